@@ -1,0 +1,49 @@
+"""The command line: parse, call the library, show. Commands import the library when they run, not before."""
+
+from __future__ import annotations
+
+import os
+import pkgutil
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from autograder.errors import AutograderError
+
+_INSTALL_ALL = 'Install everything that an instructor needs with `pip install ".[all]"` in the autograder checkout.'
+
+
+class _Commands(click.Group):
+    """Each public module of this package is the command of that name, and calls it `command`."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name.rstrip("_") for module in pkgutil.iter_modules(__path__) if module.name[0] != "_")
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = import_module(f"{__name__}.{'import_' if cmd_name == 'import' else cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except AutograderError as error:
+            raise click.ClickException(str(error)) from error
+        except ModuleNotFoundError as error:
+            raise click.ClickException(f"This command needs the package {error.name}. {_INSTALL_ALL}") from error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("-C", "folder", type=click.Path(exists=True, file_okay=False, path_type=Path), help="Run in this folder.")
+@click.version_option(package_name="sealed-autograder")
+def main(folder: Path | None) -> None:
+    """Sealed, fair and fast grading of Python notebooks."""
+    if folder:
+        os.chdir(folder)

@@ -1,0 +1,100 @@
+"""One model for both course formats. It holds bytes, not paths, so it can be sent to another machine."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from fractions import Fraction
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+Files = dict[str, bytes]  # by relative POSIX path
+Positive = Annotated[float, Meta(gt=0)]
+
+
+class Role(StrEnum):
+    TEXT = "text"  # prose, a task's statement too
+    GIVEN = "given"  # code that the instructor supplies
+    ANSWER = "answer"  # where the student answers, in code or in prose
+    TEST = "test"  # an nbgrader test cell
+    TRY_IT = "try-it"  # for the student's own use; grading skips it
+    ADDED = "added"  # a student's cell with no counterpart in the template
+
+
+class TemplateCell(Struct, frozen=True):
+    id: str  # unique in its notebook: the grade_id, else the notebook's cell id, else "cell-<position>"
+    role: Role
+    kind: str  # "code", "markdown" or "raw"
+    source: str  # as released
+    master: str = ""  # nbgrader courses, every cell: with its solution and hidden tests
+    question: str | None = None  # the question that it answers, tests or sets
+    locked: bool = False
+    notebook_id: str | None = None  # the notebook format's own cell id
+
+
+class Template(Struct, frozen=True):
+    name: str  # the notebook's file name
+    cells: tuple[TemplateCell, ...]
+
+
+class RubricItem(Struct, frozen=True, forbid_unknown_fields=True):
+    text: str
+    points: Fraction
+
+
+class Rules(Struct, frozen=True, forbid_unknown_fields=True):
+    """What an instructor sets for one question."""
+
+    forbid: tuple[str, ...] = ()  # dotted names of modules or functions
+    all_or_nothing: bool = False
+    bonus: bool = False
+    time_limit: Positive | None = None
+
+
+class Question(Struct, frozen=True):
+    name: str
+    manual: bool = False
+    points: Fraction | None = None  # None where pytest's marks give the points
+    rules: Rules = Rules()
+    prompt: str = ""  # manual questions, in Markdown
+    model_answer: str = ""
+    rubric: tuple[RubricItem, ...] = ()
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    time_limit: Positive | None = None  # CPU seconds for a cell or check; None derives it from the reference
+    memory_mb: Positive = 2048
+    disk_mb: Positive = 256
+    processes: Annotated[int, Meta(ge=1)] = 64  # threads count too
+    forbid: tuple[str, ...] = ()  # for every question
+    charge_slips_once: bool = True
+    unsealed: tuple[str, ...] = ()  # questions or checks that may run beside the student's code
+
+
+class Variant(Struct, frozen=True):
+    """A known wrong or right answer. A `.py` file runs on top of the reference; a notebook stands alone."""
+
+    name: str  # the file name
+    content: bytes
+    hint: str = ""
+    questions: tuple[str, ...] = ()  # those that it redefines
+
+
+class Assignment(Struct, frozen=True):
+    name: str
+    title: str
+    templates: tuple[Template, ...]
+    questions: tuple[Question, ...]
+    files: Files  # lie beside the student's code while it runs: data, local modules. Never a secret.
+    reference: Files  # a submission that earns full marks; empty in a release
+    blank: Files  # the untouched release, as a submission
+    hidden_tests: Files = {}  # pytest files and hidden data; an nbgrader course has TEST cells instead
+    visible_tests: Files = {}
+    settings: Settings = Settings()
+    editable: tuple[str, ...] = ()  # those of `files` that a student's own copy replaces
+    mistakes: tuple[Variant, ...] = ()
+    alternatives: tuple[Variant, ...] = ()
+
+    @property
+    def has_test_cells(self) -> bool:
+        return any(cell.role is Role.TEST for template in self.templates for cell in template.cells)

@@ -1,0 +1,45 @@
+"""What a student handed in, before and after it is read."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from autograder.course.model import Files, Role
+
+
+class Submission(Struct):
+    """The bytes as handed in."""
+
+    student: str
+    files: Files
+    submitted_at: datetime | None = None
+    problem: str = ""  # why the files could not be taken in; the student is held
+
+
+class Cell(Struct):
+    source: str
+    kind: str  # "code", "markdown" or "raw"
+    role: Role  # of its template cell. An edited try-it cell is ADDED, since it may hold the student's work.
+    template_id: str | None = None
+    question: str | None = None
+    edited: bool = True  # False where the source is the template's
+    outputs: list[dict[str, Any]] = []  # in the notebook format, and untrusted
+    attachments: dict[str, Any] = {}
+
+
+class Notebook(Struct):
+    """A student's cells in the order to run them, with each of the template's TEST cells once, as released."""
+
+    name: str  # the template's
+    cells: list[Cell]
+
+
+class Work(Struct):
+    """A submission matched to the templates."""
+
+    notebooks: list[Notebook]  # one for each template, in their order
+    files: Files = {}  # the student's other files, to lay beside the assignment's
+    repairs: list[str] = []
