@@ -1,0 +1,139 @@
+"""A notebook's bytes as a list of cells, whatever wrote it. Every field may have any JSON shape."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Any
+
+from msgspec import Struct
+
+from autograder.errors import AutograderError
+
+_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_MEDIA_TYPES_BEFORE_V4 = {
+    "text": "text/plain",
+    "html": "text/html",
+    "latex": "text/latex",
+    "png": "image/png",
+    "jpeg": "image/jpeg",
+    "svg": "image/svg+xml",
+}
+
+
+class RawCell(Struct):
+    kind: str  # "code", "markdown" or "raw"
+    source: str  # lines end in "\n"
+    id: str | None = None  # the notebook format's own, or Colab's
+    metadata: dict[str, Any] = {}
+    outputs: list[dict[str, Any]] = []  # as in nbformat 4
+    attachments: dict[str, Any] = {}
+
+    @property
+    def nbgrader(self) -> dict[str, Any]:
+        return _mapping(self.metadata.get("nbgrader"))
+
+    @property
+    def tags(self) -> list[str]:
+        return _items(self.metadata.get("tags"), str)
+
+
+def read_notebook(data: bytes, name: str) -> list[RawCell]:
+    """The cells of a notebook in format 2, 3 or 4. `name` is for messages."""
+    document = read_document(data, name)
+    if isinstance(document.get("cells"), list):
+        cells = _items(document["cells"], dict)
+    else:
+        sheets = _items(document.get("worksheets"), dict)
+        cells = [_upgraded(cell) for sheet in sheets for cell in _items(sheet.get("cells"), dict)]
+    return [_cell(cell) for cell in cells]
+
+
+def read_document(data: bytes, name: str) -> dict[str, Any]:
+    """The notebook's whole JSON, for its own metadata."""
+    try:
+        text = data.decode(json.detect_encoding(data))
+        document = json.loads(text, strict=False)
+        if _ESCAPED_SURROGATE.search(text):  # half of a pair could not be stored or sent on
+            document = json.loads(json.dumps(document, ensure_ascii=False).encode(errors="replace"))
+    except (ValueError, RecursionError) as error:
+        raise AutograderError(f"{name} {_fault(data, error)}. Save it again from Jupyter, as .ipynb.") from None
+    if not isinstance(document, dict) or not any(isinstance(document.get(k), list) for k in ("cells", "worksheets")):
+        raise AutograderError(f"{name} is JSON but not a notebook: it has no cells. Save it again from Jupyter.")
+    return document
+
+
+def _fault(data: bytes, error: Exception) -> str:
+    start = data[:200].lstrip(b"\xef\xbb\xbf \t\r\n")
+    if not start:
+        return "is empty"
+    if start.startswith(b"%PDF"):
+        return "is a PDF, not a notebook"
+    if start.startswith(b"<"):
+        return "is a web page, not a notebook"
+    if not start.lstrip(b"\xff\xfe\0").startswith(b"{"):
+        return "is not a notebook"
+    if b"\n<<<<<<< " in data:
+        return "holds an unresolved git merge conflict"
+    if isinstance(error, RecursionError):
+        return "is nested too deeply to be a notebook"
+    if isinstance(error, UnicodeDecodeError) and error.end < len(data):
+        return f"is not in UTF-8, as notebooks must be (byte {error.start})"
+    if isinstance(error, json.JSONDecodeError) and error.doc[error.pos :].strip("\0 \t\r\n"):
+        cut_short = error.msg.startswith("Unterminated") or len(error.doc) - error.pos < len("false")
+        if not cut_short:
+            return f"is damaged at line {error.lineno} ({error.msg})"
+    return "is truncated: it ends before the notebook does"
+
+
+def _cell(cell: dict[str, Any]) -> RawCell:
+    metadata = _mapping(cell.get("metadata"))
+    kind = cell.get("cell_type")
+    cell_id = cell.get("id") or metadata.get("id")
+    return RawCell(
+        kind if kind in ("code", "markdown") else "raw",
+        _text(cell.get("source")),
+        cell_id if isinstance(cell_id, str) else None,
+        metadata,
+        _items(cell.get("outputs"), dict),
+        _mapping(cell.get("attachments")),
+    )
+
+
+def _upgraded(cell: dict[str, Any]) -> dict[str, Any]:
+    source = cell.get("input", cell.get("source"))
+    lines = _items(source, str)
+    if lines and not lines[0].endswith("\n"):  # format 2 drops the ends of lines
+        source = "\n".join(lines)
+    kind = cell.get("cell_type")
+    if kind == "heading":
+        level = cell.get("level")
+        source = "#" * (level if isinstance(level, int) and 0 < level < 7 else 1) + " " + _text(source)
+    return cell | {
+        "cell_type": "markdown" if kind in ("heading", "html") else kind,
+        "source": source,
+        "outputs": [_upgraded_output(output) for output in _items(cell.get("outputs"), dict)],
+    }
+
+
+def _upgraded_output(output: dict[str, Any]) -> dict[str, Any]:
+    kind = output.get("output_type")
+    if kind == "stream":
+        return {"output_type": kind, "name": output.get("stream", "stdout"), "text": output.get("text", "")}
+    if kind == "pyerr":
+        return output | {"output_type": "error"}
+    data = {media_type: output[key] for key, media_type in _MEDIA_TYPES_BEFORE_V4.items() if key in output}
+    return {"output_type": "display_data", "data": data, "metadata": {}}
+
+
+def _text(value: object) -> str:
+    text = value if isinstance(value, str) else "".join(_items(value, str))
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _mapping(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _items(value: object, kind: type) -> list[Any]:
+    return [item for item in value if isinstance(item, kind)] if isinstance(value, list) else []
