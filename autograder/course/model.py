@@ -94,6 +94,7 @@ class Assignment(Struct, frozen=True):
     editable: tuple[str, ...] = ()  # those of `files` that a student's own copy replaces
     mistakes: tuple[Variant, ...] = ()
     alternatives: tuple[Variant, ...] = ()
+    secret_paths: tuple[str, ...] = ()  # where it came from: the sandbox must prove that it cannot read them
 
     @property
     def has_test_cells(self) -> bool:

@@ -1,0 +1,1 @@
+"""Confined processes, forked from warm parents. Knows nothing about courses."""
