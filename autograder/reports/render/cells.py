@@ -1,0 +1,80 @@
+"""A notebook's cells and their outputs, whatever shape the file gave them."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from typing import Any
+
+from markupsafe import Markup
+
+from autograder.intake.model import Cell
+from autograder.reports.render.code import render_code, render_text
+from autograder.reports.render.images import TYPES
+from autograder.reports.render.markdown import Document, joined, render_markdown
+from autograder.reports.render.sanitise import MAX_TAGS, sanitise
+
+MAX_OUTPUTS = 100  # of one cell, once neighbouring prints are joined
+
+_VISIBLE = re.compile(r"<img[^<>]* src=|(?:^|>)\s*+[^<\s]")
+_template_code = lru_cache(maxsize=1024)(render_code)
+
+
+def render_cell(cell: Cell, document: Document | None = None, *, outputs: bool = True) -> Markup:
+    source = joined(cell.source)
+    if cell.kind == "markdown":
+        return render_markdown(source, cell.attachments, document)
+    if cell.kind != "code":
+        return render_text(source)
+    code = render_code(source) if cell.edited else _template_code(source)
+    return code + render_outputs(cell.outputs, document) if outputs else code
+
+
+def render_outputs(outputs: Sequence[Any], document: Document | None = None) -> Markup:
+    """`outputs` are in the notebook format. Scripts and widgets give way to their plain text."""
+    document = document or Document()
+    merged = _join_streams(outputs)
+    parts = [_render_output(output, document) for output in merged[:MAX_OUTPUTS]]
+    if len(merged) > MAX_OUTPUTS:
+        parts.append(render_text(f"… {len(merged) - MAX_OUTPUTS:,} more outputs left out …"))
+    return Markup('<div class="outputs">{}</div>').format(Markup().join(parts)) if any(parts) else Markup()
+
+
+def _join_streams(outputs: Sequence[Any]) -> list[dict[str, Any]]:
+    merged: list[dict[str, Any]] = []
+    for output in outputs:
+        if not isinstance(output, dict):
+            continue
+        if output.get("output_type") != "stream":
+            merged.append(output)
+        elif merged and merged[-1].get("output_type") == "stream" and merged[-1].get("name") == output.get("name"):
+            merged[-1]["text"].append(joined(output.get("text")))
+        else:
+            merged.append(output | {"text": [joined(output.get("text"))]})
+    return merged
+
+
+def _render_output(output: dict[str, Any], document: Document) -> Markup:
+    if output.get("output_type") == "stream":
+        return render_text(joined(output["text"]), "stderr" if output.get("name") == "stderr" else "")
+    if output.get("output_type") == "error":
+        lines = output.get("traceback")
+        traceback = "\n".join(map(joined, lines)) if isinstance(lines, list) else ""
+        return render_text(traceback or f"{joined(output.get('ename'))}: {joined(output.get('evalue'))}", "traceback")
+    data = output.get("data")
+    return _render_data(data, document) if isinstance(data, dict) else Markup()
+
+
+def _render_data(data: dict[str, Any], document: Document) -> Markup:
+    plain = joined(data.get("text/plain"))
+    for media_type in TYPES:
+        if media_type in data and (address := document.image(media_type, joined(data[media_type]))):
+            return Markup('<img class="figure" alt="{}" src="{}">').format(plain[:200] or "Figure", address)
+    html = joined(data.get("text/html"))
+    # scikit-learn's diagram of an estimator is nothing but clutter without its own styles.
+    if html and html.count("<") <= MAX_TAGS and "sk-top-container" not in html:
+        clean = sanitise(html, partial(document.embed, {}))
+        if _VISIBLE.search(clean):
+            return Markup('<div class="prose">{}</div>').format(clean)
+    if text := joined(data.get("text/markdown") or data.get("text/latex")):
+        return render_markdown(text, None, document)
+    return render_text(plain) if plain else Markup()

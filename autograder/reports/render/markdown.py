@@ -1,0 +1,137 @@
+"""Markdown as notebooks write it: tables, maths, raw HTML and attached images."""
+
+import mimetypes
+import posixpath
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache, partial
+from html import escape
+from typing import Any
+from urllib.parse import unquote
+
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from autograder.reports.render.code import code_lines, render_text
+from autograder.reports.render.images import TYPES, image_address
+from autograder.reports.render.maths import Macros, find_macros, render_maths
+from autograder.reports.render.sanitise import CLASS_OF_STYLE, MAX_TAGS, sanitise
+
+MAX_MARKDOWN = 50_000  # characters, not counting images; a longer text is shown as it was typed
+MAX_IMAGE_BYTES = 40 << 20  # in one document, however often it repeats an image
+
+_INLINE_IMAGE = re.compile(r"data:(image/[a-z+]+);base64,([A-Za-z0-9+/=]+)")
+_CODE_OR_MATHS = re.compile(
+    r"""(?<!`)(?P<ticks>`++) .*? (?<!`)(?P=ticks)(?!`)
+      | \$\$ (?P<display>.{1,5000}?) \$\$
+      | \$ (?P<inline>(?:[^$\\\n`]|\\.|\n(?!\s*\n)){1,1000}+) \$
+      | (?P<environment>\\begin\{(?P<name>[a-zA-Z]+\*?)\} .{0,5000}? \\end\{(?P=name)\})
+      | \\.""",
+    re.VERBOSE | re.DOTALL,
+)
+_PLACEHOLDER = re.compile("\ue000([0-9]+)\ue001|<(/?)code\\b")
+_STYLE = re.compile(r'(<(?:td|th|mtd|mtable)\b[^<>]{0,80}?) style="([^"<>]*)"')
+
+
+class Document:
+    """What the cells of one notebook share: LaTeX macros, image files beside it, and an allowance for images."""
+
+    def __init__(self, texts: Iterable[str] = (), files: Mapping[str, bytes] | None = None) -> None:
+        self.macros: Macros = tuple(macro for text in texts for macro in find_macros(text))[:200]
+        self._files = files or {}
+        self._allowance = MAX_IMAGE_BYTES
+
+    def embed(self, attachments: Mapping[str, Any], source: str) -> str | None:
+        if inline := _INLINE_IMAGE.match(source):
+            return self.image(inline[1], source.partition(",")[2])
+        name = unquote(source)
+        if name.startswith("attachment:"):
+            bundle = attachments.get(name.removeprefix("attachment:"))
+            kinds = [kind for kind in TYPES if kind in bundle] if isinstance(bundle, dict) else []
+            return self.image(kinds[0], joined(bundle[kinds[0]])) if bundle and kinds else None
+        content = self._files.get(posixpath.normpath(name))
+        return self.image(mimetypes.guess_type(name)[0] or "", content) if content else None
+
+    def image(self, media_type: str, content: bytes | str) -> str | None:
+        if len(content) > self._allowance:
+            return None
+        self._allowance -= len(content)
+        return image_address(media_type, content)
+
+
+def joined(value: object) -> str:
+    """Notebooks store text whole or as a list of lines. JSON can also hold half a character, which no page can."""
+    parts = value if isinstance(value, list) else [value]
+    return "".join(part for part in parts if isinstance(part, str)).encode(errors="replace").decode()
+
+
+def render_markdown(
+    text: str, attachments: Mapping[str, Any] | None = None, document: Document | None = None
+) -> Markup:
+    """`attachments` are a cell's, in the notebook format. Images at other addresses are left out."""
+    document = document or Document([text])
+    images = dict(attachments or {})
+
+    def detach(inline: re.Match[str]) -> str:  # Colab pastes images into the text, where they would slow the parser
+        name = f"inline-{inline.start()}"
+        images[name] = {inline[1]: inline[2]}
+        return f"attachment:{name}"
+
+    text = _INLINE_IMAGE.sub(detach, joined(text))
+    if len(text) > MAX_MARKDOWN:
+        return render_text(text)
+    html = _convert(text, document.macros)
+    if isinstance(html, Markup):
+        return html
+    return _prose(sanitise(html, partial(document.embed, images)))
+
+
+@lru_cache(maxsize=1024)  # a class shares the template's cells
+def _convert(text: str, macros: Macros) -> str | Markup:
+    """Finished `Markup` or, where images depend on whose cell it is, HTML that is still to be sanitised."""
+    html = _STYLE.sub(_style_to_class, _with_maths(text, macros))
+    if text.count("<") > MAX_TAGS or html.count("<") > 5 * MAX_TAGS:
+        return render_text(text)
+    return html if "<img" in html.lower() else _prose(sanitise(html, lambda source: None))
+
+
+def _prose(html: Markup) -> Markup:
+    return Markup('<div class="prose">{}</div>').format(html)
+
+
+def _style_to_class(match: re.Match[str]) -> str:
+    style = match[2].replace(" ", "") + ";"
+    return f'{match[1]} class="{" ".join(name for rule, name in CLASS_OF_STYLE.items() if rule in style)}"'
+
+
+def _with_maths(text: str, macros: Macros) -> str:
+    """As in Jupyter, formulas are set aside first, so that a `|` or a leading `-` in one is not read as Markdown."""
+    formulas: list[re.Match[str]] = []
+    in_code = False
+
+    def set_aside(match: re.Match[str]) -> str:
+        if match.lastgroup in (None, "ticks"):
+            return match[0]
+        formulas.append(match)
+        return f"\ue000{len(formulas) - 1}\ue001"
+
+    def put_back(match: re.Match[str]) -> str:
+        nonlocal in_code
+        if match[1] is None:
+            in_code = not match[2]
+            return match[0]
+        formula = unused.pop(match[1], None)
+        if formula is None or in_code:
+            return escape(formula[0]) if formula else ""
+        return render_maths(formula[formula.lastgroup or 0], formula.lastgroup != "inline", macros)
+
+    html = _PARSER.render(_CODE_OR_MATHS.sub(set_aside, text))
+    unused = {str(number): formula for number, formula in enumerate(formulas)}
+    return _PLACEHOLDER.sub(put_back, html)
+
+
+def _highlight(source: str, language: str, attributes: str) -> str:
+    return "\n".join(code_lines(source)) if language in ("python", "py") else ""
+
+
+_PARSER = MarkdownIt("commonmark", {"highlight": _highlight}).enable(["table", "strikethrough"])
