@@ -1,0 +1,1 @@
+"""Class lists and submissions in from a learning management system, and grades and feedback back out to it."""
