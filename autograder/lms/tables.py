@@ -173,9 +173,11 @@ def _sheets(data: bytes, name: str) -> dict[str, _Records]:
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_MB << 20:
                     raise AutograderError(f"{name} unpacks to over {MAX_UNPACKED_MB} MB, the limit for a workbook.")
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         return {
-            sheet.name: _sheet_records(book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False))
+            sheet.name: _sheet_records(
+                book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(skip_empty_area=False)
+            )
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible
         }
