@@ -1,0 +1,8 @@
+"""What test authors import. Each function takes the student's value first, and distrusts it."""
+
+from autograder.testing.compare import assert_same
+from autograder.testing.mismatch import Mismatch
+from autograder.testing.partitions import assert_same_partition
+from autograder.testing.plain import as_array, as_number, as_tuple
+
+__all__ = ["Mismatch", "as_array", "as_number", "as_tuple", "assert_same", "assert_same_partition"]
