@@ -9,6 +9,7 @@ _HOMES = {
     "Grader": "autograder.grading.grader",
     "check": "autograder.grading.check",
     "doctor": "autograder.grading.doctor",
+    "release": "autograder.authoring.release",
 }
 
 __all__ = sorted(_HOMES)

@@ -1,0 +1,1 @@
+"""Making assignments: starting them, proving them sound, and handing them out."""

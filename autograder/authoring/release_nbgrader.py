@@ -1,0 +1,99 @@
+"""The students' copy of an nbgrader assignment, made by nbgrader's own preprocessors and without its database."""
+
+from __future__ import annotations
+
+import logging
+import tempfile
+import warnings
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import nbformat
+from nbgrader import preprocessors
+from nbgrader.nbgraderformat import MetadataValidator
+
+from autograder.course.model import Files
+from autograder.course.nbgrader import read_config, read_masters
+from autograder.course.nbgrader.autotest import templates_file
+from autograder.course.nbgrader.config import load_options
+from autograder.course.nbgrader.extras import read_extras
+from autograder.course.nbgrader.masters import parts
+from autograder.errors import AutograderError
+from autograder.files import write_files
+
+# `nbgrader generate_assignment`'s steps, less the header (it cannot read an old schema) and those for its database.
+_STEPS = (
+    preprocessors.InstantiateTests,
+    preprocessors.LockCells,
+    preprocessors.ClearSolutions,
+    preprocessors.ClearOutput,
+    preprocessors.ClearHiddenTests,
+    preprocessors.ClearMarkScheme,
+    preprocessors.ComputeChecksums,
+    preprocessors.CheckCellMetadata,
+)
+_QUIET = logging.Logger("nbgrader", logging.CRITICAL)  # its errors come back as exceptions
+
+
+def student_files(course: Path, name: str) -> Files:
+    config = read_config(course)
+    masters = read_masters(config, name)
+    extras = read_extras(config, name, masters)
+    options = load_options(course)
+    options.merge(options.GenerateAssignment)
+    options.ClearSolutions.code_stub = {"python": config.code_stub}
+    files = dict(extras.shared)
+    with tempfile.TemporaryDirectory() as scratch:  # AUTOTEST runs the master, which may write files
+        templates = templates_file(masters[0], config)
+        autotests = {config.autotest_file: templates.read_bytes()} if templates else {}
+        write_files(Path(scratch), extras.shared | extras.hidden | extras.solved | autotests)
+        for master in masters:
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    notebook = _joined(parts(config, master.path), master.path)
+                    resources = {"metadata": {"path": scratch}}
+                    for step in _STEPS:
+                        notebook, resources = step(config=options, log=_QUIET).preprocess(notebook, resources)
+                    files[master.path.name] = nbformat.writes(_tidied(notebook)).encode() + b"\n"
+            except Exception as error:
+                cause = " ".join(str(getattr(error, "evalue", error)).split())[:300] or repr(error)
+                raise AutograderError(f"{master.path}: nbgrader cannot release it. Mend this: {cause}") from error
+    return files
+
+
+def _joined(paths: list[Path], body: Path) -> Any:
+    notebooks = {
+        path: nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4, capture_validation_error={})
+        for path in paths
+    }
+    cells = [cell for path in paths for cell in _with_steady_ids(notebooks[path], path)]
+    notebook = notebooks[body]
+    notebook.cells = cells
+    if "language" in notebook.metadata.get("kernelspec", {}):
+        notebook.metadata.kernelspec.language = "python"
+    return MetadataValidator().upgrade_notebook_metadata(notebook)
+
+
+def _with_steady_ids(notebook: Any, path: Path) -> list[Any]:
+    """nbformat makes up a random id where one is missing or repeated; those go, so that each release is the same."""
+    text = path.read_text(encoding="utf-8-sig")
+    for cell in notebook.cells:
+        if f'"{cell.get("id")}"' not in text:
+            cell.pop("id", None)
+    return list(notebook.cells)
+
+
+def _tidied(notebook: Any) -> Any:
+    notebook.metadata.pop("widgets", None)  # holds outputs
+    taken = set()
+    for position, cell in enumerate(notebook.cells):
+        if notebook.nbformat_minor < 5:
+            cell.pop("id", None)
+        else:
+            cell.id = cell.id if cell.get("id") and cell.id not in taken else f"position-{position}"
+            taken.add(cell.id)
+        for name in list(cell.get("attachments", ())):
+            if f"attachment:{name}" not in unquote(cell.source):  # it belonged to a solution
+                del cell.attachments[name]
+    return notebook
