@@ -1,0 +1,112 @@
+"""The gradebook of one course."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from sqlalchemy import select, union
+
+from autograder.errors import AutograderError
+from autograder.gradebook import schema
+from autograder.gradebook.attempts import Attempts
+from autograder.gradebook.changes import Changes
+from autograder.gradebook.database import Database
+from autograder.gradebook.documents import Documents
+from autograder.gradebook.editing import Edit
+from autograder.gradebook.final import Scheme
+from autograder.gradebook.location import gradebook_path
+from autograder.gradebook.model import Grade
+from autograder.gradebook.policy import Policy
+from autograder.gradebook.runs import Runs
+from autograder.gradebook.students import Students
+from autograder.results import Outline
+
+
+class Gradebook:
+    """`grades.db`, open for any number of threads and processes. Close it, or use it in a `with` block.
+
+    Each call is a transaction of its own, unless made inside `with book.database.write():` or `.read():`.
+    """
+
+    def __init__(self, course: str | Path = ".", *, create: bool = False) -> None:
+        path = gradebook_path(course)
+        if not create and not path.exists():
+            raise AutograderError(
+                f"There is no gradebook at {path}. Run `autograder grade NAME`, or name the course folder with -C."
+            )
+        self.database = Database(path)
+        self.changes = Changes(self.database)
+        self.students = Students(self.database, self.changes)
+        self.documents = Documents(self.database)
+        self.attempts = Attempts(self.database, self.students, self.changes)
+        self.runs = Runs(self.database, self.changes)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.database.close()
+
+    def assignments(self) -> list[str]:
+        """Those that have been graded, by name."""
+        runs = schema.runs
+        query = select(runs.c.assignment).where(runs.c.outline.is_not(None), ~runs.c.undone).distinct()
+        with self.database.read() as connection:
+            return sorted(connection.scalars(query))
+
+    def mentions(self, assignment: str) -> bool:
+        """Whether anything at all is recorded under this name."""
+        tables = (schema.runs, schema.attempts, schema.changes)
+        query = union(*(select(table.c.assignment).where(table.c.assignment == assignment) for table in tables))
+        with self.database.read() as connection:
+            return connection.scalar(query) is not None
+
+    def scheme(self, assignment: str) -> Scheme:
+        """The questions, policy and rubrics in force. It has no questions until the assignment is graded."""
+        with self.database.read():
+            run = self.runs.current(assignment)
+            standing = self.changes.in_force(assignment, ())[None]
+            return Scheme(assignment, self.runs.outlines(assignment), run.outline if run else None, standing)
+
+    def outline(self, assignment: str) -> Outline:
+        scheme = self.scheme(assignment)
+        if not scheme.is_graded:
+            graded = f" Graded so far: {', '.join(names)}." if (names := self.assignments()) else ""
+            raise AutograderError(f"{assignment} has not been graded. Run `autograder grade {assignment}`.{graded}")
+        return scheme.outline
+
+    def policy(self, assignment: str, student: str | None = None) -> Policy:
+        """The class's, or one student's with their extension."""
+        with self.database.read():
+            standing = self.changes.in_force(assignment, [student])[student] if student else {}
+            return self.scheme(assignment).policy_for(standing)
+
+    def grades(self, assignment: str, students: Collection[str] | None = None) -> dict[str, Grade]:
+        """By student, in order: everyone enrolled, and anyone else with a record in this assignment."""
+        with self.database.read():
+            scheme = self.scheme(assignment)
+            attempts = self.attempts.of(assignment, students)
+            standing = self.changes.in_force(assignment, students)
+            if students is None:
+                everyone = self.students.all().values()
+                students = [s.id for s in everyone if s.enrolled or s.id in attempts or standing.get(s.id)]
+        return {student: scheme.grade(student, attempts.get(student, ()), standing[student]) for student in students}
+
+    def grade(self, assignment: str, student: str) -> Grade:
+        return self.grades(assignment, [student])[student]
+
+    @contextmanager
+    def edit(
+        self, assignment: str, students: Sequence[str] | None = None, *, who: str = "", why: str = ""
+    ) -> Iterator[Edit]:
+        """Make changes, all or none. Name the students concerned, so that the rest of the class need not be read."""
+        with self.database.write():
+            edit = Edit(self, assignment, students)
+            yield edit
+            self.changes.add(assignment, edit.entries, who=who, why=why)

@@ -1,0 +1,187 @@
+"""What the gradebook takes and gives. Plain data."""
+
+from __future__ import annotations
+
+import getpass
+import os
+from datetime import datetime, timedelta
+from enum import StrEnum
+from fractions import Fraction
+from typing import Any
+
+from msgspec import Struct
+
+from autograder.intake.model import Submission
+from autograder.results import Result, Status
+
+
+class Student(Struct, frozen=True):
+    id: str
+    first_name: str = ""
+    last_name: str = ""
+    email: str = ""
+    enrolled: bool = True  # False once a later roster lacks them
+    on_roster: bool = False  # False for an id that came from a submission
+
+    @property
+    def name(self) -> str:
+        return f"{self.first_name} {self.last_name}".strip()
+
+
+class HandIn(Struct):
+    """A submission, with what its source says about it."""
+
+    submission: Submission
+    late: bool | None = None  # an LMS's own verdict, for where it gives no time
+    group: str = ""
+    source: str = ""  # the folder, the download, or "web"
+
+
+class Scores(Struct, frozen=True, omit_defaults=True):
+    """The part of a result that grades and summaries need, small enough to read for a whole term."""
+
+    questions: tuple[tuple[str, Status, str | None, str], ...]  # name, status, exact points, answer digest
+    problem: str = ""  # why it is held, or what went wrong in the grader
+    repairs: tuple[str, ...] = ()
+    incidents: tuple[str, ...] = ()
+    timeouts: tuple[str, ...] = ()  # of checks
+
+    @classmethod
+    def of(cls, result: Result) -> Scores:
+        checks = [check for question in result.questions for check in question.checks]
+        stuck = (f"{c.id}: {c.message}" for c in checks if c.status in (Status.HELD, Status.GRADER_ERROR))
+        return cls(
+            tuple(
+                (q.name, q.status, None if q.points is None else str(q.points), q.answer_digest)
+                for q in result.questions
+            ),
+            result.problem or next(stuck, ""),
+            tuple(result.repairs),
+            tuple(result.incidents),
+            tuple(check.id for check in checks if check.status is Status.TIMEOUT),
+        )
+
+    def has(self, status: Status) -> bool:
+        return any(question[1] is status for question in self.questions)
+
+
+class Attempt(Struct):
+    id: int
+    student: str
+    digest: str  # names the bytes: `book.attempts.submission(digest)`
+    submitted_at: datetime | None
+    received_at: datetime
+    late: bool | None
+    group: str
+    source: str
+    result: int | None = None  # None until graded: `book.runs.result(id)`
+    outline: int | None = None
+    scores: Scores | None = None
+
+
+class Run(Struct, frozen=True):
+    id: int
+    assignment: str
+    tests: str
+    outline: int | None
+    finished: bool
+    undone: bool
+    who: str
+    at: datetime
+    why: str
+
+
+class Kind(StrEnum):
+    MARK = "mark"
+    OVERRIDE = "override"  # of a question, or of the final points
+    PENALTY = "penalty"  # in place of the computed one
+    CHOICE = "choice"  # of the attempt that counts
+    COMMENT = "comment"
+    EXTENSION = "extension"
+    EXCUSAL = "excusal"
+    POLICY = "policy"
+    RUBRIC = "rubric"
+    UNDO = "undo"
+    WITHDRAWAL = "withdrawal"  # of an attempt
+    MERGE = "merge"
+
+
+class Points(Struct, frozen=True, omit_defaults=True):
+    """A mark or an override, with what the person saw, so that a later change to that can be flagged."""
+
+    points: Fraction  # on top of the rubric items'
+    items: tuple[int, ...] = ()
+    out_of: Fraction | None = None
+    answer: str | None = None  # its digest; None where it was given before any was graded
+
+
+class Item(Struct, frozen=True, omit_defaults=True):
+    """A rubric item. Marks refer to its id, so they follow its points."""
+
+    id: int
+    text: str
+    points: Fraction
+    filed: Fraction | None = None  # its points when solutions/ was last read; None for one added by a marker
+    retired: bool = False  # no longer offered, but it still counts in the marks that used it
+
+
+class Change(Struct, frozen=True):
+    id: int
+    student: str | None
+    kind: Kind
+    question: str
+    value: Any  # None withdraws the one before; `changes.VALUES` has the types
+    who: str
+    at: datetime
+    why: str
+
+
+class Standing(StrEnum):
+    """Only GRADED has points. The others equal the `Status` of the same name."""
+
+    GRADED = "graded"
+    GRADER_ERROR = "grader_error"
+    HELD = "held"
+    UNMARKED = "unmarked"
+    MISSING = "missing"
+    EXCUSED = "excused"
+
+
+class QuestionGrade(Struct, gc=False):
+    name: str
+    status: Status
+    points: Fraction | None
+    max_points: Fraction
+    machine_points: Fraction | None = None
+    answer_digest: str = ""
+    mark: Change | None = None  # its value is Points
+    override: Change | None = None
+    comment: str = ""
+
+
+class Grade(Struct):
+    student: str
+    assignment: str
+    status: Standing
+    max_points: Fraction
+    questions: list[QuestionGrade]  # those of the current outline, in its order
+    points: Fraction | None = None  # final, after the penalty
+    raw_points: Fraction | None = None  # the sum of the questions, once all have points
+    penalty: Fraction = Fraction()
+    attempt: Attempt | None = None  # the one that counts
+    attempts: int = 0
+    due: datetime | None = None  # with their extension
+    late: timedelta = timedelta()
+    time_unknown: bool = False  # there is a deadline, and nothing says whether they met it
+    override: Change | None = None  # of the final points
+    comment: str = ""
+    problem: str = ""  # why it has no points
+    flags: tuple[str, ...] = ()  # for the instructor to look at; they hold nothing back
+
+
+def current_user() -> str:
+    """Who a change is put down to where no name is given."""
+    try:
+        return os.environ.get("AUTOGRADER_USER") or getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "unknown"

@@ -1,0 +1,99 @@
+"""Deadlines, extensions and late penalties. They are applied when a grade is computed, never when work is graded."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime, timedelta
+from fractions import Fraction
+from typing import Literal
+
+from msgspec import Struct
+
+from autograder.gradebook.times import format_duration, format_time, parse_zone
+from autograder.results import format_points
+
+
+class Extension(Struct, frozen=True, omit_defaults=True):
+    by: timedelta | None = None  # moves with the class's deadline
+    until: datetime | None = None
+    attempts: int = 0  # on top of the limit
+
+    def describe(self, zone: str = "") -> str:
+        parts = [
+            self.by and f"by {format_duration(self.by)}",
+            self.until and f"until {format_time(self.until, zone)}",
+            self.attempts and f"extra attempts: {self.attempts}",
+        ]
+        return ", ".join(part for part in parts if isinstance(part, str))
+
+
+class Policy(Struct, frozen=True, omit_defaults=True):
+    due: datetime | None = None
+    timezone: str = ""
+    grace: timedelta = timedelta()  # work within it is on time; later work is late from the deadline itself
+    penalty: Fraction = Fraction()  # percent of the maximum for each day or hour begun
+    per: Literal["day", "hour"] = "day"
+    cap: Fraction = Fraction(100)  # percent of the maximum
+    cutoff: timedelta | None = None  # how long after the deadline work is still accepted
+    attempts: int | None = None
+    count: Literal["latest", "best"] = "latest"
+
+    def extended(self, extension: Extension | None) -> Policy:
+        """The policy for one student. An extension never brings their deadline forward."""
+        if extension is None:
+            return self
+        due = self.due and max(self._after(self.due, extension.by or timedelta()), extension.until or self.due)
+        attempts = self.attempts and self.attempts + extension.attempts
+        return Policy(
+            due, self.timezone, self.grace, self.penalty, self.per, self.cap, self.cutoff, attempts, self.count
+        )
+
+    @property
+    def closes(self) -> datetime | None:
+        if self.due is None or self.cutoff is None:
+            return None
+        return max(self._after(self.due, self.cutoff), self.due + self.grace)
+
+    def refusal(self, submitted_at: datetime, earlier: int) -> str:
+        """Why work handed in at this time, after so many accepted attempts, does not count. Empty if it does."""
+        if self.attempts is not None and earlier >= self.attempts:
+            return f"the limit of {self.attempts} attempt{'s' * (self.attempts > 1)} is used up"
+        if (closes := self.closes) and submitted_at > closes:
+            return f"the assignment closed at {format_time(closes, self.timezone)}"
+        return ""
+
+    def lateness(self, submitted_at: datetime | None) -> timedelta:
+        if self.due is None or submitted_at is None or submitted_at <= self.due + self.grace:
+            return timedelta()
+        return submitted_at - self.due
+
+    def share_lost(self, submitted_at: datetime | None) -> Fraction:
+        late = self.lateness(submitted_at)
+        if not (late and self.penalty and self.due and submitted_at):
+            return Fraction()
+        if self.per == "hour":
+            begun = -(-late // timedelta(hours=1))
+        else:
+            begun = max(1, -(-(self._on_the_wall(submitted_at) - self._on_the_wall(self.due)) // timedelta(days=1)))
+        return min(self.penalty * begun, self.cap) / 100
+
+    def describe(self) -> str:
+        parts = [f"due {format_time(self.due, self.timezone)}" if self.due else "no deadline"]
+        if self.timezone:
+            parts.append(f"times in {self.timezone}")
+        if self.grace:
+            parts.append(f"grace {format_duration(self.grace)}")
+        if self.penalty:
+            parts.append(f"{format_points(self.penalty)}% per {self.per} late, at most {format_points(self.cap)}%")
+        if self.cutoff is not None:
+            parts.append(f"closes {format_duration(self.cutoff)} after the deadline")
+        if self.attempts:
+            parts.append(f"attempts: {self.attempts}")
+        return "; ".join([*parts, f"the {self.count} attempt counts"])
+
+    def _on_the_wall(self, moment: datetime) -> datetime:
+        """Sums and differences of such times follow the clock, so a day after 23:59 is 23:59 when the clocks change."""
+        return moment.astimezone(parse_zone(self.timezone) if self.timezone else UTC)
+
+    def _after(self, moment: datetime, duration: timedelta) -> datetime:
+        days = timedelta(days=duration.days)
+        return (self._on_the_wall(moment) + days).astimezone(UTC) + (duration - days)
