@@ -1,0 +1,53 @@
+"""How much one student may hand in, and the clutter that does not count."""
+
+from __future__ import annotations
+
+from autograder.errors import UnclearSubmission
+
+MB = 1024 * 1024
+MAX_FILE_BYTES = 100 * MB
+MAX_TOTAL_BYTES = 250 * MB  # on disk, and again once archives are expanded
+MAX_FILES = 5000
+MAX_ARCHIVE_DEPTH = 3
+MAX_FOLDER_DEPTH = 20
+MAX_CELLS = 20_000
+MAX_CANDIDATES = 100  # notebooks, and again scripts
+
+_CLUTTER = frozenset(
+    {
+        *("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"),
+        *(".ipynb_checkpoints", ".virtual_documents", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"),
+        *(".git", ".idea", ".vscode", ".venv", "venv", "site-packages", "node_modules"),
+    }
+)
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a file or folder of this name was left by an editor or operating system."""
+    return name in _CLUTTER or name.startswith(("._", ".~", "~$", ".Trash"))
+
+
+class Budget:
+    """Charged for each file before it is read."""
+
+    def __init__(self) -> None:
+        self._files = 0
+        self._bytes = 0
+
+    def charge(self, name: str, size: int) -> None:
+        self._files += 1
+        self._bytes += size
+        if size > MAX_FILE_BYTES:
+            raise past_limit(f"{name} is larger than the limit of {MAX_FILE_BYTES // MB} MB for one file")
+        if self._bytes > MAX_TOTAL_BYTES:
+            raise past_limit(f"With {name}, the files are larger than the limit of {MAX_TOTAL_BYTES // MB} MB in all")
+        if self._files > MAX_FILES:
+            raise past_limit(f"With {name}, there are more than the limit of {MAX_FILES} files")
+
+
+def past_limit(cause: str) -> UnclearSubmission:
+    return UnclearSubmission(f"{cause}. Remove what the assignment does not need, and grade again.")
+
+
+def not_followed(name: str, what: str = "is a link") -> UnclearSubmission:
+    return UnclearSubmission(f"{name} {what}, which is never followed. Put an ordinary file in its place.")

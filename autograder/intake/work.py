@@ -1,0 +1,196 @@
+"""From a submission's files to the work to grade: which file answers each template, and what lies beside it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+from autograder.course.model import Assignment, Files
+from autograder.errors import UnclearSubmission
+from autograder.intake import lexical, limits, timestamps
+from autograder.intake.archives import expand, is_zip
+from autograder.intake.layout import Layout, layout_of
+from autograder.intake.model import Work
+from autograder.intake.reading import CLEARLY, Document, Reading, is_named_after, looks_like_notebook, untouched
+
+_PRINTED = (".pdf", ".html", ".htm", ".docx")
+_MAX_REPAIRS = 100
+
+
+def read_work(assignment: Assignment, files: Files) -> Work:
+    """Match a submission to the assignment's templates. Raises `UnclearSubmission` where there is no safe reading."""
+    manual = frozenset(question.name for question in assignment.questions if question.manual)
+    layouts = [layout_of(template, manual) for template in assignment.templates]
+    supplied = (assignment.files.keys() | assignment.visible_tests.keys()) - {layout.name for layout in layouts}
+    files = {path: data for path, data in files.items() if not any(map(limits.is_clutter, path.split("/")))}
+    files = expand(files, keep_shut=lambda path: _is_among(path, supplied))
+    own = {path: data for path, data in sorted(files.items()) if not _is_among(path, supplied)}
+
+    notebooks = [path for path, data in own.items() if path.lower().endswith(".ipynb") or looks_like_notebook(data)]
+    documents, unreadable = _open(own, notebooks)
+    readings = _assign(layouts, documents)
+    if scripts := [path for path in own if path.lower().endswith(".py") and path not in notebooks]:
+        found, unreadable_scripts = _open(own, scripts)
+        unreadable |= unreadable_scripts
+        imported = lexical.imported_modules("\n".join(document.code for document in documents + found))
+        mains = [d for d in found if d.name[:-3] not in imported or (len(found) == 1 and not documents)]
+        for layout, more in _assign(layouts, mains).items():
+            readings[layout] += more
+        documents += mains
+
+    repairs: list[str] = []
+    chosen = {layout: _choose(layout, found, repairs) for layout, found in readings.items() if found}
+    candidates = {reading.document.path for found in readings.values() for reading in found}
+    strangers = [document.path for document in documents if document.path not in candidates]
+    _hold_if_unclear(layouts, chosen, own, strangers, unreadable)
+    ignored = [path for path in [*strangers, *unreadable] if path in notebooks]
+    repairs += [f"{path} is not a notebook of this assignment and was left out" for path in ignored]
+
+    work = Work([], _other_files(assignment, files, candidates, list(chosen.values()), repairs), repairs)
+    for layout in layouts:
+        if reading := chosen.get(layout):
+            notebook, notes = reading.finish()
+            if reading.document.path != layout.name:
+                repairs.append(f"{reading.document.path} was read as {layout.name}")
+            repairs += [f"{layout.name}: {note}" for note in dict.fromkeys(notes)]
+        else:
+            notebook = untouched(layout)
+            repairs.append(f"{layout.name} was not handed in and counts as unanswered")
+        work.notebooks.append(notebook)
+    if len(repairs) > _MAX_REPAIRS:
+        repairs[_MAX_REPAIRS:] = [f"and {len(repairs) - _MAX_REPAIRS} more repairs"]
+    return work
+
+
+def _is_among(path: str, names: set[str]) -> bool:
+    """In whichever folder the student put the assignment."""
+    parts = path.split("/")
+    return any("/".join(parts[start:]) in names for start in range(len(parts)))
+
+
+def _open(files: Files, paths: list[str]) -> tuple[list[Document], dict[str, UnclearSubmission]]:
+    if len(paths) > limits.MAX_CANDIDATES:
+        raise limits.past_limit(f"There are more than the limit of {limits.MAX_CANDIDATES} notebooks or scripts")
+    documents, unreadable = [], {}
+    for path in paths:
+        try:
+            documents.append(Document(path, files[path]))
+        except UnclearSubmission as error:
+            unreadable[path] = error
+    return documents, unreadable
+
+
+def _assign(layouts: list[Layout], documents: list[Document]) -> dict[Layout, list[Reading]]:
+    """Each document goes to the template of its name if it is clearly that, else to the one that it is most like."""
+    readings: dict[Layout, list[Reading]] = {layout: [] for layout in layouts}
+    for document in documents:
+        found = [Reading(layout, document) for layout in layouts if layout.name == document.name]
+        if not found or (len(layouts) > 1 and found[0].resemblance < 1):
+            found += [Reading(layout, document) for layout in layouts if layout.name != document.name]
+        found = [reading for reading in found if reading.resemblance]
+        if found and document.cells is not None:  # a plain script may answer several
+            found = [max(found, key=lambda r: (r.resemblance, is_named_after(document.name, r.layout)))]
+        for reading in found:
+            readings[reading.layout].append(reading)
+    return readings
+
+
+def _choose(layout: Layout, readings: list[Reading], repairs: list[str]) -> Reading:
+    """The one that makes every other needless."""
+    readings = sorted(readings, key=lambda r: (-_rank(r), r.document.name != layout.name, len(r.document.path)))
+    for best in readings:
+        others = [other for other in readings if other is not best]
+        if all(_supersedes(best, other) for other in others):
+            repairs += [f"{other.document.path} was passed over for {best.document.path}" for other in others]
+            return best
+    raise UnclearSubmission(
+        f"{_listed(reading.document.path for reading in readings)} are different versions of {layout.name}. "
+        "Keep the one to grade and remove the rest."
+    )
+
+
+def _rank(reading: Reading) -> int:
+    """The notebook itself comes before exports, checkpoints and scratch files."""
+    document = reading.document
+    return int(reading.resemblance >= CLEARLY and not document.is_script and "-checkpoint." not in document.name)
+
+
+def _supersedes(best: Reading, other: Reading) -> bool:
+    if _rank(best) > _rank(other):
+        answered = other.answers.keys() - {None}
+        return all(slot in best.answers or slot.is_manual for slot in answered if slot) and bool(
+            best.answers or not other.answers
+        )
+    return all(
+        set(texts) <= set(best.answers.get(slot, ())) if slot is None else texts == best.answers.get(slot)
+        for slot, texts in other.answers.items()
+    )
+
+
+def _hold_if_unclear(
+    layouts: list[Layout],
+    chosen: dict[Layout, Reading],
+    files: Files,
+    strangers: list[str],
+    unreadable: dict[str, UnclearSubmission],
+) -> None:
+    """A template counts as unanswered only if no file could have been meant for it."""
+    for layout in layouts:
+        reading = chosen.get(layout)
+        for path, error in unreadable.items():
+            is_notebook = not path.lower().endswith(".py")
+            if (is_named_after(path, layout) and is_notebook) or not (reading and reading.answers):
+                raise error
+        if reading and not (len(files) > 1 and not reading.answers):
+            continue
+        for path in strangers:
+            if not chosen or is_named_after(path, layout):
+                raise UnclearSubmission(
+                    f"{path} has none of the questions of {layout.name}: it is empty or belongs to another assignment. "
+                    "Ask for the right file."
+                )
+        printed = [path for path in files if path.lower().endswith(_PRINTED) and is_named_after(path, layout)]
+        if not reading and (printed or not chosen):
+            found = [path for path in printed or files if not is_zip(path)]
+            if not found:
+                raise UnclearSubmission(f"The submission is empty: it has no {layout.name}. Ask for the notebook.")
+            pdf = "a PDF, " if all(path.lower().endswith(".pdf") for path in found) else ""
+            raise UnclearSubmission(
+                f"There is only {pdf}{_listed(found)}, and no notebook or .py file for {layout.name}. "
+                "Ask for the notebook."
+            )
+
+
+def _other_files(
+    assignment: Assignment, files: Files, candidates: set[str], chosen: list[Reading], repairs: list[str]
+) -> Files:
+    """By their path from the notebook's folder, which is where the student's code looked for them."""
+    roots = sorted({"".join(reading.document.path.rpartition("/")[:2]) for reading in chosen}, key=len, reverse=True)
+    beside: Files = {}
+    for path, data in sorted(files.items(), key=lambda item: item[0].startswith(tuple(roots))):
+        root = next((root for root in roots if path.startswith(root)), "")
+        name = path.removeprefix(root)
+        parts = name.split("/")
+        unpacked = any(map(is_zip, parts[:-1])) or any(other.startswith(f"{path}/") for other in roots)
+        if not (path in candidates or unpacked or name == timestamps.FILE_NAME or {"", ".", ".."}.intersection(parts)):
+            beside[name] = data
+    if not beside:
+        return beside
+    taken = {str(folder) for name in [*beside, *assignment.files] for folder in PurePosixPath(name).parents}
+    kept = {}
+    for name, data in beside.items():
+        if name in assignment.files and name not in assignment.editable:
+            if data != assignment.files[name]:
+                repairs.append(f"{name} differs from the assignment's, which was used instead")
+        elif name in taken or any(str(folder) in assignment.files for folder in PurePosixPath(name).parents):
+            repairs.append(f"{name} was left out, since one name cannot be both a file and a folder")
+        elif name not in assignment.visible_tests:
+            kept[name] = data
+    return kept
+
+
+def _listed(paths: Iterable[str]) -> str:
+    names = list(paths)
+    if len(names) > 5:
+        names[4:] = [f"{len(names) - 4} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
