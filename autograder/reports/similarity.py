@@ -1,0 +1,87 @@
+"""Pairs of submissions that share unusual code. This is evidence for a person to read, and never changes a grade."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from heapq import nlargest
+
+import numpy as np
+
+from autograder.reports.fingerprints import Hashes, grams
+
+MAX_CODE = 200_000  # characters of one submission
+MOST_SHARERS = 25  # keeps the work per fingerprint constant, however large the class
+MIN_FINGERPRINTS = 20  # about 50 tokens in a row
+MIN_SHARE = 0.35
+PARTNERS = 5  # of one submission
+
+
+@dataclass(frozen=True)
+class Author:
+    name: str
+    code: str
+    earlier: bool = False  # from another year: compared with this class, not with each other
+    team: str = ""  # those who handed in together are not compared
+
+
+@dataclass(frozen=True)
+class Pair:
+    first: Author
+    second: Author
+    share: float  # of the unusual code of whichever has less of it, with rarer code counting for more
+    fingerprints: int
+
+
+class SimilarityIndex:
+    """An inverted index from each fingerprint to the few who have it."""
+
+    def __init__(self, authors: Iterable[Author], template: str = "") -> None:
+        given = grams(template).hashes
+        self.authors: list[Author] = []
+        self._prints: list[Hashes] = []
+        teams: set[str] = set()
+        for author in authors:
+            if author.team in teams:
+                continue
+            teams |= {author.team} - {""}
+            found = grams(author.code[:MAX_CODE])
+            self.authors.append(author)
+            self._prints.append(np.setdiff1d(found.hashes[found.winnowed], given))
+        self.most_sharers = min(max(len(self.authors) // 5, 3), MOST_SHARERS)
+        everything = np.concatenate([np.empty(0, np.uint64), *self._prints])
+        owners = np.repeat(np.arange(len(self.authors)), [len(prints) for prints in self._prints])
+        self._owners = owners[np.argsort(everything, kind="stable")]
+        self._hashes, self._counts = np.unique(everything, return_counts=True)
+        self._first = np.cumsum(self._counts) - self._counts
+        self._weights = np.where(self._counts <= self.most_sharers, 1 / np.sqrt(np.maximum(self._counts - 1, 1)), 0)
+        self._totals = np.bincount(self._owners, np.repeat(self._weights, self._counts), len(self.authors))
+        self._ordinary = np.union1d(given, self._hashes[self._weights == 0])
+
+    def pairs(self) -> list[Pair]:
+        """Most alike first."""
+        found: dict[tuple[int, int], Pair] = {}
+        for number, author in enumerate(self.authors):
+            if not author.earlier:
+                for share, count, other in nlargest(PARTNERS, self._partners(number)):
+                    low, high = sorted((number, other))
+                    found[low, high] = Pair(self.authors[low], self.authors[high], share, count)
+        return sorted(found.values(), key=lambda pair: (-round(pair.share, 2), -pair.fingerprints))
+
+    def matched_lines(self, author: Author, other: Author) -> set[int]:
+        """The lines of `author`'s code, counted from 0, that the pair's score rests on."""
+        code = author.code[:MAX_CODE]
+        own, theirs = grams(code), grams(other.code[:MAX_CODE])
+        shared = own.winnowed & np.isin(own.hashes, theirs.hashes) & ~np.isin(own.hashes, self._ordinary)
+        line_ends = np.cumsum([len(line) + 1 for line in code.split("\n")])
+        firsts, lasts = (np.searchsorted(line_ends, at[shared], side="right") for at in (own.starts, own.ends - 1))
+        return {line for first, last in zip(firsts, lasts, strict=True) for line in range(first, last + 1)}
+
+    def _partners(self, number: int) -> Iterator[tuple[float, int, int]]:
+        rows = np.searchsorted(self._hashes, self._prints[number])
+        rows = rows[self._weights[rows] > 0]
+        lengths = self._counts[rows]
+        postings = np.repeat(self._first[rows] - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+        others, which, counts = np.unique(self._owners[postings], return_inverse=True, return_counts=True)
+        shared = np.bincount(which, np.repeat(self._weights[rows], lengths), len(others))
+        shares = shared / np.minimum(self._totals[others], self._totals[number])
+        alike = (others != number) & (counts >= MIN_FINGERPRINTS) & (shares >= MIN_SHARE)
+        return zip(shares[alike].tolist(), counts[alike].tolist(), others[alike].tolist(), strict=True)
