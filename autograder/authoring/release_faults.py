@@ -100,7 +100,7 @@ def _line_like(markers: list[str], source: str, kind: str) -> str | None:
 def _resembles(letters: str, spelling: str, is_comment: bool) -> bool:
     if is_comment and letters.startswith(spelling) and len(spelling) > len("ENDSOLUTION") and "BEGIN" in spelling:
         return True  # "# begin hidden tests for part b"
-    return abs(len(letters) - len(spelling)) <= 2 and SequenceMatcher(None, letters, spelling).ratio() >= 0.85
+    return -2 <= len(letters) - len(spelling) <= 3 and SequenceMatcher(None, letters, spelling).ratio() >= 0.85
 
 
 @cache
