@@ -50,7 +50,8 @@ def _native_faults(folder: Path) -> Iterator[str]:
 
 
 def _faults(cell: MasterCell, config: Config) -> Iterator[str]:
-    source, found = cell.raw.source, []
+    source = cell.raw.source
+    found: list[str] = []
     if cell.flag("solution") and config.solution.begin not in source:
         return  # the stub replaces all of it
     kinds = [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import tempfile
 import warnings
@@ -19,6 +20,7 @@ from autograder.course.nbgrader.autotest import templates_file
 from autograder.course.nbgrader.config import load_options
 from autograder.course.nbgrader.extras import read_extras
 from autograder.course.nbgrader.masters import parts
+from autograder.course.notebooks import read_document
 from autograder.errors import AutograderError
 from autograder.files import write_files
 
@@ -63,25 +65,21 @@ def student_files(course: Path, name: str) -> Files:
 
 
 def _joined(paths: list[Path], body: Path) -> Any:
-    notebooks = {
-        path: nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4, capture_validation_error={})
-        for path in paths
-    }
-    cells = [cell for path in paths for cell in _with_steady_ids(notebooks[path], path)]
+    notebooks = {path: _read(path) for path in paths}
     notebook = notebooks[body]
-    notebook.cells = cells
+    notebook.cells = [cell for path in paths for cell in notebooks[path].cells]
     if "language" in notebook.metadata.get("kernelspec", {}):
         notebook.metadata.kernelspec.language = "python"
     return MetadataValidator().upgrade_notebook_metadata(notebook)
 
 
-def _with_steady_ids(notebook: Any, path: Path) -> list[Any]:
-    """nbformat makes up a random id where one is missing or repeated; those go, so that each release is the same."""
-    text = path.read_text(encoding="utf-8-sig")
+def _read(path: Path) -> Any:
+    text = json.dumps(read_document(path.read_bytes(), str(path)))
+    notebook = nbformat.reads(text, as_version=4, capture_validation_error={})
     for cell in notebook.cells:
-        if f'"{cell.get("id")}"' not in text:
+        if f'"{cell.get("id")}"' not in text:  # nbformat made it up at random, and each release must be the same
             cell.pop("id", None)
-    return list(notebook.cells)
+    return notebook
 
 
 def _tidied(notebook: Any) -> Any:

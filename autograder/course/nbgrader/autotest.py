@@ -76,7 +76,7 @@ def expand(encoded_templates: bytes, snippet: str, hashed: bool, names: dict[str
     templates = msgspec.json.decode(encoded_templates, type=_Templates)
 
     def render(template: str, **values: str) -> str:
-        return Template(template).render(values)
+        return str(Template(template).render(values))
 
     kind = _shown(eval(render(templates.dispatch, snippet=snippet), names))
     checks = []

@@ -80,7 +80,7 @@ class Master(Struct):
 
     def notebook(self, sources: list[str]) -> bytes:
         """This notebook with other sources in its cells, and no outputs or attachments."""
-        cells = [
+        cells: list[dict[str, Any]] = [
             {"cell_type": cell.raw.kind, "metadata": cell.raw.metadata, "source": source}
             | ({"id": cell.raw.id} if cell.raw.id else {})
             | ({"execution_count": None, "outputs": []} if cell.raw.kind == "code" else {})
