@@ -10,6 +10,9 @@ from msgspec import Struct
 
 from autograder.errors import AutograderError
 
+MAX_CELLS = 20_000
+MAX_JSON_VALUES = 5_000_000  # each takes far more memory than its few bytes in the file
+
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _MEDIA_TYPES_BEFORE_V4 = {
     "text": "text/plain",
@@ -41,16 +44,18 @@ class RawCell(Struct):
 def read_notebook(data: bytes, name: str) -> list[RawCell]:
     """The cells of a notebook in format 2, 3 or 4. `name` is for messages."""
     document = read_document(data, name)
-    if isinstance(document.get("cells"), list):
-        cells = _items(document["cells"], dict)
-    else:
-        sheets = _items(document.get("worksheets"), dict)
-        cells = [_upgraded(cell) for sheet in sheets for cell in _items(sheet.get("cells"), dict)]
-    return [_cell(cell) for cell in cells]
+    is_current = isinstance(document.get("cells"), list)
+    sheets = [document] if is_current else _items(document["worksheets"], dict)
+    cells = [cell for sheet in sheets for cell in _items(sheet.get("cells"), dict)]
+    if len(cells) > MAX_CELLS:
+        raise AutograderError(f"{name} has more than the limit of {MAX_CELLS} cells. Remove those that are not needed.")
+    return [_cell(cell if is_current else _upgraded(cell)) for cell in cells]
 
 
 def read_document(data: bytes, name: str) -> dict[str, Any]:
     """The notebook's whole JSON, for its own metadata."""
+    if len(data) > MAX_JSON_VALUES and sum(map(data.count, (b",", b"[", b"{"))) > MAX_JSON_VALUES:
+        raise AutograderError(f"{name} has more than the limit of {MAX_JSON_VALUES} JSON values. Clear its outputs.")
     try:
         text = data.decode(json.detect_encoding(data))
         document = json.loads(text, strict=False)

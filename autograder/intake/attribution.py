@@ -18,7 +18,7 @@ def attribute(layout: Layout, entries: list[Entry], repairs: list[str], comments
     entries = _rejoin(entries, repairs)
     answered = {slot for entry in entries for slot in entry.answers}
     _by_names(layout, entries, answered)
-    _by_neighbours(layout, entries, answered)
+    _by_neighbours(entries, answered)
     for slot in dict.fromkeys(s for entry in entries if entry.cell.role is Role.ADDED for s in entry.answers):
         if slot not in answered and any(entry.slot for entry in entries):
             repairs.append(f"{slot.label} was answered in an added cell")
@@ -51,7 +51,8 @@ def _rejoin(entries: list[Entry], repairs: list[str]) -> list[Entry]:
 def _give(entry: Entry, slot: Slot) -> None:
     if slot not in entry.answers:
         entry.answers.append(slot)
-    entry.cell.question = slot.cell.question if len(entry.answers) == 1 else None
+    if entry.cell.role is Role.ADDED:
+        entry.cell.question = slot.cell.question if len(entry.answers) == 1 else None
 
 
 def _by_names(layout: Layout, entries: list[Entry], answered: set[Slot]) -> None:
@@ -62,24 +63,21 @@ def _by_names(layout: Layout, entries: list[Entry], answered: set[Slot]) -> None
     for entry in entries:
         if entry.slot:
             here = entry.slot.index
-        names = entry.bindings | entry.imports if entry.cell.edited else entry.bindings
-        for name in sorted(names & layout.providers.keys()) if entry.cell.edited else ():
-            slots = layout.providers[name]
-            slot = slots[max(bisect_right(slots, here, key=lambda slot: slot.index) - 1, 0)]
-            if entry.cell.role is Role.ADDED:
-                is_missing = slot not in answered or name not in bound
-            else:
-                is_missing = slot not in answered and len(slots) == 1 and name in slot.definitions
-            if is_missing and (slot, name) not in settled:
-                question = entry.cell.question
-                _give(entry, slot)
-                if entry.cell.role is not Role.ADDED:
-                    entry.cell.question = question
+        if entry.cell.edited:
+            for name in sorted((entry.bindings | entry.imports) & layout.providers.keys()):
+                slots = layout.providers[name]
+                slot = slots[max(bisect_right(slots, here, key=lambda slot: slot.index) - 1, 0)]
+                if entry.cell.role is Role.ADDED:
+                    is_missing = slot not in answered or name not in bound
+                else:
+                    is_missing = slot not in answered and len(slots) == 1 and name in slot.definitions
+                if is_missing and (slot, name) not in settled:
+                    _give(entry, slot)
         if entry.cell.edited or entry.cell.role is Role.GIVEN:
-            bound |= names
+            bound |= entry.bindings
 
 
-def _by_neighbours(layout: Layout, entries: list[Entry], answered: set[Slot]) -> None:
+def _by_neighbours(entries: list[Entry], answered: set[Slot]) -> None:
     """Cells that follow an answer or task continue it; those just above a blank manual answer are it."""
     above: Slot | None = None
     loose: list[Entry] = []
@@ -91,50 +89,39 @@ def _by_neighbours(layout: Layout, entries: list[Entry], answered: set[Slot]) ->
                         _give(other, entry.slot)
             above, loose = entry.slot, []
         elif entry.cell.role is Role.ADDED and not entry.answers:
-            slot = above and _continued(layout, above)
-            if slot and (slot.is_manual or (entry.runs and slot not in answered)):
-                _give(entry, slot)
+            if above and (above.is_manual or (above.is_answer and entry.runs and above not in answered)):
+                _give(entry, above)
             else:
                 loose.append(entry)
 
 
-def _continued(layout: Layout, above: Slot) -> Slot | None:
-    return above if above.is_answer or above.is_manual else None
-
-
 def _stray_answers(layout: Layout, entries: list[Entry], comments: str, repairs: list[str]) -> list[Entry]:
     """A manual question is left blank only if nothing unaccounted for could be its answer. A marker decides."""
-    shown = {entry.cell.question for entry in entries if entry.cell.edited}
-    blank = [slot for slot in layout.slots if slot.is_manual and slot.cell.question not in shown]
+    edited = [entry.cell for entry in entries if entry.cell.edited]
+    with_any = {cell.question for cell in edited}
+    with_text = {cell.question for cell in edited if cell.kind != "code" or cell.role is Role.ANSWER}
+    manual = (slot for slot in layout.slots if slot.is_manual)
+    blank = [slot for slot in manual if slot.cell.question not in (with_text if slot.is_prose else with_any)]
     if not blank:
         return []
-    present = {entry.slot for entry in entries}
-    stray = [
-        entry.cell
-        for entry in entries
-        if entry.cell.role is Role.ADDED and not any(s.is_manual for s in entry.answers) or len(entry.answers) > 1
-    ]
-    written = [cell for cell in stray if cell.kind != "code" and _is_prose(cell)]
+    stray = [entry for entry in entries if entry.slot is None]
+    written = [entry.cell for entry in stray if not entry.runs and _could_be_an_answer(entry.cell)]
     prose = "\n\n".join(filter(None, [*(cell.source for cell in written), comments]))
     attachments = {name: value for cell in written for name, value in cell.attachments.items()}
-    code = "\n\n".join(cell.source for cell in stray if cell.kind == "code")
-    shared = {slot for entry in entries for slot in entry.answers}
+    code = "\n\n".join(e.cell.source for e in entries if e.runs and (e.slot is None or len(e.answers) > 1))
+    code = code and f"````python\n{code}\n````"
+    present = {entry.slot for entry in entries}.difference(slot for entry in entries for slot in entry.answers)
     found = []
     for slot in blank:
-        text = prose
-        if slot.is_code or not slot.is_answer:
-            text = (
-                f"````python\n{code}\n````"
-                if code and (slot in shared or slot not in present)
-                else prose * (not slot.is_code)
-            )
+        takes_code = not slot.is_prose and slot not in present
+        text = code if takes_code and code else "" if slot.is_code else prose
         if text:
             repairs.append(f"{slot.label} is blank, so what the student wrote elsewhere is shown for marking")
-            entry = Entry(Cell(text, "markdown", Role.ADDED, None, slot.cell.question, True, [], attachments))
-            entry.answers = [slot]
-            found.append(entry)
+            found.append(Entry(Cell(text, "markdown", Role.ADDED, None, slot.cell.question, True, [], attachments)))
+            found[-1].answers = [slot]
     return found
 
 
-def _is_prose(cell: Cell) -> bool:
+def _could_be_an_answer(cell: Cell) -> bool:
+    """Headings are not."""
     return bool(cell.attachments) or len(lexical.without_comments(cell.source).split()) >= _WORDS_IN_AN_ANSWER

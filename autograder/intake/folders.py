@@ -33,7 +33,7 @@ def list_students(folder: Path, assignment: str) -> dict[str, list[Path]]:
     except OSError as error:
         raise AutograderError(f"Cannot read {folder}: {error.strerror}. Name the folder of submissions.") from None
     own = {e.name: _assignment_folders(e, assignment) for e in entries if e.is_dir(follow_symlinks=False)}
-    by_assignment = any(own.values()) or folder.name == "submitted"
+    by_assignment = folder.resolve().name == "submitted" or _is_sorted_by_assignment(list(own.values()))
     found: dict[str, list[Path]] = {}
     for entry in entries:
         student, paths = entry.name, [Path(entry)]
@@ -83,6 +83,12 @@ def _assignment_folders(student: os.DirEntry[str], assignment: str) -> list[Path
     except OSError:
         return []
     return [Path(e) for e in folders if assignment.casefold() in _spellings(_text(e.name).casefold())]
+
+
+def _is_sorted_by_assignment(own: list[list[Path]]) -> bool:
+    """As opposed to a folder for one assignment, where a few students happen to have a subfolder of its name."""
+    is_common = 2 * sum(map(bool, own)) >= len(own)
+    return is_common or any(os.path.lexists(path / timestamps.FILE_NAME) for paths in own for path in paths)
 
 
 def _spellings(name: str) -> tuple[str, str]:

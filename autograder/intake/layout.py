@@ -17,6 +17,7 @@ class Slot:
         self.index, self.cell, self.role = index, cell, cell.role
         self.is_code = cell.kind == "code"
         self.is_answer = cell.role is Role.ANSWER
+        self.is_prose = self.is_answer and not self.is_code
         self.is_manual = cell.question in manual and cell.role is not Role.TEST
         self.label = f"cell {cell.id!r}"
         # The master is handed in as the reference, and its hidden tests must not pass for a student's additions.

@@ -68,6 +68,13 @@ def is_import(statement: str) -> bool:
     return without_comments(statement).startswith(("import ", "from "))
 
 
+def is_prose(source: str) -> bool:
+    """Whether it opens with two plain words, or neither calls nor assigns anything."""
+    opening = source[:200].split()[:2]
+    is_wordy = all(word.rstrip(",.").isalpha() and not keyword.iskeyword(word) for word in opening)
+    return is_wordy or not any(mark in without_comments(source) for mark in "(=")
+
+
 def unfenced(markdown: str) -> str:
     """The code in a Markdown cell: its fenced blocks, else all of it."""
     return "\n".join(_FENCED.findall(markdown)) or markdown

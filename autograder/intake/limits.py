@@ -10,7 +10,7 @@ MAX_TOTAL_BYTES = 250 * MB  # on disk, and again once archives are expanded
 MAX_FILES = 5000
 MAX_ARCHIVE_DEPTH = 3
 MAX_FOLDER_DEPTH = 20
-MAX_CELLS = 20_000
+MAX_SOURCE_BYTES = 20 * MB  # of a script, or of the cells of a notebook without their outputs
 MAX_CANDIDATES = 100  # notebooks, and again scripts
 
 _CLUTTER = frozenset(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 from msgspec import Struct
@@ -37,11 +37,12 @@ def match_cells(layout: Layout, cells: list[RawCell], is_script: bool, plain: bo
     if _unclaimed(layout, matches):
         matches = _unmerged(layout, matches, is_script and not plain)
         if not plain and not all(match.slot for match in matches):
-            _by_definition(layout, matches, "code")
+            _by_names(layout, matches, lexical.definitions, "code")
             for step in (_by_repeated_text, _by_likeness):
                 for gap in _gaps(layout, matches):
                     step(gap)
-            _by_definition(layout, matches, "markdown", "raw")
+            _by_names(layout, matches, lexical.bindings, "code")
+            _by_names(layout, matches, lexical.bindings, "markdown", "raw")
             for gap in _gaps(layout, matches):
                 _by_position(layout, gap)
     _fragments(matches)
@@ -129,18 +130,20 @@ def _pieces(match: Match, wanted: dict[tuple[bool, str], list[Slot]]) -> list[Ma
     return pieces
 
 
-def _by_definition(layout: Layout, matches: list[Match], *kinds: str) -> None:
-    """A cell that defines the functions of exactly one missing answer is that answer."""
+def _by_names(layout: Layout, matches: list[Match], names: Callable[[str], set[str]], *kinds: str) -> None:
+    """A cell that binds the names of exactly one missing answer is that answer."""
     missing = _unclaimed(layout, matches)
     for match in matches:
         if match.slot is None and match.raw.kind in kinds:
-            slots = _defined_answers(layout, match)
+            slots = _known_by(layout, names(match.raw.source))
             if len(slots) == 1 and slots <= missing:
                 match.slot = slots.pop()
+                missing.remove(match.slot)
 
 
-def _defined_answers(layout: Layout, match: Match) -> set[Slot]:
-    return {slot for name in lexical.definitions(match.raw.source) for slot in layout.providers.get(name, ())}
+def _known_by(layout: Layout, names: set[str]) -> set[Slot]:
+    """A name that several answers bind tells nothing."""
+    return {slots[0] for name in names if len(slots := layout.providers.get(name, [])) == 1}
 
 
 def _gaps(layout: Layout, matches: list[Match]) -> Iterator[_Gap]:
@@ -193,16 +196,15 @@ def _by_likeness(gap: _Gap) -> None:
 def _by_position(layout: Layout, gap: _Gap) -> None:
     """The one missing answer of a kind takes the first cell; several take theirs in order if the numbers agree."""
     answers = [slot for slot in gap.slots if slot.is_answer]
-    free = [match for match in gap.matches if match.raw.source.strip() and len(_defined_answers(layout, match)) < 2]
+    free = [m for m in gap.matches if m.raw.source.strip() and not _known_by(layout, lexical.bindings(m.raw.source))]
     for is_code in (True, False):
         slots = [slot for slot in answers if slot.is_code == is_code]
         own = [match for match in free if (match.raw.kind == "code") == is_code]
         if not own and len(answers) == 1:
-            own = free
+            own = [match for match in free if lexical.is_prose(match.raw.source) != is_code]
         if len(slots) in (1, len(own)):
             for slot, match in zip(slots, own, strict=False):
-                if _defined_answers(layout, match) <= {slot}:
-                    match.slot = slot
+                match.slot = slot
 
 
 def _fragments(matches: list[Match]) -> None:

@@ -10,47 +10,73 @@ from autograder.intake import lexical
 from autograder.intake.layout import Layout, Slot, in_order
 from autograder.intake.restoring import Entry, as_released
 
-_MAX_MOVES_EXAMINED = 50  # each takes a pass over the notebook
+_MAX_MOVES = 50  # examined; each takes a pass over the notebook
 
 
 def arrange(layout: Layout, entries: list[Entry], repairs: list[str]) -> list[Entry]:
-    entries = _with_every_slot(layout, entries, repairs)
+    entries = _with_deleted_cells(layout, entries, repairs)
+    entries = _with_moves_undone(entries, repairs)
     entries = _stubs_before_answers(entries)
     entries = _leading_givens_first(layout, entries)
     entries = _givens_after_their_answers(layout, entries)
     return _tests_after_their_answers(layout, entries, repairs)
 
 
-def _with_every_slot(layout: Layout, entries: list[Entry], repairs: list[str]) -> list[Entry]:
-    """Put deleted cells, and moved ones that cannot work where they are, after the cell that precedes them."""
-    slots = [entry.slot for entry in entries]
-    anchors = in_order(slots)
-    indexes = [slot.index for position in anchors if (slot := slots[position])]
+class _Homes:
+    """Where a template cell belongs: after the last of its predecessors that is in order. Ask in the template's order."""
 
-    def place(slot: Slot) -> int:
-        before = bisect_right(indexes, slot.index)
-        position = anchors[before - 1] + 1 if before else 0
-        if before and slot.role is not Role.GIVEN:
-            return _past_added(entries, position, slot)
-        return position
+    def __init__(self, entries: list[Entry]) -> None:
+        self._entries = entries
+        self.anchors = in_order([entry.slot for entry in entries])
+        self._indexes = [slot.index for position in self.anchors if (slot := entries[position].slot)]
+        self._reached = 0
 
-    returning: list[tuple[int, Entry]] = []
-    present, answered = set(slots), {slot for entry in entries for slot in entry.answers}
-    for slot in layout.slots:
-        needed = slot.role in (Role.GIVEN, Role.TEST) or slot.is_answer or slot.is_manual
-        if needed and slot not in present and slot not in answered:
-            returning.append((place(slot), as_released(slot)))
-            if anchors:
-                repairs.append(f"{slot.label} was missing and was put in from the assignment")
-    moved = sorted({position for position, slot in enumerate(slots) if slot}.difference(anchors))
-    for count, position in enumerate(moved):
-        entry, slot = entries[position], slots[position]
-        if slot and entry.runs:
-            home = place(slot)
-            if slot.role is Role.TEST or (count < _MAX_MOVES_EXAMINED and _works_better_at(entries, position, home)):
-                returning.append((home, entry))
-                repairs.append(f"{slot.label} was moved and was put back")
-    return _moved(entries, sorted(returning, key=lambda pair: pair[1].slot.index if pair[1].slot else 0))
+    def of(self, slot: Slot) -> int:
+        before = bisect_right(self._indexes, slot.index)
+        position = self.anchors[before - 1] + 1 if before else 0
+        # The student's own cells may need what a given cell or stub sets up, unless they continue the answer above.
+        sets_up = slot.is_code and slot.role is not Role.TEST
+        if sets_up and not (before and self._entries[position - 1].answers):
+            return position
+        self._reached = _past_added(self._entries, max(position, self._reached), slot)
+        return self._reached
+
+
+def _with_deleted_cells(layout: Layout, entries: list[Entry], repairs: list[str]) -> list[Entry]:
+    accounted = {slot for entry in entries for slot in [entry.slot, *entry.answers]}
+    missing = [slot for slot in layout.slots if slot not in accounted]
+    missing = [slot for slot in missing if slot.role in (Role.GIVEN, Role.TEST, Role.ANSWER) or slot.is_manual]
+    if not missing:
+        return entries
+    homes = _Homes(entries)
+    if homes.anchors:
+        repairs += [f"{slot.label} was missing and was put in from the assignment" for slot in missing]
+    return _moved(entries, [(homes.of(slot), as_released(slot)) for slot in missing])
+
+
+def _with_moves_undone(entries: list[Entry], repairs: list[str]) -> list[Entry]:
+    """For tests, and for cells that cannot work where they are. An answer added far from its stub counts as moved."""
+    homes = _Homes(entries)
+    anchors = set(homes.anchors)
+    stubs = {entry.slot: position for position, entry in enumerate(entries) if not entry.cell.edited}
+    moved: list[tuple[Slot, int]] = []
+    above = -1
+    for position, entry in enumerate(entries):
+        if entry.slot:
+            above = position
+            if entry.runs and position not in anchors:
+                moved.append((entry.slot, position))
+        elif entry.runs and len(entry.answers) == 1 and stubs.get(entry.answers[0], above) < above:
+            moved.append((entry.answers[0], position))
+    adrift = {entries[position] for _, position in moved}
+    moves = []
+    for count, (slot, position) in enumerate(sorted(moved, key=lambda pair: pair[0].index)):
+        home = homes.of(slot)
+        if slot.role is Role.TEST or (count < _MAX_MOVES and _works_better_at(entries, position, home, adrift)):
+            moves.append((home, entries[position]))
+            if home not in (position, position + 1):
+                repairs.append(f"{slot.label} was out of place and was run where the assignment has it")
+    return _moved(entries, moves)
 
 
 def _past_added(entries: list[Entry], position: int, slot: Slot) -> int:
@@ -63,16 +89,24 @@ def _past_added(entries: list[Entry], position: int, slot: Slot) -> int:
     return position
 
 
-def _works_better_at(entries: list[Entry], position: int, home: int) -> bool:
+def _works_better_at(entries: list[Entry], position: int, home: int, adrift: set[Entry]) -> bool:
     """Going by which cells use which names. Where neither place needs it, only an untouched cell goes back."""
-    entry = entries[position]
-    passed = entries[home:position] if home <= position else entries[position + 1 : home]
-    earlier = _bound(entries[: min(home, position)])
-    needs_them = bool(entry.mentions & (_bound(passed) - earlier - entry.bindings))
+    entry, is_late = entries[position], home <= position
+    start, stop = sorted((home, position))
+    earlier = _bound(other for other in entries[:start] if other not in adrift)
     own = _bound([entry]) - earlier
-    is_needed = any(other.mentions & own - other.bindings for other in passed if other.cell.role is not Role.TEST)
-    for_home, against = (is_needed, needs_them) if home <= position else (needs_them, is_needed)
-    return not against and (for_home or not entry.cell.edited)
+    passed = [other for other in entries[start:stop] if other not in adrift]
+    others = [*passed, *adrift.difference([entry])]
+
+    def needs(cells: list[Entry]) -> bool:
+        return bool(entry.mentions & (_bound(cells) - earlier - entry.bindings))
+
+    def is_needed_by(cells: list[Entry]) -> bool:
+        return any(cell.mentions & own - cell.bindings for cell in cells if cell.cell.role is not Role.TEST)
+
+    if is_late:
+        return not entry.cell.edited or (is_needed_by(others) and not needs(passed))
+    return not is_needed_by(passed) and (needs(others) or not entry.cell.edited)
 
 
 def _bound(entries: Iterable[Entry]) -> set[str]:
@@ -105,7 +139,6 @@ def _stubs_before_answers(entries: list[Entry]) -> list[Entry]:
 def _leading_givens_first(layout: Layout, entries: list[Entry]) -> list[Entry]:
     """As far as the student changed neither them nor the given data that they read."""
     positions = {entry.slot: position for position, entry in enumerate(entries)}
-    leading = set(layout.leading)
     given: set[str] = set()
     changed: set[str] = set()
     hoisted: list[Entry] = []

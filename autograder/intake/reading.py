@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import PurePosixPath
 
 from autograder.course.model import Role
-from autograder.course.notebooks import RawCell, read_notebook
+from autograder.course.notebooks import MAX_CELLS, RawCell, read_notebook
 from autograder.errors import AutograderError, UnclearSubmission
 from autograder.intake import lexical, limits, scripts
 from autograder.intake.attribution import attribute
+from autograder.intake.beside import file_name, with_local_paths
 from autograder.intake.layout import Layout, Slot
 from autograder.intake.matching import match_cells
 from autograder.intake.model import Notebook
@@ -24,21 +26,37 @@ _PROMPT_LENGTH = 20
 class Document:
     """A notebook or script that may be the submission."""
 
-    def __init__(self, path: str, data: bytes) -> None:
-        self.path = path
-        self.name = path.rpartition("/")[2]
+    def __init__(self, path: str, data: bytes, beside: Collection[str]) -> None:
+        self.path, self.name = path, file_name(path)
+        self.repairs: list[str] = []
         self.is_script = path.lower().endswith(".py") and not looks_like_notebook(data)
-        self.text = scripts.decode(data, path) if self.is_script else ""
-        try:
-            self.cells = scripts.exported_cells(self.text) if self.is_script else read_notebook(data, path)
-        except AutograderError as error:
-            raise UnclearSubmission(str(error)) from None
-        if len(self.cells or ()) > limits.MAX_CELLS:
-            raise limits.past_limit(f"{path} has more than the limit of {limits.MAX_CELLS} cells")
+        if self.is_script:
+            self._limit(len(data))
+            text = scripts.decode(data, path)
+            exported = scripts.exported_cells(text)
+            self.is_plain = exported is None
+            self.cells = [RawCell("code", text)] if exported is None else exported
+        else:
+            self.is_plain = False
+            try:
+                self.cells = read_notebook(data, path)
+            except AutograderError as error:
+                raise UnclearSubmission(str(error)) from None
+            self._limit(sum(len(cell.source) for cell in self.cells))
+        if len(self.cells) > MAX_CELLS:
+            raise limits.past_limit(f"{path} has more than the limit of {MAX_CELLS} cells")
+        for cell in self.cells:
+            if cell.kind == "code" and ("/" in cell.source or ":\\" in cell.source):
+                cell.source = with_local_paths(cell.source, beside, self.repairs)
+
+    def _limit(self, size: int) -> None:
+        if size > limits.MAX_SOURCE_BYTES:
+            megabytes = limits.MAX_SOURCE_BYTES // limits.MB
+            raise limits.past_limit(f"{self.path} has more than the limit of {megabytes} MB of code and text")
 
     @cached_property
     def code(self) -> str:
-        return self.text or "\n".join(cell.source for cell in self.cells or () if cell.kind == "code")
+        return "\n".join(cell.source for cell in self.cells if cell.kind == "code")
 
 
 def looks_like_notebook(data: bytes) -> bool:
@@ -47,15 +65,15 @@ def looks_like_notebook(data: bytes) -> bool:
 
 def is_named_after(name: str, layout: Layout) -> bool:
     """`ps1 (1).ipynb` and `Ada_PS1.pdf` are named after `ps1.ipynb`; `ps10.ipynb` is not."""
-    _, found, rest = name.casefold().rpartition("/")[2].partition(PurePosixPath(layout.name).stem.casefold())
+    _, found, rest = file_name(name).casefold().partition(PurePosixPath(layout.name).stem.casefold())
     return bool(found) and not rest[:1].isdigit()
 
 
 class Reading:
     def __init__(self, layout: Layout, document: Document) -> None:
         self.layout, self.document = layout, document
-        cells = scripts.plain_cells(layout, document.text) if document.cells is None else document.cells
-        self._matches = match_cells(layout, cells, document.is_script, plain=document.cells is None)
+        cells = scripts.plain_cells(layout, document.code) if document.is_plain else document.cells
+        self._matches = match_cells(layout, cells, document.is_script, document.is_plain)
         self._repairs: list[str] = []
         self._entries = restore(self._matches, self._repairs)
         self._is_intact = [entry.slot for entry in self._entries] == layout.slots
@@ -69,7 +87,7 @@ class Reading:
 
     def finish(self) -> tuple[Notebook, list[str]]:
         """The cells to grade, and the repairs that it took."""
-        repairs = list(self._repairs)
+        repairs = self.document.repairs + self._repairs
         unlabelled = sum(1 for match in self._matches if match.slot and match.slot.is_answer and not match.by_label)
         if unlabelled and not self.document.is_script:
             repairs.insert(

@@ -9,7 +9,7 @@ from itertools import groupby
 from autograder.course.model import Role
 from autograder.course.notebooks import RawCell
 from autograder.intake import lexical
-from autograder.intake.layout import Slot, unit_key, units
+from autograder.intake.layout import Slot, in_order, unit_key, units
 from autograder.intake.matching import Match
 from autograder.intake.model import Cell
 
@@ -64,6 +64,10 @@ def restore(matches: list[Match], repairs: list[str]) -> list[Entry]:
                 raw = matches[position].raw
                 if raw.source.strip() or raw.attachments:
                     entries[position] = [added(raw)]
+    if any(len(own) > 1 for own in runs.values()):
+        in_place = set(in_order([match.slot for match in matches]))
+        for own in runs.values():
+            own.sort(key=in_place.isdisjoint)
     for slot, own in runs.items():
         raw = matches[own[0][0]].raw
         once = len(own) == len(own[0]) == 1
@@ -148,10 +152,10 @@ def _answer_entry(slot: Slot, raw: RawCell, repairs: list[str]) -> Entry:
     source, kind = raw.source, raw.kind
     if slot.is_code and kind != "code":
         code = _without_heading_mark(slot, lexical.unfenced(source))
-        if not slot.is_manual or code != source or lexical.bindings(code):
+        if not (slot.is_manual and lexical.is_prose(code)):
             source, kind = code, "code"
             repairs.append(f"{slot.label} was a {raw.kind} cell and was run as code")
-    elif not slot.is_code and kind == "code" and not (raw.outputs or lexical.bindings(source)):
+    elif not slot.is_code and kind == "code" and lexical.is_prose(source):
         kind = slot.cell.kind
         repairs.append(f"{slot.label} was a code cell and was read as text")
     cell = Cell(source, kind, Role.ANSWER, slot.cell.id, slot.cell.question, True, raw.outputs, raw.attachments)

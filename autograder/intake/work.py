@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from pathlib import PurePosixPath
 
 from autograder.course.model import Assignment, Files
 from autograder.errors import UnclearSubmission
-from autograder.intake import lexical, limits, timestamps
+from autograder.intake import lexical, limits
 from autograder.intake.archives import expand, is_zip
+from autograder.intake.beside import files_beside
 from autograder.intake.layout import Layout, layout_of
 from autograder.intake.model import Work
 from autograder.intake.reading import CLEARLY, Document, Reading, is_named_after, looks_like_notebook, untouched
@@ -27,10 +27,10 @@ def read_work(assignment: Assignment, files: Files) -> Work:
     own = {path: data for path, data in sorted(files.items()) if not _is_among(path, supplied)}
 
     notebooks = [path for path, data in own.items() if path.lower().endswith(".ipynb") or looks_like_notebook(data)]
-    documents, unreadable = _open(own, notebooks)
+    documents, unreadable = _open(own, notebooks, assignment.files)
     readings = _assign(layouts, documents)
     if scripts := [path for path in own if path.lower().endswith(".py") and path not in notebooks]:
-        found, unreadable_scripts = _open(own, scripts)
+        found, unreadable_scripts = _open(own, scripts, assignment.files)
         unreadable |= unreadable_scripts
         imported = lexical.imported_modules("\n".join(document.code for document in documents + found))
         mains = [d for d in found if d.name[:-3] not in imported or (len(found) == 1 and not documents)]
@@ -46,7 +46,10 @@ def read_work(assignment: Assignment, files: Files) -> Work:
     ignored = [path for path in [*strangers, *unreadable] if path in notebooks]
     repairs += [f"{path} is not a notebook of this assignment and was left out" for path in ignored]
 
-    work = Work([], _other_files(assignment, files, candidates, list(chosen.values()), repairs), repairs)
+    used = candidates.union(ignored, (path for layout in layouts for path in _printouts(own, layout)))
+    others = {path: data for path, data in files.items() if path not in used}
+    paths = [reading.document.path for reading in chosen.values()]
+    work = Work([], files_beside(assignment, others, paths, repairs) if others else {}, repairs)
     for layout in layouts:
         if reading := chosen.get(layout):
             notebook, notes = reading.finish()
@@ -68,13 +71,13 @@ def _is_among(path: str, names: set[str]) -> bool:
     return any("/".join(parts[start:]) in names for start in range(len(parts)))
 
 
-def _open(files: Files, paths: list[str]) -> tuple[list[Document], dict[str, UnclearSubmission]]:
+def _open(files: Files, paths: list[str], supplied: Files) -> tuple[list[Document], dict[str, UnclearSubmission]]:
     if len(paths) > limits.MAX_CANDIDATES:
         raise limits.past_limit(f"There are more than the limit of {limits.MAX_CANDIDATES} notebooks or scripts")
     documents, unreadable = [], {}
     for path in paths:
         try:
-            documents.append(Document(path, files[path]))
+            documents.append(Document(path, files[path], supplied))
         except UnclearSubmission as error:
             unreadable[path] = error
     return documents, unreadable
@@ -88,7 +91,7 @@ def _assign(layouts: list[Layout], documents: list[Document]) -> dict[Layout, li
         if not found or (len(layouts) > 1 and found[0].resemblance < 1):
             found += [Reading(layout, document) for layout in layouts if layout.name != document.name]
         found = [reading for reading in found if reading.resemblance]
-        if found and document.cells is not None:  # a plain script may answer several
+        if found and not document.is_plain:  # a plain script may answer several
             found = [max(found, key=lambda r: (r.resemblance, is_named_after(document.name, r.layout)))]
         for reading in found:
             readings[reading.layout].append(reading)
@@ -134,14 +137,15 @@ def _hold_if_unclear(
     strangers: list[str],
     unreadable: dict[str, UnclearSubmission],
 ) -> None:
-    """A template counts as unanswered only if no file could have been meant for it."""
+    """A template counts as unanswered only if no other file could have been meant for it."""
+    if len(files) == len(chosen) == len(layouts):
+        return
     for layout in layouts:
-        reading = chosen.get(layout)
+        is_answered = layout in chosen and chosen[layout].answers
         for path, error in unreadable.items():
-            is_notebook = not path.lower().endswith(".py")
-            if (is_named_after(path, layout) and is_notebook) or not (reading and reading.answers):
+            if not is_answered or (is_named_after(path, layout) and not path.lower().endswith(".py")):
                 raise error
-        if reading and not (len(files) > 1 and not reading.answers):
+        if is_answered:
             continue
         for path in strangers:
             if not chosen or is_named_after(path, layout):
@@ -149,44 +153,18 @@ def _hold_if_unclear(
                     f"{path} has none of the questions of {layout.name}: it is empty or belongs to another assignment. "
                     "Ask for the right file."
                 )
-        printed = [path for path in files if path.lower().endswith(_PRINTED) and is_named_after(path, layout)]
-        if not reading and (printed or not chosen):
-            found = [path for path in printed or files if not is_zip(path)]
-            if not found:
-                raise UnclearSubmission(f"The submission is empty: it has no {layout.name}. Ask for the notebook.")
+        if found := _printouts(files, layout) if chosen else [path for path in files if not is_zip(path)]:
             pdf = "a PDF, " if all(path.lower().endswith(".pdf") for path in found) else ""
             raise UnclearSubmission(
-                f"There is only {pdf}{_listed(found)}, and no notebook or .py file for {layout.name}. "
+                f"There is only {pdf}{_listed(found)}, and no notebook or .py file with answers to {layout.name}. "
                 "Ask for the notebook."
             )
+        if not chosen:
+            raise UnclearSubmission(f"The submission is empty: it has no {layout.name}. Ask for the notebook.")
 
 
-def _other_files(
-    assignment: Assignment, files: Files, candidates: set[str], chosen: list[Reading], repairs: list[str]
-) -> Files:
-    """By their path from the notebook's folder, which is where the student's code looked for them."""
-    roots = sorted({"".join(reading.document.path.rpartition("/")[:2]) for reading in chosen}, key=len, reverse=True)
-    beside: Files = {}
-    for path, data in sorted(files.items(), key=lambda item: item[0].startswith(tuple(roots))):
-        root = next((root for root in roots if path.startswith(root)), "")
-        name = path.removeprefix(root)
-        parts = name.split("/")
-        unpacked = any(map(is_zip, parts[:-1])) or any(other.startswith(f"{path}/") for other in roots)
-        if not (path in candidates or unpacked or name == timestamps.FILE_NAME or {"", ".", ".."}.intersection(parts)):
-            beside[name] = data
-    if not beside:
-        return beside
-    taken = {str(folder) for name in [*beside, *assignment.files] for folder in PurePosixPath(name).parents}
-    kept = {}
-    for name, data in beside.items():
-        if name in assignment.files and name not in assignment.editable:
-            if data != assignment.files[name]:
-                repairs.append(f"{name} differs from the assignment's, which was used instead")
-        elif name in taken or any(str(folder) in assignment.files for folder in PurePosixPath(name).parents):
-            repairs.append(f"{name} was left out, since one name cannot be both a file and a folder")
-        elif name not in assignment.visible_tests:
-            kept[name] = data
-    return kept
+def _printouts(files: Files, layout: Layout) -> list[str]:
+    return [path for path in files if path.lower().endswith(_PRINTED) and is_named_after(path, layout)]
 
 
 def _listed(paths: Iterable[str]) -> str:
