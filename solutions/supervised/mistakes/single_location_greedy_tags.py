@@ -1,0 +1,9 @@
+"""Your pattern for evidence tags is greedy: it also deletes everything between the first tag and the last."""
+
+import re
+
+
+def single_location(comment):
+    text = re.sub(r"\{.*\}", "", comment.split("Note=")[0])
+    terms = {re.split("[,;]", part.split(":")[-1])[0].strip() for part in text.split(".")} - {""}
+    return terms.pop() if len(terms) == 1 and "isoform" not in text.lower() else None

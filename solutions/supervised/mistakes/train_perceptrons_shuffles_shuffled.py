@@ -1,0 +1,13 @@
+"""Apply each permutation to the original X and y, not to the ones that the last epoch shuffled."""
+
+import numpy as np
+
+
+def train_perceptrons(X, y, n_classes, epochs, learning_rate=0.1, seed=0):
+    rng = np.random.RandomState(seed)
+    history = [rng.uniform(-0.5, 0.5, (n_classes, X.shape[1] + 1))]
+    for _ in range(epochs):
+        order = rng.permutation(len(X))
+        X, y = X[order], y[order]
+        history.append(perceptron_epoch(history[-1], X, y, learning_rate))
+    return np.array(history[1:])
