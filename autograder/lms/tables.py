@@ -113,7 +113,8 @@ def parse_table(
     if not first_rows:
         raise AutograderError(f"{name} is empty. Download or save it again.")
     if not headers:
-        seen = ", ".join(filter(None, max(first_rows, key=len)))[:120]
+        widest = max(first_rows, key=len)
+        seen = ", ".join(widest).strip(", ")[:120]
         raise AutograderError(f"{name} has no header row with {wanted}. Its first row reads {seen!r}.")
     reading, header, positions, top = max(headers, key=lambda header: len(header[2]))
     if workbook and len(rivals := [sheet for sheet, _, at, _ in headers if len(at) == len(positions)]) > 1:

@@ -1,0 +1,43 @@
+"""What `roster`, `export` and `canvas` show alike."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from autograder.lms.roster import Roster
+    from autograder.reports.feedback_pages import FeedbackPages
+
+scale_option = click.option("--scale", is_flag=True, help="Convert points to the maximum that the LMS has.")
+missing_option = click.option("--missing-zero", is_flag=True, help="Give 0 to students who handed in nothing.")
+
+
+def show_roster(roster: Roster) -> None:
+    click.echo(f"{roster.source or 'Class'}: {len(roster.students)} students")
+    if 0 < len(roster.joined) < len(roster.students):
+        click.echo(f"Joined: {', '.join(roster.joined)}")
+    if roster.left:
+        click.echo(f"Left, with their grades kept: {', '.join(roster.left)}")
+    if roster.merged:
+        click.echo(f"Merged: {', '.join(f'{old} into {new}' for old, new in roster.merged.items())}")
+
+
+@contextmanager
+def feedback_pages(name: str) -> Iterator[FeedbackPages]:
+    from autograder.reports.feedback_pages import FeedbackPages
+
+    with FeedbackPages(name) as pages:
+        yield pages
+    if pages.why_not_run:
+        click.echo(f"Notebooks without saved outputs are shown as code alone. {pages.why_not_run}", err=True)
+
+
+def finish(notes: Iterable[str], problems: Sequence[str]) -> None:
+    for line in (*notes, *problems):
+        click.echo(line, err=True)
+    if problems:
+        raise click.exceptions.Exit(1)

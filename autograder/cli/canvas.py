@@ -1,0 +1,86 @@
+from __future__ import annotations
+
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from autograder.cli._lms import feedback_pages, finish, missing_option, scale_option, show_roster
+
+if TYPE_CHECKING:
+    from autograder.lms.canvas.push import Push
+
+_url = click.option("--url", default="", help="Such as https://canvas.example.edu/courses/123. It is remembered.")
+_assignment = click.option(
+    "--assignment", metavar="TITLE", default="", help="Canvas's title or number, if not like NAME. It is remembered."
+)
+
+
+@click.group()
+def command() -> None:
+    """Work with Canvas directly, with an access token in CANVAS_TOKEN."""
+
+
+@command.command()
+@_url
+def roster(url: str) -> None:
+    """Read the class."""
+    from autograder.lms.canvas.course import canvas_roster
+
+    outcome = canvas_roster(url=url)
+    show_roster(outcome)
+    finish(outcome.notes, outcome.namesakes)
+
+
+@command.command()
+@click.argument("name")
+@_url
+@_assignment
+def pull(name: str, url: str, assignment: str) -> None:
+    """Read the class, and store each new attempt with its time."""
+    from autograder.lms.canvas.pull import canvas_pull
+
+    outcome = canvas_pull(name, url=url, assignment=assignment)
+    show_roster(outcome.roster)
+    click.echo(f"{outcome.assignment}: {outcome.added} new attempts. Next: `autograder grade {name} --stored`")
+    if outcome.missing:
+        click.echo(f"No files from: {', '.join(outcome.missing)}")
+    finish(outcome.roster.notes + outcome.notes, outcome.roster.namesakes + outcome.problems)
+
+
+@command.command()
+@click.argument("name")
+@_url
+@_assignment
+@scale_option
+@missing_option
+@click.option("--feedback", is_flag=True, help="Also attach each student's feedback page to a comment.")
+@click.option("--dry-run", is_flag=True, help="Only show what would change.")
+@click.option("--yes", is_flag=True, help="Send without asking.")
+def push(name: str, feedback: bool, dry_run: bool, yes: bool, **options: Any) -> None:
+    """Show which grades would change, ask, and send them. It is safe to repeat."""
+    from autograder.lms.canvas.push import canvas_push
+
+    shown: set[str] = set()
+
+    def confirm(plan: Push) -> bool:
+        for change in plan.changes:
+            click.echo(f"{change.student}: {change.old or 'no grade'} -> {change.new}")
+        counts = f"{len(plan.changes)} grades to change, {plan.unchanged} already right"
+        click.echo(f"{plan.assignment}: {counts}" + f", {len(plan.feedback)} feedback pages to attach" * feedback)
+        finish(plan.notes + plan.problems, ())
+        shown.update(plan.notes, plan.problems)
+        if dry_run or not (plan.changes or plan.feedback):
+            return False
+        return yes or click.confirm("Send to Canvas?", abort=True, err=True)
+
+    with ExitStack() as stack:
+        if feedback:
+            options["pages"] = stack.enter_context(feedback_pages(name))
+        outcome = canvas_push(name, confirm=confirm, **options)
+    if outcome.sent:
+        pages = f" and {len(outcome.attached)} of {len(outcome.feedback)} feedback pages" * feedback
+        click.echo(f"Canvas took {len(outcome.applied)} of {len(outcome.changes)} grades{pages}.")
+    finish([line for line in outcome.notes + outcome.problems if line not in shown], ())
+    if outcome.problems:
+        raise click.exceptions.Exit(1)

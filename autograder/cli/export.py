@@ -1,0 +1,39 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from autograder.cli._lms import feedback_pages, finish, missing_option, scale_option
+from autograder.lms import FEEDBACK_FORMATS, FORMATS, UPLOAD_FORMATS
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option("--format", type=click.Choice(FORMATS, case_sensitive=False), default="scores", show_default=True)
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write here; .xlsx gives a workbook.")
+@click.option(
+    "--template",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The LMS's own export. By default, the one that `roster` read.",
+)
+@click.option("--column", metavar="TITLE", default="", help="The LMS's column, where it is not named like NAME.")
+@scale_option
+@click.option("--out-of", type=click.FloatRange(0, 1e6, min_open=True), help="Convert points to this maximum.")
+@missing_option
+def command(name: str | None, format: str, out: Path | None, **options: Any) -> None:
+    """Write the grades of an assignment or of the term: as a table, for an LMS's importer, or as a feedback zip."""
+    from autograder.lms.export import export
+
+    if format in FEEDBACK_FORMATS:
+        if not (name and out):
+            raise click.UsageError(f"--format {format} needs NAME and --out FILE.zip.")
+        with feedback_pages(name) as pages:
+            options["pages"] = dict(pages.stream())
+    outcome = export(name, format=format, out=out, **options)
+    if out is None:
+        click.echo(outcome.data, nl=False)
+    if out or format in UPLOAD_FORMATS:
+        click.echo(f"Wrote {out or 'grades'}: {outcome.summary}", err=True)
+    finish(outcome.notes, outcome.problems)

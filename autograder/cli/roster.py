@@ -1,0 +1,33 @@
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from autograder.cli._lms import finish, show_roster
+
+
+@click.command()
+@click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--add", is_flag=True, help="The list is part of the class: nobody whom it lacks has left.")
+@click.option("--match", metavar="NAME=STUDENT", multiple=True, help="Say who a namesake or an unknown id is.")
+@click.option("--id-column", metavar="HEADER", default="", help="The column of ids, where its header is unusual.")
+@click.option("--assignment", metavar="NAME", default="", help="The list's groups are for this assignment only.")
+def command(file: Path | None, add: bool, match: tuple[str, ...], id_column: str, assignment: str) -> None:
+    """Read a class list: an LMS's own export, Moodle's grading worksheet, or a CSV or Excel list.
+
+    With no FILE, print the class as CSV.
+    """
+    from autograder.lms.roster import roster
+    from autograder.lms.spreadsheets import csv_bytes
+
+    pairs = {label.strip(): student.strip() for label, _, student in (text.rpartition("=") for text in match)}
+    if not all((*pairs, *pairs.values())):
+        raise click.BadParameter("Write it as NAME=STUDENT, such as brightspace-51031=wlin.", param_hint="--match")
+    outcome = roster(file, add=add, match=pairs, id_column=id_column, assignment=assignment)
+    if file or match:
+        show_roster(outcome)
+    else:
+        rows = [(student.id, student.last_name, student.first_name, student.email) for student in outcome.students]
+        click.echo(csv_bytes([("id", "last_name", "first_name", "email"), *rows]), nl=False)
+    finish(outcome.notes, outcome.namesakes)

@@ -1,0 +1,1 @@
+"""Canvas without files: the class, its submissions and its grades over the REST API."""

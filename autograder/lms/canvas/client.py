@@ -1,0 +1,145 @@
+"""One Canvas course over its REST API. canvasapi makes the calls; this adds patience, and care with the token."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+from canvasapi import exceptions
+from canvasapi.course import Course
+from canvasapi.requester import Requester
+from requests.adapters import HTTPAdapter
+
+from autograder.errors import AutograderError
+
+TOKEN_VARIABLE = "CANVAS_TOKEN"
+TIMEOUT_SECONDS = 60
+RETRY_PAUSES = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0)
+POLL_SECONDS = 1.0
+JOB_SECONDS = 600.0
+
+
+class CanvasUnavailable(AutograderError):
+    """No further call is likely to work, so a batch stops."""
+
+
+class _Patient(HTTPAdapter):
+    """Waits out throttling. A server fault is retried only for a GET: a comment sent twice would appear twice."""
+
+    def send(self, request: requests.PreparedRequest, *args: Any, **options: Any) -> requests.Response:
+        options["timeout"] = TIMEOUT_SECONDS
+        for pause in RETRY_PAUSES:
+            response = super().send(request, *args, **options)
+            status = response.status_code
+            throttled = status == 429 or (status == 403 and "Rate Limit Exceeded" in response.text)
+            if not throttled and not (status >= 500 and request.method == "GET"):
+                return response
+            response.close()
+            time.sleep(pause)
+        return super().send(request, *args, **options)
+
+
+class Client:
+    def __init__(self, url: str) -> None:
+        found = re.match(r"(https?://[\w.-]+(?::\d+)?)/courses/(\d+)(?:[/?#]|$)", url.strip())
+        if not found:
+            raise AutograderError(f"{url} is not a course's address, like https://canvas.example.edu/courses/123.")
+        self._origin = found[1]
+        if self._origin.startswith("http:") and urlsplit(self._origin).hostname not in ("127.0.0.1", "localhost"):
+            raise AutograderError(f"{url} would carry your token unencrypted. Use its https address.")
+        token = os.environ.get(TOKEN_VARIABLE, "").strip()
+        if not re.fullmatch(r"[!-~]+", token):
+            raise AutograderError(
+                f"Set {TOKEN_VARIABLE} to an access token. Canvas makes one under Account, Settings, New Access Token."
+            )
+        self.url = f"{self._origin}/courses/{found[2]}"
+        self._requester = Requester(self._origin, token)
+        self._token = {"Authorization": f"Bearer {token}"}
+        self._session: requests.Session = self._requester._session
+        self._session.mount("https://", _Patient())
+        self._session.mount("http://", _Patient())
+        self._course = Course(self._requester, {"id": int(found[2])})
+
+    def close(self) -> None:
+        self._session.close()
+
+    def students(self) -> list[Any]:
+        with self._doing("list the students"):
+            return list(self._course.get_users(enrollment_type=["student"], include=["email"]))
+
+    def assignments(self) -> list[Any]:
+        with self._doing("list the assignments"):
+            return list(self._course.get_assignments())
+
+    def submissions(self, assignment: Any, *include: str) -> list[Any]:
+        with self._doing(f"list the submissions of {assignment.name}"):
+            return list(assignment.get_submissions(include=list(include)))
+
+    def download(self, url: str, limit: int) -> bytes:
+        """Files may be kept on another host, which gets no token: requests drops it on a redirect there."""
+        with self._doing("send a file"), self._session.get(url, headers=self._headers(url), stream=True) as response:
+            response.raise_for_status()
+            data = bytearray()
+            for chunk in response.iter_content(1 << 16):
+                data += chunk
+                if len(data) > limit:
+                    raise AutograderError("Canvas sent more than the size that it gave for the file.")
+            return bytes(data)
+
+    def post_grades(self, assignment: Any, grades: Mapping[str, Mapping[str, object]]) -> str:
+        """Waits for Canvas's job. Returns why it did not complete, in which case any part may have been applied."""
+        with self._doing("take the grades"):
+            job = assignment.submissions_bulk_update(grade_data=dict(grades))
+            deadline = time.monotonic() + JOB_SECONDS
+            while job.workflow_state not in ("completed", "failed"):
+                if time.monotonic() > deadline:
+                    return f"Canvas's job is still {job.workflow_state}, and may yet finish."
+                time.sleep(POLL_SECONDS)
+                job = job.query()
+        return "" if job.workflow_state == "completed" else f"Canvas's job failed: {getattr(job, 'message', '')}"
+
+    def attach_comment(self, submission: Any, text: str, name: str, page: bytes) -> None:
+        """canvasapi's own upload cannot take the last step below, which needs the token again."""
+        path = f"courses/{self._course.id}/assignments/{submission.assignment_id}/submissions/{submission.user_id}"
+        with self._doing("take the feedback"):
+            slot = self._requester.request("POST", f"{path}/comments/files", name=name, size=len(page)).json()
+            files = {"file": (name, page, "text/html")}
+            response = self._session.post(slot["upload_url"], slot["upload_params"], files=files, allow_redirects=False)
+            response.raise_for_status()
+            if location := response.headers.get("Location"):
+                response = self._session.get(location, headers=self._headers(location))
+                response.raise_for_status()
+            submission.edit(comment={"text_comment": text, "file_ids": [response.json()["id"]]})
+
+    def _headers(self, url: str) -> dict[str, str]:
+        return self._token if url.startswith(f"{self._origin}/") else {}
+
+    @contextmanager
+    def _doing(self, job: str) -> Iterator[None]:
+        failed = f"Canvas ({self.url}) did not {job}"
+        try:
+            yield
+        except exceptions.InvalidAccessToken as error:
+            raise CanvasUnavailable(f"{failed}: the token in {TOKEN_VARIABLE} is wrong or has expired.") from error
+        except exceptions.ResourceDoesNotExist as error:
+            raise AutograderError(f"{failed}: it was not found. Check the course's address.") from error
+        except exceptions.CanvasException as error:
+            if "Rate Limit Exceeded" in str(error):
+                raise CanvasUnavailable(f"{failed}: its rate limit is used up. Wait, then run this again.") from error
+            refused = isinstance(error, exceptions.Unauthorized | exceptions.Forbidden)
+            advice = " The token's owner must be allowed to grade in this course." if refused else ""
+            raise AutograderError(f"{failed}: {str(error)[:300].rstrip('.')}.{advice}") from error
+        except requests.HTTPError as error:  # its own text holds the address, which can be a signed one
+            raise AutograderError(f"{failed}: it answered {getattr(error.response, 'status_code', '')}.") from error
+        except (requests.ConnectionError, requests.Timeout) as error:
+            raise CanvasUnavailable(f"{failed}: there was no answer. Check the address and the network.") from error
+        except (requests.RequestException, KeyError) as error:
+            raise AutograderError(
+                f"{failed}: the answer was cut short, or is not Canvas's. Check the address."
+            ) from error

@@ -1,0 +1,37 @@
+"""Finding an assignment among an LMS's columns, without guessing."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from autograder.errors import AutograderError
+from autograder.lms.model import Column
+
+
+def choose_column(columns: Sequence[Column], titles: Sequence[str], asked: str, where: str, option: str) -> Column:
+    """`asked` is a column's header, title or number. Without it, one of the assignment's `titles` must fit."""
+    wanted = {_words(title) for title in ([asked] if asked else titles)} - {()}
+    tiers = (
+        [c for c in columns if asked and (asked == c.header or re.search(rf"[(|]{re.escape(asked)}\)?$", c.header))],
+        [c for c in columns if _words(c.title) in wanted],
+        # "Lab 2 (loops)" and "Lab 2: Loops" are lab2, but "Lab 2 quiz" is not.
+        [c for c in columns if _words(re.split(r"[(:]| [-–—] ", c.title)[0]) in wanted],
+    )
+    fitting = next(filter(None, tiers), [])
+    if len(fitting) == 1:
+        return fitting[0]
+    if not columns:
+        raise AutograderError(f"{where} has no assignment. Create it in the LMS, and take a new export if you use one.")
+    cause = "more than one assignment" if fitting else "no assignment"
+    choices = "; ".join(column.header for column in fitting or columns)
+    raise AutograderError(
+        f"{where} has {cause} called {asked or titles[0]!r}. Name one with {option}: {choices}. "
+        "If it is new, create it in the LMS first."
+    )
+
+
+def _words(title: str) -> tuple[str, ...]:
+    """So that lab_02 is Lab 2, and Lab 1.2 is not Lab 12."""
+    parts = re.findall(r"\d+|[^\W\d_]+", re.sub(r"(?<=[^\W\d_])[\W_]+(?=[^\W\d_])", "", title.casefold()))
+    return tuple(part.lstrip("0") or "0" for part in parts)

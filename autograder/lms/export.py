@@ -1,0 +1,102 @@
+"""Grades and feedback as files."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from fractions import Fraction
+from pathlib import Path
+
+from autograder.errors import AutograderError
+from autograder.files import write_file
+from autograder.gradebook.book import Gradebook
+from autograder.lms import FEEDBACK_FORMATS, FORMATS, UPLOAD_FORMATS, sheets
+from autograder.lms.feedback import feedback_zip
+from autograder.lms.sending import WITHHELD, Export, unknown_times, withheld
+from autograder.lms.spreadsheets import csv_bytes, xlsx_bytes
+from autograder.lms.uploads import upload
+from autograder.results import exact
+
+
+def export(
+    name: str | None = None,
+    *,
+    format: str = "scores",
+    out: str | Path | None = None,
+    template: str | Path | None = None,
+    column: str = "",
+    scale: bool = False,
+    out_of: float | str | Fraction | None = None,
+    missing_zero: bool = False,
+    pages: Mapping[str, bytes] | None = None,
+    course: str | Path = ".",
+) -> Export:
+    """One assignment's grades, or the term's, in `.data` and in the file `out`.
+
+    `scale` converts points to the maximum of the LMS's column, and `out_of` to any other. The feedback formats
+    pack `pages`, which maps each student to their page, as `autograder.reports.FeedbackPages` does.
+    """
+    workbook = out is not None and Path(out).suffix.lower() == ".xlsx"
+    source = Path(template) if template else None
+    if format not in FORMATS:
+        raise AutograderError(f"There is no format {format!r}. The formats are {', '.join(FORMATS)}.")
+    if workbook and format not in sheets.SHEETS:
+        raise AutograderError(f"The format {format} cannot be a workbook. Give --out another ending than .xlsx.")
+    if format not in UPLOAD_FORMATS and (column or scale or missing_zero or out_of is not None):
+        raise AutograderError(f"--column, --scale, --out-of and --missing-zero are for an LMS's grades, not {format}.")
+    with Gradebook(course) as book, book.database.read():
+        if format in sheets.SHEETS:
+            outcome = _sheet(book, name, format, workbook)
+        elif format in FEEDBACK_FORMATS:
+            if pages is None:
+                raise AutograderError(f"{format} needs the pages: pass pages=FeedbackPages(name, course=course).")
+            outcome = feedback_zip(book, _one(book, name), format.removesuffix("-feedback"), pages, source)
+        else:
+            outcome = upload(
+                book,
+                _one(book, name),
+                format,
+                template=source,
+                column=column,
+                scale=scale,
+                out_of=None if out_of is None else exact(out_of),
+                missing_zero=missing_zero,
+            )
+    if out:
+        outcome.path = write_file(Path(out), outcome.data)
+    return outcome
+
+
+def _sheet(book: Gradebook, name: str | None, format: str, workbook: bool) -> Export:
+    names = [book.outline(name).assignment] if name else _graded(book)
+    outcome = Export(summary=f"the grades of {', '.join(names)}")
+
+    def term() -> sheets.Term:
+        """One assignment in memory at a time."""
+        for each in names:
+            grades = book.grades(each)
+            if format != "scores":
+                outcome.notes += unknown_times(grades.values())
+            if format == "nbgrader":  # it has no column that says why a score is empty
+                outcome.problems += [f"{each}: {problem}" for problem in withheld(grades.values())]
+            elif waiting := sum(grade.status in WITHHELD for grade in grades.values()):
+                outcome.notes.append(f"{each}: {waiting} of {len(grades)} students are not fully graded or marked.")
+            yield each, grades
+
+    sheet = sheets.questions if name and format == "wide" else sheets.SHEETS[format]
+    rows = sheet(term(), book.students.all())
+    outcome.data = xlsx_bytes(rows) if workbook else csv_bytes(rows)
+    return outcome
+
+
+def _graded(book: Gradebook) -> list[str]:
+    if names := book.assignments():
+        return names
+    raise AutograderError("Nothing has been graded yet. Run `autograder grade NAME`.")
+
+
+def _one(book: Gradebook, name: str | None) -> str:
+    if name:
+        return name
+    if len(names := _graded(book)) > 1:
+        raise AutograderError(f"An LMS takes one assignment at a time. Name one of {', '.join(names)}.")
+    return names[0]

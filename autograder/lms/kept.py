@@ -1,0 +1,117 @@
+"""What the gradebook keeps of an LMS's files, to write the way back from."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct, msgpack
+
+from autograder.gradebook.book import Gradebook
+from autograder.lms.classlist import ClassList, parse_class_list
+from autograder.lms.identities import Identities
+from autograder.lms.model import Key
+
+_WORKSHEETS = "lms/worksheets/"
+_DOWNLOADS = "lms/downloads/"
+
+
+class KeptList(Struct):
+    name: str
+    data: bytes
+    id_column: str = ""
+    participants: frozenset[str] = frozenset()  # of a Moodle worksheet; they tell which assignment it is for
+    assignment: str = ""  # of a Moodle worksheet, once that is known
+
+    def parse(self) -> ClassList:
+        return parse_class_list(self.data, self.name, self.id_column)
+
+
+class Filing(Struct, frozen=True):
+    """One attempt of a download, and whom it was put down to."""
+
+    student: str
+    key: Key
+    attempt: str
+    submitted_at: datetime | None
+    group: str
+
+
+class KeptDownload(Struct):
+    lms: str = ""
+    title: str = ""  # the assignment's, where the download gives it
+    index: bytes = b""  # Brightspace's index.html
+    filings: list[Filing] = []
+
+
+class Kept:
+    def __init__(self, book: Gradebook) -> None:
+        self._book = book
+
+    def template(self, lms: str) -> KeptList | None:
+        kept: KeptList | None = self._get(f"lms/templates/{lms}", KeptList)
+        return kept
+
+    def keep_template(self, lms: str, kept: KeptList) -> None:
+        self._put(f"lms/templates/{lms}", kept)
+
+    def worksheets(self) -> list[KeptList]:
+        """The newest first."""
+        return [self._get(key, KeptList) for key in reversed(self._book.documents.keys(_WORKSHEETS))]
+
+    def keep_worksheet(self, new: KeptList) -> None:
+        """It takes the place of an earlier copy of itself."""
+        keys = self._book.documents.keys(_WORKSHEETS)
+        for key in keys:
+            old = self._get(key, KeptList)
+            if old.participants & new.participants:
+                new.assignment = new.assignment or old.assignment
+                return self._put(key, new)
+        return self._put(f"{_WORKSHEETS}{len(keys):06}", new)
+
+    def worksheet_for(self, assignment: str) -> KeptList | None:
+        """The assignment's own, or else the newest that no other assignment has used."""
+        worksheets = self.worksheets()
+        return next((kept for owner in (assignment, "") for kept in worksheets if kept.assignment == owner), None)
+
+    def groups(self, assignment: str) -> dict[str, str]:
+        """Each student's group: as it was for this assignment, or else as it is now."""
+        own: dict[str, str] | None = self._get(f"lms/groups/{assignment}", dict[str, str])
+        return own or self._get("lms/groups/", dict[str, str]) or {}
+
+    def keep_groups(self, assignment: str, groups: Mapping[str, str]) -> None:
+        self._put(f"lms/groups/{assignment}", groups)
+
+    def download(self, assignment: str, identities: Identities) -> KeptDownload:
+        kept: KeptDownload = self._get(_DOWNLOADS + assignment, KeptDownload) or KeptDownload()
+        kept.filings = [
+            Filing(identities.current_id(f.student), f.key, f.attempt, f.submitted_at, f.group) for f in kept.filings
+        ]
+        return kept
+
+    def keep_download(self, assignment: str, kept: KeptDownload) -> None:
+        self._put(_DOWNLOADS + assignment, kept)
+
+    def downloaded(self) -> list[str]:
+        return [key.removeprefix(_DOWNLOADS) for key in self._book.documents.keys(_DOWNLOADS)]
+
+    def withdraw_misfiled(
+        self, assignment: str, kept: KeptDownload, owners: Mapping[Key, Collection[str]]
+    ) -> list[str]:
+        """Takes back the attempts that have turned out to be someone else's, and returns from whom."""
+        wrong = {filing for filing in kept.filings if filing.student not in owners.get(filing.key, [filing.student])}
+        kept.filings = [filing for filing in kept.filings if filing not in wrong]
+        times = {(filing.student, filing.submitted_at) for filing in wrong}
+        students = sorted({filing.student for filing in wrong})
+        attempts = [a for theirs in self._book.attempts.of(assignment, students).values() for a in theirs]
+        if misfiled := [attempt for attempt in attempts if (attempt.student, attempt.submitted_at) in times]:
+            self._book.attempts.withdraw(assignment, misfiled, why="the LMS's files were someone else's")
+        return students
+
+    def _get(self, key: str, kind: Any) -> Any:
+        data = self._book.documents.get(key)
+        return None if data is None else msgpack.decode(data, type=kind)
+
+    def _put(self, key: str, value: object) -> None:
+        self._book.documents.put(key, msgpack.encode(value))

@@ -1,0 +1,113 @@
+"""Recognising a bulk download by the names of its files."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+from autograder.errors import UnclearSubmission
+from autograder.intake.archives import Archive
+from autograder.lms.formats import ENTRY_READERS, blackboard, brightspace
+from autograder.lms.identities import Identities
+from autograder.lms.model import Entry
+
+MAX_NAME_LENGTH = 1000
+_SAMPLE = 200  # names that decide whose download it is
+
+
+@dataclass
+class Members:
+    lms: str
+    entries: dict[str, Entry]  # by name in the zip
+    strays: list[str]
+    title: str = ""
+    index: str = ""  # the name in the zip of Brightspace's index
+
+
+def recognise(archive: Archive, assignment: str, identities: Identities) -> Members:
+    names = {name: name for name in archive.names if len(name) <= MAX_NAME_LENGTH}
+    found = _as_download(names)
+    # Unpacking a download and zipping it again puts it inside a folder.
+    while found is None and (inner := _unwrapped(names)):
+        found = _as_download(inner)
+        if found is None and _is_one_student(inner, assignment):
+            break
+        names = inner
+    found = found or _as_folders(names, assignment)
+    found.strays += [name[:80] for name in archive.names if len(name) > MAX_NAME_LENGTH]
+    if found.lms == "blackboard":
+        _split_usernames(found, archive, identities)
+    return found
+
+
+def _as_download(names: dict[str, str]) -> Members | None:
+    index = next((name for name, path in names.items() if path == brightspace.INDEX), "")
+    paths = {name: path for name, path in names.items() if name != index}
+    sample = list(paths.values())[:: len(paths) // _SAMPLE + 1]
+    for lms, read in ENTRY_READERS.items():
+        if sample and 2 * sum(read(path) is not None for path in sample) >= len(sample):
+            entries = {name: entry for name, path in paths.items() if (entry := read(path))}
+            return Members(lms, entries, [name for name in paths if name not in entries], index=index)
+    return None
+
+
+def _unwrapped(names: dict[str, str]) -> dict[str, str]:
+    tops = {path.partition("/")[:2] for path in names.values()}
+    wrapped = len(tops) == 1 and tops.pop()[1] and all(path.count("/") < 30 for path in names.values())
+    return {name: path.partition("/")[2] for name, path in names.items()} if wrapped else {}
+
+
+def _is_one_student(inner: dict[str, str], assignment: str) -> bool:
+    """Whether the only folder is a student's own, rather than one round the class."""
+    tops = {path.partition("/")[0] for path in inner.values()}
+    return (
+        len(inner) == 1 and "/" not in next(iter(inner.values())) or assignment in {PurePosixPath(t).stem for t in tops}
+    )
+
+
+def _as_folders(names: dict[str, str], assignment: str) -> Members:
+    """<student>/<assignment>/..., <student>/... or <student>.ipynb, as in a folder of submissions."""
+    split = {name: path.split("/") for name, path in names.items()}
+    own = {name for name, parts in split.items() if len(parts) > 2 and parts[1].casefold() == assignment.casefold()}
+    with_own = {split[name][0] for name in own}
+    found = Members("folders", {}, [])
+    for name, (student, *inside) in split.items():
+        if not inside and student.lower().endswith((".ipynb", ".py", ".zip")):
+            student, inside = PurePosixPath(student).stem, [student]
+        elif name in own:
+            inside = inside[1:]
+        elif inside and (student in with_own or (own and len(inside) > 1)):
+            continue  # another assignment's
+        if inside and not student.startswith("."):
+            found.entries[name] = Entry("", ("username", student), "", "/".join(inside))
+        else:
+            found.strays.append(name)
+    return found
+
+
+def _split_usernames(found: Members, archive: Archive, identities: Identities) -> None:
+    """Blackboard joins title and username with an underscore, which either may hold. A download has one title."""
+    named: dict[str, tuple[str, str]] = {}
+    for name, entry in found.entries.items():
+        if not entry.file and entry.key[1] not in named:
+            with suppress(UnclearSubmission):
+                owner = blackboard.receipt_owner(archive.read({name: "receipt"})["receipt"])
+                if owner and entry.key[1].endswith(f"_{owner[1]}"):
+                    named[entry.key[1]] = owner
+    joined = sorted({entry.key[1] for entry in found.entries.values()})
+    votes = Counter(who[: -len(username) - 1] for who, (_, username) in named.items())
+    cuts = [(who[:at], who[at + 1 :]) for who in joined for at, letter in enumerate(who) if letter == "_"]
+    votes = votes or Counter(title for title, username in cuts if identities.with_handle(username))
+    found.title = max(votes, key=lambda title: (votes[title], -len(title)), default="")
+    found.title = found.title or os.path.commonprefix(joined).rpartition("_")[0]
+    for name, entry in list(found.entries.items()):
+        who = entry.key[1]
+        if who.startswith(f"{found.title}_"):
+            key = ("username", who[len(found.title) + 1 :])
+            found.entries[name] = replace(entry, owner=named.get(who, ("",))[0], key=key)
+        else:
+            del found.entries[name]
+            found.strays.append(name)

@@ -1,0 +1,199 @@
+import json
+from datetime import UTC, datetime
+from fractions import Fraction
+
+import pytest
+
+import autograder
+from autograder.errors import AutograderError
+from autograder.lms.canvas import client
+from autograder.results import Status
+from tests.lms.canvas_server import TOKEN, Canvas
+
+PAGES = {"ann": b"<p>Ann", "bo": b"<p>Bo", "cy": b"<p>Cy"}
+
+
+@pytest.fixture
+def canvas(course, monkeypatch):
+    monkeypatch.setenv("CANVAS_TOKEN", TOKEN)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(client, "RETRY_PAUSES", (0, 0))
+    monkeypatch.setattr(client, "POLL_SECONDS", 0)
+    canvas = Canvas()
+    for user, login in enumerate(["ann", "bo", "cy", "di", "ed"], 1):
+        canvas.enrol(user, f"Lee, {login.title()}", login)
+    autograder.canvas_roster(url=canvas.url, course=course.path)
+    yield canvas
+    canvas.close()
+    assert canvas.tokens_at_store == []
+
+
+@pytest.fixture
+def pull(course):
+    folder = course.path / "assignments/lab2"
+    folder.mkdir(parents=True)
+    (folder / "assignment.toml").write_text('title = "Loops"')
+    (solutions := course.path / "solutions/lab2").mkdir(parents=True)
+    (solutions / "reference.py").write_text("code = 1")
+    (solutions / "test_lab2.py").write_text("")
+    marks = {"schema_version": 3, "solution": True, "grade": False, "locked": False, "grade_id": "code"}
+    cell = {"cell_type": "code", "id": "code", "source": "", "outputs": [], "metadata": {"nbgrader": marks}}
+    (folder / "lab2.ipynb").write_text(
+        json.dumps({"nbformat": 4, "nbformat_minor": 5, "metadata": {}, "cells": [cell]})
+    )
+    return lambda: autograder.canvas_pull("lab2", course=course.path)
+
+
+@pytest.fixture
+def push(course, canvas):
+    course.give({"ann": 12.5, "bo": 0, "cy": Fraction(20, 3)})
+    return lambda **options: autograder.canvas_push("lab2", course=course.path, **{"confirm": True, **options})
+
+
+def stored(course):
+    attempts = course.book.attempts
+    return {
+        student: [(a.submitted_at.day, attempts.submission(a.digest).files) for a in theirs]
+        for student, theirs in attempts.of("lab2").items()
+    }
+
+
+def test_the_roster_is_read_page_by_page_through_throttling(course, canvas):
+    canvas.enrol(6, "Roe, Jr., Flo")
+    canvas.refusals = [(429, "Rate Limit Exceeded"), (403, "403 Forbidden (Rate Limit Exceeded)"), None, (502, "")]
+    outcome = autograder.canvas_roster(course=course.path)
+    assert (len(outcome.students), outcome.joined) == (6, ["canvas-6"])
+    assert course.book.students.get("canvas-6").last_name == "Roe, Jr."
+    assert not any(TOKEN.encode() in file.read_bytes() for file in course.path.glob("grades.db*"))
+
+
+@pytest.mark.parametrize(
+    ("token", "url", "refusals", "cause"),
+    [
+        ("", "{url}", [], "Set CANVAS_TOKEN"),
+        ("old", "{url}", [], "wrong or has expired"),
+        (TOKEN, "{url}3", [], "not found"),
+        (TOKEN, "{origin}", [], "not a course's address"),
+        (TOKEN, "{url}", [(429, "Rate Limit Exceeded")] * 3, "rate limit is used up"),
+        (TOKEN, "{url}", [(403, "no")], "allowed to grade"),
+        (TOKEN, "{url}", [(200, "<html>Sign in")], "is not Canvas's"),
+    ],
+)
+def test_errors_name_their_cause(course, canvas, monkeypatch, token, url, refusals, cause):
+    monkeypatch.setenv("CANVAS_TOKEN", token)
+    canvas.refusals = list(refusals)
+    with pytest.raises(AutograderError, match=cause):
+        autograder.canvas_roster(url=url.format(url=canvas.url, origin=canvas.origin), course=course.path)
+
+
+def test_an_unencrypted_address_is_refused(canvas):
+    with pytest.raises(AutograderError, match="unencrypted"):
+        client.Client(canvas.url.replace("127.0.0.1", "127.1"))  # the stand-in, by a name that is not known as local
+
+
+def test_a_pull_stores_each_attempt_once(course, canvas, pull):
+    canvas.hand_in(1, "2026-03-01T10:00:00Z", {"lab2.ipynb": b"first"})
+    canvas.hand_in(1, "2026-03-02T10:00:00Z", {"lab2-1.ipynb": b"second", "data-1.csv": b"1"}, late=True)
+    canvas.hand_in(5, "2026-03-01T10:00:00Z", {})
+    outcome = pull()
+    assert (outcome.added, outcome.missing, outcome.problems) == (2, ["bo", "cy", "di", "ed"], [])
+    assert stored(course) == {
+        "ann": [(1, {"lab2.ipynb": b"first"}), (2, {"lab2.ipynb": b"second", "data-1.csv": b"1"})]
+    }
+    last = course.book.attempts.of("lab2")["ann"][-1]
+    assert (last.submitted_at, last.late) == (datetime(2026, 3, 2, 10, tzinfo=UTC), True)
+    canvas.files.clear()
+    assert (pull().added, len(stored(course)["ann"])) == (0, 2)
+
+
+def test_a_file_that_cannot_be_fetched_holds_its_author_until_it_can(course, canvas, pull):
+    canvas.hand_in(1, "2026-03-01T10:00:00Z", {"a.py": b"a"})
+    lost, canvas.files = canvas.files, {}
+    canvas.hand_in(2, "2026-03-01T10:00:00Z", {"b.py": b"b"})
+    (problem,) = pull().problems
+    assert problem.startswith("ann: ")
+    canvas.files |= lost
+    assert pull().problems == []
+    assert stored(course) == {"ann": [(1, {"a.py": b"a"})], "bo": [(1, {"b.py": b"b"})]}
+
+
+def test_a_push_shows_its_changes_and_asks_first(course, canvas, push):
+    canvas.submissions[1]["entered_score"] = 9.0
+    shown = course.run("canvas", "push", "lab2", "--dry-run")
+    assert shown.stdout.splitlines()[:3] == ["ann: 9 -> 12.5", "bo: no grade -> 0", "cy: no grade -> 6.67"]
+    assert course.run("canvas", "push", "lab2", input="n\n").exit_code == 1
+    assert not autograder.canvas_push("lab2", course=course.path).sent
+    assert canvas.writes == []
+    assert "took 3 of 3" in course.run("canvas", "push", "lab2", input="y\n").stdout
+
+
+@pytest.mark.parametrize("upload_status", [201, 302])
+def test_a_push_is_safe_to_repeat(course, canvas, push, upload_status):
+    canvas.upload_status = upload_status
+    canvas.submissions[1]["points_deducted"] = 2
+    with course.book.edit("lab2") as edit:
+        edit.excuse("di")
+    outcome = push(pages=PAGES)
+    assert (outcome.problems, outcome.attached) == ([], ["ann", "bo", "cy"])
+    assert "late policy deducts" in outcome.notes[-1]
+    assert canvas.scores() == {1: 12.5, 2: 0, 3: 6.67, 4: "EX", 5: None}
+    (comment,) = canvas.submissions[2]["submission_comments"]
+    assert canvas.files[comment["attachments"][0]["id"]][1] == b"<p>Bo"
+    canvas.writes.clear()
+    assert (push(pages=PAGES | {"bo": b"<p>Bo, whose notebook printed the time"}).unchanged, canvas.writes) == (4, [])
+    with course.book.edit("lab2") as edit:
+        edit.comment("bo", "See me")
+    assert push(pages=PAGES).attached == ["bo"]
+
+
+def test_a_partly_applied_job_is_reported_and_finished_by_the_next_push(course, canvas, push):
+    canvas.dropped = {2}
+    outcome = push(pages=PAGES)
+    assert (outcome.applied, outcome.attached) == (["ann", "cy"], ["ann", "cy"])
+    assert "Couldn't find User" in outcome.problems[0]
+    assert "lacks the new grade of bo" in outcome.problems[1]
+    assert course.run("canvas", "push", "lab2", "--yes").exit_code == 1
+    canvas.dropped = set()
+    outcome = push(pages=PAGES)
+    assert (outcome.applied, outcome.attached, outcome.problems) == (["bo"], ["bo"], [])
+
+
+def test_a_job_that_does_not_end_is_not_called_done(canvas, push, monkeypatch):
+    monkeypatch.setattr(client, "JOB_SECONDS", -1)
+    outcome = push()
+    assert outcome.applied == []
+    assert "still queued" in outcome.problems[0]
+
+
+def test_a_rejected_job_is_not_sent_twice(canvas, push):
+    def then_fail(plan):
+        canvas.refusals = [(500, "")]
+        return True
+
+    outcome = push(confirm=then_fail)
+    assert (outcome.applied, canvas.writes, len(outcome.problems)) == ([], [], 2)
+
+
+def test_what_canvas_or_the_grader_has_not_settled_is_left_alone(course, canvas, push):
+    canvas.assignment["points_possible"] = 10
+    canvas.submissions[2]["excused"] = True
+    del canvas.submissions[3]
+    course.give({"di": Status.HELD})
+    outcome = push(scale=True, missing_zero=True)
+    assert canvas.scores() == {1: 6.25, 2: "EX", 4: None, 5: 0}
+    assert len(outcome.problems) == 2
+
+
+def test_a_group_that_canvas_grades_as_one_gets_no_member_a_wrong_grade(canvas, push):
+    for user in (1, 2):
+        canvas.submissions[user]["group"] = {"id": 8, "name": "Owls"}
+    assert "ann, bo" in push().problems[0]
+    assert canvas.scores()[1] is canvas.scores()[2] is None
+    canvas.assignment["grade_group_students_individually"] = True
+    assert push().applied == ["ann", "bo"]
+
+
+def test_an_unpublished_assignment_is_refused(canvas, push):
+    canvas.assignment["published"] = False
+    with pytest.raises(AutograderError, match="Publish it"):
+        push()
