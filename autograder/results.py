@@ -37,6 +37,7 @@ class CheckOutline(Struct, frozen=True, omit_defaults=True):
     reference_seconds: float = 0
     unsealable: str = ""  # why it cannot run over the bridge
     broken: str = ""  # why the reference itself fails it
+    hidden_names: tuple[str, ...] = ()  # bound by its hidden lines, and passed on because the reference needs them
 
 
 class QuestionOutline(Struct, frozen=True, omit_defaults=True):
@@ -124,7 +125,7 @@ def format_points(points: Fraction | None) -> str:
     return "" if points is None else f"{float(round(points, 4)):.4f}".rstrip("0").rstrip(".")
 
 
-def _fraction_text(value: object) -> str:
+def fraction_text(value: object) -> str:
     if isinstance(value, Fraction):
         return str(value)
     raise NotImplementedError(type(value))
@@ -135,7 +136,7 @@ def parse_fraction(kind: type, value: Any) -> Fraction:
     return exact(value)
 
 
-_ENCODER = msgspec.json.Encoder(enc_hook=_fraction_text)
+_ENCODER = msgspec.json.Encoder(enc_hook=fraction_text)
 
 
 @cache

@@ -35,10 +35,11 @@ class _Rubric(Struct, forbid_unknown_fields=True):
 
 
 def read_files(folder: Path) -> Files:
-    """Every file below a folder, but for hidden ones and caches."""
+    """Every file below a folder, but for hidden ones, caches and virtual environments."""
     files = {}
     for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = [name for name in folders if name[0] != "." and name != "__pycache__"]
+        folders[:] = [name for name in folders if not Path(parent, name, "pyvenv.cfg").exists()]
         for path in (Path(parent, name) for name in names if name[0] != "."):
             files[path.relative_to(folder).as_posix()] = path.read_bytes()
     return dict(sorted(files.items()))

@@ -98,7 +98,9 @@ def _template_cell(cell: RawCell, index: int, path: Path) -> TemplateCell:
         raise AutograderError(
             f"{path}, cell {index + 1} is marked as a test. In this format tests are pytest files: move it to one."
         )
-    role = Role.TEXT if cell.kind != "code" else Role.TRY_IT if "try-it" in cell.metadata.get("tags", ()) else Role.GIVEN
+    role = (
+        Role.TEXT if cell.kind != "code" else Role.TRY_IT if "try-it" in cell.metadata.get("tags", ()) else Role.GIVEN
+    )
     identity = name or cell.id or f"cell-{index}"
     return TemplateCell(identity, role, cell.kind, cell.source, locked=bool(marks.get("locked")), notebook_id=cell.id)
 

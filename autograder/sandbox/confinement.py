@@ -66,7 +66,9 @@ class Cage:
             resource.RLIMIT_CORE: 0,
         }
         ceilings = {name: resource.getrlimit(name)[1] for name in wanted}
-        self._limits = {name: most if 0 <= (most := ceilings[name]) < value else value for name, value in wanted.items()}
+        self._limits = {
+            name: most if 0 <= (most := ceilings[name]) < value else value for name, value in wanted.items()
+        }
 
     def enter(self) -> tuple[list[int], list[int]]:
         """Call right after the fork, with one thread. Returns the descriptors for the supervisor, and those to keep."""

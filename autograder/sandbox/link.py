@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import socket
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 
-
-class ParentLost(Exception):
-    """The other end has gone."""
+from autograder.sandbox import ParentLost
 
 
 class Link:
@@ -26,6 +25,10 @@ class Link:
                 self.connection.sendall(memoryview(framed)[sent:])
         except OSError as error:
             raise ParentLost(str(error)) from error
+
+    def hang_up(self) -> None:
+        with suppress(OSError):
+            self.connection.shutdown(socket.SHUT_RDWR)
 
     def receive(self) -> tuple[Any, list[int]]:
         try:

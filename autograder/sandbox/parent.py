@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import select
 import signal
 import socket
 import subprocess
@@ -13,15 +14,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from autograder.sandbox import CannotConfine
 from autograder.sandbox.confinement import Confinement
-from autograder.sandbox.link import Link, ParentLost
+from autograder.sandbox.link import Link
 from autograder.sandbox.tree import Tree
 
 _ANSWER_SECONDS = 120
-
-
-class CannotConfine(Exception):
-    """The kernel refused a part of the sandbox."""
 
 
 class WarmParent:
@@ -29,8 +27,8 @@ class WarmParent:
 
     def __init__(self, module: str, environment: Mapping[str, str], scratch: Path) -> None:
         ours, theirs = socket.socketpair()
-        self._link, self._lock, self._log = Link(ours), threading.Lock(), scratch / f"{module}.log"
-        with theirs, self._log.open("wb") as log:
+        self._link, self._lock = Link(ours), threading.Lock()
+        with theirs, (scratch / f"{module}.log").open("wb") as log:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", module, str(theirs.fileno()), scratch],
                 stdin=subprocess.DEVNULL,
@@ -54,12 +52,18 @@ class WarmParent:
             self._link.send(["spawner", [confinement, core, request]], [theirs.fileno()])
         return Spawner(Link(ours), confinement)
 
-    def last_words(self) -> str:
-        return self._log.read_text(errors="replace")[-2000:].strip() if self._log.exists() else ""
+    def dismiss(self) -> None:
+        """It leaves once its spawners have."""
+        self._link.hang_up()
 
-    def close(self) -> None:
+    def close(self, patience: float) -> None:
         """Its spawners share its process group, and their children die with them."""
         if self._process.returncode is None:
+            ended = os.pidfd_open(self._process.pid)
+            watch = select.poll()
+            watch.register(ended, select.POLLIN)
+            watch.poll(patience * 1000)
+            os.close(ended)
             with suppress(ProcessLookupError):
                 os.killpg(self._process.pid, signal.SIGKILL)
             self._process.wait()
@@ -103,11 +107,12 @@ class Spawner:
         if tree and tree.listener is not None:
             os.close(tree.listener)
 
+    def dismiss(self) -> None:
+        """Safe from any thread. The spawner kills its child and leaves."""
+        self._link.hang_up()
+
     def close(self) -> None:
         if self._tree:
             self._tree.send(signal.SIGKILL)
         self._forget()
         self._link.connection.close()
-
-
-__all__ = ["CannotConfine", "ParentLost", "Spawner", "WarmParent"]

@@ -15,10 +15,11 @@ from typing import Any, NoReturn, Protocol
 
 import msgspec
 
+from autograder.sandbox import ParentLost
 from autograder.sandbox.confinement import Cage, Confinement
 from autograder.sandbox.folder import remove
 from autograder.sandbox.kernel import PR_SET_CHILD_SUBREAPER, PR_SET_PDEATHSIG, prctl
-from autograder.sandbox.link import Link, ParentLost
+from autograder.sandbox.link import Link
 
 
 class Program(Protocol):

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from autograder.sandbox import Usage
 from autograder.sandbox.confinement import MEGABYTE, Confinement
 from autograder.sandbox.folder import Folder
 
@@ -33,12 +34,6 @@ def _read(pid: int) -> _Process | None:
         return _Process(pid, fields[0], int(fields[2]), cpu, int(fields[17]), int(fields[21]) * _PAGE)
     except (OSError, IndexError):
         return None
-
-
-class Usage(NamedTuple):
-    cpu: float
-    runnable: bool
-    breach: str = ""  # the limit that it has passed
 
 
 class Tree:
@@ -88,6 +83,8 @@ class Tree:
             return f"started more than {limits.tasks} processes and threads"
         if any(process.state == b"Z" and process.threads > 1 for process in members):
             return "ended its main thread"  # /proc then shows no memory for the others
+        if len(members) > 1 and any(process.state == b"Z" and process.pid == self.pid for process in members):
+            return "ended its own process"  # which its children's copies of the bridge would hide
         parent = _read(self._parent)
         allowed = limits.memory + (parent.resident if parent else 0)
         # The proportional size counts pages shared between forks once, but is slow to read.

@@ -1,0 +1,1 @@
+"""Calls between a trusted process and one that runs a student's code. Knows nothing about courses."""

@@ -1,0 +1,110 @@
+"""Frames on a stream socket. Whatever arrives is hostile until shown otherwise."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Sequence
+from os import read, readv, writev
+from typing import Any
+
+from msgpack import ExtType, Packer, unpackb
+from numpy import empty, uint8
+
+MAX_BODY = 64 << 20
+MAX_BUFFERS = 4096
+MAX_BUFFER_BYTES = 1 << 30
+
+_MAGIC = b"AGb1"
+_HEADER = struct.Struct("<4sIII")  # magic, turn, body length, buffer count
+_READ_AHEAD = 1 << 14
+
+
+class BridgeBroken(BaseException):
+    """The other side died or broke the protocol. Not an Exception, so that no test's `except` hides it."""
+
+
+class TooLarge(ValueError):
+    pass
+
+
+def _pack_big_integer(value: int) -> ExtType:
+    return ExtType(0, value.to_bytes(value.bit_length() // 8 + 1, "little", signed=True))
+
+
+def _unpack_big_integer(code: int, data: bytes) -> int:
+    return int.from_bytes(data, "little", signed=True)
+
+
+pack = Packer(default=_pack_big_integer, unicode_errors="surrogatepass").pack
+
+
+def unpack(body: bytes) -> Any:
+    return unpackb(body, ext_hook=_unpack_big_integer, unicode_errors="surrogatepass", max_map_len=0)
+
+
+class Channel:
+    """The two sides take strict turns, and number them."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+        self._turn = 0
+        self._ahead = b""
+
+    def send(self, message: object, buffers: Sequence[Any] = ()) -> None:
+        body = pack(message)
+        sizes = [len(buffer) for buffer in buffers]
+        if len(body) > MAX_BODY or len(sizes) > MAX_BUFFERS or sum(sizes) > MAX_BUFFER_BYTES:
+            raise TooLarge("the value is too large to pass between the test and the student's code")
+        self._turn += 1
+        header = _HEADER.pack(_MAGIC, self._turn, len(body), len(sizes))
+        try:
+            self._write(header + struct.pack(f"<{len(sizes)}Q", *sizes) + body if sizes else header + body)
+            for buffer in buffers:
+                self._write(buffer)
+        except OSError as error:
+            raise BridgeBroken("the process ended") from error
+
+    def _write(self, data: Any) -> None:
+        rest = memoryview(data)
+        while rest:
+            rest = rest[writev(self._descriptor, [rest]) :]
+
+    def receive(self) -> tuple[Any, list[Any]]:
+        try:
+            while True:
+                magic, turn, length, count = _HEADER.unpack(self._read(_HEADER.size))
+                if magic != _MAGIC or turn > self._turn + 1 or length > MAX_BODY or count > MAX_BUFFERS:
+                    raise ValueError("bad header")
+                sizes = struct.unpack(f"<{count}Q", self._read(8 * count)) if count else ()
+                if sum(sizes) > MAX_BUFFER_BYTES:
+                    raise ValueError("too large")
+                body = self._read(length)
+                buffers = [self._read_buffer(size) for size in sizes]
+                # A second answer to an earlier turn must not pass for the answer to this one.
+                if turn == self._turn + 1:
+                    self._turn = turn
+                    return unpack(body), buffers
+        except (OSError, EOFError) as error:
+            raise BridgeBroken("the process ended") from error
+        except Exception as error:
+            raise BridgeBroken(f"it sent a malformed message ({error})") from error
+
+    def _read(self, size: int) -> bytes:
+        if not self._ahead:
+            self._ahead = read(self._descriptor, _READ_AHEAD)
+        if len(self._ahead) < size:
+            return bytes(self._read_buffer(size))
+        data, self._ahead = self._ahead[:size], self._ahead[size:]
+        return data
+
+    def _read_buffer(self, size: int) -> Any:
+        buffer = empty(size, uint8)
+        known, self._ahead = self._ahead[:size], self._ahead[size:]
+        rest = buffer.data
+        rest[: len(known)] = known
+        rest = rest[len(known) :]
+        while rest:
+            if not (count := readv(self._descriptor, [rest])):
+                raise EOFError
+            rest = rest[count:]
+        return buffer

@@ -1,0 +1,230 @@
+"""The end beside the student's code. It is trusted with nothing, so it need only serve honest students well."""
+
+from __future__ import annotations
+
+import builtins
+import copy
+import inspect
+import sys
+from collections.abc import Callable, Iterator
+from enum import Enum
+from functools import cache
+from os import _exit, getpid
+from types import SimpleNamespace
+from typing import Any, Protocol
+
+from numpy import asarray, generic, ndarray
+
+from autograder.bridge import ambient
+from autograder.bridge.channel import Channel
+from autograder.bridge.codec import FOREIGN, PLAIN, Encoder, Scope
+from autograder.bridge.kinds import kind_of
+from autograder.bridge.kinds.standard import NAMED_TUPLE
+from autograder.bridge.objects import BINARY, SPECIALS, has_graph, import_named, is_tensor
+from autograder.bridge.peer import Peer
+
+_SCALARS = (int, float, complex, str, bytes, generic)
+
+
+class Host(Protocol):
+    """Runs the student's cells. Its public methods are requests too."""
+
+    def take_output(self) -> tuple[tuple[str, str], ...]: ...
+
+
+def _names(cls: type) -> tuple[str, ...]:
+    return tuple(f"{base.__module__}:{base.__qualname__}" for base in cls.__mro__[:-1])
+
+
+@cache
+def _data_base(cls: type) -> type | None:
+    """The nearest ancestor that crosses by value."""
+    return next((base for base in cls.__mro__ if base in PLAIN or kind_of(base)), None)
+
+
+@cache
+def _describe(cls: type) -> tuple[Any, ...]:
+    """The class's name and ancestors, its special methods, and those of them that are not its data base's."""
+    base = _data_base(cls)
+    usual = base or object
+    specials = [name for name in SPECIALS if _special(cls, name) not in (None, _special(object, name))]
+    own = [name for name in specials if _special(cls, name) is not _special(usual, name)]
+    return cls.__name__, " ".join(_names(cls)), " ".join(specials), " ".join(own), base is not None
+
+
+def _special(cls: type, name: str) -> Any:
+    return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)
+
+
+def _base_value(value: Any) -> Any:
+    base: Any = _data_base(type(value))
+    if is_tensor(value):
+        return value.detach().to_dense().as_subclass(base)
+    if isinstance(value, ndarray):
+        return ndarray.view(value, base)
+    if base in PLAIN:
+        return base.__getnewargs__(value)[0]
+    kind = kind_of(base)
+    assert kind
+    return kind.build(*kind.split(value))
+
+
+def _adds_nothing(value: Any) -> bool:
+    """Whether a subclass's instance is as good as its base value."""
+    if isinstance(value, Enum) or getattr(value, "__dict__", None):
+        return False
+    if isinstance(value, _SCALARS):
+        return not any(name[0] != "_" for name in vars(type(value)))
+    own = set().union(*(vars(cls) for cls in type(value).__mro__[:-2]))
+    return isinstance(value, tuple) and hasattr(value, "_fields") and own - set(value._fields) <= _OF_NAMED_TUPLES
+
+
+_OF_NAMED_TUPLES = {*vars(type(NAMED_TUPLE.build("T", ()))), "__annotations__", "__orig_bases__", "__firstlineno__"}
+
+
+class _Pinned(SimpleNamespace):
+    """A value to hand over as a proxy although it could be copied."""
+
+
+class Exposed(Peer):
+    stays = staticmethod(has_graph)
+
+    def __init__(self, channel: Channel, host: Host) -> None:
+        super().__init__(channel)
+        self._host, self._pid = host, getpid()
+        self._objects: dict[int, Any] = {}
+        self._handles: dict[int, Callable[..., Any]] = {}
+        self._builtins = {name: value for name, value in vars(builtins).items() if name != "_"}
+        self._builtins.update(input=self._input)
+        self._print = print
+        self._grad_enabled = True
+        self.running_student_code = False
+
+    def follow_period(self, period: int) -> None:
+        if period != self._period:
+            self._period, self._lasting = period, Scope()
+
+    def asides(self) -> Any:
+        return self._host.take_output() or None
+
+    def hear(self, asides: Any) -> None:
+        for topic, value in asides:
+            if topic == "seed":
+                ambient.seed_everything(value)
+            elif topic == "print":
+                self._builtins["print"] = self._forwarded_print if value else self._print
+            elif topic == "grad":
+                import_named("torch", "set_grad_enabled")(value)
+            else:
+                ambient.set_state(topic, value)
+
+    def call_back(self, *request: Any) -> Any:
+        self.running_student_code = False
+        try:
+            return self.request(*request)
+        finally:
+            self.running_student_code = True
+
+    def _input(self, *prompt: Any) -> Any:
+        return self.call_back("input", *prompt)
+
+    def _forwarded_print(self, *values: Any, **options: Any) -> None:
+        if options.get("file") in (None, sys.stdout, sys.stderr):
+            options.pop("file", None)
+            self.call_back("print", values, options)
+        else:
+            self._print(*values, **options)
+
+    def perform(self, operation: str, *arguments: Any) -> Any:
+        method = _OPERATIONS.get(operation) or getattr(self._host, operation)
+        # Student code may replace builtins, but not those that this end goes on to use.
+        restore, originals = builtins.__dict__.update, self._builtins
+        restore(originals)
+        try:
+            self.running_student_code = True
+            return method(*arguments)
+        finally:
+            self.running_student_code = False
+            restore(originals)
+            if getpid() != self._pid:  # a fork that ran on past the student's code
+                _exit(0)
+
+    def export(self, value: Any, encoder: Encoder, depth: int) -> Any:
+        if type(value) is _Pinned:
+            value = value.value
+        elif type(value) is _Callback:
+            return [FOREIGN, "handle", value.number]
+        elif _data_base(type(value)) and not is_tensor(value) and _adds_nothing(value):
+            if isinstance(value, tuple):
+                return encoder.state(value, NAMED_TUPLE, depth, False)
+            return encoder.encode(_base_value(value), depth + 1)
+        self._objects[id(value)] = value
+        lineage = " ".join(_names(value)) if isinstance(value, type) else None
+        return [FOREIGN, "object", id(value), lineage, *_describe(type(value))]
+
+    def adopt(self, *parts: Any) -> Any:
+        form, *details = parts
+        if form == "object":
+            return self._objects[details[0]]
+        if form == "named":
+            return import_named(*details)
+        if details[0] not in self._handles:
+            self._handles[details[0]] = _Callback(self, *details)
+        return _drain(self._handles[details[0]]) if form == "iterator" else self._handles[details[0]]
+
+    def rebuild_error(self, cls: Any, arguments: Any, text: Any) -> BaseException:
+        error: BaseException = cls.__new__(cls, *arguments)
+        error.args = arguments
+        return error
+
+    def describe_error(self, error: BaseException) -> tuple[Any, Any, str]:
+        try:
+            text = str(error)[:2000]
+        except Exception:
+            text = ""
+        return type(error), error.args, text
+
+
+class _Callback:
+    """A test's function. It can be called, and nothing else."""
+
+    def __init__(self, peer: Exposed, number: int, name: str) -> None:
+        self._peer, self.number, self.__name__ = peer, number, name
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        return self._peer.call_back("call", self.number, arguments, tuple(keywords.items()))
+
+    def __deepcopy__(self, memo: Any) -> _Callback:
+        return self
+
+
+def _drain(next_item: Callable[[], Any]) -> Iterator[Any]:
+    return iter(next_item, object())  # ends on the test's StopIteration
+
+
+def _attribute(target: Any, name: str) -> Any:
+    value = getattr(target, name)
+    return _Pinned(value=value) if name == "data" and has_graph(target) else value  # tests write weights through it
+
+
+def _special_method(target: Any, name: str, *arguments: Any) -> Any:
+    return getattr(type(target), name)(target, *arguments)
+
+
+_OPERATIONS: dict[str, Callable[..., Any]] = {
+    "call": lambda function, keywords, *arguments: function(*arguments, **dict(keywords or ())),
+    "binary": lambda name, target, other: BINARY[name](target, other),
+    "special": _special_method,
+    "getattr": _attribute,
+    "setattr": setattr,
+    "delattr": delattr,
+    "base": _base_value,
+    "array": asarray,
+    "repr": repr,
+    "str": str,
+    "dir": dir,
+    "copy": copy.copy,
+    "deepcopy": copy.deepcopy,
+    "signature": inspect.signature,
+    "source": inspect.getsource,
+}

@@ -1,0 +1,35 @@
+"""Plain data as bytes, for keeping between runs. Each thaw gives a fresh copy."""
+
+from __future__ import annotations
+
+from typing import Any, NoReturn
+
+from numpy import frombuffer, uint8
+
+from autograder.bridge.channel import TooLarge, pack, unpack
+from autograder.bridge.codec import Decoder, Encoder, Scope
+from autograder.bridge.objects import has_graph
+
+
+class _NotData(Exception):
+    pass
+
+
+def _refuse(*_: Any) -> NoReturn:
+    raise _NotData
+
+
+def freeze(value: Any) -> bytes | None:
+    """None where the value is not data all the way down."""
+    encoder = Encoder(Scope(), _refuse, has_graph)
+    try:
+        tree = encoder.encode(value)
+    except (_NotData, TooLarge):
+        return None
+    frozen: bytes = pack([tree, *(buffer.data for buffer in encoder.buffers)])
+    return frozen
+
+
+def thaw(frozen: bytes) -> Any:
+    tree, *buffers = unpack(frozen)
+    return Decoder(Scope(), [frombuffer(buffer, uint8).copy() for buffer in buffers], _refuse).decode(tree)

@@ -1,0 +1,162 @@
+"""Builtins and the standard library."""
+
+from __future__ import annotations
+
+import array
+import datetime as dt
+import io
+import re
+from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
+from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
+from functools import lru_cache
+from inspect import Parameter, Signature
+from itertools import chain
+from pathlib import Path, PurePosixPath
+from types import MappingProxyType, SimpleNamespace
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from autograder.bridge.kinds.kind import Kind, plain
+
+
+def _flat(mapping: Any) -> list[Any]:
+    return list(chain.from_iterable(mapping.items()))
+
+
+def _dict(*flat: Any) -> dict[Any, Any]:
+    return dict(zip(flat[::2], flat[1::2], strict=True))
+
+
+def _replace_items(old: Any, new: Any) -> None:
+    old[:] = new
+
+
+def _replace_members(old: Any, new: Any) -> None:
+    old.clear()
+    (old.extend if type(old) is deque else old.update)(new)
+
+
+def _replace_stream(old: Any, new: Any) -> None:
+    old.seek(0)
+    old.truncate()
+    old.write(new.getvalue())
+    old.seek(new.tell())
+
+
+def _stream(cls: type) -> Kind:
+    def build(content: Any, position: int) -> Any:
+        stream = cls(content)
+        stream.seek(position)
+        return stream
+
+    return Kind(
+        cls.__name__,
+        (cls,),
+        lambda s: (s.getvalue(), s.tell()),
+        build,
+        _replace_stream,
+        copyable=lambda s: not s.closed,
+    )
+
+
+def _namespace(*flat: Any) -> SimpleNamespace:
+    # NumPy would take an attribute named __array_interface__ for a memory address.
+    if any(plain(name, str).startswith("__") for name in flat[::2]):
+        raise ValueError("a special attribute")
+    return SimpleNamespace(**_dict(*flat))
+
+
+def _mapping(cls: type, **options: Any) -> Kind:
+    return Kind(cls.__name__, (cls,), _flat, lambda *flat: cls(_dict(*flat)), container=True, **options)
+
+
+def _by_fields(cls: type, fields: str, build: Callable[..., Any] | None = None, **options: Any) -> Kind:
+    names = fields.split()
+    return Kind(cls.__name__, (cls,), lambda value: [getattr(value, name) for name in names], build or cls, **options)
+
+
+def _moment(cls: Any, fields: str) -> Kind:
+    return _by_fields(cls, f"{fields} tzinfo fold", lambda *parts: cls(*parts[:-1], fold=parts[-1]))
+
+
+def _view(cls: type, build: Callable[..., Any]) -> Kind:
+    return Kind(cls.__name__, (cls, type(getattr(OrderedDict(), cls.__name__[5:])())), list, build, container=True)
+
+
+def _parameter(name: str, kind: Any, *default: Any) -> Parameter:
+    return Parameter(name, kind, default=default[0] if default else Parameter.empty)
+
+
+@lru_cache(maxsize=256)
+def _named_tuple_type(name: str, fields: tuple[str, ...]) -> Any:
+    return namedtuple(plain(name, str), [plain(field, str) for field in fields], rename=True)
+
+
+NAMED_TUPLE = Kind(
+    "namedtuple",
+    (),
+    lambda value: (type(value).__name__, value._fields, *value),
+    lambda name, fields, *items: _named_tuple_type(name, plain(fields, tuple))(*items),
+    container=True,
+)
+
+KINDS = [
+    Kind("tuple", (tuple,), lambda items: items, lambda *items: items, container=True),
+    Kind("list", (list,), lambda items: items, lambda *items: list(items), _replace_items, True, list),
+    Kind("dict", (dict,), _flat, _dict, _replace_members, True, dict),
+    Kind("set", (set,), list, lambda *items: set(items), _replace_members, True),
+    Kind("frozenset", (frozenset,), list, lambda *items: frozenset(items), container=True),
+    Kind("deque", (deque,), lambda d: (d.maxlen, *d), lambda most, *items: deque(items, most), _replace_members, True),
+    NAMED_TUPLE,
+    _mapping(OrderedDict, refill=_replace_members),
+    _mapping(Counter, refill=_replace_members),
+    _mapping(MappingProxyType),
+    Kind(
+        "defaultdict",
+        (defaultdict,),
+        lambda mapping: (mapping.default_factory, *_flat(mapping)),
+        lambda factory, *flat: defaultdict(factory, _dict(*flat)),
+        _replace_members,
+        True,
+    ),
+    Kind(
+        "SimpleNamespace",
+        (SimpleNamespace,),
+        lambda namespace: _flat(vars(namespace)),
+        _namespace,
+        lambda old, new: _replace_members(vars(old), vars(new)),
+        True,
+    ),
+    _view(type({}.keys()), lambda *keys: dict.fromkeys(keys).keys()),
+    _view(type({}.values()), lambda *values: dict(enumerate(values)).values()),
+    _view(type({}.items()), lambda *items: dict(items).items()),
+    Kind("bytearray", (bytearray,), lambda b: (bytes(b),), lambda b: bytearray(plain(b, bytes)), _replace_items),
+    Kind("array", (array.array,), lambda a: (a.typecode, a.tobytes()), array.array, _replace_items),
+    _stream(io.StringIO),
+    _stream(io.BytesIO),
+    _by_fields(complex, "real imag"),
+    _by_fields(range, "start stop step"),
+    _by_fields(slice, "start stop step"),
+    _by_fields(Fraction, "numerator denominator", lambda top, bottom: Fraction(plain(top, int), plain(bottom, int))),
+    Kind("Decimal", (Decimal,), lambda number: (str(number),), lambda text: Decimal(plain(text, str))),
+    Kind("Ellipsis", (type(...),), lambda _: (), lambda: ...),
+    Kind("NotImplemented", (type(NotImplemented),), lambda _: (), lambda: NotImplemented),
+    _by_fields(dt.date, "year month day"),
+    _by_fields(dt.timedelta, "days seconds microseconds"),
+    _moment(dt.time, "hour minute second microsecond"),
+    _moment(dt.datetime, "year month day hour minute second microsecond"),
+    Kind("timezone", (dt.timezone,), lambda zone: (zone.utcoffset(None),), dt.timezone),
+    _by_fields(ZoneInfo, "key", lambda key: ZoneInfo(plain(key, str))),
+    Kind("Path", (type(Path()),), lambda path: (str(path),), lambda text: Path(plain(text, str))),
+    Kind("PurePosixPath", (PurePosixPath,), lambda path: (str(path),), lambda text: PurePosixPath(plain(text, str))),
+    _by_fields(re.Pattern, "pattern flags", lambda text, flags: re.compile(plain(text, str, bytes), flags & ~re.DEBUG)),
+    Kind(
+        "Parameter",
+        (Parameter,),
+        lambda p: (p.name, int(p.kind)) if p.default is p.empty else (p.name, int(p.kind), p.default),
+        _parameter,
+    ),
+    Kind("Signature", (Signature,), lambda s: list(s.parameters.values()), lambda *each: Signature(each)),
+]

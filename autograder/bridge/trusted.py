@@ -1,0 +1,259 @@
+"""The examiner's end. It imports, unpickles and evaluates nothing that the other end names."""
+
+from __future__ import annotations
+
+import builtins
+import copy
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from types import BuiltinFunctionType, FunctionType, MethodType
+from typing import Any
+from unittest.mock import NonCallableMock
+
+import numpy as np
+
+from autograder.bridge.ambient import SEEDS
+from autograder.bridge.channel import BridgeBroken, Channel
+from autograder.bridge.codec import FOREIGN, PLAIN, Encoder, Scope
+from autograder.bridge.frozen import freeze
+from autograder.bridge.kinds import BY_TYPE
+from autograder.bridge.kinds.arrays import MASKED, MASKED_CONSTANT
+from autograder.bridge.kinds.kind import Kind, plain
+from autograder.bridge.kinds.standard import NAMED_TUPLE
+from autograder.bridge.objects import is_installed, library_name
+from autograder.bridge.peer import RAISE, Peer
+from autograder.bridge.proxy import Proxy, is_proxy, loaded_class, proxy_class
+
+_PRINT, _INPUT, _STDIN = print, input, sys.stdin
+_FUNCTIONS = (FunctionType, BuiltinFunctionType, MethodType, partial, NonCallableMock)
+_MAX_CALLS_KEPT = 200
+
+
+class Unsendable(TypeError):
+    """A test tried to hand over an object of its own."""
+
+
+class Refused(AssertionError):
+    """The student's object was about to be handed both an expected value and the verdict."""
+
+
+class Bridge(Peer):
+    """`is_test_file` tells which code is the tests', and `notes` takes the other end's own requests."""
+
+    def __init__(self, channel: Channel, is_test_file: Callable[[str], bool], notes: Callable[[Any], None]) -> None:
+        super().__init__(channel)
+        self._is_test_file, self._notes = is_test_file, notes
+        self._proxies: dict[int, Any] = {}
+        self._numbers: dict[int, int] = {}  # of the classes that stand for the student's
+        self._handles: dict[int, Any] = {}
+        self._told = {"print": False, "grad": True}
+        self._seed: int | None = None
+        self._periods = 0
+        self.broken = ""
+        self.names: dict[int, str] = {}  # under which proxies were fetched, for messages
+        self.before_request: list[Callable[[], None]] = []
+        self.after_request: list[Callable[[], None]] = []
+        self.begin(frozenset())
+
+    def begin(
+        self, permitted: frozenset[str] | None, *, seed: int | None = None, lasting: bool = False, graphs: bool = False
+    ) -> None:
+        """Start a check. `permitted` is what the reference's run `used`, or None in that run."""
+        self._permitted, self._seed, self.keeps_graphs = permitted, seed, graphs
+        if lasting and not self._period:
+            self._periods += 1
+            self._lasting = Scope()
+        self._period = self._periods if lasting else 0
+        self.used: set[str] = set()
+        self.methods: dict[int, tuple[Proxy, str]] = {}
+        self.calls: list[tuple[tuple[Any, ...], Any]] = []  # each request, with what came of it
+        self.fault: Exception | None = None  # kept here, since a test may catch it
+        self.originals: dict[int, tuple[Any, Any]] = {}  # the test's objects that the student's code changed
+        self.copies_back = True
+
+    def revoke_handles(self) -> None:
+        self._handles.clear()
+
+    def request(self, *request: Any) -> Any:
+        if self.broken:
+            raise BridgeBroken(self.broken)
+        for hook in self.before_request:
+            hook()
+        try:
+            form, outcome = self.exchange(*request)
+            if form == RAISE:
+                outcome = self._checked_error(outcome, request)
+        except BridgeBroken as error:
+            self.broken = str(error)
+            raise
+        for hook in self.after_request:
+            hook()
+        if request[0] == "get" and is_proxy(outcome):
+            self.names[id(outcome)] = request[1]
+        if len(self.calls) >= _MAX_CALLS_KEPT:
+            self.calls.pop()
+        self.calls.append((request, outcome))
+        if form == RAISE:
+            raise outcome
+        return outcome
+
+    def _checked_error(self, description: tuple[Any, ...], request: tuple[Any, ...]) -> BaseException:
+        try:
+            error = self.rebuild_error(*description)
+        except Exception as problem:
+            raise BridgeBroken("it sent a malformed exception") from problem
+        # Anywhere else, StopIteration would quietly end the test's own loop over its cases.
+        if isinstance(error, StopIteration) and not self._advances_iterator(request):
+            return RuntimeError("the code raised StopIteration")
+        return error
+
+    def _advances_iterator(self, request: tuple[Any, ...]) -> bool:
+        if request[0] == "call" and is_proxy(request[1]):
+            return self.methods.get(request[1]._proxy_number, (None, ""))[1] in ("send", "throw")
+        return request[0] == "special" and request[2] == "__next__"
+
+    def rebuild_error(self, cls: Any, arguments: Any, text: Any) -> BaseException:
+        if not (issubclass(type(cls), type) and issubclass(cls, BaseException)):
+            raise TypeError("not an exception")
+        if issubclass(cls, BridgeBroken | BaseExceptionGroup):
+            cls = RuntimeError
+        # A library's own constructor is code that the other end would be choosing.
+        builtin = next(base for base in cls.__mro__ if base.__module__ == "builtins")
+        error: BaseException = builtin.__new__(cls)
+        error.args = plain(arguments, tuple) if cls is builtin else (plain(text, str),)
+        vars(error)["from_student"] = plain(text, str)
+        return error
+
+    def describe_error(self, error: BaseException) -> tuple[Any, Any, str]:
+        cls = next(base for base in type(error).__mro__ if id(base) in self._numbers or library_name(base))
+        # A failed assertion's text may hold expected values.
+        return cls, () if isinstance(error, AssertionError) else error.args, ""
+
+    def permits(self, operation: str, *, here: bool) -> bool:
+        if here:
+            frame: Any = sys._getframe(1)
+            while frame and not self._is_test_file(frame.f_code.co_filename):
+                frame = frame.f_back
+            operation += f"@{frame.f_code.co_name}:{frame.f_lineno}:{frame.f_lasti}" if frame else ""
+        self.used.add(operation)
+        return self._permitted is None or operation in self._permitted
+
+    def refuse(self, target: Any, operation: str) -> Exception:
+        name = type(target).__name__
+        self.fault = Refused(
+            f"expected plain data, but got an object of type {name}, which the test cannot trust with {operation}"
+        )
+        return self.fault
+
+    def built(self, kind: Kind, value: Any) -> None:  # type: ignore[override]
+        # NumPy's comparisons pass over masked entries, so these can equal anything.
+        if (
+            (kind is MASKED or kind is MASKED_CONSTANT)
+            and np.ma.is_masked(value)
+            and not self.permits("masked", here=False)
+        ):
+            self.fault = Refused("expected plain numbers, but got masked ones")
+
+    def asides(self) -> Any:
+        asides: list[tuple[str, Any]] = []
+        if self._seed is not None:
+            asides.append(("seed", self._seed))
+            self._seed = None
+        asides += SEEDS.news(freeze)
+        torch = sys.modules.get("torch")
+        now = {"print": builtins.print is not _PRINT, "grad": torch is None or torch.is_grad_enabled()}
+        if now != self._told:
+            asides += now.items() - self._told.items()
+            self._told = now
+        return tuple(asides) or None
+
+    def hear(self, asides: Any) -> None:
+        for stream, text in plain(asides, tuple):
+            (sys.stderr if stream == "stderr" else sys.stdout).write(plain(text, str))
+
+    def perform(self, operation: str, *arguments: Any) -> Any:
+        match operation, arguments:
+            case "call", (int(number), tuple(positional), tuple(keywords)) if number in self._handles:
+                return self._handles[number](*positional, **dict(keywords))
+            case "print", (tuple(values), dict(options)) if builtins.print is not _PRINT:
+                return builtins.print(*values, **options)
+            case "input", _:
+                if builtins.input is _INPUT and sys.stdin is _STDIN:
+                    raise EOFError("there is no one to answer input() during grading")
+                return builtins.input(*arguments)
+            case "note", (note,):
+                return self._notes(note)
+        raise PermissionError("not allowed")
+
+    def refill(self, old: Any, new: Any, kind: Kind) -> None:
+        if id(old) not in self.originals:
+            self.originals[id(old)] = old, _snapshot(old)
+        if self.copies_back:
+            try:
+                super().refill(old, new, kind)
+            except ValueError as error:  # read-only, or resized
+                self.fault = Refused(f"the code changed an argument that it must leave alone ({error})")
+
+    def restore_originals(self) -> None:
+        for value, original in self.originals.values():
+            self._put_back(value, _snapshot(original))
+
+    @contextmanager
+    def originals_restored(self) -> Iterator[None]:
+        changed = [(value, _snapshot(value)) for value, _ in self.originals.values()]
+        self.restore_originals()
+        try:
+            yield
+        finally:
+            for value, state in changed:
+                self._put_back(value, state)
+
+    def _put_back(self, value: Any, state: Any) -> None:
+        if not isinstance(value, np.ndarray) or value.flags.writeable:
+            super().refill(value, state, BY_TYPE[type(value)])
+
+    def export(self, value: Any, encoder: Encoder, depth: int) -> Any:
+        if is_proxy(value):
+            return [FOREIGN, "object", value._proxy_number]
+        if id(value) in self._numbers:
+            return [FOREIGN, "object", self._numbers[id(value)]]
+        if name := library_name(value):
+            return [FOREIGN, "named", *name]
+        if isinstance(value, tuple) and hasattr(value, "_fields"):
+            return encoder.state(value, NAMED_TUPLE, depth, False)
+        if isinstance(value, _FUNCTIONS) and callable(value):
+            self._handles[id(value)] = value
+            return [FOREIGN, "function", id(value), getattr(value, "__name__", "function")]
+        if isinstance(value, Iterator) and not hasattr(value, "read"):
+            self._handles[id(value)] = partial(next, value)
+            return [FOREIGN, "iterator", id(value), "iterator"]
+        self.fault = Unsendable(f"the test passes in an object of its own, of type {type(value).__name__}")
+        raise self.fault
+
+    def adopt(self, *parts: Any) -> Any:
+        if parts[0] == "handle":
+            return self._handles.get(plain(parts[1], int))
+        _, number, lineage, *description = parts
+        if plain(number, int) not in self._proxies:
+            texts = [plain(part, str, bool) for part in description]
+            cls = None if lineage is None else self._class(number, plain(lineage, str).split())
+            self._proxies[number] = cls or proxy_class(*texts)(self, number)
+        return self._proxies[number]
+
+    def _class(self, number: int, lineage: list[str]) -> type | None:
+        """Types of plain data and of exceptions are real classes here. Any other class stays a proxy."""
+        classes = list(map(loaded_class, lineage))
+        if classes and classes[0] is not None and (classes[0] in PLAIN or classes[0] in BY_TYPE):
+            return classes[0] if classes[0].__module__ in ("builtins", "numpy") else None
+        known = next((cls for cls in classes if cls is not None and issubclass(cls, BaseException)), None)
+        if known is None or (known is classes[0] and is_installed(sys.modules.get(known.__module__))):
+            return known
+        mirror = type(lineage[0].rpartition(":")[2], (known,), {"__module__": "__main__"})
+        self._numbers[id(mirror)] = number
+        return mirror
+
+
+def _snapshot(value: Any) -> Any:
+    return copy.copy(value) if BY_TYPE[type(value)].container else copy.deepcopy(value)

@@ -1,0 +1,75 @@
+"""The candidates' warm parent. It never sees a secret or a submission, since each child can read all its memory."""
+
+from __future__ import annotations
+
+import json
+import os
+import random
+import signal
+import sys
+import warnings
+from typing import Any
+
+from autograder.bridge.ambient import fix_entropy
+from autograder.bridge.channel import BridgeBroken, Channel
+from autograder.bridge.exposed import Exposed
+from autograder.bridge.objects import is_installed
+from autograder.candidate.preload import preload
+from autograder.candidate.shell import Shell
+from autograder.candidate.statements import statements
+from autograder.sandbox.probe import probe
+from autograder.sandbox.server import serve
+
+
+def _held() -> tuple[list[str], ...]:
+    """What forked children would share, or lose."""
+    local = [name for name, module in sys.modules.items() if not is_installed(module)]
+    return os.listdir("/proc/self/fd"), os.listdir("/proc/self/task"), local, [os.getcwd()]
+
+
+class Candidates:
+    def __init__(self) -> None:
+        self._shell = Shell()
+        self._shell.ipython  # noqa: B018 - started once here, not in every child
+        self._main, sys.modules["__main__"] = sys.modules["__main__"], self._shell.module
+        fix_entropy()
+
+    def prepare(self, request: Any) -> None:
+        modules, sources = request
+        preload(modules)
+        for source in sources:
+            for statement in statements(source):
+                statement.binds, statement.mentions  # noqa: B018 - cached for the children
+        warnings.filterwarnings("ignore", "FigureCanvasAgg is non-interactive")
+
+    def settle(self, request: Any) -> bool:
+        """Whether children may start from the state that the prelude leaves."""
+        cells, seed = request
+        sys.argv[:] = ["notebook"]
+        sys.path.insert(0, "")
+        before = _held()
+        problems = self._shell.run_prelude([tuple(cell) for cell in cells], seed)
+        self._random = random.getstate()  # which a fork would seed anew
+        sys.stdout, sys.stderr = self._shell.outputs.stdout, self._shell.outputs.stderr
+        return not problems and _held() == before
+
+    def run(self, request: Any, descriptors: list[int]) -> None:
+        if request is not None:
+            os.write(descriptors[0], json.dumps(probe(*request)).encode())
+            return
+        random.setstate(self._random)
+        peer = Exposed(Channel(descriptors[0]), self._shell)
+        self._shell.announce = lambda position: peer.call_back("note", position)
+
+        def interrupt(number: int, frame: Any) -> None:
+            if peer.running_student_code:
+                raise KeyboardInterrupt
+
+        signal.signal(signal.SIGINT, interrupt)
+        try:
+            peer.serve()
+        except BridgeBroken:
+            return
+
+
+serve(Candidates())

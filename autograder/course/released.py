@@ -1,0 +1,81 @@
+"""A release in a student's own folder, where the template has become their work and other things lie around it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from autograder.course import native
+from autograder.course.authored import read_files
+from autograder.course.model import Assignment, Files, Question, Role, Template, TemplateCell
+from autograder.course.notebooks import read_notebook
+from autograder.errors import AutograderError
+from autograder.results import exact
+
+
+def load_released(folder: Path, file: Path | None, *, any_notebook: bool = False) -> tuple[Assignment, Files]:
+    """The assignment, and the submission to check: `file`, or the folder's one notebook."""
+    if file is not None:
+        file = folder / file
+        if not file.is_file():
+            raise AutograderError(f"There is no file {file}.")
+        if (file.parent / native.CONFIG).exists() or not (folder / native.CONFIG).exists():
+            folder = file.parent
+    notebooks = sorted(folder.glob("*.ipynb"))
+    usual = [path for path in notebooks if path == file] or [p for p in notebooks if p.stem == folder.resolve().name]
+    if not notebooks:
+        raise AutograderError(f"{folder.resolve()} has no notebook. Run this in the folder that you unzipped.")
+    if len(notebooks) > 1 and not (file or any_notebook):
+        names = ", ".join(path.name for path in notebooks)
+        raise AutograderError(f"There are several notebooks here ({names}). Name yours: autograder check FILE")
+    notebook = (usual or notebooks)[0]
+    assignment = (
+        native.load_release(folder, notebook.name) if (folder / native.CONFIG).exists() else _nbgrader(notebook)
+    )
+    # There is no untouched template to compare with, so no cell may pass for an untouched stub.
+    templates = tuple(replace(each, cells=tuple(map(_unknown, each.cells))) for each in assignment.templates)
+    file = file or notebook
+    others = {name: data for name, data in assignment.files.items() if name != file.name}
+    return replace(assignment, templates=templates, files=others), {file.name: file.read_bytes()}
+
+
+def _unknown(cell: TemplateCell) -> TemplateCell:
+    if cell.role is not Role.ANSWER:
+        return cell
+    stub = f"def {cell.id}():\n    raise NotImplementedError"
+    return replace(cell, source=stub if cell.kind == "code" else "YOUR ANSWER HERE")
+
+
+def _nbgrader(notebook: Path) -> Assignment:
+    data = notebook.read_bytes()
+    cells, questions = [], {}
+    for position, cell in enumerate(read_notebook(data, str(notebook))):
+        marks, name = cell.nbgrader, str(cell.nbgrader.get("grade_id") or f"cell-{position}")
+        is_test = cell.kind == "code" and marks.get("grade") and not marks.get("solution")
+        if is_test and name in questions:
+            continue
+        if is_test:
+            questions[name] = Question(name, points=exact(marks.get("points") or 0))
+        role = (
+            Role.TEST
+            if is_test
+            else Role.TEXT
+            if cell.kind != "code"
+            else Role.ANSWER
+            if marks.get("solution")
+            else Role.GIVEN
+        )
+        cells.append(
+            TemplateCell(name, role, cell.kind, cell.source, question=name if is_test else None, notebook_id=cell.id)
+        )
+    if not questions:
+        raise AutograderError(
+            f"{notebook} has no test cells, and there is no {native.CONFIG} beside it. "
+            "Run this in the folder that you unzipped, with all its files."
+        )
+    files = {name: content for name, content in read_files(notebook.parent).items() if name != notebook.name}
+    template = Template(notebook.name, tuple(cells))
+    return Assignment(
+        notebook.stem, notebook.stem, (template,), tuple(questions.values()), files, {}, {notebook.name: data}
+    )

@@ -1,0 +1,86 @@
+"""Describes a failure by what the student's code returned, so that the same slip looks the same however written."""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Callable
+from hashlib import sha1
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from autograder.bridge.frozen import freeze
+from autograder.bridge.proxy import is_proxy
+from autograder.grading.protocol import printable
+from autograder.results import Example
+
+Calls = list[tuple[tuple[Any, ...], Any]]
+_MAX_ITEMS = 400
+_MAX_DEPTH = 5
+
+
+def _canonical(value: Any, budget: list[int], depth: int = 0) -> str:
+    """Lists and arrays read alike, and so do numbers that agree to four digits."""
+    budget[0] -= 1
+    if is_proxy(value) or depth > _MAX_DEPTH or budget[0] < 0:
+        return "?"
+    if isinstance(value, BaseException):
+        return type(value).__name__
+    if isinstance(value, Real | np.bool_):
+        return f"{round(float(value), 7) + 0.0:.4g}" if abs(float(value)) < 1e300 else str(float(value))
+    if hasattr(type(value), "__array__"):
+        array = np.asarray(value)
+        value = (
+            array.tolist() if array.size <= _MAX_ITEMS else [array.shape, array.ravel()[:: array.size // 99].tolist()]
+        )
+    if isinstance(value, dict):
+        value = sorted(value.items(), key=lambda item: str(item[0]))
+    elif isinstance(value, set | frozenset):
+        value = sorted(value, key=str)
+    if isinstance(value, list | tuple):
+        return f"[{len(value)}:{','.join(_canonical(item, budget, depth + 1) for item in value[:_MAX_ITEMS])}]"
+    return str(value)[:1000]
+
+
+def digest(calls: Calls, error: BaseException) -> str:
+    """A test stops at its first failure, so the number of results tells where, and the last few tell how."""
+    results = [outcome for request, outcome in calls if request[0] in ("call", "get", "getattr")]
+    results = [outcome for outcome in results if not is_proxy(outcome)]
+    try:
+        parts = [_canonical(outcome, [2 * _MAX_ITEMS]) for outcome in results[-8:]] or [str(error)[:200]]
+    except Exception:
+        parts = []
+    return sha1(f"{type(error).__name__}{len(results)}{parts}".encode(errors="replace")).hexdigest()[:16]
+
+
+class _Shortener(reprlib.Repr):
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxlist = self.maxtuple = self.maxdict = self.maxset = 16
+        self.maxstring = self.maxother = 200
+        self.maxlevel = 3
+
+    def repr1(self, x: Any, level: int) -> str:
+        if is_proxy(x):
+            return f"<{type(x).__name__}>"
+        if isinstance(x, np.ndarray | np.generic):  # NumPy's own formatting is slow
+            corner = x[(slice(self.maxlist + 1),) * x.ndim] if x.ndim else x
+            return super().repr1(corner.tolist(), level)
+        return f"{x:.6g}" if type(x) is float else super().repr1(x, level)
+
+
+_short = _Shortener().repr
+
+
+def example(calls: Calls, error: BaseException, name_of: Callable[[Any], str]) -> Example | None:
+    for request, outcome in reversed(calls):
+        if request[0] == "call":
+            _, function, keywords, *arguments = request
+            shown = [*map(_short, arguments), *(f"{name}={_short(value)}" for name, value in keywords or ())]
+            expected = _short(error.expected) if "expected" in vars(error) else ""  # type: ignore[attr-defined]
+            actual = _short(error.actual if expected else outcome)  # type: ignore[attr-defined]
+            call = f"{name_of(function)}({', '.join(shown)})"
+            size = len(freeze(tuple(arguments)) or b"")
+            return Example(printable(call, 600), printable(actual, 400), printable(expected, 400), size)
+    return None

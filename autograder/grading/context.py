@@ -1,0 +1,51 @@
+"""What a suite of checks works with during one notebook's run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, Protocol
+
+from autograder.grading.protocol import Check, Event, Habits, Job, Purpose, Record, Step
+
+if TYPE_CHECKING:
+    from autograder.bridge.trusted import Bridge
+
+# How far a check departs from passing copies. Each level is tried only where the reference fails without it.
+PLAIN, SHARED_STATE, HIDDEN_NAMES = range(3)
+
+
+class MissingName(AttributeError):
+    """The submission does not define what a test asks for."""
+
+
+@dataclass
+class Context:
+    job: Job
+    record: Record
+    ask: Callable[..., Any]  # a request to the candidate's shell
+    bridge: Bridge | None  # None where the checks run beside the student's code
+    namespace: dict[str, Any]  # the student's, in that case
+    report: Callable[[Event], None]
+    habits: Habits = field(default_factory=Habits)  # of the current check
+
+    @property
+    def recording(self) -> bool:
+        return self.job.purpose is Purpose.RECORD
+
+    def begin(self, *, seed: int | None = None, graphs: bool = False) -> None:
+        if self.bridge:
+            permitted = None if self.recording else self.habits.operations
+            self.bridge.begin(permitted, seed=seed, lasting=self.habits.level >= SHARED_STATE, graphs=graphs)
+
+
+class Suite(Protocol):
+    checks: list[Check]
+
+    def is_test_file(self, filename: str) -> bool: ...
+
+    def start(self, context: Context) -> None: ...
+
+    def run(self, step: Step) -> Fraction | None:
+        """Raises where the check fails. Returns the share earned, where it is not the whole."""

@@ -1,0 +1,53 @@
+"""What this machine's sandbox enforces, found by trying it."""
+
+from __future__ import annotations
+
+import platform
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from autograder.course.model import Assignment
+from autograder.grading import machine
+from autograder.sandbox import CannotConfine, ParentLost
+
+
+@dataclass
+class Diagnosis:
+    system: str
+    workers: int
+    landlock_abi: int = 0
+    promises: dict[str, bool] = field(default_factory=dict)  # about a student's code
+    advice: str = ""  # what to do, where it falls short
+
+    @property
+    def can_grade(self) -> bool:
+        return not self.advice
+
+
+def doctor(*, course: str | Path = ".") -> Diagnosis:
+    system = f"{platform.system()} {platform.release()}, Python {platform.python_version()}"
+    diagnosis = Diagnosis(system, machine.default_jobs(), advice=machine.why_no_sandbox())
+    if diagnosis.advice:
+        return diagnosis
+    from autograder.grading.warm_hall import WarmHall
+    from autograder.sandbox import landlock
+
+    diagnosis.landlock_abi = landlock.abi()
+    secrets = [str(Path(course, name).resolve()) for name in ("solutions", "source", "submitted", "grades.db")]
+    nothing = Assignment("doctor", "doctor", (), (), {}, {}, {})
+    with closing(WarmHall(nothing, [], False, 0, True, secrets, 1)) as hall:
+        try:
+            hall.catalogue()
+            with closing(hall.desk(0)) as desk:
+                diagnosis.promises = hall.probe(desk)
+        except CannotConfine as error:
+            diagnosis.advice = (
+                f"The kernel refused the sandbox ({error}). An outer sandbox may block seccomp or already supervise "
+                "system calls, as some containers and WSL's mirrored networking do. Grade outside it."
+            )
+        except ParentLost:
+            diagnosis.advice = f"The grader's processes did not start:\n{hall.last_words()}"
+    if not all(diagnosis.promises.values()):
+        diagnosis.advice = machine.UNSOUND_ADVICE
+    return diagnosis

@@ -1,0 +1,91 @@
+"""The examiner's process: a warm parent whose children each hold one sitting, or a cold one that holds its own."""
+
+from __future__ import annotations
+
+import os
+import sys
+import warnings
+from functools import partial
+from typing import Any
+
+from autograder.bridge.ambient import SEEDS, fix_entropy
+from autograder.candidate.preload import preload
+from autograder.candidate.shell import Shell
+from autograder.errors import AutograderError
+from autograder.grading.cell_suite import CellSuite
+from autograder.grading.context import Suite
+from autograder.grading.protocol import Catalogue, Job, Record, Setup, decode, encode, printable, write_event
+from autograder.grading.pytest_suite import PytestSuite
+from autograder.grading.sitting import Sitting
+
+
+class Examiners:
+    def __init__(self) -> None:
+        self._record = Record()
+        fix_entropy()
+
+    def prepare(self, request: Any) -> bytes | None:
+        """First the assignment's tests, later what the reference's run showed."""
+        topic, data = request
+        if topic == "record":
+            self._record = decode(data, Record)
+            preload(self._record.modules)
+            SEEDS.begin()
+            return None
+        self._setup = decode(data, Setup)
+        os.chdir(self._setup.assignment_dir)
+        sys.path.insert(0, self._setup.assignment_dir)
+        warnings.simplefilter("ignore")
+        try:
+            self._suite: Suite = CellSuite(self._setup) if self._setup.cell_points else PytestSuite(self._setup)
+        except AutograderError as error:
+            return encode(Catalogue(problem=printable(str(error), 20_000)))
+        return encode(Catalogue(self._suite.checks))
+
+    def settle(self, request: Any) -> None:
+        self._candidate_folder = request
+
+    def run(self, request: Any, descriptors: list[int]) -> None:
+        orders, journal, _closed_at_exit, *bridge = descriptors
+        job = decode(os.pread(orders, os.fstat(orders).st_size, 0), Job)
+        self.sit(job, journal, bridge[0] if bridge else None)
+
+    def sit(self, job: Job, journal: int, bridge: int | None) -> None:
+        sitting = Sitting(self._setup, self._suite, self._record, job, partial(write_event, journal))
+        if bridge is not None:
+            sitting.run_sealed(bridge, self._candidate_folder)
+            return
+        shell = Shell()
+        sys.modules["__main__"] = shell.module
+        sys.argv[:] = ["notebook"]
+        sys.path[sys.path.index(self._setup.assignment_dir)] = ""
+        sitting.run_beside(shell)
+
+
+def _cold(journal: str, folder: str) -> None:
+    """Needs neither fork nor a sandbox. Messages come on standard input, each after its length."""
+    orders, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    for descriptor in (0, 1):
+        os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
+
+    def order() -> bytes:
+        return orders.read(int.from_bytes(orders.read(8), "big")) or os._exit(0)
+
+    examiners = Examiners()
+    with answers:
+        answers.write(examiners.prepare(("setup", order())) or b"")
+    examiners.prepare(("record", order()))
+    job = decode(order(), Job)
+    os.chdir(folder)
+    examiners.sit(job, os.open(journal, os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)), None)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    _this_module = sys.modules["__main__"]  # a student's takes its place
+    if sys.argv[1] == "cold":
+        _cold(*sys.argv[2:])
+    else:
+        from autograder.sandbox.server import serve
+
+        serve(Examiners())

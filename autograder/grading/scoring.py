@@ -1,0 +1,107 @@
+"""From the outcomes of checks to the points of questions."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping
+from fractions import Fraction
+from hashlib import sha1
+
+from autograder.course.model import Assignment, Question, Role
+from autograder.grading.definitions import Definitions
+from autograder.grading.protocol import Outcome, printable
+from autograder.intake.model import Cell, Work
+from autograder.results import (
+    UNGRADED,
+    CheckOutline,
+    CheckResult,
+    Outline,
+    QuestionOutline,
+    QuestionResult,
+    Result,
+    Status,
+)
+
+_NOTHING = Fraction()
+_MAX_ANSWER = 100_000
+_BY_WEIGHT = (Status.GRADER_ERROR, Status.HELD, Status.TIMEOUT, Status.FAILED, Status.ERROR, Status.UNANSWERED)
+
+
+def ungraded(outline: Outline, status: Status, problem: str) -> Result:
+    return Result(
+        [QuestionResult(question.name, status, None) for question in outline.questions], printable(problem, 5000)
+    )
+
+
+def held_check(check: CheckOutline) -> CheckResult:
+    if check.broken:
+        why = f"The reference solution fails it: {check.broken}\nMend the test or the reference; `validate` shows more."
+    else:
+        why = (
+            f"It cannot run sealed: {check.unsealable}\nRewrite it, or let it run beside the student's code: pass "
+            "--allow-unsealed, or list it under `unsealed` in assignment.toml."
+        )
+    return CheckResult(check.id, Status.HELD, None, why)
+
+
+def check_result(check: CheckOutline, outcome: Outcome) -> CheckResult:
+    if outcome.status is Status.PASSED:
+        return CheckResult(check.id, Status.PASSED, check.points)
+    share = min(max(outcome.share or _NOTHING, _NOTHING), Fraction(1))
+    points = None if outcome.status in UNGRADED else check.points * share
+    return CheckResult(check.id, outcome.status, points, outcome.message, outcome.example, outcome.behaviour)
+
+
+class Scorer:
+    def __init__(self, assignment: Assignment, work: Work, definitions: Definitions) -> None:
+        self._questions = {question.name: question for question in assignment.questions}
+        self._definitions = definitions
+        self._answers: defaultdict[str | None, list[Cell]] = defaultdict(list)
+        self._added_code = False
+        for notebook in work.notebooks:
+            for cell in notebook.cells:
+                if cell.role in (Role.ANSWER, Role.ADDED):
+                    self._answers[cell.question].append(cell)
+                self._added_code |= cell.role is not Role.ANSWER and cell.kind == "code" and cell.edited
+        self._tasks = {cell.question for each in assignment.templates for cell in each.cells if cell.role is Role.TEXT}
+
+    def question(self, outline: QuestionOutline, checks: Mapping[str, CheckResult]) -> QuestionResult:
+        question, cells = self._questions[outline.name], self._answers[outline.name]
+        edited = [cell for cell in cells if cell.edited]
+        text = "\n\n".join(cell.source for cell in cells) if edited else self._definitions.written.get(outline.name, "")
+        attached = json.dumps([cell.attachments for cell in edited], sort_keys=True) if outline.manual else ""
+        result = QuestionResult(outline.name, Status.UNMARKED, None, answer=printable(text, _MAX_ANSWER))
+        result.answer_digest = sha1((text + attached).encode(errors="replace")).hexdigest()[:16]
+        if not outline.manual:
+            result.checks = [checks[check.id] for check in outline.checks if check.id in checks]
+            self._score(result, question, untouched=bool(cells) and not edited and not self._added_code)
+        elif not edited and outline.name not in self._tasks:
+            result.status, result.points = Status.UNANSWERED, _NOTHING
+        return result
+
+    def _score(self, result: QuestionResult, question: Question, untouched: bool) -> None:
+        failing = [check for check in result.checks if check.status is not Status.PASSED]
+        for check in failing:
+            if check.status is Status.UNANSWERED:
+                if "NotImplementedError" not in self._definitions.written.get(question.name, "NotImplementedError"):
+                    check.status = Status.ERROR  # they did answer, but it does not load, or it calls what is blank
+            elif untouched and check.status in (Status.FAILED, Status.ERROR) and not check.points:
+                check.status, check.behaviour, check.example = Status.UNANSWERED, "", None
+        statuses = {check.status for check in failing}
+        result.status = next((status for status in _BY_WEIGHT if status in statuses), Status.PASSED)
+        if result.status in UNGRADED:
+            return
+        result.points = sum((check.points for check in result.checks if check.points), _NOTHING)
+        if result.status is Status.UNANSWERED and len(failing) < len(result.checks):
+            result.status = Status.FAILED
+        if failing and question.rules.all_or_nothing and result.points:
+            result.points = _NOTHING
+            result.notes.append("This question earns its points only when every check passes.")
+        if failing and result.status is not Status.UNANSWERED:
+            result.behaviour = sha1(str([(check.id, check.behaviour) for check in failing]).encode()).hexdigest()[:16]
+        if stand_ins := sorted({name for check in result.checks for name in check.stand_ins}):
+            result.notes.append(
+                f"Your {question.name} was also checked with a right {' and '.join(stand_ins)} in place of yours, "
+                "so that the slip costs you only once."
+            )

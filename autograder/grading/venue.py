@@ -1,0 +1,176 @@
+"""A hall made ready for one assignment: probed, rehearsed, and with its desks lent out one at a time."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from autograder.course.model import Assignment, Files
+from autograder.errors import AutograderError, UnclearSubmission
+from autograder.grading import machine, rehearsal
+from autograder.grading.cold_hall import ColdHall
+from autograder.grading.hall import Desk, Hall
+from autograder.grading.invigilator import Minutes
+from autograder.grading.paper import Exam, Paper
+from autograder.grading.protocol import Check, Purpose
+from autograder.grading.script import Script
+from autograder.intake import read_work
+from autograder.intake.model import Work
+from autograder.results import Outline
+from autograder.sandbox import CannotConfine, ParentLost
+
+_WITHOUT = "To run code that you trust without one, pass --no-sandbox."
+
+
+@dataclass(frozen=True)
+class Options:
+    jobs: int
+    sandbox: bool | None
+    allow_unsealed: bool
+    visible: bool
+    seed: int
+    time_limits: Mapping[str, float]
+    secrets: Sequence[str]
+
+
+class Venue:
+    exam: Exam
+
+    def __init__(self, assignment: Assignment, options: Options) -> None:
+        self._assignment, self._options = assignment, options
+        lack = "" if options.sandbox is False else machine.why_no_sandbox()
+        if lack and options.sandbox:
+            raise AutograderError(f"There is no sandbox here, so no one was graded. {lack} {_WITHOUT}")
+        self._sandboxed = options.sandbox is not False and not lack
+        self._reference = self._read(assignment.reference, "reference solution") if assignment.reference else None
+        cells = Script(self._reference.notebooks[0]).cells if self._reference else []
+        if self._reference and machine.can_fork():
+            from autograder.grading.warm_hall import WarmHall
+
+            self._hall: Hall = WarmHall(
+                assignment, cells, options.visible, options.seed, self._sandboxed, options.secrets, options.jobs
+            )
+        else:
+            self._hall = ColdHall(assignment, cells, options.visible, options.seed)
+        self._changed = threading.Condition()
+        self._idle: list[Desk] = []
+        self._desks: list[Desk] = []
+        self._numbers = list(reversed(range(options.jobs)))  # of the desks not made yet
+        self._lent = 0
+        self._closed = False
+        self._outline: Future[Outline] = Future()
+        self._preparing = threading.Thread(target=self._prepare_in_background, daemon=True)
+        self._preparing.start()
+
+    def _read(self, files: Files, what: str) -> Work:
+        try:
+            return read_work(self._assignment, files)
+        except UnclearSubmission as error:
+            raise AutograderError(f"The {what} of {self._assignment.name} cannot be read: {error}") from error
+
+    def outline(self) -> Outline:
+        return self._outline.result()
+
+    def last_words(self) -> str:
+        return self._hall.last_words()
+
+    def _prepare_in_background(self) -> None:
+        try:
+            self._outline.set_result(self._prepare())
+        except CannotConfine as error:
+            problem = f"This kernel or container refuses the sandbox ({error}). `autograder doctor` says more."
+            self._outline.set_exception(AutograderError(f"{problem} {_WITHOUT}"))
+        except UnclearSubmission as error:
+            self._outline.set_exception(AutograderError(f"The reference solution cannot be run. {error}"))
+        except BaseException as error:
+            self._outline.set_exception(error)
+
+    def _prepare(self) -> Outline:
+        assignment, options, hall = self._assignment, self._options, self._hall
+        catalogue = hall.catalogue()
+        if catalogue.problem:
+            problem = catalogue.problem.replace(f"{hall.stage}/", "")
+            raise AutograderError(f"The tests of {assignment.name} have problems.\n{problem}")
+        checks = catalogue.checks
+        if not options.visible and (bare := [q for q in hall.setup.questions if all(c.question != q for c in checks)]):
+            raise AutograderError(
+                f"No test in solutions/{assignment.name} belongs to {', '.join(bare)}. Add one with "
+                f'@pytest.mark.question("{bare[0]}"), or remove the answer cell.'
+            )
+        played = self._rehearse(checks) if self._reference else rehearsal.Rehearsal()
+        hall.adopt(played.record, played.candidate_modules)
+        limits = rehearsal.time_limits(assignment, checks, played, options.time_limits)
+        listed = assignment.settings.unsealed
+        allowed = options.allow_unsealed or options.visible  # visible tests hold no secret and earn no points
+        unsealed = frozenset(c.id for c in checks if allowed or c.id in listed or c.question in listed)
+        stand_ins = assignment.settings.charge_slips_once and bool(hall.setup.reference)
+        self.exam = Exam(assignment, checks, limits, hall.sealed, unsealed, stand_ins)
+        return rehearsal.outline(assignment, checks, played, limits)
+
+    def _rehearse(self, checks: list[Check]) -> rehearsal.Rehearsal:
+        assignment, hall = self._assignment, self._hall
+        with closing(self._new_desk(0)) as desk:
+            if self._sandboxed:
+                self._probe(desk)
+
+            def run(purpose: Purpose, **options: Any) -> list[Minutes]:
+                blank = purpose is Purpose.SURVEY
+                limits = rehearsal.time_limits(assignment, checks, rehearsal.Rehearsal() if blank else None, {})
+                work = self._read(assignment.blank, "released notebook") if blank else self._reference
+                assert work
+                paper = Paper(Exam(assignment, checks, limits, hall.sealed), desk, work)
+                return paper.sit(dict.fromkeys((check.id for check in checks), ()), purpose=purpose, **options)
+
+            return rehearsal.rehearse(run, checks, hall.sealed)
+
+    def _probe(self, desk: Desk) -> None:
+        promises: dict[str, bool] = self._hall.probe(desk)  # type: ignore[attr-defined]
+        if broken := [promise for promise, kept in promises.items() if not kept]:
+            raise AutograderError(
+                f"The sandbox is not sound here, so no one was graded. It should hold that a student's code "
+                f"{'; '.join(broken)}. {machine.UNSOUND_ADVICE} {_WITHOUT}"
+            )
+
+    def _new_desk(self, number: int) -> Desk:
+        desk = self._hall.desk(number)
+        with self._changed:
+            self._desks.append(desk)
+            if self._closed:
+                desk.dismiss()
+        return desk
+
+    @contextmanager
+    def desk(self) -> Iterator[Desk]:
+        self.outline()
+        with self._changed:
+            self._changed.wait_for(lambda: self._closed or self._idle or self._numbers)
+            if self._closed:
+                raise ParentLost("the hall is closed")
+            self._lent += 1
+            desk, number = (self._idle.pop(), -1) if self._idle else (None, self._numbers.pop())
+        try:
+            desk = desk or self._new_desk(number)
+            yield desk
+        finally:
+            with self._changed:
+                self._lent -= 1
+                self._idle += [desk] if desk else []
+                self._numbers += [] if desk else [number]
+                self._changed.notify_all()
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._hall.dismiss()
+            for desk in self._desks:
+                desk.dismiss()
+            self._changed.notify_all()
+            self._changed.wait_for(lambda: not self._lent)
+        self._preparing.join()
+        for desk in self._desks:
+            desk.close()
+        self._hall.close()
