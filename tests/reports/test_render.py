@@ -101,6 +101,19 @@ def test_repeating_an_image_cannot_swell_the_page(monkeypatch):
     assert render_markdown("![](attachment:a)" * 50, {"a": {"image/png": PNG}}).count(PNG) == 3
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "|a" * 200 + "\n" + "|-" * 200 + "\nx" * 300,
+        f"[a]: https://{'x' * 2000}\n\n" + "[a] " * 500,
+        r"$\def\a{" + "x+" * 1000 + "}$" + r" $\a$" * 400,
+    ],
+    ids=["table", "link", "macro"],
+)
+def test_a_small_text_cannot_swell_the_page(text):
+    assert len(render_markdown(text)) < 10 * len(text)
+
+
 def test_outputs_read_as_they_did_in_the_notebook():
     page = Parsed(
         render_outputs(

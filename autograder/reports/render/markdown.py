@@ -18,6 +18,7 @@ from autograder.reports.render.maths import Macros, find_macros, render_maths
 from autograder.reports.render.sanitise import CLASS_OF_STYLE, MAX_TAGS, sanitise
 
 MAX_MARKDOWN = 50_000  # characters, not counting images; a longer text is shown as it was typed
+MAX_DOCUMENT = 1_000_000  # likewise, in all cells together
 MAX_IMAGE_BYTES = 40 << 20  # in one document, however often it repeats an image
 
 _INLINE_IMAGE = re.compile(r"data:(image/[a-z+]+);base64,([A-Za-z0-9+/=]+)")
@@ -34,12 +35,13 @@ _STYLE = re.compile(r'(<(?:td|th|mtd|mtable)\b[^<>]{0,80}?) style="([^"<>]*)"')
 
 
 class Document:
-    """What the cells of one notebook share: LaTeX macros, image files beside it, and an allowance for images."""
+    """What the cells of one notebook share: LaTeX macros, image files beside it, and the limits on size."""
 
     def __init__(self, texts: Iterable[str] = (), files: Mapping[str, bytes] | None = None) -> None:
         self.macros: Macros = tuple(macro for text in texts for macro in find_macros(text))[:200]
         self._files = files or {}
         self._allowance = MAX_IMAGE_BYTES
+        self.characters = 0
 
     def embed(self, attachments: Mapping[str, Any], source: str) -> str | None:
         if inline := _INLINE_IMAGE.match(source):
@@ -78,7 +80,8 @@ def render_markdown(
         return f"attachment:{name}"
 
     text = _INLINE_IMAGE.sub(detach, joined(text))
-    if len(text) > MAX_MARKDOWN:
+    document.characters += len(text)
+    if len(text) > MAX_MARKDOWN or document.characters > MAX_DOCUMENT:
         return render_text(text)
     html = _convert(text, document.macros)
     if isinstance(html, Markup):
@@ -86,11 +89,18 @@ def render_markdown(
     return _prose(sanitise(html, partial(document.embed, images)))
 
 
+@lru_cache(maxsize=1024)
+def render_inline(text: str) -> Markup:
+    """A docstring or a hint: plain text, in which `a * b` and `x < y` mean what they say, with `code` spans."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+
+
 @lru_cache(maxsize=1024)  # a class shares the template's cells
 def _convert(text: str, macros: Macros) -> str | Markup:
     """Finished `Markup` or, where images depend on whose cell it is, HTML that is still to be sanitised."""
-    html = _STYLE.sub(_style_to_class, _with_maths(text, macros))
-    if text.count("<") > MAX_TAGS or html.count("<") > 5 * MAX_TAGS:
+    try:
+        html = _STYLE.sub(_style_to_class, _with_maths(text, macros))
+    except OverflowError:
         return render_text(text)
     return html if "<img" in html.lower() else _prose(sanitise(html, lambda source: None))
 
@@ -125,9 +135,22 @@ def _with_maths(text: str, macros: Macros) -> str:
             return escape(formula[0]) if formula else ""
         return render_maths(formula[formula.lastgroup or 0], formula.lastgroup != "inline", macros)
 
-    html = _PARSER.render(_CODE_OR_MATHS.sub(set_aside, text))
+    html = _parse(_CODE_OR_MATHS.sub(set_aside, text))
     unused = {str(number): formula for number, formula in enumerate(formulas)}
     return _PLACEHOLDER.sub(put_back, html)
+
+
+def _parse(text: str) -> str:
+    """A wide table's short rows are filled out, and a link's definition is repeated: either can swell a small text."""
+    lines = text.split("\n")
+    if text.count("<") > MAX_TAGS or max(line.count("|") for line in lines) * len(lines) > 2 * len(text):
+        raise OverflowError
+    found: dict[str, Any] = {}
+    tokens = _PARSER.parse(text, found)
+    longest = max((len(link["href"] + link["title"]) for link in found.get("references", {}).values()), default=0)
+    if longest * text.count("[") > 100 * len(text):
+        raise OverflowError
+    return str(_PARSER.renderer.render(tokens, _PARSER.options, found))
 
 
 def _highlight(source: str, language: str, attributes: str) -> str:

@@ -47,9 +47,10 @@ def render_maths(latex: str, display: bool, macros: Macros = ()) -> str:
 
 def _prepared(latex: str, macros: Macros) -> str:
     table = {name: (count, body) for name, count, body in macros}
-    latex = _DEFINITION.sub("", _bounded(latex))
+    limit = min(300 + 10 * len(latex), MAX_LENGTH)  # many short formulas must not each become a long one
+    latex = _DEFINITION.sub("", _bounded(latex, limit))
     for _ in range(MAX_MACRO_DEPTH if table else 0):
-        latex, before = _expand(latex, table), latex
+        latex, before = _expand(latex, table, limit), latex
         if latex == before:
             break
     if _ANY_DEFINITION.search(latex) or sum(map(latex.count, "\\{^_")) > MAX_COMMANDS:
@@ -59,7 +60,7 @@ def _prepared(latex: str, macros: Macros) -> str:
     return _ENVIRONMENT.sub(lambda match: match[1] + _SIMILAR_ENVIRONMENT[match[2]], latex)
 
 
-def _expand(latex: str, table: dict[str, tuple[int, str]]) -> str:
+def _expand(latex: str, table: dict[str, tuple[int, str]], limit: int) -> str:
     done, position = "", 0
     while command := _COMMAND.search(latex, position):
         count, body = table.get(command[0], (0, command[0]))
@@ -67,12 +68,12 @@ def _expand(latex: str, table: dict[str, tuple[int, str]]) -> str:
         position = command.end()
         for number in range(1, count + 1):
             if argument := _ARGUMENT.match(latex, position):
-                body, position = _bounded(body).replace(f"#{number}", argument[1]), argument.end()
-        done = _bounded(done + body)
-    return _bounded(done + latex[position:])
+                body, position = _bounded(body, limit).replace(f"#{number}", argument[1]), argument.end()
+        done = _bounded(done + body, limit)
+    return _bounded(done + latex[position:], limit)
 
 
-def _bounded(latex: str) -> str:
-    if len(latex) > MAX_LENGTH:
+def _bounded(latex: str, limit: int) -> str:
+    if len(latex) > limit:
         raise ValueError("the formula is too long")
     return latex

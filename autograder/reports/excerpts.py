@@ -1,0 +1,78 @@
+"""The part of a student's code that answers one question, with the helpers, constants and imports that it needs."""
+
+import re
+import symtable
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from autograder.course.model import Assignment, Role
+from autograder.intake import lexical
+from autograder.intake.model import Cell, Work
+
+MAX_STATEMENT = 20_000  # characters
+MAX_STATEMENTS = 1000
+
+_FIRST_WORD = re.compile(r"^\w+", re.MULTILINE)
+_BLOCKS = ("for", "while", "if", "with", "try")
+
+
+@dataclass(frozen=True)
+class Statement:
+    source: str
+    binds: frozenset[str]
+    uses: frozenset[str]  # global names only
+    changes: frozenset[str]  # variables that it may alter in place
+
+
+def own_cells(work: Work) -> Iterator[Cell]:
+    """The code that the student wrote or changed."""
+    cells = (cell for notebook in work.notebooks for cell in notebook.cells)
+    return (cell for cell in cells if cell.kind == "code" and cell.edited and cell.role is not Role.TEST)
+
+
+def asked_names(assignment: Assignment, question: str) -> tuple[set[str], set[str]]:
+    """The names that the answer to this question must bind, and those that belong to other answers."""
+    cells = [cell for template in assignment.templates for cell in template.cells if cell.kind == "code"]
+    tested = lexical.words("\n".join(cell.master for cell in cells if cell.role is Role.TEST))
+    answers: list[set[str]] = []
+    names: set[str] = set()
+    for cell in cells:
+        if cell.role is Role.ANSWER:  # an nbgrader stub may not say what it asks for, but its tests do
+            answers.append(lexical.bindings(cell.source) | (lexical.bindings(cell.master) & tested))
+        if cell.question == question and answers and (cell.role is Role.ANSWER or not names):
+            names |= answers[-1]  # a second test cell tests the last answer again
+    return names, set().union(*answers) - names
+
+
+def excerpt(work: Work, wanted: set[str], others: set[str]) -> list[Statement]:
+    """In the order written. Trials, prints and whatever does not parse are left out."""
+    sources = [source for cell in own_cells(work) for source in lexical.statements(cell.source)]
+    statements = [statement for source in sources[:MAX_STATEMENTS] if (statement := _statement(source))]
+    variables = {name for source in sources for name in lexical.bindings(source) - lexical.definitions(source)}
+    needed, chosen = {*wanted, "*"}, set[Statement]()
+    while more := {s for s in statements if s not in chosen and (s.binds | (s.changes & variables)) & needed}:
+        chosen |= more
+        needed |= {name for statement in more for name in statement.uses} - others
+    return [statement for statement in statements if statement in chosen]
+
+
+def _statement(source: str) -> Statement | None:
+    if len(source) > MAX_STATEMENT:
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            table = symtable.symtable(source, "answer", "exec")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    binds = {symbol.get_name() for symbol in table.get_symbols() if symbol.is_assigned() or symbol.is_imported()}
+    uses = frozenset(_globals_used(table))
+    first = found[0] if (found := _FIRST_WORD.search(source)) else ""
+    changes = uses if first in _BLOCKS else uses & {first}
+    return Statement(source.strip("\n"), frozenset(binds | (lexical.imports(source) & {"*"})), uses, changes)
+
+
+def _globals_used(table: symtable.SymbolTable) -> Iterator[str]:
+    yield from (symbol.get_name() for symbol in table.get_symbols() if symbol.is_global() and symbol.is_referenced())
+    for child in table.get_children():
+        yield from _globals_used(child)

@@ -1,0 +1,172 @@
+"""Each student's feedback as one self-contained page."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+from urllib.parse import quote
+
+from autograder.course.model import Files
+from autograder.errors import AutograderError
+from autograder.files import OutputFolder
+from autograder.gradebook.book import Gradebook
+from autograder.gradebook.model import Grade
+from autograder.gradebook.times import format_duration, format_time
+from autograder.intake.model import Work
+from autograder.reports.feedback_view import has_outputs, notebook_views, question_view
+from autograder.reports.graded import GradedClass
+from autograder.reports.render import render_page
+from autograder.results import QuestionResult
+
+if TYPE_CHECKING:
+    from autograder.grading.grader import Grader
+
+_Record = tuple[tuple[Grade, dict[str, QuestionResult]], Files | None]
+
+
+class FeedbackPages(Mapping[str, bytes]):
+    """UTF-8 HTML by student id, made when asked for. Use it in a `with` block; any thread may read from it.
+
+    A notebook without saved outputs is run in the sandbox, away from every test, unless `run` is false.
+    """
+
+    def __init__(self, name: str, *, course: str | Path = ".", run: bool = True, jobs: int | None = None) -> None:
+        with ExitStack() as stack:
+            book = stack.enter_context(Gradebook(course))
+            self._class = GradedClass(book, name, course)
+            self._scheme = book.scheme(name)
+            self._checks = {
+                number: {check.id: check for question in outline.questions for check in question.checks}
+                for number, (_, outline) in book.runs.outlines(name).items()
+            }
+            self._stack = stack.pop_all()
+        grades = self._class.grades
+        self._students = dict.fromkeys(s for s, grade in grades.items() if grade.attempt or grade.points is not None)
+        self._run, self._jobs, self._lock = run, jobs, threading.Lock()
+        self._grader: Grader | None = None
+        self.why_not_run = ""  # set once a notebook needed running and could not be run
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def __len__(self) -> int:
+        return len(self._students)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._students)
+
+    def __contains__(self, student: object) -> bool:
+        return student in self._students
+
+    def __getitem__(self, student: str) -> bytes:
+        if student not in self:
+            raise KeyError(student)
+        return dict(self.stream([student]))[student]
+
+    def find(self, text: str) -> str:
+        """The id of a student who has a page, from any of their names."""
+        student = self._class.book.students.find(text)
+        if student not in self:
+            raise AutograderError(f"{student} handed in nothing for {self._class.name}, so there is no feedback.")
+        return student
+
+    def stream(self, students: Iterable[str] | None = None) -> Iterator[tuple[str, bytes]]:
+        """Many pages, in no fixed order. This is quicker than asking for each, since notebooks run side by side."""
+        to_run = []
+        for (grade, results), files in self._records(list(self if students is None else students)):
+            work = self._class.read(files)
+            if work and not has_outputs(work) and self._start_grader():
+                to_run.append(grade.student)
+            else:
+                yield grade.student, self._page(grade, results, work, ran=False)
+        if to_run and self._grader:
+            for ((grade, results), files), work in self._grader.map(self._execute, self._records(to_run)):
+                yield grade.student, self._page(grade, results, work or self._class.read(files), ran=work is not None)
+
+    def _records(self, students: list[str]) -> Iterator[_Record]:
+        return zip(self._class.results(students), self._class.files(students), strict=True)
+
+    def _start_grader(self) -> bool:
+        with self._lock:
+            if self._run and not self._grader and not self.why_not_run:
+                from autograder.grading.grader import Grader
+
+                grader = Grader(self._class.assignment, jobs=self._jobs, time_limits=self._class.outline.time_limits)
+                try:
+                    self._stack.enter_context(grader).outline  # noqa: B018 - raises where there is no sandbox
+                    self._grader = grader
+                except AutograderError as error:
+                    self.why_not_run = str(error)
+        return self._grader is not None
+
+    def _execute(self, record: _Record) -> Work | None:
+        assert self._grader and record[1] is not None
+        try:
+            return self._grader.execute(record[1])
+        except Exception as error:  # one notebook must not cost the others their pages
+            self.why_not_run = f"{record[0][0].student}: {error}"
+            return None
+
+    def _page(self, grade: Grade, results: dict[str, QuestionResult], work: Work | None, *, ran: bool) -> bytes:
+        scheme, attempt = self._scheme, grade.attempt
+        checks = self._checks[attempt.outline] if attempt and attempt.outline else {}
+        zone = scheme.policy.timezone
+        return render_page(
+            "feedback.html",
+            title=scheme.outline.title,
+            student=self._class.students[grade.student],
+            status=grade.status,
+            points=grade.points,
+            max_points=grade.max_points,
+            penalty=grade.penalty,
+            overridden=grade.override is not None,
+            comment=grade.comment,
+            handed_in=format_time(attempt.submitted_at, zone) if attempt and attempt.submitted_at else "",
+            due=format_time(grade.due, zone) if grade.due else "",
+            late=format_duration(grade.late) if grade.late else "",
+            questions=[
+                question_view(q, scheme.questions[q.name], scheme.rubrics.get(q.name, {}), results.get(q.name), checks)
+                for q in grade.questions
+            ],
+            notebooks=notebook_views(work, self._class.assignment.files) if work else {},
+            outputs="fresh" if ran else "saved" if work and has_outputs(work) else "none",
+        ).encode()
+
+
+@dataclass(frozen=True)
+class Feedback:
+    folder: Path
+    pages: dict[str, Path]  # by student
+    why_not_run: str  # if some pages show code alone because their notebooks could not be run
+
+
+def feedback(
+    name: str,
+    *,
+    course: str | Path = ".",
+    out: str | Path | None = None,
+    students: Iterable[str] = (),
+    run: bool = True,
+    jobs: int | None = None,
+) -> Feedback:
+    """Write `<student>/<name>.html` in `out`, by default the course's feedback/, for everyone or for `students`."""
+    path = Path(course, "feedback") if out is None else Path(out)
+    with FeedbackPages(name, course=course, run=run, jobs=jobs) as pages, OutputFolder(path) as folder:
+        chosen = [pages.find(text) for text in students] or pages
+        files = {student: f"{_folder_name(student)}/{name}.html" for student in chosen}
+        folder.require_free(files.values())
+        written = {student: folder.write(files[student], page) for student, page in pages.stream(files)}
+        return Feedback(path, dict(sorted(written.items())), pages.why_not_run)
+
+
+def _folder_name(student: str) -> str:
+    """An id is any text, and must stay one folder of its own."""
+    name = "".join(quote(letter, safe="") if letter in '%/\\:*?"<>|' or letter < " " else letter for letter in student)
+    return "%2E" + name[1:] if name.startswith(".") else name

@@ -1,0 +1,112 @@
+"""What a student may see. The feedback template is given these values and never a result, which holds hidden ones."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from markupsafe import Markup
+
+from autograder.course.model import Files, Role
+from autograder.gradebook.final import total
+from autograder.gradebook.model import Item, QuestionGrade
+from autograder.intake.model import Notebook, Work
+from autograder.reports.render import Document, render_cell
+from autograder.results import CheckOutline, CheckResult, QuestionOutline, QuestionResult, Status
+
+MAX_CELLS = 2000
+
+_CASE = re.compile(r" \(case \d+\)$")
+
+
+@dataclass
+class CheckRow:
+    """The checks that share a description, which are the cases of one test."""
+
+    description: str
+    status: Status
+    points: Fraction
+    max_points: Fraction
+    passed: int
+    cases: int
+
+
+@dataclass
+class QuestionView:
+    name: str
+    status: str
+    points: Fraction | None
+    max_points: Fraction
+    bonus: bool
+    comment: str
+    overridden: bool
+    marks: list[Item]
+    checks: list[CheckRow] = field(default_factory=list)
+    hint: str = ""
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class CellView:
+    html: Markup
+    is_own: bool  # the student wrote it, or was meant to
+    opens: str | None  # the question whose answer starts here
+
+
+def question_view(
+    grade: QuestionGrade,
+    outline: QuestionOutline,
+    rubric: Mapping[int, Item],
+    result: QuestionResult | None,
+    checks: Mapping[str, CheckOutline],
+) -> QuestionView:
+    status = "partly" if grade.status is Status.FAILED and grade.points else grade.status.value
+    marks = [rubric[item] for item in grade.mark.value.items] if grade.mark and not grade.override else []
+    view = QuestionView(
+        grade.name, status, grade.points, grade.max_points, outline.bonus, grade.comment, bool(grade.override), marks
+    )
+    if result and grade.status is not Status.EXCUSED:
+        view.checks, view.hint, view.notes = list(_check_rows(result.checks, checks)), result.hint, result.notes
+    return view
+
+
+def _check_rows(results: list[CheckResult], outlines: Mapping[str, CheckOutline]) -> Iterator[CheckRow]:
+    alike = defaultdict(list)
+    for result in results:
+        if result.id in outlines:
+            alike[_CASE.sub("", outlines[result.id].description)].append(result)
+    for description, cases in alike.items():
+        failures = [case.status for case in cases if case.status is not Status.PASSED]
+        yield CheckRow(
+            description,
+            failures[0] if failures else Status.PASSED,
+            total(case.points for case in cases if case.points),
+            total(outlines[case.id].points for case in cases),
+            len(cases) - len(failures),
+            len(cases),
+        )
+
+
+def has_outputs(work: Work) -> bool:
+    return any(cell.outputs for notebook in work.notebooks for cell in notebook.cells if cell.role is not Role.TEST)
+
+
+def notebook_views(work: Work, given_files: Files) -> dict[str, list[CellView]]:
+    texts = (cell.source for notebook in work.notebooks for cell in notebook.cells if cell.kind == "markdown")
+    document = Document(texts, given_files | work.files)
+    opened: set[str | None] = {None}
+    return {notebook.name: list(_cell_views(notebook, document, opened)) for notebook in work.notebooks}
+
+
+def _cell_views(notebook: Notebook, document: Document, opened: set[str | None]) -> Iterator[CellView]:
+    cells = [cell for cell in notebook.cells if cell.source.strip()]
+    for cell in cells[:MAX_CELLS]:
+        # A notebook that has been through another grader holds the hidden tests' output in its test cells.
+        html = render_cell(cell, document, outputs=cell.role is not Role.TEST)
+        yield CellView(html, cell.role in (Role.ANSWER, Role.ADDED), None if cell.question in opened else cell.question)
+        opened.add(cell.question)
+    if len(cells) > MAX_CELLS:
+        yield CellView(
+            Markup('<p class="note">{:,} more cells left out.</p>').format(len(cells) - MAX_CELLS), False, None
+        )

@@ -1,0 +1,52 @@
+"""One graded assignment, as the pages read it."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from autograder.course import load_assignment
+from autograder.course.model import Assignment, Files
+from autograder.errors import UnclearSubmission
+from autograder.gradebook.book import Gradebook
+from autograder.gradebook.model import Grade
+from autograder.intake import read_work
+from autograder.intake.model import Work
+from autograder.results import QuestionResult
+
+
+class GradedClass:
+    """The grades as they stand when it is made. Results and files are read a few at a time, when asked for."""
+
+    def __init__(self, book: Gradebook, name: str, course: str | Path) -> None:
+        self.book, self.name, self.course = book, name, Path(course)
+        with book.database.read():
+            self.outline = book.outline(name)
+            self.grades = book.grades(name)
+            self.students = book.students.all()
+
+    @cached_property
+    def assignment(self) -> Assignment:
+        return load_assignment(self.course, self.name)
+
+    def results(self, students: Iterable[str]) -> Iterator[tuple[Grade, dict[str, QuestionResult]]]:
+        """For each student, the questions whose result still stands behind their grade."""
+        grades = [self.grades[student] for student in students]
+        stored = self.book.runs.results(g.attempt.result for g in grades if g.attempt and g.attempt.result)
+        for grade in grades:
+            questions = next(stored).questions if grade.attempt and grade.attempt.result else []
+            scored = {question.name for question in grade.questions if question.machine_points is not None}
+            yield grade, {question.name: question for question in questions if question.name in scored}
+
+    def files(self, students: Iterable[str]) -> Iterator[Files | None]:
+        """For each student, the attempt that counts, or None where there is none that could be taken in."""
+        attempts = [self.grades[student].attempt for student in students]
+        stored = self.book.attempts.submissions(attempt.digest for attempt in attempts if attempt)
+        for attempt in attempts:
+            submission = next(stored)[1] if attempt else None
+            yield submission.files if submission and not submission.problem else None
+
+    def read(self, files: Files | None) -> Work | None:
+        try:
+            return None if files is None else read_work(self.assignment, files)
+        except UnclearSubmission:
+            return None
