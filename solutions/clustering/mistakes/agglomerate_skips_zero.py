@@ -1,0 +1,24 @@
+"""You ignore every distance of 0, but two different points may lie at the same position. Exclude only the distance of a
+cluster to itself.
+"""
+
+import numpy as np
+
+
+def agglomerate(X, method):
+    n = len(X)
+    distances = np.full((2 * n - 1, 2 * n - 1), np.inf)
+    distances[:n, :n] = np.linalg.norm(X[:, None] - X, axis=2)
+    distances[distances == 0] = np.inf
+    sizes, merges = [1] * n, []
+    for new in range(n, 2 * n - 1):
+        a, b = np.argwhere(distances == distances.min())[0]
+        sizes.append(sizes[a] + sizes[b])
+        merges.append([a, b, distances[a, b], sizes[new]])
+        distances[new] = distances[:, new] = {
+            "single": np.minimum(distances[a], distances[b]),
+            "complete": np.maximum(distances[a], distances[b]),
+            "average": (sizes[a] * distances[a] + sizes[b] * distances[b]) / sizes[new],
+        }[method]
+        distances[[a, b]] = distances[:, [a, b]] = np.inf
+    return merges

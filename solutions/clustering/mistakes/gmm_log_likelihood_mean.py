@@ -1,0 +1,9 @@
+"""You average over the points. The log-likelihood is their sum."""
+
+import numpy as np
+
+
+def gmm_log_likelihood(X, weights, means, covariances):
+    densities = [gaussian_log_density(X, means[k], covariances[k]) for k in range(len(weights))]
+    joint = np.transpose(densities) + np.log(weights)
+    return np.mean(np.logaddexp.reduce(joint, axis=1))

@@ -1,0 +1,13 @@
+"""If every point is first assigned to centre 0, you stop before moving it. The first round must always run."""
+
+import numpy as np
+
+
+def kmeans(X, centres, max_iter):
+    labels = np.zeros(len(X), dtype=int)
+    for _ in range(max_iter):
+        before, labels = labels, assign_clusters(X, centres)
+        if np.array_equal(before, labels):
+            break
+        centres = update_centres(X, labels, centres)
+    return centres, assign_clusters(X, centres)

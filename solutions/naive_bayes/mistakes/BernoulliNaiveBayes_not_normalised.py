@@ -1,0 +1,21 @@
+"""Your predict_log_proba returns log p(x, k). Subtract log p(x), so that the probabilities of a row sum to 1."""
+
+import numpy as np
+
+
+class BernoulliNaiveBayes:
+    def __init__(self, alpha=1.0):
+        self.alpha = alpha
+
+    def fit(self, X, y):
+        self.classes_, counts = np.unique(y, return_counts=True)
+        self.priors_ = counts / len(y)
+        a = b = self.alpha + 1
+        self.theta_ = np.array([map_estimate(X[y == label], a=a, b=b) for label in self.classes_])
+        return self
+
+    def predict_log_proba(self, X):
+        return bernoulli_log_likelihood(X, self.theta_) + np.log(self.priors_)
+
+    def predict(self, X):
+        return self.classes_[np.argmax(self.predict_log_proba(X), axis=1)]
