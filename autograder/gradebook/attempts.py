@@ -92,6 +92,15 @@ class Attempts:
                 found[attempt.student].append(attempt)
         return {student: _in_order(theirs) for student, theirs in found.items()}
 
+    def set_aside(self, assignment: str, student: str) -> list[Attempt]:
+        """Those that `of` leaves out, without their results."""
+        query = select(*_FIELDS).where(attempts.c.assignment == assignment, attempts.c.student == student)
+        with self._database.read() as connection:
+            standing = {attempt.id for attempt in self.of(assignment, [student]).get(student, [])}
+            return [
+                Attempt(*row) for row in connection.execute(query.order_by(attempts.c.id)) if row.id not in standing
+            ]
+
     def add(self, assignment: str, hand_in: HandIn) -> Attempt:
         """Record one new attempt, whatever came before. It is on disk once the outermost transaction ends."""
         packed = _Packed(hand_in)
@@ -128,7 +137,7 @@ class Attempts:
         return next(self.submissions([digest]))[1]
 
     def submissions(self, digests: Iterable[str]) -> Iterator[tuple[str, Submission]]:
-        """In the order asked for, reading a little ahead. It holds no transaction open, so any thread may advance it."""
+        """In the order asked for, reading a little ahead. It keeps no transaction open: any thread may advance it."""
         for chunk in in_chunks(digests, 64):
             with self._database.read() as connection:
                 query = select(submissions.c.digest, submissions.c.size).where(submissions.c.digest.in_(chunk))
@@ -172,7 +181,12 @@ def _in_order(recorded: list[Attempt]) -> list[Attempt]:
 def _whats_new(incoming: list[_Packed], known: list[Attempt]) -> Iterator[tuple[_Packed, int | None]]:
     """Those of one student's hand-ins that need a record, each with the attempt that it corrects."""
     distinct = {(packed.digest, packed.submitted_at): packed for packed in incoming}
-    incoming = sorted(distinct.values(), key=lambda packed: packed.submitted_at is not None)
+    # Work that comes without a time says nothing new where we have it with one.
+    timed = {digest for digest, submitted_at in distinct if submitted_at}
+    if known and known[-1].submitted_at and len(distinct) == 1:
+        timed.add(known[-1].digest)
+    incoming = [packed for packed in distinct.values() if packed.submitted_at or packed.digest not in timed]
+    incoming.sort(key=lambda packed: packed.submitted_at is not None)
     untimed = sum(packed.submitted_at is None for packed in incoming)
     # Work that a later download without times has pushed back must be recorded again to be the latest once more.
     starts = [place for place, attempt in enumerate(known) if attempt.submitted_at is None][-max(1, untimed) :]

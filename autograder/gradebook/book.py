@@ -18,11 +18,11 @@ from autograder.gradebook.documents import Documents
 from autograder.gradebook.editing import Edit
 from autograder.gradebook.final import Scheme
 from autograder.gradebook.location import gradebook_path
-from autograder.gradebook.model import Grade
+from autograder.gradebook.model import Grade, Kind
 from autograder.gradebook.policy import Policy
 from autograder.gradebook.runs import Runs
 from autograder.gradebook.students import Students
-from autograder.results import Outline
+from autograder.results import Outline, load
 
 
 class Gradebook:
@@ -86,6 +86,14 @@ class Gradebook:
         with self.database.read():
             standing = self.changes.in_force(assignment, [student])[student] if student else {}
             return self.scheme(assignment).policy_for(standing)
+
+    def usual_timezone(self) -> str:
+        """The zone last set for any assignment."""
+        changes = schema.changes
+        query = select(changes.c.value).where(changes.c.student.is_(None), changes.c.kind == Kind.POLICY)
+        with self.database.read() as connection:
+            policies = connection.scalars(query.order_by(changes.c.id.desc())).all()
+        return next(filter(None, (load(policy, Policy).timezone for policy in policies if policy)), "")
 
     def grades(self, assignment: str, students: Collection[str] | None = None) -> dict[str, Grade]:
         """By student, in order: everyone enrolled, and anyone else with a record in this assignment."""

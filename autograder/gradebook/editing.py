@@ -74,13 +74,13 @@ class Edit:
             return self.record(student, Kind.OVERRIDE, question, None)
         if question:
             seen = self.question(student, question)
-            maximum, answer = seen.max_points, seen.answer_digest
+            maximum, answer, machine = seen.max_points, seen.answer_digest, seen.machine_points
         else:
             attempt = self.grade(student).attempt
-            maximum, answer = self.scheme.max_points, attempt.digest if attempt else ""
+            maximum, answer, machine = self.scheme.max_points, attempt.digest if attempt else "", None
         if points < 0 or not above_max:
             _check_range(points, maximum, question or self._assignment, "For extra credit, add --above-max.")
-        return self.record(student, Kind.OVERRIDE, question, Points(points, (), maximum, answer))
+        return self.record(student, Kind.OVERRIDE, question, Points(points, (), maximum, answer, machine))
 
     def penalty(self, student: str, points: Fraction | None) -> bool:
         """Take off these points in place of the computed late penalty; 0 waives it."""
@@ -152,6 +152,10 @@ class Edit:
     def value(self, student: str | None, kind: Kind, question: str = "") -> Any:
         """What is in force, with this edit's changes."""
         return self._values.get((student, kind, question), value_of(self._in_force(student), kind, question))
+
+    def author(self, student: str, kind: Kind, question: str) -> str | None:
+        change = self._in_force(student).get((kind, question))
+        return change.who if change else None
 
     def record(self, student: str | None, kind: Kind, question: str, value: Any) -> bool:
         """With no check of the value."""

@@ -77,10 +77,11 @@ class Scheme:
 
     def grade(self, student: str, attempts: Sequence[Attempt], standing: InForce) -> Grade:
         policy = self.policy_for(standing)
-        attempt = self._counted(self.contenders(attempts, standing), policy)
+        contenders = self.contenders(attempts, standing)
+        attempt = self._counted(contenders, policy)
         grade = Grade(student, self.assignment, Standing.GRADED, self.max_points, self._machine(attempt))
         grade.attempt, grade.attempts, grade.due = attempt, len(attempts), policy.due
-        if attempt and attempt.outline in self._still_valid:
+        if self._still_valid and any(contender.outline in self._still_valid for contender in contenders):
             grade.flags += ("graded with an earlier version of the tests",)
         if attempts and (refusal := eligible(attempts, policy)[1].get(attempts[-1].id)) and attempt is not attempts[-1]:
             grade.flags += (f"their last attempt does not count: {refusal}",)
@@ -144,7 +145,8 @@ class Scheme:
                 if question.mark:
                     grade.flags += (f"{name} is now graded by tests, so its mark is kept but not counted",)
                 continue
-            grade.flags += _doubts(decision, question, attempts)
+            question.doubts = _doubts(decision, question, attempts)
+            grade.flags += question.doubts
             question.points = points
             question.status = Status.PASSED if points >= question.max_points else Status.FAILED
         if self.is_graded:
@@ -216,6 +218,9 @@ def _doubts(decision: Change, question: QuestionGrade, attempts: Sequence[Attemp
         doubts += (f"the answer to {question.name} changed after its {decision.kind}",)
     if given.out_of is not None and given.out_of != question.max_points:
         doubts += (_reweighted(f"the {decision.kind} for {question.name}", given, question.max_points),)
+    machine = question.machine_points
+    if given.machine is not None and machine is not None and machine > max(given.points, given.machine):
+        doubts += (f"the tests now give {question.name} {format_points(machine)}, which is more than its override",)
     return doubts
 
 

@@ -112,7 +112,8 @@ class Points(Struct, frozen=True, omit_defaults=True):
     points: Fraction  # on top of the rubric items'
     items: tuple[int, ...] = ()
     out_of: Fraction | None = None
-    answer: str | None = None  # its digest; None where it was given before any was graded
+    answer: str | None = None  # its digest; None where it was imported
+    machine: Fraction | None = None  # what the tests gave
 
 
 class Item(Struct, frozen=True, omit_defaults=True):
@@ -157,6 +158,7 @@ class QuestionGrade(Struct, gc=False):
     mark: Change | None = None  # its value is Points
     override: Change | None = None
     comment: str = ""
+    doubts: tuple[str, ...] = ()  # what has changed since the mark or override was given; also in `Grade.flags`
 
 
 class Grade(Struct):

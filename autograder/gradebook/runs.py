@@ -108,13 +108,9 @@ class Runs:
                 }
             yield from (load(stored[result], Result) for result in chunk)
 
-    def scores_over_time(self, attempt: int) -> list[tuple[int, int, Scores]]:
-        """Each (run, outline, scores) that an attempt has had, oldest first."""
-        query = (
-            select(gradings.c.run, results.c.outline, results.c.scores)
-            .join(results)
-            .where(gradings.c.attempt == attempt)
-        )
+    def scores_over_time(self, attempt: int) -> list[tuple[int, Scores]]:
+        """Each (run, scores) that an attempt has had, oldest first."""
+        query = select(gradings.c.run, results.c.scores).join(results).where(gradings.c.attempt == attempt)
         with self._database.read() as connection:
             rows = connection.execute(query.order_by(gradings.c.id)).all()
-        return [(run, outline, load(scores, Scores)) for run, outline, scores in rows]
+        return [(run, load(scores, Scores)) for run, scores in rows]

@@ -1,0 +1,76 @@
+"""A grader that starts only if there is something to grade."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from pathlib import Path
+from typing import Any, Protocol, Self, TypeVar
+
+from autograder.course.model import Assignment, Files
+from autograder.gradebook.location import gradebook_path, stored_outline
+from autograder.grading.fingerprint import fingerprint
+from autograder.results import Outline, Result
+
+T = TypeVar("T")
+V = TypeVar("V")
+
+
+class Grades(Protocol):
+    """What a batch needs of a grader, on this machine or on a cluster."""
+
+    @property
+    def outline(self) -> Outline: ...
+    def grade(self, files: Files) -> Result: ...
+    def held(self, problem: str) -> Result: ...
+    def map(self, function: Callable[[T], V], items: Iterable[T]) -> Iterator[tuple[T, V]]: ...
+
+
+MakeGrader = Callable[..., AbstractContextManager[Grades]]  # takes the arguments of `Grader`
+
+
+def local_grader(assignment: Assignment, **options: Any) -> AbstractContextManager[Grades]:
+    from autograder.grading.grader import Grader
+
+    return Grader(assignment, **options)
+
+
+class Engine:
+    """One version of an assignment's tests. Its grader stays warm from first use to the end of the `with` block."""
+
+    def __init__(
+        self,
+        assignment: Assignment,
+        course: str | Path = ".",
+        *,
+        jobs: int | None = None,
+        sandbox: bool = True,
+        allow_unsealed: bool = False,
+        secrets: Sequence[Path] = (),
+        make_grader: MakeGrader = local_grader,
+    ) -> None:
+        self.assignment = assignment
+        self.tests = fingerprint(assignment) + "+unsealed" * allow_unsealed + "+unsandboxed" * (not sandbox)
+        self.known_outline = stored_outline(gradebook_path(course), assignment.name, self.tests)
+        limits = self.known_outline.time_limits if self.known_outline else None
+        self._make = lambda: make_grader(
+            assignment, jobs=jobs, sandbox=sandbox, allow_unsealed=allow_unsealed, time_limits=limits, secrets=secrets
+        )
+        self._grader: Grades | None = None
+        self._starting = threading.Lock()
+        self._exits = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: Any) -> None:
+        self._grader = None
+        self._exits.__exit__(*exception)
+
+    def start(self) -> Grades:
+        """Returns at once; the grader warms up in the background."""
+        with self._starting:
+            if self._grader is None:
+                self._grader = self._exits.enter_context(self._make())
+            return self._grader

@@ -1,0 +1,99 @@
+"""Grading a class."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from autograder.batch.engine import Engine, MakeGrader, local_grader
+from autograder.course import load_assignment, submissions_folder
+from autograder.errors import AutograderError
+from autograder.gradebook.location import gradebook_path
+
+if TYPE_CHECKING:
+    from autograder.batch.summary import Summary
+    from autograder.batch.waiting import Progress
+
+
+def grade(
+    name: str,
+    submissions: str | Path | None = None,
+    *,
+    course: str | Path = ".",
+    jobs: int | None = None,
+    students: str | Collection[str] | None = None,
+    fresh: bool = False,
+    dry_run: bool = False,
+    stored: bool = False,
+    allow_unsealed: bool = False,
+    sandbox: bool = True,
+    timezone: str = "",
+    progress: Progress | None = None,
+    who: str = "",
+    reason: str = "",
+    make_grader: MakeGrader = local_grader,
+) -> Summary:
+    """Take in a folder or an LMS zip, by default the course's `submitted/`, and grade whatever has changed.
+
+    `stored` takes in nothing, `fresh` reuses no result, and `dry_run` stores nothing. `timezone` is that of the
+    times in a zip, by default the deadline's. `progress(done, total)` is called as submissions finish.
+    """
+    course = Path(course)
+    assignment = load_assignment(course, name)
+    source = _source(course, submissions, stored)
+    secrets = [source.resolve()] if source else []
+    options = {"sandbox": sandbox, "allow_unsealed": allow_unsealed}
+    with Engine(assignment, course, jobs=jobs, secrets=secrets, make_grader=make_grader, **options) as engine:
+        if fresh or engine.known_outline is None:
+            engine.start()  # it warms up while SQLAlchemy loads and the submissions are stored
+
+        from autograder.batch.sources import take_in
+        from autograder.batch.summary import Summary
+        from autograder.batch.waiting import OpenRun, grade_waiting
+        from autograder.gradebook.book import Gradebook
+        from autograder.gradebook.moves import moves
+        from autograder.gradebook.nbgrader_import import follow_late_rule
+        from autograder.gradebook.rehearsal import rehearsal
+
+        with rehearsal(course, name) if dry_run else Gradebook(course, create=True) as book:
+            if source is None and not book.attempts.of(name):
+                raise AutograderError(f"The gradebook holds no submissions to {name}. {_NAME_THEM}")
+            before = book.grades(name)
+            run = OpenRun(book, engine, who=who, why=reason)
+            intake = take_in(
+                book, assignment, source, [students] if isinstance(students, str) else students, timezone, run
+            )
+            graded = grade_waiting(book, engine, intake.students, fresh=fresh, progress=progress, run=run)
+            with book.edit(name, [], who=who, why="read from solutions/") as edit:
+                edit.read_rubrics(assignment.questions)
+            problems = follow_late_rule(book, course, name)
+            grades = book.grades(name, intake.students)
+            everyone = book.students.all()
+            strangers = [s for s, grade in grades.items() if grade.attempt and not everyone[s].on_roster]
+            if strangers and any(student.on_roster for student in everyone.values()):
+                intake.notes.append(f"Graded, but not on the roster: {', '.join(strangers)}.")
+            path = None if dry_run else book.database.path
+            changed = moves(before, grades)
+            return Summary(book.outline(name), grades, graded, changed, intake.unmatched, problems, intake.notes, path)
+
+
+_NAME_THEM = "Name the folder or the LMS zip that holds them: `autograder grade NAME SUBMISSIONS`."
+
+
+def _source(course: Path, submissions: str | Path | None, stored: bool) -> Path | None:
+    """None stands for what the gradebook already holds."""
+    if submissions is not None:
+        if stored:
+            raise AutograderError(
+                f"--stored grades only what the gradebook holds. Leave out either it or {submissions}."
+            )
+        if not Path(submissions).exists():
+            raise AutograderError(f"{submissions} does not exist. {_NAME_THEM}")
+        return Path(submissions)
+    if not stored and (folder := submissions_folder(course)).is_dir():
+        return folder
+    if not gradebook_path(course).exists():
+        where = gradebook_path(course) if stored else folder
+        raise AutograderError(f"There are no submissions: {where} does not exist. {_NAME_THEM}")
+    return None

@@ -1,0 +1,135 @@
+"""Grading the stored attempts that lack a result from the current tests."""
+
+from __future__ import annotations
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING
+
+from autograder.batch.engine import Engine
+from autograder.intake.model import Submission
+from autograder.results import Result
+
+if TYPE_CHECKING:
+    from autograder.gradebook.book import Gradebook
+
+Progress = Callable[[int, int], object]  # submissions done, and in all
+
+SAVE_SECONDS = 1.0  # the most work that a killed run repeats
+SAVE_RESULTS = 250
+
+
+class OpenRun:
+    """A run that is recorded only once it changes something, so that `undo` always has something to undo.
+
+    It carries on an unfinished run. With `join` it adds to the last one, if that had the same tests.
+    """
+
+    def __init__(self, book: Gradebook, engine: Engine, *, who: str = "", why: str = "", join: bool = False) -> None:
+        self._book, self._name, self._tests, self._who, self._why = book, engine.assignment.name, engine.tests, who, why
+        last = book.runs.last(self._name)
+        self.id: int | None = None
+        if last and (last.outline is None or (last.tests == self._tests and (join or not last.finished))):
+            self.id = last.id
+        self._finishes = not (join and self.id)
+
+    def __call__(self) -> int:
+        if self.id is None:
+            self.id = self._book.runs.start(self._name, self._tests, who=self._who, why=self._why)
+        return self.id
+
+    def use(self, outline: int) -> None:
+        self._book.runs.update(self(), outline=outline, tests=self._tests)
+
+    def finish(self) -> None:
+        if self.id and self._finishes:
+            self._book.runs.update(self.id, finished=True)
+
+
+def grade_waiting(
+    book: Gradebook,
+    engine: Engine,
+    students: Collection[str] | None = None,
+    *,
+    fresh: bool = False,
+    progress: Progress | None = None,
+    run: OpenRun | None = None,
+) -> int:
+    """Returns how many submissions were run. With none it starts no grader. Without `run`, results join the last."""
+    name, run = engine.assignment.name, run or OpenRun(book, engine, join=True)
+    outlines = {
+        number: outline for number, (tests, outline) in book.runs.outlines(name).items() if tests == engine.tests
+    }
+    waiting, reused = _sort_out(book, name, students, [] if fresh else list(outlines))
+    current = book.runs.current(name)
+    if waiting or reused or run.id or not current or current.tests != engine.tests:
+        outline = max(outlines, default=0)
+        if (waiting or not outlines) and (found := engine.start().outline) != outlines.get(outline):
+            outline = book.runs.add_outline(name, engine.tests, found)
+        with book.database.write():
+            run.use(outline)
+            if reused:
+                book.runs.assign(run(), reused)
+        if waiting:
+            _grade(book, engine, run(), outline, waiting, progress)
+        run.finish()
+    return len(waiting)
+
+
+def _sort_out(
+    book: Gradebook, name: str, students: Collection[str] | None, outlines: list[int]
+) -> tuple[dict[str, list[int]], list[tuple[int, int]]]:
+    """The attempts to grade, by their bytes; and the (attempt, result) pairs that need no grading."""
+    with book.database.read():
+        scheme, standing = book.scheme(name), book.changes.in_force(name, students)
+        needed = [
+            attempt
+            for student, attempts in book.attempts.of(name, students).items()
+            for contenders in [scheme.contenders(attempts, standing[student])]
+            for attempt in attempts
+            if attempt.result is None or attempt in contenders
+        ]
+        known = book.runs.reusable(outlines, None if students is None else {attempt.digest for attempt in needed})
+    waiting: dict[str, list[int]] = defaultdict(list)
+    reused = []
+    for attempt in needed:
+        if attempt.digest not in known:
+            waiting[attempt.digest].append(attempt.id)
+        elif attempt.result not in known[attempt.digest]:
+            reused.append((attempt.id, known[attempt.digest][-1]))
+    return waiting, reused
+
+
+def _grade(
+    book: Gradebook, engine: Engine, run: int, outline: int, waiting: dict[str, list[int]], progress: Progress | None
+) -> None:
+    grader = engine.start()
+    unsaved: list[tuple[str, Result]] = []
+
+    def grade_one(item: tuple[str, Submission]) -> Result:
+        submission = item[1]
+        return grader.held(submission.problem) if submission.problem else grader.grade(submission.files)
+
+    def save() -> None:
+        if unsaved:
+            with book.database.write():
+                stored = zip(unsaved, book.runs.add_results(outline, unsaved), strict=True)
+                book.runs.assign(
+                    run, ((attempt, result) for (digest, _), result in stored for attempt in waiting[digest])
+                )
+            unsaved.clear()
+
+    report = progress or (lambda done, total: None)
+    report(0, len(waiting))
+    saved_at = time.monotonic()
+    finished = grader.map(grade_one, book.attempts.submissions(waiting))
+    try:
+        for done, ((digest, _), result) in enumerate(finished, 1):
+            unsaved.append((digest, result))
+            if len(unsaved) >= SAVE_RESULTS or time.monotonic() - saved_at > SAVE_SECONDS:
+                save()
+                saved_at = time.monotonic()
+            report(done, len(waiting))
+    finally:
+        save()

@@ -1,0 +1,72 @@
+"""What the commands that show or change grades share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from autograder.gradebook.decisions import Outcome
+    from autograder.gradebook.model import Grade
+    from autograder.gradebook.moves import Move
+
+_CONTROLS = dict.fromkeys([*range(32), *range(127, 160)], " ")
+
+who_option = click.option("--who", default="", help="Whose change this is. Default: $AUTOGRADER_USER, or your login.")
+reason_option = click.option("--reason", default="", help="Why, for the history.")
+required_reason = click.option("--reason", required=True, help="Why, for the history. Students do not see it.")
+new_student_option = click.option(
+    "--new-student", is_flag=True, help="Add STUDENT to the gradebook if they are not in it."
+)
+
+
+def say(text: str = "", *, bold: bool = False, colour: str | None = None) -> None:
+    """One line. Students choose some of this text, so it must not steer the terminal."""
+    click.secho(text.translate(_CONTROLS).encode(errors="replace").decode().rstrip(), bold=bold or None, fg=colour)
+
+
+def typed_points(text: str) -> Fraction:
+    from autograder.lms.tables import parse_number
+
+    try:
+        return parse_number(text)
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a number. Write it like 7 or 7.5.") from None
+
+
+def brief(points: Fraction | None) -> str:
+    from autograder.results import format_points
+
+    return "none" if points is None else format_points(round(points, 2))
+
+
+def standing(grade: Grade) -> str:
+    return str(grade.status) if grade.points is None else f"{brief(grade.points)} of {brief(grade.max_points)}"
+
+
+def show_outcome(outcome: Outcome) -> None:
+    before, after = standing(outcome.before), standing(outcome.after)
+    grade = outcome.after
+    say(f"{grade.student}, {grade.assignment}: {after}" + (f" (was {before})" if before != after else ""))
+    earlier = {question.name: question.points for question in outcome.before.questions}
+    for question in grade.questions:
+        if question.points != earlier[question.name] and "excused" not in (before, after):
+            points = f"{brief(question.points)} of {brief(question.max_points)}"
+            say(f"  {question.name}: {points} (was {brief(earlier[question.name])})")
+    if grade.override and grade.override == outcome.before.override:
+        say("  Their final points are overridden, which outranks every other record.")
+    if not outcome.changed:
+        say("That was so already; nothing was recorded.")
+
+
+def show_moves(moves: Sequence[Move], limit: int | None = None) -> None:
+    width = max((len(move.student) for move in moves[:limit]), default=0)
+    for move in moves[:limit]:
+        size = "" if move.before is None or move.after is None else f" ({float(move.after - move.before):+.4g})"
+        causes = ", ".join(f"{name} {brief(old)} -> {brief(new)}" for name, (old, new) in move.questions.items())
+        say(f"  {move.student:{width}}  {brief(move.before)} -> {brief(move.after)}{size}  {causes if size else ''}")
+    if limit is not None and moves[limit:]:
+        say(f"  and {len(moves) - limit} more")

@@ -1,0 +1,116 @@
+"""The class summary that `grade` prints."""
+
+from __future__ import annotations
+
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from autograder.batch.summary import Summary
+from autograder.cli._grades import brief, say, show_moves
+from autograder.gradebook.model import Standing
+from autograder.gradebook.moves import points_so_far
+from autograder.results import Status
+
+BAR = 30
+NAMES = 8  # for each cause, unless all are asked for
+LINES = 10  # in each list
+
+
+def show_summary(summary: Summary, everything: bool) -> None:
+    outline, grades = summary.outline, list(summary.grades.values())
+    handed_in = sum(grade.attempt is not None for grade in grades)
+    say(f"{outline.title}: {handed_in} handed in, {summary.graded} run now", bold=True)
+    say(", ".join(f"{len(found)} {standing}" for standing in Standing if (found := summary.having(standing))))
+    _scores(summary)
+    _moves(summary, everything)
+    scores = [(grade.student, grade.attempt.scores) for grade in grades if grade.attempt and grade.attempt.scores]
+    late = [grade for grade in grades if grade.late and grade.status is not Standing.EXCUSED]
+    for title, pairs in {
+        "Time-outs": [(student, check) for student, found in scores for check in found.timeouts],
+        "Incidents": [(student, incident) for student, found in scores for incident in found.incidents],
+        "Repairs": [(student, repair) for student, found in scores for repair in found.repairs],
+        "Late": [
+            (g.student, f"penalty {brief(g.penalty)}" if g.raw_points is not None else "not yet marked") for g in late
+        ],
+        "No time of handing in": [(g.student, "the deadline cannot be applied") for g in grades if g.time_unknown],
+        "To look at": [(grade.student, flag) for grade in grades for flag in grade.flags],
+        "Missing": [(grade.student, "") for grade in summary.having(Standing.MISSING)],
+    }.items():
+        _by_cause(title, pairs, everything)
+    _lines("Notes", summary.notes)
+    _by_cause("Held", [(g.student, g.problem) for g in summary.having(Standing.HELD)], everything, "red")
+    _by_cause(
+        "Grader errors", [(g.student, g.problem) for g in summary.having(Standing.GRADER_ERROR)], everything, "red"
+    )
+    _lines("Not graded", summary.unmatched, "red")
+    _lines("Needs you", summary.problems, "red")
+    say()
+    if unmarked := sum(question.status is Status.UNMARKED for grade in grades for question in grade.questions):
+        say(f"Written answers to mark: {unmarked}. Use `autograder serve`, or `autograder marks {outline.assignment}`.")
+    say(f"Saved in {summary.gradebook}." if summary.gradebook else "This was a dry run: nothing was stored.")
+
+
+def _scores(summary: Summary) -> None:
+    counted = summary.having(Standing.GRADED, Standing.UNMARKED)
+    points = [float(found) for grade in counted if (found := points_so_far(grade)) is not None]
+    if not points:
+        return
+    maximum = float(summary.outline.max_points)
+    so_far = ", without the unmarked answers" if summary.having(Standing.UNMARKED) else ""
+    say()
+    say(f"Scores out of {brief(summary.outline.max_points)}{so_far}", bold=True)
+    mean, median = statistics.fmean(points), statistics.median(points)
+    say(f"  mean {mean:.2f}, median {median:.2f}, from {min(points):.2f} to {max(points):.2f}")
+    if maximum and len(points) > 1:
+        bands = Counter(min(9, int(10 * found / maximum + 1e-9)) for found in points)
+        for band in reversed(range(10)):
+            bar = "#" * -(-BAR * bands[band] // max(bands.values()))
+            say(f"  {band * 10:>3}-{band * 10 + 10:>3}% {bands[band]:>5} {bar}")
+    width = max(len("Question"), *(len(question.name) + 2 for question in summary.outline.questions))
+    say()
+    say(f"{'Question':{width}} {'mean':>7} {'of':>6} {'full':>6} {'blank':>6}", bold=True)
+    for place, question in enumerate(summary.outline.questions):
+        answers = [grade.questions[place] for grade in counted if grade.attempt]
+        given = [float(answer.points) for answer in answers if answer.points is not None]
+        waiting = sum(answer.status is Status.UNMARKED for answer in answers)
+        mean = f"{statistics.fmean(given):.2f}" if given and not waiting else "-"
+        full, blank = (sum(a.status is status for a in answers) for status in (Status.PASSED, Status.UNANSWERED))
+        note = f"  {waiting} to mark" if waiting else "  bonus" if question.bonus else ""
+        say(f"{'  ' + question.name:{width}} {mean:>7} {brief(question.max_points):>6} {full:>6} {blank:>6}{note}")
+
+
+def _moves(summary: Summary, everything: bool) -> None:
+    moved = [move for move in summary.moves if move.before is not None]
+    if summary.gradebook is None:
+        say()
+        say(f"Scores that would move: {len(moved)}; that would be new: {len(summary.moves) - len(moved)}", bold=True)
+        show_moves(moved + [move for move in summary.moves if move.before is None])
+    elif moved:
+        say()
+        say(f"Scores that moved: {len(moved)} (`autograder undo {summary.outline.assignment}` goes back)", bold=True)
+        show_moves(moved, None if everything else LINES)
+
+
+def _by_cause(title: str, pairs: Iterable[tuple[str, str]], everything: bool, colour: str | None = None) -> None:
+    causes: dict[str, list[str]] = defaultdict(list)
+    for student, cause in pairs:
+        causes[cause].append(student)
+    lines = []
+    for cause, students in sorted(causes.items(), key=lambda item: -len(item[1])):
+        cut = not everything and len(students) > NAMES
+        names = f"{', '.join(students[:NAMES])} and {len(students) - NAMES} more" if cut else ", ".join(students)
+        lines.append(
+            f"{names}: {cause if everything or len(cause) <= 600 else cause[:600] + '...'}" if cause else names
+        )
+    if not everything and not colour and lines[LINES:]:
+        lines[LINES:] = [f"and {len(lines) - LINES} more (--all lists everything)"]
+    _lines(f"{title} ({len({student for students in causes.values() for student in students})})", lines, colour)
+
+
+def _lines(title: str, lines: list[str], colour: str | None = None) -> None:
+    if lines:
+        say()
+        say(title, bold=True, colour=colour)
+        for line in lines:
+            say(f"  {line}")

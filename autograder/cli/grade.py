@@ -1,0 +1,55 @@
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import click
+
+from autograder.cli._grades import reason_option, who_option
+
+
+@click.command()
+@click.argument("name")
+@click.argument("submissions", required=False, type=click.Path(path_type=Path))
+@click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(min=1),
+    help="Submissions to run at once. Default: what the machine has room for.",
+)
+@click.option("--student", "students", multiple=True, metavar="ID", help="Only this student. Can be repeated.")
+@click.option("--fresh", is_flag=True, help="Reuse no earlier result.")
+@click.option("--dry-run", is_flag=True, help="Show whose scores would move, and store nothing.")
+@click.option("--stored", is_flag=True, help="Take in nothing: grade what the gradebook holds.")
+@click.option("--timezone", default="", metavar="ZONE", help="Of the times in an LMS zip. Default: the deadline's.")
+@click.option("--allow-unsealed", is_flag=True, help="Run checks that cannot be sealed beside the student's code.")
+@click.option("--no-sandbox", is_flag=True, help="Run students' code with all of your rights.")
+@click.option("--all", "everything", is_flag=True, help="Shorten no list in the summary.")
+@reason_option
+@who_option
+def command(students: tuple[str, ...], no_sandbox: bool, everything: bool, **options: Any) -> None:
+    """Grade a folder of submissions (default: submitted/) or an LMS zip, and summarise the class."""
+    from autograder.batch.grade import grade
+
+    with ExitStack() as stack:
+        bars: list[Any] = []
+
+        def progress(done: int, total: int) -> None:
+            if not bars:
+                label = f"Grading {total} submission{'s' * (total != 1)}"
+                bars.append(
+                    stack.enter_context(click.progressbar(length=total, label=label, show_pos=True, file=sys.stderr))
+                )
+            bars[0].update(done - bars[0].pos)
+
+        try:
+            summary = grade(students=students or None, sandbox=not no_sandbox, progress=progress, **options)
+        except KeyboardInterrupt:
+            kept = "Nothing was stored." if options["dry_run"] else "What was graded is kept: `grade` again carries on."
+            raise click.ClickException(f"Interrupted. {kept}") from None
+
+    from autograder.cli._summary import show_summary
+
+    show_summary(summary, everything)
+    if summary.needs_instructor:
+        sys.exit(1)

@@ -1,0 +1,23 @@
+from pathlib import Path
+
+import click
+
+from autograder.cli._grades import say, who_option
+
+
+@click.command(name="import")
+@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+@who_option
+def command(file: Path | None, who: str) -> None:
+    """Bring in students, due dates, extensions, marks and comments from nbgrader's gradebook.db."""
+    from autograder.gradebook.nbgrader_import import import_
+
+    imported = import_(file, who=who)
+    counts = [f"{'due date' if kind == 'policy' else kind}s: {count}" for kind, count in imported.added.items()]
+    say(
+        f"Read {imported.students} students from {imported.source}. New " + (", ".join(counts) or "records: none") + "."
+    )
+    for entry in imported.kept:
+        say(f"Kept as it was changed here: {entry}")
+    for note in imported.notes:
+        say(note)

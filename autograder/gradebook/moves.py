@@ -1,0 +1,41 @@
+"""How scores differ between two states of the gradebook."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from fractions import Fraction
+
+from msgspec import Struct
+
+from autograder.gradebook.final import total
+from autograder.gradebook.model import Grade
+
+
+class Move(Struct, frozen=True):
+    student: str
+    before: Fraction | None  # see `points_so_far`
+    after: Fraction | None
+    questions: dict[str, tuple[Fraction | None, Fraction | None]]  # those that changed, before and after
+
+
+def points_so_far(grade: Grade) -> Fraction | None:
+    """The final points or, until there are any, the sum of the questions that have some. Never for export."""
+    if grade.points is not None:
+        return grade.points
+    points = [question.points for question in grade.questions if question.points is not None]
+    return total(points) if points else None
+
+
+def moves(before: Mapping[str, Grade], after: Mapping[str, Grade]) -> list[Move]:
+    """The largest first."""
+    found = []
+    for student, grade in after.items():
+        earlier = before.get(student)
+        old = {question.name: question.points for question in earlier.questions} if earlier else {}
+        new = {question.name: question.points for question in grade.questions}
+        if earlier is None or old != new or earlier.points != grade.points:
+            changed = {name: (old.get(name), new.get(name)) for name in old | new if old.get(name) != new.get(name)}
+            move = Move(student, points_so_far(earlier) if earlier else None, points_so_far(grade), changed)
+            if changed or move.before != move.after:
+                found.append(move)
+    return sorted(found, key=lambda move: -abs(float(move.after or 0) - float(move.before or 0)))

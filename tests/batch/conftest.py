@@ -1,0 +1,3 @@
+from tests.gradebook.conftest import book, run
+
+__all__ = ["book", "run"]

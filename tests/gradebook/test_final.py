@@ -1,0 +1,146 @@
+import random
+from fractions import Fraction
+
+import pytest
+
+from autograder.course.model import Question, RubricItem
+from autograder.errors import AutograderError
+from autograder.gradebook.editing import Conflict
+from autograder.gradebook.final import total
+from autograder.gradebook.model import HandIn, Student
+from autograder.intake.model import Submission
+from autograder.results import Outline, QuestionOutline, Status
+from tests.gradebook.records import outline, record, result
+
+LAB = outline(code=6, essay=4, manual=["essay"])
+
+
+@pytest.fixture
+def marked(book):
+    """Ada has 5 + 3: an override of the tests' 2, and a mark."""
+    record(book, LAB, {"ada": result(code=2, essay="first")})
+    with book.edit("lab") as edit:
+        edit.mark("ada", "essay", Fraction(3))
+        edit.override("ada", Fraction(5), "code")
+    return book
+
+
+def test_sums_are_exact():
+    rng = random.Random(0)
+    for _ in range(200):
+        parts = [Fraction(rng.randint(-50, 50), rng.randint(1, 30)) for _ in range(rng.randrange(9))]
+        assert total(parts) == sum(parts)
+
+
+def test_only_a_complete_grade_has_points(book):
+    book.students.put([Student("absent"), Student("left", enrolled=False)])
+    results = {
+        "blank": result(code=0.1, essay=Status.UNANSWERED),
+        "broken": result(code=Status.GRADER_ERROR, essay="text"),
+        "held": result(code=Status.HELD, essay="text"),
+        "written": result(code=6, essay="text"),
+    }
+    record(book, LAB, results)
+    book.attempts.add("lab", HandIn(Submission("waiting", {"a.py": b""})))
+    assert {student: (grade.status, grade.points) for student, grade in book.grades("lab").items()} == {
+        "absent": ("missing", None),
+        "blank": ("graded", Fraction(1, 10)),
+        "broken": ("grader_error", None),
+        "held": ("held", None),
+        "waiting": ("held", None),
+        "written": ("unmarked", None),
+    }
+
+
+def test_a_bonus_counts_but_its_maximum_does_not(book):
+    questions = (QuestionOutline("code", Fraction(6)), QuestionOutline("more", Fraction(2), bonus=True))
+    record(book, Outline("lab", "Lab", questions), {"ada": result(code=6, more=2)})
+    grade = book.grade("lab", "ada")
+    assert (grade.points, grade.max_points) == (8, 6)
+
+
+def test_a_regrade_keeps_decisions_and_flags_only_changed_answers(marked):
+    record(marked, LAB, {"ada": result(code=2, essay="first")}, tests="v2")
+    grade = marked.grade("lab", "ada")
+    assert (grade.points, grade.flags) == (8, ())
+    record(marked, LAB, {"ada": result(code=2, essay="second")}, tests="v2")
+    grade = marked.grade("lab", "ada")
+    assert (grade.points, grade.flags) == (8, ("the answer to essay changed after its mark",))
+    with marked.edit("lab") as edit:
+        assert edit.mark("ada", "essay", Fraction(3))
+    assert marked.grade("lab", "ada").flags == ()
+
+
+def test_an_override_that_mended_tests_have_overtaken_is_flagged(marked):
+    regraded = result(code=6, essay="first")
+    regraded.questions[0].answer_digest = "2"
+    record(marked, LAB, {"ada": regraded}, tests="v2")
+    grade = marked.grade("lab", "ada")
+    assert (grade.points, grade.flags) == (8, ("the tests now give code 6, which is more than its override",))
+
+
+def test_removing_a_question_and_putting_it_back_loses_nothing(marked):
+    record(marked, outline(code=6, new=1), {"ada": result(code=2, new=1)}, tests="v2")
+    grade = marked.grade("lab", "ada")
+    assert (grade.points, grade.max_points) == (6, 7)
+    assert grade.flags == ("essay is no longer a question, so its mark is kept but not counted",)
+    record(marked, LAB, {"ada": result(code=2, essay="first")})
+    assert marked.grade("lab", "ada").points == 8
+
+
+@pytest.mark.parametrize(("maximum", "points"), [(8, 8), (2, 7)])
+def test_reweighting_keeps_a_mark_within_the_maximum_and_flags_it(marked, maximum, points):
+    record(marked, outline(code=6, essay=maximum, manual=["essay"]), {"ada": result(code=2, essay="first")}, tests="v2")
+    grade = marked.grade("lab", "ada")
+    assert grade.points == points
+    assert grade.flags == (f"the mark for essay was given out of 4, and the maximum is now {maximum}",)
+
+
+@pytest.mark.parametrize(("shape", "points"), [({"a": 5}, 4), ({"a": 10}, None), ({"a": 5, "b": 1}, None)])
+def test_a_result_from_earlier_tests_stands_only_while_it_means_the_same(book, shape, points):
+    record(book, outline(a=5), {"ada": result(a=4)})
+    record(book, outline(**shape), {}, tests="v2")
+    grade = book.grade("lab", "ada")
+    assert (grade.points, grade.flags) == (points, ("graded with an earlier version of the tests",))
+    assert ("autograder grade lab" in grade.problem) == (points is None)
+
+
+def test_undo_steps_back_one_run_at_a_time(marked):
+    record(marked, outline(other=3), {"ada": result(other=1), "bob": result(other=2)}, tests="v2")
+    marked.runs.undo("lab")
+    assert [(grade.points, grade.flags) for grade in marked.grades("lab").values()] == [(8, ()), (None, ())]
+    marked.runs.undo("lab")
+    assert marked.assignments() == []
+    with pytest.raises(AutograderError, match="no run to undo"):
+        marked.runs.undo("lab")
+
+
+def test_marks_follow_their_rubric_items(book):
+    def file_says(*items):
+        with book.edit("lab") as edit:
+            edit.read_rubrics([Question("essay", rubric=tuple(RubricItem(text, Fraction(p)) for text, p in items))])
+        return book.grade("lab", "ada").points
+
+    record(book, LAB, {"ada": result(code=0, essay="text")})
+    file_says(("Names the leak", 1), ("Gives an example", 2))
+    with book.edit("lab") as edit:
+        edit.mark("ada", "essay", Fraction(1, 2), [1])
+        edit.rubric_item("essay", 1, Fraction(2))
+    assert file_says(("Names the leak", 1), ("Gives an example", 2)) == 2.5, "a marker's change outlasts a regrade"
+    assert file_says(("Is brief", 1), ("Names the leakage", 3)) == 3.5, "moved, reworded and reweighted"
+    assert file_says(("Is brief", 1)) == 3.5, "removed"
+    assert [item.text for item in book.scheme("lab").rubrics["essay"].values() if not item.retired] == ["Is brief"]
+    assert file_says(("Names the leakage", 9)) == 4, "capped"
+
+
+def test_markers_do_not_overwrite_each_other(marked):
+    seen = marked.grade("lab", "ada").questions[1]
+    with marked.edit("lab", ["ada"], who="kim") as edit:
+        edit.mark("ada", "essay", Fraction(1), replaces=seen.mark.id, answer=seen.answer_digest)
+    with pytest.raises(Conflict, match="kim"), marked.edit("lab", ["ada"], who="lee") as edit:
+        edit.comment("ada", "lost with the rest")
+        edit.mark("ada", "essay", Fraction(2), replaces=seen.mark.id)
+    with pytest.raises(Conflict, match="answer"), marked.edit("lab", ["ada"]) as edit:
+        edit.mark("ada", "essay", Fraction(2), answer="an earlier one")
+    grade = marked.grade("lab", "ada")
+    assert (grade.points, grade.comment) == (6, "")
