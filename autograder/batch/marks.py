@@ -175,6 +175,7 @@ def _store(edit: Edit, student: str, name: str, points: Fraction | None, comment
         edit.mark(student, name, points)
     if new_comment:
         edit.comment(student, comment, name)
-    if points is not None and typed[2] == then[2] != now[2] and edit.author(student, Kind.MARK, name) == who:
+    overtaken = points is not None and points != question.points and typed[2] == then[2] != now[2]
+    if overtaken and edit.author(student, Kind.MARK, name) == who:
         return f"your later mark of {format_points(question.points)} stands. To go back, use a new sheet."
     return ""

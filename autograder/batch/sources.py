@@ -98,8 +98,7 @@ def _from_download(
             if chosen is None or attempt.student in chosen
         )
         book.attempts.take_in(assignment.name, hand_ins, run)
-        strays = [f"{name} matches no student." for name in download.unmatched]
-        return Intake(chosen, [*download.namesakes, *strays], list(download.notes))
+        return Intake(chosen, [*download.namesakes, *download.unmatched], list(download.notes))
 
 
 def _some(texts: list[str]) -> str:

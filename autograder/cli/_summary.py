@@ -74,10 +74,10 @@ def _scores(summary: Summary) -> None:
         answers = [grade.questions[place] for grade in counted if grade.attempt]
         given = [float(answer.points) for answer in answers if answer.points is not None]
         waiting = sum(answer.status is Status.UNMARKED for answer in answers)
-        mean = f"{statistics.fmean(given):.2f}" if given and not waiting else "-"
+        average = f"{statistics.fmean(given):.2f}" if given and not waiting else "-"
         full, blank = (sum(a.status is status for a in answers) for status in (Status.PASSED, Status.UNANSWERED))
         note = f"  {waiting} to mark" if waiting else "  bonus" if question.bonus else ""
-        say(f"{'  ' + question.name:{width}} {mean:>7} {brief(question.max_points):>6} {full:>6} {blank:>6}{note}")
+        say(f"{'  ' + question.name:{width}} {average:>7} {brief(question.max_points):>6} {full:>6} {blank:>6}{note}")
 
 
 def _moves(summary: Summary, everything: bool) -> None:

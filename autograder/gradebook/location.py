@@ -19,6 +19,6 @@ def stored_outline(path: Path, assignment: str, tests: str) -> Outline | None:
     try:
         with closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, timeout=60)) as connection:
             row = connection.execute(query, (assignment, tests)).fetchone()
-        return row and load(row[0], Outline)  # type: ignore[no-any-return]
+        return load(row[0], Outline) if row else None
     except (sqlite3.Error, ValueError):
         return None
