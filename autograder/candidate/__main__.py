@@ -15,7 +15,7 @@ from autograder.bridge.channel import BridgeBroken, Channel
 from autograder.bridge.exposed import Exposed
 from autograder.bridge.objects import is_installed
 from autograder.candidate.preload import preload
-from autograder.candidate.shell import Shell
+from autograder.candidate.shell import Shell, silence_self_checks
 from autograder.candidate.statements import statements
 from autograder.sandbox.probe import probe
 from autograder.sandbox.server import serve
@@ -33,6 +33,7 @@ class Candidates:
         self._shell.ipython  # noqa: B018 - started once here, not in every child
         self._main, sys.modules["__main__"] = sys.modules["__main__"], self._shell.module
         fix_entropy()
+        silence_self_checks()
 
     def prepare(self, request: Any) -> None:
         modules, sources = request

@@ -39,6 +39,11 @@ def execute(statement: Statement, namespace: dict[str, Any]) -> Any:
     return value
 
 
+def silence_self_checks() -> None:
+    """A student's call of `autograder.check` is for their own notebook, and does nothing in grading."""
+    vars(sys.modules["autograder"])["check"] = lambda *_, **__: None
+
+
 class Shell:
     def __init__(self) -> None:
         self.module = ModuleType("__main__")

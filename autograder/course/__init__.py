@@ -31,5 +31,6 @@ def submissions_folder(course: Path) -> Path:
 
 def load_assignment(course: Path, name: str) -> Assignment:
     assignment: Assignment = _loader(course).load_assignment(course, name)
-    secrets = [course, course / "solutions" / name, course / "source" / name, course / "grades.db"]
-    return replace(assignment, secret_paths=tuple(str(path.resolve()) for path in secrets if path.exists()))
+    secrets = [course, course / "solutions" / name, course / "grades.db"]
+    found = (str(path.resolve()) for path in secrets if path.exists())
+    return replace(assignment, secret_paths=tuple(dict.fromkeys([*assignment.secret_paths, *found])))

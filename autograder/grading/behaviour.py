@@ -73,14 +73,28 @@ class _Shortener(reprlib.Repr):
 _short = _Shortener().repr
 
 
-def example(calls: Calls, error: BaseException, name_of: Callable[[Any], str]) -> Example | None:
+def _call_text(request: tuple[Any, ...], name_of: Callable[[Any], str]) -> str:
+    _, function, keywords, *arguments = request
+    shown = [*map(_short, arguments), *(f"{name}={_short(value)}" for name, value in keywords or ())]
+    return printable(f"{name_of(function)}({', '.join(shown)})", 600)
+
+
+def results(calls: Calls, name_of: Callable[[Any], str]) -> dict[str, str]:
+    """By the text of the call. Calls that read alike but gave different results are left empty."""
+    found: dict[str, str] = {}
+    for request, outcome in calls:
+        if request[0] == "call":
+            call, result = _call_text(request, name_of), printable(_short(outcome), 400)
+            found[call] = result if found.get(call, result) == result else ""
+    return found
+
+
+def example(calls: Calls, error: BaseException, name_of: Callable[[Any], str], known: dict[str, str]) -> Example | None:
+    """`known` are the reference's `results`."""
     for request, outcome in reversed(calls):
         if request[0] == "call":
-            _, function, keywords, *arguments = request
-            shown = [*map(_short, arguments), *(f"{name}={_short(value)}" for name, value in keywords or ())]
-            expected = _short(error.expected) if "expected" in vars(error) else ""  # type: ignore[attr-defined]
-            actual = _short(error.actual if expected else outcome)  # type: ignore[attr-defined]
-            call = f"{name_of(function)}({', '.join(shown)})"
-            size = len(freeze(tuple(arguments)) or b"")
-            return Example(printable(call, 600), printable(actual, 400), printable(expected, 400), size)
+            call, compared = _call_text(request, name_of), vars(error)
+            actual = _short(compared["actual"] if "expected" in compared else outcome)
+            expected = _short(compared["expected"]) if "expected" in compared else known.get(call, "")
+            return Example(call, printable(actual, 400), printable(expected, 400), len(freeze(request[3:]) or b""))
     return None

@@ -10,7 +10,7 @@ from typing import Any
 
 from autograder.bridge.ambient import SEEDS, fix_entropy
 from autograder.candidate.preload import preload
-from autograder.candidate.shell import Shell
+from autograder.candidate.shell import Shell, silence_self_checks
 from autograder.errors import AutograderError
 from autograder.grading.cell_suite import CellSuite
 from autograder.grading.context import Suite
@@ -23,6 +23,7 @@ class Examiners:
     def __init__(self) -> None:
         self._record = Record()
         fix_entropy()
+        silence_self_checks()
 
     def prepare(self, request: Any) -> bytes | None:
         """First the assignment's tests, later what the reference's run showed."""

@@ -31,5 +31,5 @@ def software() -> str:
 
 def fingerprint(assignment: Assignment) -> str:
     questions = tuple(replace(each, prompt="", model_answer="", rubric=()) for each in assignment.questions)
-    graded = replace(assignment, title="", questions=questions, alternatives=(), secret_paths=(), blank={})
+    graded = replace(assignment, questions=questions, alternatives=(), secret_paths=(), blank={})
     return hashlib.sha256(software().encode() + encode(graded)).hexdigest()

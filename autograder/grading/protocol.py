@@ -61,6 +61,7 @@ class Habits(Struct, omit_defaults=True):
     operations: frozenset[str] = frozenset()
     changes_arguments: bool = False
     outputs: dict[str, bytes] = {}  # of the `reference` fixture
+    results: dict[str, str] = {}  # of its calls, shortened, to show beside a student's
     names: dict[str, Binding] = {}
     data: dict[bytes, bytes] = {}  # by digest; what an earlier check has is left out
     texts: dict[str, str] = {}

@@ -8,6 +8,7 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import pytest
@@ -145,6 +146,8 @@ class Sitting:
             outcome.habits.operations = frozenset(bridge.used if bridge else ())
             outcome.habits.changes_arguments = bool(bridge and bridge.originals)
             outcome.habits.seconds = self._clock() - started
+            with suppress(Exception):  # a value that cannot be shown costs only the example
+                outcome.habits.results = behaviour.results(list(bridge.calls) if bridge else [], self._name_of)
         return outcome
 
     def _failure(self, step: Step, error: BaseException) -> Outcome:
@@ -156,10 +159,8 @@ class Sitting:
         outcome.message = printable(self._message(error))
         if outcome.status is not Status.UNANSWERED:
             outcome.behaviour = behaviour.digest(calls, error)
-            try:
-                outcome.example = behaviour.example(calls, error, self._name_of)
-            except Exception:  # a value that cannot be shown has failed all the same
-                outcome.example = None
+            with suppress(Exception):  # a value that cannot be shown has failed all the same
+                outcome.example = behaviour.example(calls, error, self._name_of, self._context.habits.results)
         return outcome
 
     def _name_of(self, function: Any) -> str:

@@ -45,7 +45,7 @@ def interpreter_paths() -> list[str]:
     paths = [*_SYSTEM.split(), *site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
     for prefix in (sys.prefix, sys.base_prefix):
         paths += [os.path.join(prefix, name) for name in ("bin", "lib", "lib64", "pyvenv.cfg")]
-    paths.append(str(Path(__file__).parents[1]))
+    paths += [str(Path(__file__).parents[1]), *(path for path in sys.path if path.endswith("-packages"))]
     real = {Path(path).resolve() for path in paths if os.path.exists(path)}
     return sorted(str(path) for path in real if real.isdisjoint(path.parents))
 
