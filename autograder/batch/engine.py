@@ -36,6 +36,11 @@ def local_grader(assignment: Assignment, **options: Any) -> AbstractContextManag
     return Grader(assignment, **options)
 
 
+def is_sound(outline: Outline) -> bool:
+    """Where the reference failed a check, that may have been the machine's fault, so nothing from then is reused."""
+    return not any(check.broken for question in outline.questions for check in question.checks)
+
+
 class Engine:
     """One version of an assignment's tests. Its grader stays warm from first use to the end of the `with` block."""
 
@@ -52,7 +57,8 @@ class Engine:
     ) -> None:
         self.assignment = assignment
         self.tests = fingerprint(assignment) + "+unsealed" * allow_unsealed + "+unsandboxed" * (not sandbox)
-        self.known_outline = stored_outline(gradebook_path(course), assignment.name, self.tests)
+        stored = stored_outline(gradebook_path(course), assignment.name, self.tests)
+        self.known_outline = stored if stored and is_sound(stored) else None
         limits = self.known_outline.time_limits if self.known_outline else None
         self._make = lambda: make_grader(
             assignment, jobs=jobs, sandbox=sandbox, allow_unsealed=allow_unsealed, time_limits=limits, secrets=secrets

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
-from autograder.batch.engine import Engine
+from autograder.batch.engine import Engine, is_sound
 from autograder.intake.model import Submission
 from autograder.results import Result
 
@@ -58,15 +58,15 @@ def grade_waiting(
 ) -> int:
     """Returns how many submissions were run. With none it starts no grader. Without `run`, results join the last."""
     name, run = engine.assignment.name, run or OpenRun(book, engine, join=True)
-    outlines = {
-        number: outline for number, (tests, outline) in book.runs.outlines(name).items() if tests == engine.tests
-    }
+    stored = book.runs.outlines(name).items()
+    outlines = {number: outline for number, (tests, outline) in stored if tests == engine.tests and is_sound(outline)}
     waiting, reused = _sort_out(book, name, students, [] if fresh else list(outlines))
+    outline = max(outlines, default=0)
+    found = engine.start().outline if waiting or not outlines else outlines[outline]
+    if found != outlines.get(outline):
+        outline = book.runs.add_outline(name, engine.tests, found)
     current = book.runs.current(name)
     if waiting or reused or run.id or not current or current.tests != engine.tests:
-        outline = max(outlines, default=0)
-        if (waiting or not outlines) and (found := engine.start().outline) != outlines.get(outline):
-            outline = book.runs.add_outline(name, engine.tests, found)
         with book.database.write():
             run.use(outline)
             if reused:
