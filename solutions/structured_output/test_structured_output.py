@@ -1,0 +1,224 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from sklearn.svm import SVC
+
+from autograder.testing import as_array, as_tuple, assert_same
+
+question, points = pytest.mark.question, pytest.mark.points
+
+LETTERS = ["A", "T", "C", "G"]
+
+
+def fresh(*arguments):
+    """New arrays for each call, since a student's function may change them."""
+    return [np.array(argument) if np.ndim(argument) else argument for argument in arguments]
+
+
+def assert_agree(function, right_function, *arguments):
+    assert_same(function(*fresh(*arguments)), right_function(*fresh(*arguments)), atol=1e-5)
+
+
+def characters(*sequences):
+    return np.array([list(sequence) for sequence in sequences])
+
+
+@question("builddata")
+class TestBuilddata:
+    X = characters(
+        "GATTACAGG?TAAGTCCATC",
+        "CCTTTTCA?GTGACGTTAGC",
+        "TGCAGCCTGCA?CTCAAGAA",
+        "GATTACAGG?TAAGTCCATC",
+        "AACGTACGTC?GGTACCATG",
+    )
+    Y = ["G", "A", "T", "C", "G"]
+
+    def assert_part(self, student, reference, position, what):
+        actual = as_tuple(student.builddata(*fresh(self.X, self.Y)), 2)
+        assert_same(actual[position], reference.builddata(*fresh(self.X, self.Y))[position], what=what)
+
+    @points(2)
+    def test_candidates(self, student, reference):
+        """The four candidates of a sequence are consecutive, in the order A, T, C, G."""
+        self.assert_part(student, reference, 0, "XZ")
+
+    def test_targets(self, student, reference):
+        """T is +1 for the true letter, and -1 for the others."""
+        self.assert_part(student, reference, 1, "T")
+
+    def test_any_shape(self, student, reference):
+        """Works for any number and length of sequences, with the gap at any position."""
+        assert_agree(student.builddata, reference.builddata, characters("?CCA", "GTA?", "A?AA"), ["T", "C", "A"])
+        assert_agree(student.builddata, reference.builddata, characters("?"), ["G"])
+
+    def test_leaves_x_unchanged(self, student):
+        """Builds the candidates without changing X."""
+        X = self.X.copy()
+        XZ, _ = as_tuple(student.builddata(X, np.array(self.Y)), 2)
+        as_tuple(XZ, 4 * len(X), what="XZ")
+        assert_same(X, self.X, what="X after the call")
+
+
+def relatives(seed, n, length, rate=0.2):
+    """Sequences that differ from one ancestor here and there, so that they share words of many lengths."""
+    ancestor = np.random.RandomState(length).choice(LETTERS, length)
+    rng = np.random.RandomState(seed)
+    return np.where(rng.rand(n, length) < rate, rng.choice(LETTERS, (n, length)), ancestor)
+
+
+@question("degree_kernel")
+class TestDegreeKernel:
+    def test_single_letters(self, student, reference):
+        """At degree 1, counts the positions that have the same letter."""
+        assert_agree(student.degree_kernel, reference.degree_kernel, relatives(1, 5, 20), relatives(2, 5, 20), 1)
+
+    @points(2)
+    def test_words(self, student, reference):
+        """At higher degrees, counts the equal words at equal positions, overlapping ones too."""
+        for degree in (2, 3, 6):
+            A, B = relatives(3, 6, 20), relatives(4, 6, 20)
+            assert_agree(student.degree_kernel, reference.degree_kernel, A, B, degree)
+
+    def test_any_shape(self, student, reference):
+        """Has a row for each sequence of A and a column for each of B, whatever their number and length."""
+        assert_agree(student.degree_kernel, reference.degree_kernel, relatives(5, 2, 9), relatives(6, 7, 9), 4)
+        assert_agree(student.degree_kernel, reference.degree_kernel, relatives(7, 3, 31), relatives(8, 1, 31), 2)
+
+    def test_whole_sequence(self, student, reference):
+        """A word can be the whole sequence, and the order of its letters matters."""
+        A, B = characters("ACGTAC", "CAGTAC", "TTTTTT"), characters("ACGTAC", "ACGTCA", "TTTTTT", "ACGTAG")
+        assert_agree(student.degree_kernel, reference.degree_kernel, A, B, 6)
+
+
+@pytest.fixture(scope="module")
+def splice(reference, assignment_dir):
+    """Candidates from the middle of real sequences: few and short enough for a kernel of plain loops."""
+    X = characters(*(assignment_dir / "data/splice-test.txt").read_text().split()[:54])[:, 6:14]
+    gaps = np.arange(len(X)), np.random.RandomState(0).randint(2, 6, len(X))
+    Y = X[gaps]
+    X[gaps] = "?"
+    XZ, T = reference.builddata(X, Y)
+    return SimpleNamespace(train=XZ[:120], test=XZ[120:], targets=T[:120])
+
+
+@pytest.fixture(scope="module")
+def best_letters(reference, splice):
+    """By degree and then set: for each sequence, the letters that the solver's tolerance cannot tell from the best."""
+    letters = {}
+    for degree in (3, 4):
+        kernels = [reference.degree_kernel(XZ, splice.train, degree) for XZ in (splice.train, splice.test)]
+        svm = SVC(kernel="precomputed", C=1).fit(kernels[0], splice.targets)
+        values = [svm.decision_function(kernel).reshape(-1, 4) for kernel in kernels]
+        letters[degree] = [[np.compress(row > row.max() - 0.005, LETTERS).tolist() for row in part] for part in values]
+    return letters
+
+
+@question("predict")
+class TestPredict:
+    def assert_best(self, student, splice, best_letters, degree, positions):
+        result = as_tuple(student.predict(*fresh(splice.train, splice.test, splice.targets, degree)), 2)
+        for position in positions:
+            name, allowed = ("Ptrain", "Ptest")[position], best_letters[degree][position]
+            for n, letter in enumerate(as_array(result[position], (len(allowed),), what=name).tolist()):
+                assert letter in allowed[n], f"{name}[{n}] is {letter!r}, expected {' or '.join(allowed[n])}"
+
+    def test_training_letters(self, student, splice, best_letters):
+        """Ptrain has the letter with the largest decision value for each training sequence."""
+        self.assert_best(student, splice, best_letters, 3, [0])
+
+    @points(2)
+    def test_test_letters(self, student, splice, best_letters):
+        """Ptest has the letter with the largest decision value for each test sequence."""
+        self.assert_best(student, splice, best_letters, 3, [1])
+
+    @points(2)
+    def test_another_degree(self, student, splice, best_letters):
+        """Both are right at another degree too."""
+        self.assert_best(student, splice, best_letters, 4, [0, 1])
+
+
+@question("structured_kernel")
+class TestStructuredKernel:
+    def test_square(self, student, reference, rng):
+        """Keeps the kernel's value where the classes are the same, and is 0 elsewhere."""
+        K = rng.normal(size=(5, 5))
+        assert_agree(student.structured_kernel, reference.structured_kernel, K, [2, 0, 1, 2, 0], [0, 0, 2, 1, 3])
+
+    def test_rectangular(self, student, reference, rng):
+        """Works for two sets of different sizes."""
+        K = rng.normal(size=(4, 3))
+        assert_agree(student.structured_kernel, reference.structured_kernel, K, [3, 1, 1, 0], [1, 3, 1])
+
+
+@question("joint_features")
+class TestJointFeatures:
+    def test_blocks(self, student, reference, rng):
+        """Each row has its features in the block of its class, and zeros elsewhere."""
+        assert_agree(student.joint_features, reference.joint_features, rng.normal(size=(5, 4)), [1, 0, 2, 2, 1], 3)
+
+    def test_absent_classes(self, student, reference, rng):
+        """A class that does not occur still has its block."""
+        assert_agree(student.joint_features, reference.joint_features, rng.normal(size=(3, 2)), [3, 1, 3], 5)
+
+
+@question("psi_products")
+class TestPsiProducts:
+    def assert_products(self, student, reference, rng, y, n_classes):
+        features = rng.normal(size=(len(y), 6))
+        assert_agree(student.psi_products, reference.psi_products, features @ features.T, y, n_classes)
+
+    @points(2)
+    def test_products(self, student, reference, rng):
+        """G[n, a, m, b] is the inner product of the two vectors Psi."""
+        self.assert_products(student, reference, rng, [2, 0, 1, 0], 3)
+
+    def test_absent_classes(self, student, reference, rng):
+        """Covers classes that no example has."""
+        self.assert_products(student, reference, rng, [2, 0, 2], 4)
+
+
+def score(x, w, y):
+    return w @ np.append(x * y, 2 * y[:-1] * y[1:])
+
+
+@question("viterbi")
+class TestViterbi:
+    def assert_best(self, student, reference, x, w):
+        x, w = np.array(x, dtype=float), np.array(w, dtype=float)
+        y = as_array(student.viterbi(*fresh(x, w)), x.shape)
+        assert set(y.tolist()) <= {-1, 1}, "every label should be -1 or +1"
+        assert_same(score(x, w, y), score(x, w, reference.viterbi(x, w)), what="the output's score")
+
+    @points(2)
+    def test_positive_weights(self, student, reference):
+        """Finds the best output when the weights reward equal neighbours."""
+        rng = np.random.RandomState(0)
+        for length in [3, 4, 5, 6, 7, 8] * 2:
+            weights = np.append(rng.uniform(0.5, 2, length), rng.uniform(0.1, 0.8, length - 1))
+            self.assert_best(student, reference, rng.normal(size=length), weights)
+
+    @points(2)
+    def test_any_weights(self, student, reference):
+        """Finds the best output for weights of either sign."""
+        rng = np.random.RandomState(1)
+        for length in [3, 4, 5, 6, 7, 8] * 2:
+            self.assert_best(student, reference, rng.normal(0, 2, length), rng.normal(size=2 * length - 1))
+
+    def test_short_and_tied(self, student, reference):
+        """Works for one or two positions, and gives one of the best outputs when several tie."""
+        for x, w in [
+            ([0.5], [-2]),
+            ([-1.5], [-1]),
+            ([1, -3], [1, 1, 1]),
+            ([0, 0, 0, 0], [1, 1, 1, 1, -1, 1, -1]),
+            ([1, -1], [1, 1, 2]),
+            ([1, 2, 3], [0, 0, 0, 0, 0]),
+        ]:
+            self.assert_best(student, reference, x, w)
+
+    def test_long(self, student, reference):
+        """Finds the best output of a long sequence, in linear time."""
+        rng = np.random.RandomState(2)
+        self.assert_best(student, reference, rng.normal(0, 2, 200), rng.normal(size=399))
