@@ -132,7 +132,10 @@ def _upgraded_output(output: dict[str, Any]) -> dict[str, Any]:
 
 
 def _text(value: object) -> str:
-    text = value if isinstance(value, str) else "".join(_items(value, str))
+    try:
+        text = "".join(value) if isinstance(value, list) else value if isinstance(value, str) else ""
+    except TypeError:
+        text = "".join(_items(value, str))
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
@@ -141,4 +144,4 @@ def _mapping(value: object) -> dict[str, Any]:
 
 
 def _items(value: object, kind: type) -> list[Any]:
-    return [item for item in value if isinstance(item, kind)] if isinstance(value, list) else []
+    return [item for item in value if isinstance(item, kind)] if value and isinstance(value, list) else []

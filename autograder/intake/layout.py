@@ -9,6 +9,8 @@ from functools import lru_cache
 from autograder.course.model import Role, Template, TemplateCell
 from autograder.intake import lexical
 
+PROMPT_LENGTH = 20  # shorter text is a heading or a rule
+
 
 class Slot:
     """One cell of the template."""
@@ -46,6 +48,7 @@ class Layout:
         self.by_id = {slot.cell.id: slot for slot in self.slots}
         self.by_notebook_id = {slot.cell.notebook_id: slot for slot in self.slots if slot.cell.notebook_id}
         self.by_text = _index((text, slot) for slot in self.slots for text in slot.texts if text)
+        self.bare_lines = {line.strip("# ") for cell in template.cells for line in lexical.lines(cell.source)}
         first = next((slot.index for slot in self.slots if slot.role in (Role.ANSWER, Role.TEST)), len(self.slots))
         self.leading = [slot for slot in self.slots[:first] if slot.role is Role.GIVEN]
         used: set[str] = set()
@@ -57,6 +60,12 @@ class Layout:
         self.providers = _index((name, slot) for slot in self.answers for name in slot.provides)
         self.definitions = {name for slot in self.answers for name in slot.definitions}
         self.dependent = self._dependent_givens()
+        # What tells this assignment from another: its tests and prompts.
+        self.landmarks = [slot for slot in self.slots if slot.role is Role.TEST or self._is_prompt(slot)]
+
+    def _is_prompt(self, slot: Slot) -> bool:
+        asks = slot.is_manual or any(after.is_answer for after in self.slots[slot.index + 1 : slot.index + 2])
+        return asks and slot.role is Role.TEXT and len(slot.cell.source) >= PROMPT_LENGTH
 
     def _dependent_givens(self) -> list[Slot]:
         """The given cells that use what an answer provides, directly or through each other."""

@@ -53,11 +53,21 @@ def _unclaimed(layout: Layout, matches: list[Match]) -> set[Slot]:
     return set(layout.slots).difference(match.slot for match in matches)
 
 
+def grade_id(cell: RawCell) -> str | None:
+    """nbgrader's editor leaves the old id behind on a cell that is no longer marked."""
+    if "nbgrader" not in cell.metadata:
+        return None
+    marks = cell.nbgrader
+    found = marks.get("grade_id")
+    is_marked = marks.get("solution") or marks.get("grade") or marks.get("locked") or marks.get("task")
+    return found if isinstance(found, str) and (is_marked or len(marks) == 1) else None
+
+
 def _by_label(layout: Layout, cells: list[RawCell]) -> list[Match]:
-    matches, by_id = [], []
+    matches: list[Match] = []
+    by_id = []
     for cell in cells:
-        grade_id = cell.nbgrader.get("grade_id")
-        slot = layout.by_id.get(grade_id) if isinstance(grade_id, str) else None
+        slot = layout.by_id.get(grade_id(cell) or "")
         if slot is None and (slot := layout.by_notebook_id.get(cell.id or "")):
             by_id.append(len(matches))
         matches.append(Match(cell, slot, slot is not None))

@@ -23,7 +23,7 @@ def arrange(layout: Layout, entries: list[Entry], repairs: list[str]) -> list[En
 
 
 class _Homes:
-    """Where a template cell belongs: after the last of its predecessors that is in order. Ask in the template's order."""
+    """Where a template cell belongs: after its last predecessor that is in order. Ask in the template's order."""
 
     def __init__(self, entries: list[Entry]) -> None:
         self._entries = entries
@@ -104,9 +104,13 @@ def _works_better_at(entries: list[Entry], position: int, home: int, adrift: set
     def is_needed_by(cells: list[Entry]) -> bool:
         return any(cell.mentions & own - cell.bindings for cell in cells if cell.cell.role is not Role.TEST)
 
+    if not entry.cell.edited:
+        return is_late or not is_needed_by(passed)
+    other_answers = _bound(other for other in passed if other.answers and other.answers != entry.answers)
+    reuses_a_name = any(slot.provides & other_answers for slot in entry.answers)
     if is_late:
-        return not entry.cell.edited or (is_needed_by(others) and not needs(passed))
-    return not is_needed_by(passed) and (needs(others) or not entry.cell.edited)
+        return (reuses_a_name or is_needed_by(others)) and not needs(passed)
+    return (reuses_a_name or needs(others)) and not is_needed_by(passed)
 
 
 def _bound(entries: Iterable[Entry]) -> set[str]:

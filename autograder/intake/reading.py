@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -12,15 +12,16 @@ from autograder.errors import AutograderError, UnclearSubmission
 from autograder.intake import lexical, limits, scripts
 from autograder.intake.attribution import attribute
 from autograder.intake.beside import file_name, with_local_paths
-from autograder.intake.layout import Layout, Slot
-from autograder.intake.matching import match_cells
+from autograder.intake.layout import PROMPT_LENGTH, Layout, Slot
+from autograder.intake.matching import grade_id, match_cells
 from autograder.intake.model import Notebook
 from autograder.intake.ordering import arrange
 from autograder.intake.restoring import as_released, restore
 
 CLEARLY = 0.5  # the resemblance of a file that was made from the template
 _BARELY = 0.01
-_PROMPT_LENGTH = 20
+_BEYOND_DOUBT = 0.8  # enough though the ids differ, as when the instructor has renamed them
+_HANDOUT = 1000  # characters of unknown prose, past which it is more likely another assignment's than the student's
 
 
 class Document:
@@ -76,14 +77,18 @@ class Reading:
         self._matches = match_cells(layout, cells, document.is_script, document.is_plain)
         self._repairs: list[str] = []
         self._entries = restore(self._matches, self._repairs)
-        self._is_intact = [entry.slot for entry in self._entries] == layout.slots
-        if self._is_intact:
-            self._is_intact = all(entry.answers for entry in self._entries if entry.cell.role is Role.ANSWER)
-        if not self._is_intact:
-            has_manual = document.is_script and any(slot.is_manual for slot in layout.slots)
-            own_code = "\n\n".join(e.cell.source for e in self._entries if has_manual and e.runs and e.cell.edited)
-            comments = scripts.remarks(layout, own_code) if own_code else ""
+        if not self._is_in_order() or not all(e.answers for e in self._entries if e.cell.role is Role.ANSWER):
+            own = [entry.cell.source for entry in self._entries if entry.runs and entry.cell.edited]
+            is_read = document.is_script and any(slot.is_manual for slot in layout.slots)
+            comments = scripts.remarks(layout, "\n\n".join(own)) if is_read else ""
             self._entries = attribute(layout, self._entries, self._repairs, comments)
+
+    def _is_in_order(self) -> bool:
+        """The usual case: the template's cells and no others, none holding another's answer."""
+        entries = self._entries
+        if [entry.slot for entry in entries] != self.layout.slots:
+            return False
+        return all(entry.answers == [entry.slot] for entry in entries if entry.answers)
 
     def finish(self) -> tuple[Notebook, list[str]]:
         """The cells to grade, and the repairs that it took."""
@@ -93,7 +98,7 @@ class Reading:
             repairs.insert(
                 0, f"{unlabelled} of the answer cells had no metadata and were found by content and position"
             )
-        entries = self._entries if self._is_intact else arrange(self.layout, self._entries, repairs)
+        entries = self._entries if self._is_in_order() else arrange(self.layout, self._entries, repairs)
         return Notebook(self.layout.name, [entry.cell for entry in entries]), repairs
 
     @cached_property
@@ -102,43 +107,58 @@ class Reading:
         found: dict[Slot | None, list[str]] = {}
         for entry in self._entries:
             if entry.answers or (entry.runs and entry.cell.edited):
-                for slot in entry.answers or [None]:
-                    found.setdefault(slot, []).append(lexical.normalized(entry.cell.source))
+                slots: Sequence[Slot | None] = entry.answers or (None,)
+                text = lexical.normalized(entry.cell.source)
+                for slot in slots:
+                    found.setdefault(slot, []).append(text)
         return found
 
     @cached_property
     def resemblance(self) -> float:
-        """From 0, for another assignment's file, to 1. Assignments share headers and ids, so those prove nothing."""
+        """From 0, for another assignment's file, to 1. Assignments can share a header, ids and function names."""
         layout = self.layout
         kept = {m.slot for m in self._matches if m.slot and not m.slot.is_answer and _is_like(m.slot, m.raw)}
-        marks = [slot in kept for slot in layout.slots if slot.role is Role.TEST or _is_prompt(layout, slot)]
+        marks = [slot in kept for slot in layout.landmarks]
+        if marks and all(marks):
+            return 1
+        if any(marks) and not is_named_after(self.document.name, layout) and self._has_other_questions(marks):
+            return 0
         defined = lexical.definitions("\n".join(e.cell.source for e in self._entries if e.cell.role is not Role.TEST))
         marks += [bool(slot.definitions & defined) for slot in layout.answers if lexical.definitions(slot.cell.source)]
         marks = marks or [slot in kept for slot in layout.slots if not slot.is_answer]
         share = sum(marks) / len(marks) if marks else 0
+        known = [found in layout.by_id for match in self._matches if (found := grade_id(match.raw))]
+        if 2 * sum(known) < len(known):
+            return share if share >= _BEYOND_DOUBT else 0
         if share >= CLEARLY:
             return share
-        return max(share, _BARELY) if self._may_be_written_afresh(defined) else 0
+        return max(share, _BARELY) if self._may_be_written_afresh(defined, bool(known)) else 0
 
-    def _may_be_written_afresh(self, defined: set[str]) -> bool:
-        layout, code = self.layout, self.document.code
-        grade_ids = [match.raw.nbgrader.get("grade_id") for match in self._matches]
-        known = [grade_id in layout.by_id for grade_id in grade_ids if isinstance(grade_id, str)]
-        if 2 * sum(known) < len(known):
-            return False
-        imported = lexical.imports(code)
-        provided = (lexical.bindings(code) | imported | defined) & layout.providers.keys()
-        foreign = defined - provided - {name for slot in layout.slots for name in slot.definitions}
-        if provided and 2 * len(provided) >= len(layout.providers):
-            return True
-        if provided & layout.definitions:
-            return 3 * len(provided) >= len(foreign)
-        is_ours = (
-            provided
-            or "*" in imported
-            or (is_named_after(self.document.name, layout) and (known or self.document.is_script))
+    def _has_other_questions(self, marks: list[bool]) -> bool:
+        """Students delete prompts and tests, but do not write others in their place."""
+        others = sum(
+            (m.raw.kind != "code" and len(m.raw.source) >= PROMPT_LENGTH) or bool(m.raw.nbgrader.get("grade"))
+            for m in self._matches
+            if m.slot is None or not (m.slot.is_answer or _is_like(m.slot, m.raw))
         )
-        return bool(is_ours and code.strip()) and not foreign
+        return not self.document.is_script and min(others, marks.count(False)) >= max(3, len(marks) / 3)
+
+    def _may_be_written_afresh(self, defined: set[str], has_our_ids: bool) -> bool:
+        """Whether it binds the answers' names, and shows no sign of another assignment."""
+        layout, document = self.layout, self.document
+        imported = lexical.imports(document.code)
+        provided = (lexical.bindings(document.code) | imported | defined) & layout.providers.keys()
+        functions = provided & layout.definitions
+        if 2 * len(functions) > len(layout.definitions):
+            return True
+        if sum(len(entry.cell.source) for entry in self._entries if entry.cell.edited and not entry.runs) > _HANDOUT:
+            return False
+        foreign = defined - {name for slot in layout.slots for name in slot.definitions}
+        if provided:
+            is_most = 2 * len(provided) > len(layout.providers)
+            return len(foreign) <= 3 * len(provided if is_most else functions)
+        is_named = is_named_after(document.name, layout) and (has_our_ids or document.is_script)
+        return ("*" in imported or is_named) and bool(document.code.strip()) and not foreign
 
 
 def untouched(layout: Layout) -> Notebook:
@@ -147,12 +167,3 @@ def untouched(layout: Layout) -> Notebook:
 
 def _is_like(slot: Slot, raw: RawCell) -> bool:
     return slot.is_unchanged(raw.source) or lexical.likeness(slot.words, lexical.words(raw.source)) >= 0.8
-
-
-def _is_prompt(layout: Layout, slot: Slot) -> bool:
-    follows = layout.slots[slot.index + 1 : slot.index + 2]
-    return (
-        slot.role is Role.TEXT
-        and len(slot.cell.source) >= _PROMPT_LENGTH
-        and (slot.is_manual or any(s.is_answer for s in follows))
-    )

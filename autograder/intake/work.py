@@ -150,8 +150,8 @@ def _hold_if_unclear(
         for path in strangers:
             if not chosen or is_named_after(path, layout):
                 raise UnclearSubmission(
-                    f"{path} has none of the questions of {layout.name}: it is empty or belongs to another assignment. "
-                    "Ask for the right file."
+                    f"{path} does not have the questions of {layout.name}: it is empty or for another assignment. "
+                    f"Ask for the right file, or copy its answers into the released {layout.name}."
                 )
         if found := _printouts(files, layout) if chosen else [path for path in files if not is_zip(path)]:
             pdf = "a PDF, " if all(path.lower().endswith(".pdf") for path in found) else ""

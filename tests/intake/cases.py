@@ -2,7 +2,7 @@
 
 import json
 
-from tests.intake.course import BRIDGE, NORM, SCALE, SETUP, STUB, TESTS, TOTAL, WHY, dumps, zipped
+from tests.intake.course import BRIDGE, NORM, POINTS, SCALE, SETUP, STUB, TESTS, TOTAL, WHY, dumps, zipped
 
 SCRIPT = f"import math\n\n{SCALE}\n\n\n{NORM}\n\n\n{TOTAL}\n"
 WRONG_SCALE = "def scale(x):\n    return x"
@@ -207,6 +207,11 @@ RUNS = {
     "flood of output": (lambda c: c.add("scale", "for _ in range(20_000):\n    print('x' * 200)"), 7),
     "failing line after a right function": (lambda c: c.append("norm", "\n\nnorm(None)"), 7),
     "stub left after a right answer": (lambda c: c.append("total", f"\n{STUB}"), 7),
+    "cell magic": (lambda c: c.set("norm", f"%%time\n{NORM}"), 7),
+    "data read from Google Drive": (
+        lambda c: c.set("total", "total = 6 * int(open('/content/drive/MyDrive/ps1/x.csv').read()[2])"),
+        7,
+    ),
     "crash in a cell": (lambda c: c.set("norm", "import os\nos._exit(1)"), 5),
     "crash in a function": (lambda c: c.set("norm", "def norm(values):\n    import os\n    os._exit(1)"), 5),
     "endless loop in a cell": (lambda c: c.set("norm", "while True:\n    pass"), 5),
@@ -215,4 +220,61 @@ RUNS = {
     "one answer deleted": (lambda c: c.delete("total"), 3),
     "wrong answer, test deleted": (lambda c: c.set("total", "total = 1").delete("test_total"), 3),
     "wrong answer, test emptied": (lambda c: c.set("total", "total = -1").set("test_total", "pass"), 3),
+}
+
+
+def another_assignment(copy):
+    """It was made from a copy of this one, and keeps its header, set-up and ids."""
+    for name, function in zip(POINTS, ("area", "volume", "mass"), strict=True):
+        copy.set(f"ask_{name}", f"Now find the {function} of a cube from its side.")
+        copy.set(name, f"def {function}(side):\n    return side").set(f"test_{name}", f"assert {function}(side=7)")
+    return copy.set("ask_why", "Explain how a cube differs from a sphere.")
+
+
+def nested(files, depth):
+    return nested({f"level{depth}.zip": zipped(files)}, depth - 1) if depth else files
+
+
+# Each is held, with these words in its message.
+UNCLEAR = {
+    "two different notebooks": (
+        lambda c: c.files() | c.set("scale", WRONG_SCALE).files("ps1 (1).ipynb"),
+        "ps1.ipynb and ps1 (1).ipynb are different versions",
+    ),
+    "answers spread over two notebooks": (
+        lambda c: c.reset("norm").files() | c.set("norm", NORM).reset("scale").files("b.ipynb"),
+        "different versions",
+    ),
+    "script with more answers than the notebook": (
+        lambda c: c.reset("norm").files() | {"ps1.py": SCRIPT.encode()},
+        "different versions",
+    ),
+    "another assignment": (lambda c: another_assignment(c).files("ps2.ipynb"), "ps2.ipynb does not have the questions"),
+    "another assignment, renamed": (lambda c: another_assignment(c).files(), "another assignment"),
+    "another assignment, stripped": (lambda c: another_assignment(c).strip().files(), "another assignment"),
+    "another assignment, exported": (
+        lambda c: {"ps1.py": jupyter_export(another_assignment(c)).encode()},
+        "another assignment",
+    ),
+    "truncated notebook": (lambda c: {"ps1.ipynb": c.data()[:900]}, "ps1.ipynb is truncated"),
+    "truncated second copy": (lambda c: c.files() | {"ps1 (1).ipynb": c.data()[:900]}, "(1).ipynb is truncated"),
+    "truncated notebook beside the blank one": (
+        lambda c: {"mine.ipynb": c.data()[:900]} | blank(c).files(),
+        "mine.ipynb is truncated",
+    ),
+    "truncated zip": (lambda c: {"ps1.zip": zipped(c.files())[:400]}, "ps1.zip is truncated"),
+    "only a PDF": (lambda c: {"ps1.pdf": b"%PDF-1.7"}, "only a PDF, ps1.pdf"),
+    "PDF beside the blank notebook": (lambda c: blank(c).files() | {"ps1.pdf": b"%PDF-1.7"}, "only a PDF"),
+    "PDF named .ipynb": (lambda c: {"ps1.ipynb": b"%PDF-1.7"}, "is a PDF"),
+    "only a web page": (lambda c: {"ps1.html": b"<html>"}, "only ps1.html"),
+    "only a checkpoint": (lambda c: c.files(".ipynb_checkpoints/ps1-checkpoint.ipynb"), "is empty"),
+    "only the assignment's data": (lambda c: {"data/x.csv": b"1,2\n"}, "no ps1.ipynb"),
+    "empty folder": (lambda c: {}, "is empty"),
+    "empty file": (lambda c: {"ps1.ipynb": b""}, "ps1.ipynb is empty"),
+    "empty script": (lambda c: {"ps1.py": b""}, "it is empty"),
+    "binary script": (lambda c: {"ps1.py": bytes(range(256))}, "not a text file"),
+    "notebook without cells": (lambda c: {"ps1.ipynb": dumps([])}, "it is empty"),
+    "zips nested too deep": (lambda c: nested(c.files(), 4), "limit of 3 zips"),
+    "path out of the zip": (lambda c: {"a.zip": zipped(c.files("../ps1.ipynb"))}, "leads out of the archive"),
+    "too many notebooks": (lambda c: {f"{n}.ipynb": b"" for n in range(101)}, "limit of 100 notebooks"),
 }

@@ -64,7 +64,7 @@ def zipped(files):
 
 
 def _cells(nbgrader):
-    def question(name, prompt):
+    def asked(name, prompt):
         head, _, body = ANSWERS[name].partition(":\n") if name != "total" else ("", "", TOTAL)
         indent = "    " * bool(head)
         if nbgrader:
@@ -80,10 +80,10 @@ def _cells(nbgrader):
     return [
         cell("# Vectors\n\nAnswer every question, then hand in this notebook.", "markdown", "intro"),
         cell(SETUP, id="setup", locked=True),
-        *question("scale", "## Scaling\n\nWrite `scale`, which multiplies by the rate."),
+        *asked("scale", "## Scaling\n\nWrite `scale`, which multiplies by the rate."),
         cell(BRIDGE, id="bridge"),
-        *question("norm", "## Length\n\nWrite `norm`, the Euclidean length of a list."),
-        *question("total", "## Adding up\n\nSet `total` to the sum of the large values."),
+        *asked("norm", "## Length\n\nWrite `norm`, the Euclidean length of a list."),
+        *asked("total", "## Adding up\n\nSet `total` to the sum of the large values."),
         *([] if nbgrader else [cell("print(norm(DATA))", id="try") | {"metadata": {"tags": ["try-it"]}}]),
         cell("Why is the root in a length always real?", "markdown", "ask_why"),
         cell(WHY if nbgrader else "YOUR ANSWER HERE", "markdown", "why", solution=True, grade=True, points=3),
@@ -94,15 +94,31 @@ def build(folder, format):
     """Write the course and load its assignment."""
     if format == "nbgrader":
         files = {"source/ps1/ps1.ipynb": dumps(_cells(True)), "source/ps1/data/x.csv": b"1,2\n"}
+        files["solutions/ps1/assignment.toml"] = b"time_limit = 1\n"
     else:
         files = {
             "assignments/ps1/ps1.ipynb": dumps(_cells(False)),
-            "assignments/ps1/assignment.toml": b'title = "Vectors"\n',
+            "assignments/ps1/assignment.toml": b'title = "Vectors"\ntime_limit = 1\n',
             "assignments/ps1/data/x.csv": b"1,2\n",
             "solutions/ps1/reference.py": "\n\n".join(["import math", SCALE, NORM, TOTAL]).encode(),
             "solutions/ps1/test_ps1.py": PYTEST.encode(),
         }
     write(folder, files)
+    return load_assignment(folder, "ps1")
+
+
+def question(name, answer, test):
+    return [
+        cell(f"Work out the quantity that is called {name} here.", "markdown", f"ask_{name}"),
+        cell(answer, id=name, solution=True),
+        cell(test, id=f"test_{name}", grade=True, locked=True, points=1),
+    ]
+
+
+def nbgrader_assignment(folder, notebooks):
+    """An assignment of the given master notebooks, each a list of cells."""
+    masters = {name: dumps(cells) for name, cells in notebooks.items()}
+    write(folder / "source" / "ps1", masters)
     return load_assignment(folder, "ps1")
 
 
@@ -115,8 +131,8 @@ def write(folder, files):
 class Copy:
     """A student's notebook. Edits name the template's cells, return the copy, and skip cells that this format lacks."""
 
-    def __init__(self, assignment, answered=True):
-        self.cells = json.loads(assignment.blank["ps1.ipynb"])["cells"]
+    def __init__(self, assignment, answered=True, notebook="ps1.ipynb"):
+        self.cells = json.loads(assignment.blank[notebook])["cells"]
         for each in self.cells:
             each["source"] = "".join(each["source"])
         self._named = {each["id"].removeprefix("id-"): each for each in self.cells}

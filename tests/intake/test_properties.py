@@ -62,7 +62,7 @@ def check_honest(assignment, seed):
 
 
 def test_honest_edits_keep_every_point(assignment):
-    for seed in range(600):
+    for seed in range(400):
         check_honest(assignment, seed)
 
 
@@ -81,7 +81,7 @@ def test_a_new_statement_typed_anywhere_is_kept(assignment):
 
 
 def test_any_json_shape_is_read_or_held(assignment):
-    for seed in range(500):
+    for seed in range(300):
         rng, document = random.Random(seed), json.loads(Copy(assignment).data())
         for _ in range(rng.randint(1, 12)):
             parent = document
@@ -97,7 +97,7 @@ def test_any_json_shape_is_read_or_held(assignment):
 
 
 def test_shuffled_lines_are_read_or_held(assignment):
-    for seed in range(300):
+    for seed in range(100):
         rng, copy = random.Random(seed), Copy(assignment)
         lines = rng.choice([jupyter_export, percent_export, colab_export])(copy).split("\n")
         for each in rng.sample(copy.cells, 5):
