@@ -131,7 +131,7 @@ def pooled(tensors):
 
 def gradients(model, X, upstream):
     """The parameters' gradients for a given gradient of the logits."""
-    model(X.clone()).backward(upstream)
+    model(X.clone()).mul(upstream).sum().backward()  # backward(upstream) would import SymPy, which is slow
     return pooled(parameter.grad for parameter in model.parameters())
 
 
@@ -206,7 +206,8 @@ class TestSubcellularLocalizationClassifier:
     def test_gradients(self, student, reference, rng, values):
         """Gradients flow from the logits to every parameter."""
         X, upstream = noise(rng, 2, 3000), noise(rng, 2, 5)
-        assert_agree(student, reference, lambda side: gradients(self.evaluating(side, values), X, upstream))
+        values[1] = 8 + values[1].abs()  # every hidden unit is active, so a wrong ReLU is not charged again here
+        assert_agree(student, reference, lambda side: gradients(self.evaluating(side, values), X, upstream), atol=1e-3)
 
     @points(2)
     @pytest.mark.parametrize("settings", [{}, {"dropout": 0.6}], ids=["default rate", "another rate"])

@@ -12,7 +12,7 @@ class SubcellularLocalizationClassifier(nn.Module):
         self.A2, self.b2 = nn.Parameter(torch.randn(64, 5) / 8), nn.Parameter(torch.zeros(1, 5))
 
     def forward(self, X):
-        hidden = relu(X @ self.A1 + self.b1)
+        hidden = (X @ self.A1 + self.b1).clamp(min=0)
         if self.training:
             hidden = hidden * (torch.rand_like(hidden) < self.keep) / self.keep
         return hidden @ self.A2 + self.b2

@@ -1,5 +1,7 @@
 """Calls the answer to the first question."""
 
+import torch
+
 
 def tanh(z):
-    return sigmoid(2 * z) - sigmoid(-2 * z)
+    return 2 * torch.as_tensor(sigmoid(2 * z)) - 1

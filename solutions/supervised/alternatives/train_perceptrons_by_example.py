@@ -9,6 +9,6 @@ def train_perceptrons(X, y, n_classes, epochs, learning_rate=0.1, seed=0):
     history = []
     for order in [rng.permutation(len(y)) for _ in range(epochs)]:
         for i in order:
-            W = perceptron_epoch(W, X[[i]], y[[i]], learning_rate)
+            W = np.array(perceptron_epoch(W, X[[i]], y[[i]], learning_rate))
         history.append(np.float32(W))
     return history

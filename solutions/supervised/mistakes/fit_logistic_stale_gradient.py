@@ -4,4 +4,4 @@ import numpy as np
 
 
 def fit_logistic(X, y, penalty, learning_rate, steps):
-    return -steps * learning_rate * logistic_gradient(X, y, np.zeros(X.shape[1] + 1), penalty)
+    return -steps * learning_rate * np.array(logistic_gradient(X, y, np.zeros(X.shape[1] + 1), penalty))

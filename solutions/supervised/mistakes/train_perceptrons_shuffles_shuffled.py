@@ -9,5 +9,5 @@ def train_perceptrons(X, y, n_classes, epochs, learning_rate=0.1, seed=0):
     for _ in range(epochs):
         order = rng.permutation(len(X))
         X, y = X[order], y[order]
-        history.append(perceptron_epoch(history[-1], X, y, learning_rate))
+        history.append(np.array(perceptron_epoch(history[-1], X, y, learning_rate)))
     return np.array(history[1:])
