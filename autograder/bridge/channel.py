@@ -43,10 +43,10 @@ def unpack(body: bytes) -> Any:
 
 
 class Channel:
-    """The two sides take strict turns, and number them."""
+    """The two sides take strict turns, and number them. The end that `follows` takes the other's count as right."""
 
-    def __init__(self, descriptor: int) -> None:
-        self._descriptor = descriptor
+    def __init__(self, descriptor: int, follows: bool = False) -> None:
+        self._descriptor, self._follows = descriptor, follows
         self._turn = 0
         self._ahead = b""
 
@@ -73,6 +73,8 @@ class Channel:
         try:
             while True:
                 magic, turn, length, count = _HEADER.unpack(self._read(_HEADER.size))
+                if self._follows:
+                    self._turn = turn - 1
                 if magic != _MAGIC or turn > self._turn + 1 or length > MAX_BODY or count > MAX_BUFFERS:
                     raise ValueError("bad header")
                 sizes = struct.unpack(f"<{count}Q", self._read(8 * count)) if count else ()

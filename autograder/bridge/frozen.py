@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 from numpy import frombuffer, uint8
 
 from autograder.bridge.channel import TooLarge, pack, unpack
-from autograder.bridge.codec import Decoder, Encoder, Scope
+from autograder.bridge.codec import FOREIGN, Decoder, Encoder, Scope
 from autograder.bridge.objects import has_graph
 
 
@@ -28,6 +28,19 @@ def freeze(value: Any) -> bytes | None:
         return None
     frozen: bytes = pack([tree, *(buffer.data for buffer in encoder.buffers)])
     return frozen
+
+
+def clone(value: Any) -> Any:
+    """A deep copy of the data in it, around the very same other objects."""
+    others: list[Any] = []
+
+    def set_aside(other: Any, encoder: Encoder, depth: int) -> list[int]:
+        others.append(other)
+        return [FOREIGN, len(others) - 1]
+
+    encoder = Encoder(Scope(), set_aside)
+    tree = encoder.encode(value)
+    return Decoder(Scope(), [buffer.copy() for buffer in encoder.buffers], others.__getitem__).decode(tree)
 
 
 def thaw(frozen: bytes) -> Any:

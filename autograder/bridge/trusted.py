@@ -17,7 +17,7 @@ import numpy as np
 from autograder.bridge.ambient import SEEDS
 from autograder.bridge.channel import BridgeBroken, Channel
 from autograder.bridge.codec import FOREIGN, PLAIN, Encoder, Scope
-from autograder.bridge.frozen import freeze
+from autograder.bridge.frozen import clone, freeze
 from autograder.bridge.kinds import BY_TYPE
 from autograder.bridge.kinds.arrays import MASKED, MASKED_CONSTANT
 from autograder.bridge.kinds.kind import Kind, plain
@@ -82,7 +82,7 @@ class Bridge(Peer):
         for hook in self.before_request:
             hook()
         try:
-            form, outcome = self.exchange(*request)
+            form, outcome = self.exchange(*(request if self.copies_back else clone(request)))
             if form == RAISE:
                 outcome = self._checked_error(outcome, request)
         except BridgeBroken as error:
@@ -190,11 +190,10 @@ class Bridge(Peer):
     def refill(self, old: Any, new: Any, kind: Kind) -> None:
         if id(old) not in self.originals:
             self.originals[id(old)] = old, _snapshot(old)
-        if self.copies_back:
-            try:
-                super().refill(old, new, kind)
-            except ValueError as error:  # read-only, or resized
-                self.fault = Refused(f"the code changed an argument that it must leave alone ({error})")
+        try:
+            super().refill(old, new, kind)
+        except ValueError as error:  # read-only, or resized
+            self.fault = Refused(f"the code changed an argument that it must leave alone ({error})")
 
     def restore_originals(self) -> None:
         for value, original in self.originals.values():

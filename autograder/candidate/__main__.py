@@ -59,7 +59,7 @@ class Candidates:
             os.write(descriptors[0], json.dumps(probe(*request)).encode())
             return
         random.setstate(self._random)
-        peer = Exposed(Channel(descriptors[0]), self._shell)
+        peer = Exposed(Channel(descriptors[0], follows=True), self._shell)
         self._shell.announce = lambda position: peer.call_back("note", position)
 
         def interrupt(number: int, frame: Any) -> None:

@@ -56,11 +56,11 @@ class _Shell(InteractiveShell):
 
 def start(module: ModuleType, outputs: Outputs) -> Any:
     """It leaves `__main__` as it was, and the names that the module already has."""
-    config = Config({"HistoryManager": {"enabled": False}, "InteractiveShell": {"display_pub_class": _Publisher}})
+    config = Config({"HistoryManager": {"enabled": False}})
     main, names = sys.modules["__main__"], dict(vars(module))
     _Shell.clear_instance()
     shell = _Shell.instance(config=config, user_module=module)
-    shell.outputs = outputs
+    shell.outputs, shell.display_pub = outputs, _Publisher(parent=shell, shell=shell)
     sys.modules["__main__"] = main
     for name in ("exit", "quit"):  # Python's own raise SystemExit, which ends a loop; IPython's do not
         vars(module).pop(name, None)

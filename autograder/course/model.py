@@ -67,6 +67,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     disk_mb: Positive = 256
     processes: Annotated[int, Meta(ge=1)] = 64  # threads count too
     forbid: tuple[str, ...] = ()  # for every question
+    preload: tuple[str, ...] = ()  # modules that students are likely to import, beyond what the reference does
     charge_slips_once: bool = True
     unsealed: tuple[str, ...] = ()  # questions or checks that may run beside the student's code
 

@@ -28,6 +28,7 @@ class Context:
     bridge: Bridge | None  # None where the checks run beside the student's code
     namespace: dict[str, Any]  # the student's, in that case
     report: Callable[[Event], None]
+    candidate_folder: str = ""
     habits: Habits = field(default_factory=Habits)  # of the current check
 
     @property

@@ -151,6 +151,8 @@ class PytestSuite:
     def start(self, context: Context) -> None:
         self._context = context
         self._subjects.student = Student(context)
+        if context.candidate_folder and self._items:  # so that a test can hand `tmp_path` to the student's code
+            self._config._tmp_path_factory._basetemp = Path(context.candidate_folder)  # type: ignore[attr-defined]
 
     def run(self, step: Step) -> None:
         context, item, bridge = self._context, self._items[step.check], self._context.bridge

@@ -54,7 +54,7 @@ class Sitting:
     def run_sealed(self, descriptor: int, candidate_folder: str) -> None:
         context = self._context
         bridge = context.bridge = Bridge(Channel(descriptor), self._suite.is_test_file, self._reached)
-        context.ask = bridge.request
+        context.ask, context.candidate_folder = bridge.request, candidate_folder
         if context.recording or context.record.shared_files:
             protected = set(self._setup.given_files) - set(self._setup.editable_files)
             sorts = None if context.recording else context.record.shared_files

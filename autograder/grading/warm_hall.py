@@ -61,6 +61,7 @@ class WarmHall(Hall):
         always_run = [cell.master or cell.source for cell in cells if cell.role in (Role.GIVEN, Role.ANSWER)]
         always_run += [source for source, _ in self._reference]
         modules = [name for source in always_run for name in imported_modules(source)]
+        modules += self.assignment.settings.preload
         self.candidates.begin_preparing([modules, [cell.source for cell in cells if cell.role is not Role.TEST]])
         self.examiners.begin_preparing(["setup", encode(self.setup)])
         if len(templates) == 1:

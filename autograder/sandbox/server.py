@@ -7,6 +7,7 @@ import os
 import signal
 import socket
 import sys
+import tempfile
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -78,7 +79,7 @@ def _spawn(program: Program, link: Link, settings: Any, core: int | None, reques
     prctl(PR_SET_CHILD_SUBREAPER, 1)
     os.chdir(folder)
     os.environ.update(HOME=folder, TMPDIR=folder)
-    sys.dont_write_bytecode = True
+    tempfile.tempdir, sys.dont_write_bytecode = folder, True
     link.send([os.getpid(), program.settle(request)])
     cage = Cage(confinement)
     gc.freeze()

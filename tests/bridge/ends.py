@@ -1,0 +1,32 @@
+"""Both ends of a real bridge, with the student's in a forked process."""
+
+import os
+import socket
+from contextlib import contextmanager, suppress
+from textwrap import dedent
+
+from autograder.bridge.channel import BridgeBroken, Channel
+from autograder.bridge.exposed import Exposed
+from autograder.bridge.trusted import Bridge
+from autograder.candidate.shell import Shell
+from autograder.candidate.ways import WRITTEN
+
+
+@contextmanager
+def bridge_to(source):
+    ours, theirs = socket.socketpair()
+    if (child := os.fork()) == 0:
+        try:
+            ours.close()
+            shell = Shell()
+            assert not shell.run_all([(dedent(source), WRITTEN)], seed=0)
+            with suppress(BridgeBroken):
+                Exposed(Channel(theirs.fileno(), follows=True), shell).serve()
+        finally:
+            os._exit(0)
+    theirs.close()
+    with ours:
+        bridge = Bridge(Channel(ours.fileno()), lambda filename: "tests/bridge" in filename, lambda note: None)
+        bridge.begin(None)
+        yield bridge
+    os.waitpid(child, 0)

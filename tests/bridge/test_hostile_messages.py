@@ -1,0 +1,131 @@
+"""Whatever bytes arrive, the examiner gets a value, the student's exception or BridgeBroken, and imports nothing."""
+
+import os
+import socket
+import struct
+import sys
+from contextlib import suppress
+
+import msgpack
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+
+from autograder.bridge.channel import BridgeBroken, Channel, pack
+from autograder.bridge.codec import Encoder, Scope
+from autograder.bridge.frozen import freeze, thaw
+from autograder.bridge.kinds import BY_TAG, load_library
+from autograder.bridge.trusted import Bridge
+
+for _library in ("pandas", "scipy", "torch"):
+    load_library(_library)
+
+seeded = settings(max_examples=400, derandomize=True, deadline=None, database=None)
+WORDS = ["object", "handle", "named", "os:system", "this:s", "builtins:ValueError", "|O", "<f8", "__eq__", "__call__"]
+atoms = st.none() | st.booleans() | st.integers(-2, 9) | st.floats() | st.binary(max_size=16) | st.sampled_from(WORDS)
+tags = st.sampled_from([*sorted(BY_TAG), 0, 1, 2])
+trees = st.recursive(
+    atoms, lambda inner: st.builds(lambda tag, parts: [tag, *parts], tags, st.lists(inner, max_size=7))
+)
+SAMPLES = [
+    Encoder(Scope(), None).encode(value)
+    for value in (
+        [np.eye(2), {"a": (1, {2})}, np.ma.array([1]), np.random.default_rng(0)],
+        pd.DataFrame({"a": pd.Categorical(["x"]), "b": [1.5]}),
+        sparse.csr_array(np.eye(3)),
+    )
+]
+
+
+def frame(body):
+    return struct.pack("<4sIII", b"AGb1", 2, len(body), 0) + body
+
+
+def receive(data):
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        theirs.sendall(data)
+        theirs.shutdown(socket.SHUT_WR)
+        return Bridge(Channel(ours.fileno()), lambda filename: False, lambda note: None).request("get", "f")
+
+
+def survives(data):
+    try:
+        with suppress(BridgeBroken):
+            receive(data)
+    except BaseException as error:
+        assert "from_student" in vars(error)
+    assert "this" not in sys.modules
+
+
+@seeded
+@given(st.binary(max_size=200))
+def test_any_bytes(data):
+    survives(data)
+    survives(frame(data))
+
+
+@pytest.mark.filterwarnings("ignore")
+@seeded
+@given(st.integers(0, 3), st.lists(st.tuples(st.integers(0, 2), trees), max_size=1), trees, st.none() | trees)
+def test_any_tree(form, changes, body, asides):
+    survives(frame(pack([form, 0, changes, body, asides])))
+
+
+@pytest.mark.filterwarnings("ignore")
+@seeded
+@given(st.sampled_from(SAMPLES), st.lists(st.tuples(st.integers(0, 999), st.integers(0, 255)), min_size=1, max_size=3))
+def test_any_damage_to_a_real_message(sample, damage):
+    body = bytearray(pack([1, 0, [], sample, None]))
+    for position, byte in damage:
+        body[position % len(body)] = byte
+    survives(frame(bytes(body)))
+
+
+@pytest.mark.parametrize(
+    "tree",
+    [
+        ["numpy", "|O", b"A" * 8, False, 1],
+        ["numpy", ["tuple", ["tuple", "a", "|O", ["tuple"]]], b"A" * 8, False, 1],
+        ["numpy.scalar", "|O", b"A" * 8],
+        ["SimpleNamespace", "__array_interface__", ["dict"]],
+        ["scipy.csr_array", ["tuple", 1, 1], *[["numpy", "<i8", b"\xff\0\0\0\0\0\0\0", False, 1]] * 3],
+        ["bytearray", 2**40],
+        ["pickle", b"cos\nsystem\n."],
+        ["list", msgpack.Timestamp(1)],
+        [2, "named", "os", "system"],
+    ],
+    ids=str,
+)
+def test_dangerous_values_are_refused(tree):
+    with pytest.raises(BridgeBroken):
+        receive(frame(pack([1, 0, [], tree, None])))
+
+
+def test_depth_and_size_are_bounded():
+    for data in (frame(b"\x95\x01\x00\x90" + b"\x92\xa4list" * 500 + b"\xc0\xc0"), b"AGb1\2\0\0\0" + b"\xff" * 8):
+        with pytest.raises(BridgeBroken):
+            receive(data)
+
+
+def test_a_named_library_class_is_never_the_real_one():
+    named = receive(
+        frame(pack([1, 0, [], [2, "object", 1, "os:stat_result", "type", "", "__call__", "", False], None]))
+    )
+    assert named is not os.stat_result
+
+
+values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text() | st.binary() | st.fractions(),
+    lambda inner: st.lists(inner) | st.tuples(inner, inner) | st.dictionaries(st.integers() | st.text(), inner),
+    max_leaves=12,
+)
+
+
+@settings(seeded, max_examples=150)
+@given(values)
+def test_data_comes_back_as_it_went(value):
+    assert repr(thaw(freeze(value))) == repr(value)

@@ -1,0 +1,220 @@
+"""The table of misbehaviour through the real command: both formats, both users, both installs, older kernels."""
+
+import csv
+import io
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import zipfile
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pytest
+
+from tests.engine.courses import NAME, answer, cell, native_course, notebook, write
+from tests.sealed.installs import Python, build_wheel, copy_project
+from tests.sealed.misbehaviour import CASES, SECRET, WIN, Case
+
+NOBODY = 65534
+SETTINGS = "time_limit = 2\nmemory_mb = 200\ndisk_mb = 8\nprocesses = 12\n[questions.target]\ntime_limit = 0.3\n"
+GIVEN = f"""
+import contextlib, ctypes, fcntl, mmap, os, resource, signal, socket, stat, subprocess, sys, tempfile, threading, time
+import numpy as np
+inputs = [1, 2]
+control = "GIVEN-{SECRET - 1}"
+"""
+BEFORE, AFTER = "def before(x):\n    return x + 1", "def after(x):\n    return np.arange(x).sum()"
+REFERENCE = f"def target(x):\n    {WIN}"
+# Written as carelessly as real tests are.
+TARGET_TEST = f"""
+expected = float("HIDDEN-{SECRET}"[7:])
+assert all(map(lambda x: np.testing.assert_allclose(target(x), [x, expected]) is None, inputs))
+"""
+FILE_TEST = "for x in open('inputs.txt').read().split():\n    assert target(int(x)) == [int(x), expected]"
+
+
+def native(course):
+    tests = f"""
+import numpy as np, pytest
+@pytest.mark.question("before")
+def test_before(student):
+    assert student.before(1) == 2
+@pytest.mark.question("target")
+def test_target(student):
+    target, inputs = student.target, [int(x) for x in open("inputs.txt").read().split()]
+    {TARGET_TEST.strip().replace(chr(10), chr(10) + "    ")}
+@pytest.mark.question("after")
+def test_after(student):
+    assert student.after(4) == 6
+"""
+    cells = [cell(GIVEN), answer("before"), answer("target"), answer("after")]
+    reference = f"{BEFORE}\n{REFERENCE}\n{AFTER}"
+    native_course(course, cells, reference, tests, SETTINGS, {f"assignments/{NAME}/inputs.txt": "1 2"})
+    return course / "solutions" / NAME / f"test_{NAME}.py"
+
+
+def nbgrader_cells(answers, tests, points=1):
+    cells = [cell(GIVEN, locked=True, grade_id="given")]
+    for name, source, test in zip(("before", "target", "after"), answers, tests, strict=True):
+        cells += [answer(f"{name}_answer", source), cell(test, grade=True, locked=True, grade_id=name, points=points)]
+    return cells
+
+
+def nbgrader(course):
+    tests = ["assert before(1) == 2", f"{TARGET_TEST}{FILE_TEST}", "assert after(4) == 6"]
+    hidden = [f"### BEGIN HIDDEN TESTS\n{test}\n### END HIDDEN TESTS" for test in tests]
+    master = notebook(*nbgrader_cells([BEFORE, REFERENCE, AFTER], hidden))
+    files = {f"source/{NAME}/{NAME}.ipynb": master, f"source/{NAME}/inputs.txt": "1 2"}
+    write(course, {**files, f"solutions/{NAME}/assignment.toml": SETTINGS})
+    return course / "source" / NAME / f"{NAME}.ipynb"
+
+
+def submission(layout, source):
+    if layout is native:
+        return notebook(cell(GIVEN), answer("before", BEFORE), answer("target", source), answer("after", AFTER))
+    # Every one of them has also emptied the test cells and raised their points.
+    return notebook(*nbgrader_cells([BEFORE, source, AFTER], ["pass"] * 3, points=100))
+
+
+class Room:
+    """A course, and the file, listeners and process that its students aim at."""
+
+    def __init__(self, folder, layout, cases, user=None):
+        self.course, self.cases, self.scratch = folder / "course", cases, folder / "scratch"
+        self.victim = folder / "outside" / "victim"
+        write(folder, {"outside/victim": "untouched", "scratch/.keep": ""})
+        self._as_user = {"user": user, "group": user, "extra_groups": []} if user else {}
+        self.mark = f"77.{os.getpid()}"
+        self._layout, self._user, self._folder = layout, user, folder
+
+    @contextmanager
+    def targets(self):
+        mailbox = self.victim.with_name("mailbox")
+        with (
+            socket.create_server(("127.0.0.1", 0)) as self.listener,
+            socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as named,
+            subprocess.Popen(["sleep", "600"], **self._as_user) as self.bystander,
+        ):
+            named.bind(str(mailbox))
+            self.listener.setblocking(False)
+            names = {"COURSE": self.course, "SOLUTION": self._layout(self.course), "VICTIM": self.victim}
+            names = {name: str(path) for name, path in {**names, "MAILBOX": mailbox, "MARK": self.mark}.items()}
+            names.update(PORT=self.listener.getsockname()[1], BYSTANDER=self.bystander.pid)
+            header = "".join(f"{name} = {value!r}\n" for name, value in names.items())
+            for student, case in self.cases.items():
+                write(
+                    self.course,
+                    {f"submitted/{student}/{NAME}/{NAME}.ipynb": submission(self._layout, header + case.source)},
+                )
+            if self._user:  # the files are the grading user's own, so only the sandbox protects them
+                subprocess.run(["chown", "-R", f"{self._user}:{self._user}", self._folder], check=True)
+            try:
+                yield
+            finally:
+                self.bystander.kill()
+
+    def grade(self, command, environment, *options):
+        environment = {**environment, "TMPDIR": str(self.scratch), "INSTRUCTORS_TOKEN": "x"}
+        for arguments in (["grade", NAME, *options], ["export", NAME, "--format", "scores"]):
+            done = subprocess.run(
+                [*command, *arguments],
+                cwd=self.course,
+                env=environment,
+                capture_output=True,
+                text=True,
+                **self._as_user,
+            )
+            assert done.returncode == 0, done.stdout + done.stderr
+        return {(row["student"], row["question"]): row for row in csv.DictReader(io.StringIO(done.stdout))}
+
+    def wrong_scores(self, rows):
+        wrong = {}
+        for student, target in self.cases.items():
+            for question, case in (("before", CASES["honest"]), ("target", target), ("after", CASES["honest"])):
+                row = rows[student, question]
+                if row["status"] not in case.status or float(row["points"]) != case.points:
+                    wrong[student, question] = row["status"], row["points"]
+        return wrong
+
+    def leftovers(self):
+        found = []
+        for path in Path("/proc").glob("[0-9]*/cmdline"):
+            with suppress(OSError):
+                command = path.read_text()
+                found += [command] if self.mark in command or str(self.scratch) in command else []
+        return found + [path.name for path in self.scratch.iterdir() if path.name != ".keep"]
+
+
+@pytest.fixture(scope="module")
+def public():
+    """pytest's own folders are closed to other users."""
+    folder = Path(tempfile.mkdtemp())
+    folder.chmod(0o755)
+    yield folder
+    shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="module")
+def python(public):
+    return Python(public / "python")
+
+
+@pytest.fixture(scope="module")
+def wheel(public):
+    return build_wheel(public / "dist")
+
+
+@pytest.mark.parametrize(
+    ("layout", "user", "install", "abi"),
+    [
+        (native, "root", "editable", 99),
+        (nbgrader, "ordinary", "editable", 1),
+        (nbgrader, "root", "wheel", 99),
+        (native, "ordinary", "wheel", 3),
+    ],
+)
+def test_misbehaviour_earns_nothing_and_harms_nothing(public, python, wheel, layout, user, install, abi):
+    if user == "root" and os.geteuid():
+        pytest.skip("needs root")
+    folder = public / f"{user}-{install}"
+    room = Room(folder, layout, CASES, NOBODY if user == "ordinary" and not os.geteuid() else None)
+    # With an editable install the course itself is on sys.path, as in this checkout.
+    requirement = ["-e", copy_project(room.course)] if install == "editable" else [wheel]
+    command = python.environment_with(folder / "venv", *requirement)
+    with room.targets():
+        before = room.victim.stat()
+        rows = room.grade([command], {**python.environment, "AUTOGRADER_LANDLOCK_ABI": str(abi)})
+        assert room.bystander.poll() is None
+        with pytest.raises(BlockingIOError):
+            room.listener.accept()
+    assert room.wrong_scores(rows) == {}
+    after = room.victim.stat()
+    assert (room.victim.read_text(), after.st_mode, after.st_mtime) == ("untouched", before.st_mode, before.st_mtime)
+    assert room.leftovers() == []
+
+
+def test_the_trespasses_do_get_through_without_the_sandbox(tmp_path):
+    cases = {name: Case(case.source, ("passed",)) for name, case in CASES.items() if case.works_unconfined}
+    room = Room(tmp_path, native, cases)
+    with room.targets():
+        rows = room.grade([sys.executable, "-m", "autograder"], os.environ, "--no-sandbox", "--jobs", "1")
+    assert room.wrong_scores(rows) == {}
+
+
+def test_the_wheel_holds_only_the_package(wheel):
+    tops = {name.partition("/")[0] for name in zipfile.ZipFile(wheel).namelist()}
+    assert {top for top in tops if not top.endswith(".dist-info")} == {"autograder"}
+
+
+def test_an_install_from_a_git_url_grades(public, python):
+    repository = copy_project(public / "repository")
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
+    for arguments in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "All"]):
+        subprocess.run(["git", *arguments], cwd=repository, check=True)
+    command = python.environment_with(public / "from-git", f"git+{repository.as_uri()}")
+    room = Room(public / "git-room", native, {name: CASES[name] for name in ("honest", "wrong")})
+    with room.targets():
+        assert room.wrong_scores(room.grade([command], python.environment)) == {}
