@@ -5,7 +5,7 @@ import numpy as np
 
 def kmeans(X, centres, max_iter):
     for _ in range(max_iter):
-        moved = update_centres(X, assign_clusters(X, centres), centres)
+        moved = update_centres(X, np.asarray(assign_clusters(X, centres)), centres)
         if np.allclose(moved, centres):
             break
         centres[:] = moved

@@ -7,8 +7,8 @@ def fit_gmm(X, weights, means, covariances, max_iter, tol):
     before = -np.inf
     history = []
     for _ in range(max_iter):
-        responsibilities = e_step(X, weights, means, covariances)
-        weights, means, covariances = m_step(X, responsibilities)
+        responsibilities = np.asarray(e_step(X, weights, means, covariances))
+        weights, means, covariances = map(np.asarray, m_step(X, responsibilities))
         after = gmm_log_likelihood(X, weights, means, covariances)
         history.append(after)
         if after - before < tol:

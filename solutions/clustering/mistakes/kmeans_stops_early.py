@@ -5,7 +5,7 @@ import numpy as np
 
 def kmeans(X, centres, max_iter):
     for _ in range(max_iter):
-        before, centres = centres, update_centres(X, assign_clusters(X, centres), centres)
+        before, centres = centres, np.asarray(update_centres(X, np.asarray(assign_clusters(X, centres)), centres))
         if np.any(before == centres):
             break
     return centres, assign_clusters(X, centres)

@@ -6,8 +6,8 @@ import numpy as np
 def kmeans(X, centres, max_iter):
     labels = np.zeros(len(X), dtype=int)
     for _ in range(max_iter):
-        before, labels = labels, assign_clusters(X, centres)
+        before, labels = labels, np.asarray(assign_clusters(X, centres))
         if np.array_equal(before, labels):
             break
-        centres = update_centres(X, labels, centres)
+        centres = np.asarray(update_centres(X, labels, centres))
     return centres, assign_clusters(X, centres)

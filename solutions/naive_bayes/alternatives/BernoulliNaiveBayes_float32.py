@@ -19,4 +19,4 @@ class BernoulliNaiveBayes:
         return joint - np.logaddexp.reduce(joint, axis=1, keepdims=True)
 
     def predict(self, X):
-        return self.classes_[map_decision(bernoulli_log_likelihood(X, self.theta_), self.priors_)]
+        return self.classes_[map_decision(np.asarray(bernoulli_log_likelihood(X, self.theta_)), self.priors_)]
