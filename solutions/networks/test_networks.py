@@ -38,40 +38,32 @@ def assert_values_and_keeps_argument(function, model, z):
     assert_same(given, z, what="z after the call")
 
 
-@question("sigmoid")
-class TestSigmoid:
+class Activation:
+    """The three activations have one contract. A subclass names the function."""
+
     def test_values(self, student, reference, rng):
-        """Applies the sigmoid to each element, whatever the shape."""
+        """Applies the formula to each element, whatever the shape."""
         for shape in SHAPES:
-            assert_values(student.sigmoid, reference.sigmoid, noise(rng, *shape, scale=3))
+            assert_values(getattr(student, self.name), getattr(reference, self.name), noise(rng, *shape, scale=2))
 
     def test_extremes(self, student, reference):
         """Is right for very large and very small inputs, and leaves its argument unchanged."""
-        assert_values_and_keeps_argument(student.sigmoid, reference.sigmoid, tensor(EXTREMES))
+        assert_values_and_keeps_argument(getattr(student, self.name), getattr(reference, self.name), tensor(EXTREMES))
+
+
+@question("sigmoid")
+class TestSigmoid(Activation):
+    name = "sigmoid"
 
 
 @question("tanh")
-class TestTanh:
-    def test_values(self, student, reference, rng):
-        """Applies tanh to each element, whatever the shape."""
-        for shape in SHAPES:
-            assert_values(student.tanh, reference.tanh, noise(rng, *shape, scale=2))
-
-    def test_extremes(self, student, reference):
-        """Is right for very large and very small inputs, and leaves its argument unchanged."""
-        assert_values_and_keeps_argument(student.tanh, reference.tanh, tensor(EXTREMES))
+class TestTanh(Activation):
+    name = "tanh"
 
 
 @question("relu")
-class TestRelu:
-    def test_values(self, student, reference, rng):
-        """Applies ReLU to each element, whatever the shape."""
-        for shape in SHAPES:
-            assert_values(student.relu, reference.relu, noise(rng, *shape))
-
-    def test_extremes(self, student, reference):
-        """Is right for very large and very small inputs, and leaves its argument unchanged."""
-        assert_values_and_keeps_argument(student.relu, reference.relu, tensor(EXTREMES))
+class TestRelu(Activation):
+    name = "relu"
 
 
 @question("softmax")
