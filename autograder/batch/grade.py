@@ -60,14 +60,14 @@ def grade(
             if source is None and not book.attempts.of(name):
                 raise AutograderError(f"The gradebook holds no submissions to {name}. {_NAME_THEM}")
             before = book.grades(name)
+            with book.edit(name, [], who=who, why="read from solutions/") as edit:
+                edit.read_rubrics(assignment.questions)
+            problems = follow_late_rule(book, course, name)
             run = OpenRun(book, engine, who=who, why=reason)
             intake = take_in(
                 book, assignment, source, [students] if isinstance(students, str) else students, timezone, run
             )
             graded = grade_waiting(book, engine, intake.students, fresh=fresh, progress=progress, run=run)
-            with book.edit(name, [], who=who, why="read from solutions/") as edit:
-                edit.read_rubrics(assignment.questions)
-            problems = follow_late_rule(book, course, name)
             grades = book.grades(name, intake.students)
             everyone = book.students.all()
             strangers = [s for s, grade in grades.items() if grade.attempt and not everyone[s].on_roster]

@@ -20,19 +20,17 @@ LINES = 10  # in each list
 def show_summary(summary: Summary, everything: bool) -> None:
     outline, grades = summary.outline, list(summary.grades.values())
     handed_in = sum(grade.attempt is not None for grade in grades)
-    say(f"{outline.title}: {handed_in} handed in, {summary.graded} run now", bold=True)
+    say(f"{outline.title}: {handed_in} handed in ({summary.graded} run now)", bold=True)
     say(", ".join(f"{len(found)} {standing}" for standing in Standing if (found := summary.having(standing))))
     _scores(summary)
     _moves(summary, everything)
     scores = [(grade.student, grade.attempt.scores) for grade in grades if grade.attempt and grade.attempt.scores]
-    late = [grade for grade in grades if grade.late and grade.status is not Standing.EXCUSED]
+    late = [grade for grade in grades if grade.late and not grade.override and grade.status is not Standing.EXCUSED]
     for title, pairs in {
         "Time-outs": [(student, check) for student, found in scores for check in found.timeouts],
         "Incidents": [(student, incident) for student, found in scores for incident in found.incidents],
         "Repairs": [(student, repair) for student, found in scores for repair in found.repairs],
-        "Late": [
-            (g.student, f"penalty {brief(g.penalty)}" if g.raw_points is not None else "not yet marked") for g in late
-        ],
+        "Late": [(g.student, f"penalty {brief(g.penalty_due)}" if g.penalty_due else "no penalty") for g in late],
         "No time of handing in": [(g.student, "the deadline cannot be applied") for g in grades if g.time_unknown],
         "To look at": [(grade.student, flag) for grade in grades for flag in grade.flags],
         "Missing": [(grade.student, "") for grade in summary.having(Standing.MISSING)],

@@ -54,7 +54,7 @@ def _explain(grade: Grade, result: Result | None) -> None:
     lines = {
         "Sum": format_points(grade.raw_points),
         "Late": format_duration(grade.late) if grade.late else "unknown, since there is no time" * grade.time_unknown,
-        "Penalty": format_points(grade.penalty or None),
+        "Penalty": format_points((grade.penalty_due if grade.points is None else grade.penalty) or None),
         "Overridden to": f"{format_points(grade.points)} by {grade.override.who}" if grade.override else "",
         "Comment": grade.comment,
         "Why no points": grade.problem,

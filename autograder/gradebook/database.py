@@ -80,11 +80,13 @@ class Database:
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:
         if outer := getattr(self._open, "connection", None):
+            if begin not in (self._open.begin, "BEGIN"):  # it would fail only when someone else happens to write
+                raise RuntimeError("A write cannot start inside a read.")
             yield outer
             return
         with self.connect() as connection:
             connection.exec_driver_sql(begin)
-            self._open.connection = connection
+            self._open.connection, self._open.begin = connection, begin
             try:
                 yield connection
                 connection.commit()

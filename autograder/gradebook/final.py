@@ -182,9 +182,12 @@ class Scheme:
             grade.time_unknown = policy.due is not None and attempt.late is not False
             if attempt.late:
                 grade.flags += ("the LMS says late but gives no time, so no penalty is applied",)
-        if grade.raw_points is not None and (grade.late or set_by_hand):
-            computed = policy.share_lost(attempt.submitted_at) * self.max_points
-            grade.penalty = min(computed if set_by_hand is None else set_by_hand, grade.raw_points)
+        if set_by_hand is not None:
+            grade.penalty_due = set_by_hand
+        elif grade.late:
+            grade.penalty_due = policy.share_lost(attempt.submitted_at) * self.max_points
+        if grade.raw_points is not None and grade.penalty_due:
+            grade.penalty = min(grade.penalty_due, grade.raw_points)
             grade.points = grade.raw_points - grade.penalty
 
     def _overrule(self, grade: Grade, standing: InForce) -> None:

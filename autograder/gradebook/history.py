@@ -57,6 +57,8 @@ def read_history(book: Gradebook, name: str, student: str | None = None) -> Hist
         grade, attempts = book.grade(name, student), book.attempts.of(name, [student]).get(student, [])
         labels = {attempt.id: f"attempt {number}" for number, attempt in enumerate(attempts, 1)}
         changes = book.changes.log(name, [student]) + book.changes.log("", [student])
+        with_items = {c.question for c in changes if c.kind is Kind.MARK and c.value and c.value.items}
+        changes = [c for c in changes if c.kind is not Kind.RUBRIC or c.question in with_items]
         events = [Event(c.at, c.who, _describe(c, scheme, labels), c.why) for c in changes]
         refused, by_id = eligible(attempts, policy)[1], {run.id: run for run in runs}
         for attempt in [*attempts, *book.attempts.set_aside(name, student)]:

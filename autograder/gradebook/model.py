@@ -169,7 +169,8 @@ class Grade(Struct):
     questions: list[QuestionGrade]  # those of the current outline, in its order
     points: Fraction | None = None  # final, after the penalty
     raw_points: Fraction | None = None  # the sum of the questions, once all have points
-    penalty: Fraction = Fraction()
+    penalty: Fraction = Fraction()  # what was taken off
+    penalty_due: Fraction = Fraction()  # what lateness costs, if they have that many points
     attempt: Attempt | None = None  # the one that counts
     attempts: int = 0
     due: datetime | None = None  # with their extension

@@ -132,6 +132,11 @@ def test_references_are_enforced_and_a_failed_transaction_leaves_nothing(book):
     assert book.students.all() == {}
 
 
+def test_a_write_cannot_start_inside_a_read(book):
+    with book.database.read(), pytest.raises(RuntimeError):
+        book.students.add_missing(["ada"])
+
+
 def test_a_full_disk_is_named_and_loses_nothing(book):
     record(book, outline(code=5), {"ada": result(code=4)})
     with book.database.connect() as connection:
