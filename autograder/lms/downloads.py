@@ -65,6 +65,7 @@ class Download:
         self._owners = OWNERS[self.lms](self._identities, Kept(book), assignment, self._members.entries.values())
         self._placed: dict[Key, Owner] = {}
         self._maybe: set[str] = set()  # students who may be an unsettled namesake
+        self._unknown = 0
         self.attempts: list[Attempt] = []
         self.namesakes: list[str] = []
         self.notes: list[str] = []
@@ -74,9 +75,6 @@ class Download:
         self.attempts.sort(key=lambda attempt: (attempt.student, attempt.clock or datetime.min))
         self._date(zone)
         self._remark()
-        heard_from = {attempt.student for attempt in self.attempts} | self._maybe
-        students = self._identities.students.values()
-        self.missing = [s.id for s in students if s.enrolled and s.on_roster and s.id not in heard_from]
 
     def read(self, attempt: Attempt) -> Submission:
         """Thread-safe. What cannot be taken in becomes the submission's `problem`."""
@@ -95,7 +93,12 @@ class Download:
         with book.database.write():
             new = {owner.students[0]: owner.new for owner in placed.values() if owner.new}
             book.students.put(Student(id, person.first_name, person.last_name) for id, person in new.items())
+            download = kept.download(self._assignment, self._identities)
+            download.namesakes, download.unmatched = frozenset(self._maybe), self._unknown
+            authors = frozenset(student for owner in placed.values() for student in owner.students)
+            download.without_files = authors - {attempt.student for attempt in self.attempts}
             if self.lms == "folders":
+                kept.keep_download(self._assignment, download)
                 return
             book.students.set_aliases({key: o.students[0] for key, o in placed.items() if o.new or o.by_name})
             for worksheet in self._owners.worksheets:
@@ -103,7 +106,6 @@ class Download:
                 kept.keep_worksheet(worksheet)
             if self._owners.groups and any(len(owner.students) > 1 for owner in placed.values()):
                 kept.keep_groups(self._assignment, self._owners.groups)
-            download = kept.download(self._assignment, self._identities)
             if wrong := kept.withdraw_misfiled(self._assignment, download, {k: o.students for k, o in placed.items()}):
                 self.notes.append(f"Took back work that is now known to be someone else's from {', '.join(wrong)}.")
             filings = [Filing(a.student, a.entry.key, a.entry.attempt, a.submitted_at, a.group) for a in self.attempts]
@@ -134,6 +136,7 @@ class Download:
             self._maybe.update(owner.candidates)
             self.namesakes.append(namesake(f"The author of {files}", token(first.key), owner.candidates))
         elif not owner.students:
+            self._unknown += 1
             advice = f"{self._owners.advice} {how_to_settle(token(first.key))}"
             self.unmatched.append(f"Nobody on the class list matches {files}. {advice}")
         else:

@@ -79,10 +79,15 @@ class Identities:
         found = set().union(*(self.with_handle(value) for kind, value in person.keys.items() if kind in HANDLES))
         for key in person.keys.items():
             student = self.aliases.get(key) if key[0] in NUMBERS else None
-            # A Moodle number may have been tied to a student by name alone, and the worksheet knows better.
-            if student and not (key[0] == "moodle" and found and self.students[student].on_roster):
+            if student and (key[0] != "moodle" or self._is_participant(student, person, bool(found))):
                 found.add(student)
         return found
+
+    def _is_participant(self, student: str, person: Person, found_otherwise: bool) -> bool:
+        """A number met in a zip without its worksheet may have been a group's, or tied to a student by name alone."""
+        if self.students[student].on_roster:
+            return not found_otherwise and not self.differing(student, person.keys)
+        return not (person.name and self.students[student].name) or student in self.named(person.name)
 
     def _by_hints(self, person: Person) -> set[str]:
         """Folders are often named by Canvas's number or the start of an email, and spreadsheets drop leading zeros."""

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from msgspec import Struct, msgpack
+from msgspec.structs import replace
 
 from autograder.gradebook.book import Gradebook
 from autograder.lms.classlist import ClassList, parse_class_list
@@ -43,6 +44,9 @@ class KeptDownload(Struct):
     title: str = ""  # the assignment's, where the download gives it
     index: bytes = b""  # Brightspace's index.html
     filings: list[Filing] = []
+    namesakes: frozenset[str] = frozenset()  # students who may be the author of work that is not yet placed
+    without_files: frozenset[str] = frozenset()  # students who handed in only text or a link
+    unmatched: int = 0  # authors who are on no list
 
 
 class Kept:
@@ -107,6 +111,9 @@ class Kept:
         attempts = [a for theirs in self._book.attempts.of(assignment, students).values() for a in theirs]
         if misfiled := [attempt for attempt in attempts if (attempt.student, attempt.submitted_at) in times]:
             self._book.attempts.withdraw(assignment, misfiled, why="the LMS's files were someone else's")
+        known = filter(None, map(self._book.students.get, students))
+        # An id that only these files gave rise to, such as a group's, stands for nobody.
+        self._book.students.put([replace(student, enrolled=False) for student in known if not student.on_roster])
         return students
 
     def _get(self, key: str, kind: Any) -> Any:

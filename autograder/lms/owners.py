@@ -64,11 +64,12 @@ class Owners:
         return members if len({self.groups[student] for student in members}) == 1 else []
 
     def _by_name(self, entry: Entry) -> Owner:
-        named = self.identities.named(entry.owner)
+        students, has_roster = self.identities.students, self.identities.has_roster
+        named = [s for s in self.identities.named(entry.owner) if students[s].on_roster or not has_roster]
         possible = [student for student in named if not self.identities.differing(student, dict([entry.key]))]
         if possible and len(named) == self._bearers[squash(entry.owner)] == 1:
             return Owner(possible, by_name=True)
-        if self.identities.has_roster:
+        if has_roster:
             return Owner(candidates=possible)
         person = Person.named(entry.owner, dict([entry.key]))
         return Owner([person.new_id], new=person)

@@ -17,7 +17,7 @@ from autograder.lms.classlist import ClassList, parse_class_list
 from autograder.lms.formats.moodle import Worksheet
 from autograder.lms.identities import Identities
 from autograder.lms.kept import Kept, KeptList
-from autograder.lms.model import HANDLES, NUMBERS, Person
+from autograder.lms.model import HANDLES, NUMBERS, Key, Person
 from autograder.lms.tables import read_bytes, squash
 
 
@@ -54,6 +54,9 @@ def roster(
             outcome.source = listed.layout.title
             ids = enrol(book, listed.people, kept.name, outcome, add=add or bool(assignment))
             _keep(Kept(book), kept, listed, ids, assignment, outcome)
+            if kept.participants:
+                people = zip(listed.people, ids, strict=True)
+                _take_back(book, {("moodle", person.keys.get("moodle", "")): [id] for person, id in people}, outcome)
         for label, student in (match or {}).items():
             _settle(book, label, student, outcome)
         return review(book, outcome)
@@ -172,8 +175,20 @@ def _keep(kept: Kept, file: KeptList, listed: ClassList, ids: list[str], assignm
         kept.keep_groups(assignment, groups)
 
 
-def _settle(book: Gradebook, label: str, text: str, outcome: Roster) -> None:
+def _take_back(book: Gradebook, owners: Mapping[Key, list[str]], outcome: Roster) -> None:
+    """Now that it is known who is who, nobody keeps another's work until the next `grade`."""
     identities, kept = Identities(book), Kept(book)
+    for assignment in kept.downloaded():
+        download = kept.download(assignment, identities)
+        shared = {filing.key for filing in download.filings if filing.group}
+        single = {key: students for key, students in owners.items() if key not in shared}
+        if wrong := kept.withdraw_misfiled(assignment, download, single):
+            kept.keep_download(assignment, download)
+            outcome.notes.append(f"{assignment}: took others' work back from {', '.join(wrong)}. Grade its zip again.")
+
+
+def _settle(book: Gradebook, label: str, text: str, outcome: Roster) -> None:
+    identities = Identities(book)
     student = identities.directory.find(text)
     kind, _, number = label.partition("-")
     key = (kind, number) if kind in NUMBERS and number else ("username", label)
@@ -183,12 +198,7 @@ def _settle(book: Gradebook, label: str, text: str, outcome: Roster) -> None:
             raise AutograderError(f"{label} and {student} are both on the class list, as different people.")
         book.students.merge(label, student, why="the same student, according to `roster --match`")
         outcome.merged[label] = student
-        identities = Identities(book)
-    for assignment in kept.downloaded():
-        download = kept.download(assignment, identities)
-        if wrong := kept.withdraw_misfiled(assignment, download, {key: [student]}):
-            kept.keep_download(assignment, download)
-            outcome.notes.append(f"{assignment}: took that work back from {', '.join(wrong)}. Grade its zip again.")
+    _take_back(book, {key: [student]}, outcome)
     stale = [(FORMER, label)] if (FORMER, label) in identities.aliases else []
     book.students.set_aliases(dict.fromkeys([(FOLDER, label), *stale, *([key] if key[0] in NUMBERS else [])], student))
     outcome.notes.append(f"{label} is {identities.describe(student)}.")

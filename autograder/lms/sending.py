@@ -11,6 +11,7 @@ from pathlib import Path
 from autograder.errors import AutograderError
 from autograder.gradebook.model import Grade, Standing
 from autograder.lms.identities import Identities
+from autograder.lms.kept import KeptDownload
 from autograder.lms.model import Column, Person
 from autograder.results import format_points
 
@@ -86,13 +87,23 @@ def unknown_times(grades: Iterable[Grade]) -> list[str]:
 
 
 def numbers(
-    pairs: Sequence[tuple[Person, Grade]], factor: Fraction, missing_zero: bool, outcome: Export
+    pairs: Sequence[tuple[Person, Grade]], factor: Fraction, missing_zero: bool, download: KeptDownload, outcome: Export
 ) -> list[tuple[Person, Grade, Fraction | None]]:
     """The points to send, where None excuses."""
     missing = [grade.student for _, grade in pairs if grade.status is Standing.MISSING]
-    if missing:
+    # Nobody gets a zero, or passes for missing, whose work may be lying unplaced in the download.
+    doubtful = download.namesakes.intersection(missing)
+    if missing_zero:
+        doubtful |= set(missing) if download.unmatched else download.without_files.intersection(missing)
+    if doubtful:
+        outcome.problems.append(
+            f"Left out, since the download has ungraded work that may be theirs: {', '.join(sorted(doubtful))}. "
+            "Grading the zip again lists it. `autograder override` gives points all the same."
+        )
+        pairs = [(person, grade) for person, grade in pairs if grade.student not in doubtful]
+    if missing := [student for student in missing if student not in doubtful]:
         fate = "Given 0" if missing_zero else "Left out (--missing-zero gives them 0)"
-        outcome.notes.append(f"{fate}, since they handed in nothing: {', '.join(missing)}.")
+        outcome.notes.append(f"{fate}, since they handed in no files: {', '.join(missing)}.")
     outcome.notes += unknown_times(grade for _, grade in pairs)
     return [
         (person, grade, None if grade.status is Standing.EXCUSED else round((grade.points or Fraction()) * factor, 4))

@@ -6,6 +6,7 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import cache
 
 from autograder.errors import AutograderError
 from autograder.results import format_points
@@ -33,12 +34,16 @@ def table_bytes(rows: Rows, suffix: str = ".csv") -> bytes:
 def csv_bytes(
     rows: Rows, *, encoding: str = "utf-8", separator: str = ",", decimal: str = ".", quote_all: bool = False
 ) -> bytes:
+    @cache  # a term's half a million points take few values
+    def number(numerator: int, denominator: int) -> str:
+        return format_points(Fraction(numerator, denominator)).replace(".", decimal)
+
     def text(value: Value) -> str | int | None:
         if isinstance(value, str):
             return guard(value)
         if value is None or isinstance(value, int):
             return value
-        return format_points(value).replace(".", decimal)
+        return number(*value.as_integer_ratio())
 
     out = io.StringIO()
     writer = csv.writer(out, delimiter=separator, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL)

@@ -46,7 +46,7 @@ def upload(
     marks: Marks = []
     excused, capped, locked = [], [], []
     pairs = pair(listed.people, book.grades(name), identities, table.name, outcome)
-    for person, grade, points in numbers(pairs, factor, missing_zero, outcome):
+    for person, grade, points in numbers(pairs, factor, missing_zero, download, outcome):
         assert person.row
         if points is None and lms != "canvas":
             excused.append(grade.student)

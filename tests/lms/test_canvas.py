@@ -184,6 +184,14 @@ def test_what_canvas_or_the_grader_has_not_settled_is_left_alone(course, canvas,
     assert len(outcome.problems) == 2
 
 
+def test_work_that_was_never_pulled_gets_neither_a_zero_nor_an_older_grade(course, canvas, push):
+    course.give({"ann": 1, "bo": 2}, at="2026-03-01T10:00Z")
+    for user, day in ((1, 1), (2, 2), (4, 1)):
+        canvas.hand_in(user, f"2026-03-0{day}T10:00:00Z", {"a.py": b""})
+    assert len(push(missing_zero=True).problems) == 2
+    assert canvas.scores() == {1: 1, 2: None, 3: 6.67, 4: None, 5: 0}
+
+
 def test_a_group_that_canvas_grades_as_one_gets_no_member_a_wrong_grade(canvas, push):
     for user in (1, 2):
         canvas.submissions[user]["group"] = {"id": 8, "name": "Owls"}

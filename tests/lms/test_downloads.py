@@ -36,7 +36,6 @@ def test_canvas(course, wrapper):
     download = course.download([wrapper + name for name in names])
     assert files(download) == [("jmueller", "lab2.ipynb", "run-1.csv"), ("m_park2", "32_5_x.py")]
     assert [(attempt.late, attempt.submitted_at) for attempt in download.attempts] == [(False, None), (True, None)]
-    assert download.missing == ["mpark", "tola"]
     assert len(download.unmatched) == 2
     assert "--match canvas-77=STUDENT" in download.unmatched[1]
     notes = " ".join(download.notes)
@@ -84,11 +83,20 @@ def test_moodle_without_its_worksheet_has_no_times_and_guesses_no_namesake(cours
 def test_a_moodle_group_is_found_by_name_and_only_in_its_own_worksheet(course):
     names = ["Team 7_603_assignsubmission_file/lab2.py"]  # the group's id is also Tola's number
     course.download(names)
-    course.roster(GROUP_WORKSHEET)
+    outcome = course.roster(GROUP_WORKSHEET)
+    assert (outcome.merged, len(outcome.students)) == ({}, 3)
+    assert course.book.attempts.of("lab2") == {}
     assert files(course.download(names)) == [("jmueller", "lab2.py"), ("mpark", "lab2.py")]
     assert len(course.book.attempts.of("lab2")) == 2
     later = course.download(names, "lab3")
     assert (later.attempts, len(later.unmatched)) == ([], 1)
+
+
+def test_a_worksheet_takes_back_work_that_a_name_gave_to_the_wrong_student(course):
+    course.roster("email,name\nmpark@uni.example,Min Park\n")  # before the other Min Park joined
+    assert files(course.download(["Min Park_503_assignsubmission_file/a.py"])) == [("mpark", "a.py")]
+    assert "Grade its zip again" in course.roster(WORKSHEET).notes[-1]
+    assert course.book.attempts.of("lab2") == {}
 
 
 def test_moodle_blind_marking_is_joined_up_once_names_are_revealed(course):

@@ -10,6 +10,7 @@ from python_calamine import CalamineWorkbook
 from autograder.errors import AutograderError
 from autograder.gradebook.policy import Policy
 from autograder.lms.columns import choose_column
+from autograder.lms.formats.layout import maximum
 from autograder.lms.model import Column
 from autograder.results import Status
 from tests.gradebook.records import outline, record, result
@@ -113,6 +114,28 @@ def test_a_student_without_a_settled_grade_is_left_out_and_named(graded, status)
     assert f"as {status}: tola" in shown.stderr
     assert "not in " in shown.stderr
     assert "stranger" in shown.stderr
+
+
+@pytest.mark.parametrize(("author", "zeros"), [("Min Park", ["#tola"]), ("T. Adeyemi", [])])
+def test_nobody_gets_a_zero_whose_work_may_be_unplaced(course, author, zeros):
+    course.roster(BRIGHTSPACE)
+    course.download([f"{who} - Mar 1, 2026 905 AM/a.py" for who in ("60-9 - Jörg Müller", f"61-9 - {author}")])
+    course.grade_stored({"jmueller": 1})
+    outcome = course.export("brightspace", missing_zero=True)
+    assert [row[1] for row in rows(outcome.data)[2:]] == zeros
+    assert "ungraded work" in outcome.problems[0]
+
+
+@pytest.mark.parametrize(("text", "value"), [("1,000.00", 1000), ("20,00", 20), ("20.000", None), ("1,000", None)])
+def test_a_maximum_is_never_guessed(text, value):
+    assert maximum(text) == value
+
+
+def test_a_text_entry_earns_no_zero(course):
+    course.roster(CANVAS)
+    course.download(["müllerjörg_31_900_a.py", "adeyemitola_34_text.html"])
+    course.grade_stored({"jmueller": 1})
+    assert [row[1] for row in rows(course.export("canvas", missing_zero=True).data)[2:]] == ["31", "32", "33"]
 
 
 def test_a_template_needs_no_roster(course):

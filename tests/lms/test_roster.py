@@ -33,6 +33,7 @@ def test_lists_from_different_sources_agree_in_any_order(course, seed):
     "text",
     [
         "id,first_name,last_name\n007,Ada,Byron\n",
+        "```\nid,name\n---,---\n007,Ada Byron\n```\n",
         'Student,Student number\n"Byron, Ada",007\nTotal,\n',
         "Class list\n\nName;Vorname;Matrikelnummer\nByron;Ada;007\n",
         "student,name,role\n007,Ada Byron,Student\nprof,Bo Li,Teacher\n007,Ada Byron,Student\n",

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 from autograder.errors import AutograderError
-from autograder.gradebook.model import Grade, Standing
+from autograder.gradebook.model import Attempt, Grade, Standing
 from autograder.lms.canvas.client import CanvasUnavailable, Client
 from autograder.lms.canvas.course import connect
 from autograder.lms.identities import Identities
+from autograder.lms.kept import Kept
 from autograder.lms.sending import Export, numbers, pair, scale_factor, told
 from autograder.results import exact, format_points
 
@@ -69,13 +71,19 @@ def canvas_push(
         plan = Push(column.header)
         found = Export(problems=plan.problems, notes=plan.notes)
         factor = scale_factor(outline.max_points, column, scale, None, found)
-        pairs = pair(link.people(), book.grades(name), Identities(book), client.url, found)
+        identities = Identities(book)
+        pairs = pair(link.people(), book.grades(name), identities, client.url, found)
         held = _submissions(client, theirs, "submission_comments", "group")
-        wanted, readers = {}, {}
-        for person, grade, points in numbers(pairs, factor, missing_zero, found):
+        attempts, wanted, readers = book.attempts.of(name), {}, {}
+        for person, grade, points in numbers(pairs, factor, missing_zero, Kept(book).download(name, identities), found):
             user = person.keys["canvas"]
             if user not in held:
                 plan.problems.append(f"Canvas has not assigned {theirs.name} to {grade.student}.")
+            elif points is not None and _has_newer_work(held[user], grade, attempts.get(grade.student, ())):
+                plan.problems.append(
+                    f"Left out, since Canvas has work of theirs that is not here: {grade.student}. "
+                    "Pull and grade again, or use `autograder override`."
+                )
             elif _shown(held[user]) == EXCUSED and points is not None:
                 plan.notes.append(f"{grade.student} is excused in Canvas, and stays so.")
             else:
@@ -117,6 +125,16 @@ def _shown(submission: Any) -> str:
         return EXCUSED
     score = getattr(submission, "entered_score", getattr(submission, "score", None))
     return "" if score is None else _rounded(exact(score))
+
+
+def _has_newer_work(submission: Any, grade: Grade, attempts: Sequence[Attempt]) -> bool:
+    """Canvas would show the grade as that of the newest attempt."""
+    if grade.override or not getattr(submission, "submitted_at", None):
+        return False
+    if not attempts:
+        return True
+    newest = attempts[-1].submitted_at or attempts[-1].received_at
+    return bool(submission.attachments) and datetime.fromisoformat(submission.submitted_at) > newest
 
 
 def _drop_divided_groups(wanted: dict[str, GradeChange], held: Mapping[str, Any], plan: Push) -> None:

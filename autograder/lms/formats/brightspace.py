@@ -11,7 +11,9 @@ from autograder.lms.spreadsheets import csv_bytes
 from autograder.lms.tables import Table
 
 INDEX = "index.html"
-_COLUMN = re.compile(r"(?P<header>(?P<title>.*\S) Points Grade)(?:\s*<(?:.*?MaxPoints:\s*(?P<max>[\d.,]+))?.*>)?", re.I)
+_COLUMN = re.compile(
+    r"(?P<header>(?P<title>.*\S) Points Grade)(?:\s*<(?:.*?Max ?Points:\s*(?P<max>[\d.,]+))?.*>)?", re.I
+)
 _MEMBER = re.compile(
     r"(?P<attempt>(?P<number>\d+)-\d+ ?- (?P<owner>[^/]+?) ?- "
     r"(?P<time>(?:(?! - )[^/]){0,30}?\d{4}(?:(?! - )[^/]){0,8}? \d\d?[:_ h]?\d\d(?:\s?[AaPp]\.?\s?[Mm]\.?)?)(?:/| - ))"

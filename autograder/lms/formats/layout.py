@@ -66,7 +66,7 @@ class Layout:
         is_total = (
             first in _TOTALS and not (row["name"] and row["email"]) and not (row["first_name"] and row["last_name"])
         )
-        return not is_total and squash(row["role"]) not in _STAFF
+        return any(map(squash, row.cells)) and not is_total and squash(row["role"]) not in _STAFF
 
     def identity(self, cell: str) -> str:
         return "" if cell.lower() in _NO_VALUE else re.sub(r"^(\d+)[.,]0$", r"\1", cell)
@@ -104,8 +104,8 @@ def headers(table: Table, fields: Iterable[str]) -> list[str]:
 
 
 def maximum(text: str) -> Fraction | None:
-    """An LMS writes a maximum with at most two decimals, so three digits after a mark are thousands."""
+    """None also for a lone 1,000 or 1.000, which the file's locale would have to settle."""
     try:
-        return parse_number(re.sub(r"(?<=\d)[., ](?=\d{3}(\D|$))", "", text))
+        return parse_number(re.sub(r"[., ](?=\d{3}[.,])", "", text), thousands=".,")
     except ValueError:
         return None

@@ -28,8 +28,8 @@ class Worksheet(Layout):
     def people(self, table: Table) -> list[Person]:
         people = super().people(table)
         for person in people:
-            if "moodle" in person.keys:
-                person.keys["moodle"] = re.sub(r"\D", "", person.keys["moodle"])
+            if number := re.sub(r"\D", "", person.keys.pop("moodle", "")):
+                person.keys["moodle"] = number
             if person.row and person.name == person.row["id"]:  # marking is blind
                 person.first_name = person.last_name = ""
         return people
@@ -41,7 +41,7 @@ class Worksheet(Layout):
                 "Set the assignment's grade type to Point, and download the worksheet again."
             )
         (header,) = headers(table, ["grade"])
-        return [Column(header, header, maximum(table.rows[0]["maximum"]))]
+        return [Column(header, header, next(filter(None, (maximum(row["maximum"]) for row in table.rows)), None))]
 
     def upload(self, table: Table, column: Column, marks: Marks) -> bytes:
         # Without the feedback column, whose blank cells would erase comments.
