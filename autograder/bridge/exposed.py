@@ -226,5 +226,4 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "copy": copy.copy,
     "deepcopy": copy.deepcopy,
     "signature": inspect.signature,
-    "source": inspect.getsource,
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 from functools import lru_cache
+from types import CodeType, FunctionType, GeneratorType
 from typing import Any, Protocol
 
 import numpy as np
@@ -16,9 +17,10 @@ _READABLE_SPECIALS = frozenset(
     f"__{name}__"
     for name in """
         name qualname dict defaults kwdefaults code annotations bases mro slots closure init func self file
-        dataclass_fields
+        dataclass_fields wrapped version
     """.split()  # noqa: SIM905
 )
+_NAMELESS: dict[str, type] = {f"builtins:{cls.__name__}": cls for cls in (FunctionType, GeneratorType, CodeType)}
 _VERDICTS = frozenset({"allclose", "isclose", "equal", "equals", "eq", "ne", "lt", "le", "gt", "ge", "compare"})
 
 
@@ -32,6 +34,8 @@ class Remote(Protocol):
 
 
 def loaded_class(name: str) -> type | None:
+    if name in _NAMELESS:
+        return _NAMELESS[name]
     module, _, attribute = name.partition(":")
     found = find_loaded(module, attribute)
     return found if issubclass(type(found), type) and is_installed(find_loaded("sys", "modules")[module]) else None

@@ -60,6 +60,7 @@ class Shell:
         self._next = 0
         self._origins: dict[str, tuple[int, Statement]] | None = None
         self._replaced: dict[str, Any] = {}
+        self._set_aside: dict[str, Any] = {}
 
     @cached_property
     def ipython(self) -> Any:
@@ -113,16 +114,17 @@ class Shell:
     def _try_its_relied_on(self) -> set[int]:
         """Those that define a name which the student's code uses and nothing else defines."""
         optional = self._statements(TRY_IT)
-        if not optional:
+        offered = set().union(*(statement.binds for _, statement in optional)) - self.namespace.keys()
+        usual = self._statements(GIVEN, STUB, WRITTEN) if offered else []
+        # A bare expression, such as a print or a plot, is no part of an answer.
+        suspects = [each for _, each in usual if not offered.isdisjoint(each.mentions) and each.binds]
+        if not suspects:
             return set()
-        used = set().union(*(statement.mentions for _, statement in self._statements(WRITTEN)))
-        wanted: set[int] = set()
-        if any(not used.isdisjoint(statement.binds - self.namespace.keys()) for _, statement in optional):
-            usual = self._statements(GIVEN, STUB, WRITTEN)
-            defined = set(self.namespace).union(*(statement.binds for _, statement in usual))
-            while more := {position for position, each in optional if (used - defined) & each.binds} - wanted:
-                wanted |= more
-                used.update(*(statement.mentions for position, statement in optional if position in more))
+        offered.difference_update(*(statement.binds for _, statement in usual))
+        used, wanted = set().union(*(statement.reads for statement in suspects)), set[int]()
+        while more := {position for position, each in optional if used & offered & each.binds} - wanted:
+            wanted |= more
+            used.update(*(statement.reads for position, statement in optional if position in more))
         return wanted
 
     def run(self, stop: int) -> list[Problem]:
@@ -176,6 +178,7 @@ class Shell:
                 answered |= statement.binds
         with suppress(Exception):
             if value is not None and not source.rstrip().endswith(";"):
+                self.namespace["_"] = value
                 self._display(value)
             self.outputs.finish_figures()
         return problems
@@ -216,6 +219,30 @@ class Shell:
 
     def unbind(self, name: str) -> None:
         self.namespace.pop(name, None)
+
+    def set_aside(self, name: str) -> None:
+        self._set_aside[name] = self.namespace.get(name, _ABSENT)
+
+    def put_back(self, name: str) -> None:
+        self.unbind(name) if self._set_aside[name] is _ABSENT else self.bind(name, self._set_aside[name])
+
+    def evaluate(self, function: str, text: str, scopes: tuple[Any, ...], names: dict[str, Any]) -> Any:
+        """`eval` or `exec` in the test's own scopes, or else in the notebook's with these names added."""
+        self.namespace.update(names)
+        try:
+            return (eval if function == "eval" else exec)(text, *scopes or [self.namespace])
+        finally:
+            for scope in scopes[:1]:
+                scope.pop("__builtins__", None)
+
+    def type_of(self, value: Any) -> type:
+        return type(value)
+
+    def library_name(self, name: str) -> tuple[str, str] | None:
+        return library_name(self.namespace.get(name))
+
+    def finish_figures(self) -> None:
+        self.outputs.finish_figures()
 
     def stand_in(self, functions: dict[str, Any]) -> None:
         """Replace these names, after putting back those replaced last time."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 import __future__
 
 import ast
+import dis
 import linecache
 import re
 from collections.abc import Iterator
@@ -54,6 +55,11 @@ class Statement:
         return frozenset(names_in(self.code)) if self.code else frozenset()
 
     @cached_property
+    def reads(self) -> frozenset[str]:
+        """The global names among those that it mentions. Slower to find."""
+        return frozenset(_globals_read(self.code)) if self.code else frozenset()
+
+    @cached_property
     def text(self) -> str:
         """In a standard layout, without comments."""
         return ast.unparse(self.node) if self.node else self._source
@@ -74,6 +80,11 @@ def _bound(node: ast.AST) -> Iterator[str]:
 def names_in(code: CodeType) -> set[str]:
     """Its global names and attributes, but not its functions' local names."""
     return set(code.co_names).union(*(names_in(inner) for inner in code.co_consts if type(inner) is CodeType))
+
+
+def _globals_read(code: CodeType) -> set[str]:
+    own = {step.argval for step in dis.get_instructions(code) if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+    return own.union(*(_globals_read(inner) for inner in code.co_consts if type(inner) is CodeType))
 
 
 def _parse(source: str, filename: str) -> list[ast.stmt]:
@@ -110,10 +121,16 @@ def _salvage(source: str, filename: str) -> Iterator[ast.stmt | BaseException]:
             first += 1
 
 
-@lru_cache(maxsize=4096)
-def statements(source: str, label: str = "cell") -> tuple[Statement, ...]:
+def remember(source: str, label: str = "cell") -> str:
+    """The file name under which tracebacks and `inspect` now find this cell."""
     filename = f"<{label}-{crc32(source.encode(errors='replace')):08x}>"
     linecache.cache[filename] = (len(source), None, (source + "\n").splitlines(keepends=True), filename)
+    return filename
+
+
+@lru_cache(maxsize=4096)
+def statements(source: str, label: str = "cell") -> tuple[Statement, ...]:
+    filename = remember(source, label)
     try:
         nodes: list[ast.stmt | BaseException] = [*_parse(source, filename)]
     except _UNPARSABLE:

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from autograder.course.model import Assignment, Files
 from autograder.grading import machine
-from autograder.grading.hall import Desk, Hall
+from autograder.grading.hall import Desk, Hall, files_of_test_cells
 from autograder.grading.protocol import Catalogue, Job, Record, decode, encode
 from autograder.sandbox import ParentLost, Usage
 from autograder.sandbox.folder import Folder
@@ -48,7 +48,9 @@ class ColdHall(Hall):
 class ColdDesk(Desk):
     def __init__(self, hall: ColdHall, number: int) -> None:
         self._hall = hall
-        self._folder = Folder(hall.scratch / f"desk-{number}" / "work", hall.assignment.files)
+        self._folder = Folder(
+            hall.scratch / f"desk-{number}" / "work", hall.assignment.files | files_of_test_cells(hall.assignment)
+        )
         self._journal = self._folder.path.with_name("journal")
         self._process: subprocess.Popen[bytes] | None = None
 

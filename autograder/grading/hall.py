@@ -44,6 +44,11 @@ class Desk(ABC):
     def close(self) -> None: ...
 
 
+def files_of_test_cells(assignment: Assignment) -> Files:
+    """They lie beside the assignment's own, wherever tests run."""
+    return assignment.hidden_tests if assignment.has_test_cells else {}
+
+
 def make_setup(
     assignment: Assignment, reference: list[tuple[str, str]], public: Path, home: Path, *, visible: bool, seed: int
 ) -> Setup:
@@ -61,6 +66,7 @@ def make_setup(
         test_files=[str(home / file) for file in tests if PurePosixPath(file).match("test_*.py")],
         given_files=list(assignment.files),
         editable_files=list(assignment.editable),
+        hidden_files=list(files_of_test_cells(assignment)),
         visible=visible,
         seed=seed,
     )
@@ -76,7 +82,7 @@ class Hall(ABC):
         public, secret = self.stage / "assignments" / assignment.name, self.stage / "solutions" / assignment.name
         home, tests = (public, assignment.visible_tests) if visible else (secret, assignment.hidden_tests)
         try:
-            write_files(public, assignment.files)
+            write_files(public, assignment.files | files_of_test_cells(assignment))
             write_files(home, tests)
         except OSError:
             remove(self.scratch)

@@ -28,6 +28,7 @@ class Setup(Struct):
     test_files: list[str]
     given_files: list[str]
     editable_files: list[str]
+    hidden_files: list[str]  # what only test cells may read
     visible: bool
     seed: int
 
@@ -48,9 +49,10 @@ class Catalogue(Struct):
 class Binding(Struct, array_like=True):
     """Where a test cell finds one name."""
 
-    source: str  # "test", "library", "statement", "data" or "student"
+    source: str  # see cells/names.py
     text: tuple[str, ...] = ()
     digest: bytes = b""
+    by_test: bool = False  # an earlier test bound it last; `source` serves where that test stopped short
 
 
 class Habits(Struct, omit_defaults=True):

@@ -56,7 +56,7 @@ class Sitting:
         bridge = context.bridge = Bridge(Channel(descriptor), self._suite.is_test_file, self._reached)
         context.ask, context.candidate_folder = bridge.request, candidate_folder
         if context.recording or context.record.shared_files:
-            protected = set(self._setup.given_files) - set(self._setup.editable_files)
+            protected = {*self._setup.given_files, *self._setup.hidden_files} - set(self._setup.editable_files)
             sorts = None if context.recording else context.record.shared_files
             self._files = FileExchange(os.getcwd(), candidate_folder, protected, sorts)
             bridge.before_request.append(self._files.send)

@@ -6,6 +6,7 @@ a student's run only executes it.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +59,7 @@ def rewrite(cell: MasterCell, master: Master, config: Config) -> str:
         )
     helper = (
         f"__autotest__ = lambda snippet, hashed: __import__({__name__!r}, fromlist=['expand'])"
-        f".expand({msgspec.json.encode(templates)!r}, snippet, hashed, globals())"
+        f".expand({msgspec.json.encode(templates)!r}, snippet, hashed, lambda code: eval(code, globals()))"
     )
     lines[directives[0]] = "\n".join([helper, templates.setup or "", lines[directives[0]]])
     return "\n".join([*lines, templates.success or ""])
@@ -69,8 +70,8 @@ def templates_file(master: Master, config: Config) -> Path | None:
     return next((path for path in places if path.is_file()), None)
 
 
-def expand(encoded_templates: bytes, snippet: str, hashed: bool, names: dict[str, Any]) -> str:
-    """The assertions for one snippet, with the values that it has among these names."""
+def expand(encoded_templates: bytes, snippet: str, hashed: bool, evaluate: Callable[[str], object]) -> str:
+    """The assertions for one snippet, with the values that it has now."""
     from jinja2 import Template
 
     templates = msgspec.json.decode(encoded_templates, type=_Templates)
@@ -78,14 +79,14 @@ def expand(encoded_templates: bytes, snippet: str, hashed: bool, names: dict[str
     def render(template: str, **values: str) -> str:
         return str(Template(template).render(values))
 
-    kind = _shown(eval(render(templates.dispatch, snippet=snippet), names))
+    kind = _shown(evaluate(render(templates.dispatch, snippet=snippet)))
     checks = []
     for test in templates.templates.get(kind, templates.templates["default"]):
         code = render(templates.normalize, snippet=render(test.test, snippet=snippet))
         if hashed and templates.hash:
             code = render(templates.hash, snippet=code, salt="0")  # no student sees this hash, so any salt serves
         message = render(test.fail, snippet=snippet).replace('"', '\\"')
-        checks.append(render(templates.check, snippet=code, value=_shown(eval(code, names)), message=message))
+        checks.append(render(templates.check, snippet=code, value=_shown(evaluate(code)), message=message))
     return "\n".join(checks)
 
 

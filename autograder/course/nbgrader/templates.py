@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
+from textwrap import dedent
 
 from autograder.course.model import Question, Role, Template, TemplateCell
 from autograder.course.nbgrader import autotest
@@ -34,7 +36,8 @@ def build_templates(masters: list[Master], config: Config) -> tuple[tuple[Templa
 
 def _template(master: Master, names: list[str | None], config: Config) -> Template:
     cells, next_test = [], None
-    for cell, name, identity in reversed(list(zip(master.cells, names, _identities(master), strict=True))):
+    rows = zip(master.cells, names, _identities(master), _whole_sources(master, config), strict=True)
+    for cell, name, identity, whole in reversed(list(rows)):
         role = _role(cell, config)
         next_test = name if cell.is_test else next_test
         cells.append(
@@ -43,13 +46,26 @@ def _template(master: Master, names: list[str | None], config: Config) -> Templa
                 role,
                 cell.raw.kind,
                 source=cell.released(config),
-                master=autotest.rewrite(cell, master, config) if cell.is_test else cell.raw.source,
+                master=whole,
                 question=name or (next_test if role is Role.ANSWER and cell.raw.kind == "code" else None),
                 locked=cell.is_locked,
                 notebook_id=cell.raw.id,
             )
         )
     return Template(master.path.name, tuple(reversed(cells)))
+
+
+def _whole_sources(master: Master, config: Config) -> Iterator[str]:
+    """nbgrader also runs a read-only cell's hidden lines, where `enforce_metadata` is off. They join the next test."""
+    set_up = ""
+    for cell in master.cells:
+        if cell.is_test:
+            yield set_up + autotest.rewrite(cell, master, config)
+            set_up = ""
+            continue
+        if cell.is_locked and cell.raw.kind == "code" and (lines := config.hidden_tests.content(cell.raw.source)):
+            set_up += dedent(lines) + "\n"
+        yield cell.raw.source
 
 
 def _identities(master: Master) -> list[str]:
@@ -72,11 +88,8 @@ def _role(cell: MasterCell, config: Config) -> Role:
         return Role.ANSWER
     if cell.raw.kind != "code":
         return Role.TEXT
-    # The next two need `enforce_metadata = False`. nbgrader restores a locked cell's hidden lines, and runs them.
-    if config.solution.begin in cell.raw.source and not cell.is_locked:
+    if config.solution.begin in cell.raw.source and not cell.is_locked:  # with `enforce_metadata = False`
         return Role.ANSWER
-    if config.hidden_tests.begin in cell.raw.source and cell.is_locked:
-        return Role.TEST
     return Role.TRY_IT if config.skip_tag in cell.raw.tags else Role.GIVEN
 
 

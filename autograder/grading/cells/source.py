@@ -1,0 +1,61 @@
+"""A test cell's statements, and what can be told about them from the text."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from autograder.candidate.statements import Statement, statements
+from autograder.course.model import TemplateCell
+
+# Code that uses one of these may name things in its strings.
+_REFLECTIVE = frozenset({"eval", "exec", "globals", "locals", "vars", "get_ipython", "patch", "__main__"})
+
+
+def words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
+
+
+def nodes(line: Statement) -> Iterator[ast.AST]:
+    return ast.walk(line.node) if line.node else iter(())
+
+
+def reads(line: Statement) -> set[str]:
+    """The global names that it may read or delete, through strings too."""
+    found = _deleted(line) | line.reads
+    if not _REFLECTIVE.isdisjoint(line.mentions):
+        found.update(*(words(n.value) for n in nodes(line) if isinstance(n, ast.Constant) and type(n.value) is str))
+    return found
+
+
+class Line:
+    """`binds` and `deletes` include what the cell's own functions do through `global`."""
+
+    def __init__(self, statement: Statement, visible: bool, declared: set[str], deleted: set[str]) -> None:
+        self.statement, self.visible = statement, visible
+        self.reads = reads(statement)
+        self.binds = set(statement.binds) | declared
+        self.deletes = _deleted(statement) & statement.binds | deleted & declared
+        self.defines = isinstance(statement.node, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef)
+        self.asserts = isinstance(statement.node, ast.Assert)
+        self.words = words(statement.text)
+
+
+class CellSource:
+    def __init__(self, cell: TemplateCell, visible_only: bool) -> None:
+        self.text = cell.source if visible_only else cell.master or cell.source
+        self.released = cell.source
+        found = statements(self.text, "test")
+        released = {each.text for each in statements(cell.source, "test")}
+        declared = {name for each in found for node in nodes(each) if type(node) is ast.Global for name in node.names}
+        deleted = set[str]().union(*map(_deleted, found))
+        self.lines = [Line(each, each.text in released, declared, deleted) for each in found]
+        self.reads = set[str]().union(*(line.reads for line in self.lines))
+        self.words = set[str]().union(*(line.words for line in self.lines))
+        self.uses_graphs = bool(re.search(r"\.backward\(|autograd\.", self.text))
+        self.shows_value = not self.text.rstrip().endswith(";")
+
+
+def _deleted(line: Statement) -> set[str]:
+    return {node.id for node in nodes(line) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Del)}
