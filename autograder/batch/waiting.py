@@ -28,16 +28,22 @@ class OpenRun:
 
     def __init__(self, book: Gradebook, engine: Engine, *, who: str = "", why: str = "", join: bool = False) -> None:
         self._book, self._name, self._tests, self._who, self._why = book, engine.assignment.name, engine.tests, who, why
-        last = book.runs.last(self._name)
-        self.id: int | None = None
-        if last and (last.outline is None or (last.tests == self._tests and (join or not last.finished))):
-            self.id = last.id
-        self._finishes = not (join and self.id)
+        self._join = join
+        self.id = self._open_already()
+        self._finishes = not (join and self.id and book.runs.current(self._name))
 
     def __call__(self) -> int:
         if self.id is None:
-            self.id = self._book.runs.start(self._name, self._tests, who=self._who, why=self._why)
+            with self._book.database.write():  # another process may be starting the same run
+                runs = self._book.runs
+                self.id = self._open_already() or runs.start(self._name, self._tests, who=self._who, why=self._why)
         return self.id
+
+    def _open_already(self) -> int | None:
+        last = self._book.runs.last(self._name)
+        if last and (last.outline is None or (last.tests == self._tests and (self._join or not last.finished))):
+            return last.id
+        return None
 
     def use(self, outline: int) -> None:
         self._book.runs.update(self(), outline=outline, tests=self._tests)

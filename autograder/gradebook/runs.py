@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from autograder.errors import AutograderError
 from autograder.gradebook.changes import Changes
 from autograder.gradebook.database import Database, in_chunks, insert_numbered
 from autograder.gradebook.model import Kind, Run, Scores, current_user
-from autograder.gradebook.schema import details, gradings, outlines, results, runs
+from autograder.gradebook.schema import attempts, details, gradings, outlines, results, runs, students
 from autograder.gradebook.times import now
 from autograder.results import Outline, Result, Status, dump, load
 
@@ -46,11 +46,12 @@ class Runs:
 
     def undo(self, assignment: str, *, who: str = "", why: str = "") -> Run:
         """Set the last run aside. Its submissions and results stay stored."""
-        with self._database.write():
+        with self._database.write() as connection:
             run = self.last(assignment)
             if run is None:
                 raise AutograderError(f"{assignment} has no run to undo.")
             self.update(run.id, undone=True)
+            connection.execute(students.update().where(_only_known_from(run.id)).values(enrolled=False))
             self._changes.add(assignment, [(None, Kind.UNDO, "", run.id)], who=who, why=why)
         return run
 
@@ -114,3 +115,10 @@ class Runs:
         with self._database.read() as connection:
             rows = connection.execute(query.order_by(gradings.c.id)).all()
         return [(run, load(scores, Scores)) for run, scores in rows]
+
+
+def _only_known_from(undone: int) -> ColumnElement[bool]:
+    """The names in a folder that was graded by mistake must not stay on as missing students."""
+    theirs = select(attempts.c.student).outerjoin(runs)
+    brought, others = theirs.where(attempts.c.run == undone), theirs.where(runs.c.undone.is_not(True))
+    return ~students.c.on_roster & (students.c.email == "") & students.c.id.in_(brought) & students.c.id.not_in(others)

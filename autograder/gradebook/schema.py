@@ -171,3 +171,60 @@ changes = Table(
     Index("ix_changes_student", "student", "assignment"),
     Index("ix_changes_assignment", "assignment"),
 )
+
+# The rest is the web app's.
+
+links = Table(
+    "links",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("digest", Text, nullable=False, unique=True),  # of the token, which is never stored
+    Column("role", Text, nullable=False),
+    Column("name", Text, nullable=False),  # of a marker or instructor
+    student_column(nullable=True, index=True),
+    Column("revoked", Boolean, nullable=False),
+    Column("who", Text, nullable=False),
+    Column("at", Moment, nullable=False),
+)
+
+# Only ever added to. An assignment's last row is in force.
+stages = Table(
+    "stages",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("assignment", Text, nullable=False),
+    Column("stage", Text, nullable=False),
+    Column("who", Text, nullable=False),
+    Column("at", Moment, nullable=False),
+)
+
+uploads = Table(
+    "uploads",
+    metadata,
+    Column("attempt", Integer, ForeignKey("attempts.id"), primary_key=True),
+    Column("preview", LargeBinary),  # what the visible checks said; null until they have run
+)
+
+claims = Table(
+    "claims",
+    metadata,
+    Column("assignment", Text, primary_key=True),
+    Column("question", Text, primary_key=True),
+    student_column(primary_key=True),
+    Column("marker", Text, nullable=False),
+    Column("until", Moment, nullable=False),
+)
+
+regrades = Table(
+    "regrades",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("assignment", Text, nullable=False, index=True),
+    student_column(),
+    Column("question", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("asked_at", Moment, nullable=False),
+    Column("reply", Text, nullable=False),
+    Column("who", Text, nullable=False),
+    Column("answered_at", Moment),
+)

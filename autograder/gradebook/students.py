@@ -86,7 +86,11 @@ class Students:
         self._insert(statement.on_conflict_do_update(index_elements=["id"], set_=fields), [asdict(s) for s in entries])
 
     def add_missing(self, ids: Iterable[str]) -> None:
-        self._insert(insert(students).on_conflict_do_nothing(), [asdict(Student(student)) for student in ids])
+        """Those who are on no roster count as in the class from here on."""
+        again = insert(students).on_conflict_do_update(
+            index_elements=["id"], set_={"enrolled": True}, where=~students.c.on_roster
+        )
+        self._insert(again, [asdict(Student(student)) for student in ids])
 
     def aliases(self) -> dict[tuple[str, str], str]:
         """From (kind, value) to the student's id."""

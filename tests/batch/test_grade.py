@@ -2,7 +2,9 @@ import re
 import signal
 import subprocess
 import sys
+import threading
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from functools import partial
 
@@ -100,6 +102,16 @@ def test_an_interrupted_run_keeps_its_work_and_carries_on_as_one_run(course, gra
     resumed = grade()
     assert (points(resumed), resumed.graded) == ({"ada": 4, "bob": 2, "cy": 0}, 1)
     assert [run.finished for run in runs(course)] == [True]
+
+
+def test_two_runs_at_once_record_each_attempt_once(course, grade):
+    both_started = threading.Barrier(2, timeout=60)
+    with ThreadPoolExecutor() as pool:
+        both = [pool.submit(grade, progress=lambda done, total: done or both_started.wait()) for _ in range(2)]
+    for summary in (future.result() for future in both):
+        assert points(summary) == {"ada": 4, "bob": 2, "cy": 0}
+        assert [grade.attempts for grade in summary.grades.values()] == [1, 1, 1]
+    assert len(runs(course)) == 1
 
 
 def test_a_first_dry_run_makes_no_gradebook(course, grade):

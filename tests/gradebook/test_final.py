@@ -108,7 +108,12 @@ def test_a_result_from_earlier_tests_stands_only_while_it_means_the_same(book, s
 def test_undo_steps_back_one_run_at_a_time(marked):
     record(marked, outline(other=3), {"ada": result(other=1), "bob": result(other=2)}, tests="v2")
     marked.runs.undo("lab")
-    assert [(grade.points, grade.flags) for grade in marked.grades("lab").values()] == [(8, ()), (None, ())]
+    assert [(grade.points, grade.flags) for grade in marked.grades("lab").values()] == [(8, ())], (
+        "bob came with that run"
+    )
+    assert not marked.students.get("bob").enrolled
+    marked.attempts.add("other", HandIn(Submission("bob", {})))
+    assert marked.grade("lab", "bob") in marked.grades("lab").values()
     marked.runs.undo("lab")
     assert marked.assignments() == []
     with pytest.raises(AutograderError, match="no run to undo"):

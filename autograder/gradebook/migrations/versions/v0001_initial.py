@@ -97,3 +97,31 @@ def upgrade() -> None:
     )
     op.create_index("ix_changes_student", "changes", ["student", "assignment"])
     op.create_index("ix_changes_assignment", "changes", ["assignment"])
+    op.create_table(
+        "links",
+        _id(),
+        Column("digest", Text, nullable=False, unique=True),
+        *_required(Text, "role", "name"),
+        _refers("student", Text, "students.id", nullable=True, index=True),
+        *_required(Boolean, "revoked"),
+        *_required(Text, "who", "at"),
+    )
+    op.create_table("stages", _id(), *_required(Text, "assignment", "stage", "who", "at"))
+    op.create_table(
+        "uploads", _refers("attempt", Integer, "attempts.id", primary_key=True), Column("preview", LargeBinary)
+    )
+    op.create_table(
+        "claims",
+        Column("assignment", Text, primary_key=True),
+        Column("question", Text, primary_key=True),
+        _refers("student", Text, "students.id", primary_key=True),
+        *_required(Text, "marker", "until"),
+    )
+    op.create_table(
+        "regrades",
+        _id(),
+        Column("assignment", Text, nullable=False, index=True),
+        _refers("student", Text, "students.id"),
+        *_required(Text, "question", "reason", "asked_at", "reply", "who"),
+        Column("answered_at", Text),
+    )

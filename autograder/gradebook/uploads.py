@@ -1,0 +1,79 @@
+"""Work that students hand in themselves, and what the visible checks said of it."""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+from sqlalchemy import select
+
+from autograder.course.model import Files
+from autograder.gradebook.book import Gradebook
+from autograder.gradebook.model import Attempt, HandIn
+from autograder.gradebook.schema import attempts, uploads
+from autograder.gradebook.stages import Refused, window
+from autograder.intake.model import Submission
+from autograder.results import Status
+
+SOURCE = "web"
+MAX_FILES = 100
+MAX_PATH = 200
+
+
+def hand_in(book: Gradebook, name: str, student: str, files: Files, at: datetime) -> Attempt:
+    """It is on disk on return. Sending the last upload again, as after a lost reply, gives that attempt back."""
+    _check(files)
+    with book.database.write() as connection:
+        theirs = window(book, name, student, at)
+        last = theirs.attempts[-1] if theirs.attempts else None
+        if last and last.source == SOURCE and book.attempts.submission(last.digest).files == files:
+            return last
+        if theirs.refusal:
+            raise Refused(f"Nothing was handed in, because {theirs.refusal}.")
+        attempt = book.attempts.add(name, HandIn(Submission(student, files, at), source=SOURCE))
+        connection.execute(uploads.insert(), {"attempt": attempt.id})
+    return attempt
+
+
+def _check(files: Files) -> None:
+    if not any(files.values()):
+        raise Refused("Nothing was handed in: no file was chosen, or it is empty. Save your work and choose it again.")
+    if len(files) > MAX_FILES:
+        raise Refused(f"Nothing was handed in: there are more than {MAX_FILES} files. Put them in a zip.")
+    for path in files:
+        if len(path.encode(errors="replace")) > MAX_PATH or _is_odd(path):
+            raise Refused(f"Nothing was handed in: the name {path[:MAX_PATH]!r} cannot be used. Rename the file.")
+
+
+def _is_odd(path: str) -> bool:
+    return any(letter < " " or letter == "\\" for letter in path) or bool({"", ".", ".."} & set(path.split("/")))
+
+
+def preview(book: Gradebook, attempt: int) -> bytes | None:
+    with book.database.read() as connection:
+        found: bytes | None = connection.scalar(select(uploads.c.preview).where(uploads.c.attempt == attempt))
+    return found
+
+
+def set_preview(book: Gradebook, attempt: int, content: bytes) -> None:
+    with book.database.write() as connection:
+        connection.execute(uploads.update().where(uploads.c.attempt == attempt).values(preview=content))
+
+
+def unchecked(book: Gradebook, name: str) -> list[Attempt]:
+    """The uploads that the visible checks have not seen."""
+    query = select(uploads.c.attempt).join(attempts).where(attempts.c.assignment == name, uploads.c.preview.is_(None))
+    with book.database.read() as connection:
+        waiting = set(connection.scalars(query))
+        everyone = book.attempts.of(name) if waiting else {}
+    return [attempt for theirs in everyone.values() for attempt in theirs if attempt.id in waiting]
+
+
+def ungraded(book: Gradebook, name: str) -> set[str]:
+    """The students with an upload that lacks a result, or whose last upload met a fault of the grader."""
+    return {
+        student
+        for student, theirs in book.attempts.of(name).items()
+        for attempt in theirs
+        if attempt.source == SOURCE
+        and (attempt.scores is None or (attempt is theirs[-1] and attempt.scores.has(Status.GRADER_ERROR)))
+    }
