@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from autograder.cli._progress import progress_bar
+
 
 @click.command()
 @click.argument("name")
@@ -15,7 +17,8 @@ def command(name: str, out: Path | None, students: tuple[str, ...], no_run: bool
     """Write each student's feedback page: feedback/STUDENT/NAME.html."""
     from autograder.reports.feedback_pages import feedback
 
-    written = feedback(name, out=out, students=students, run=not no_run, jobs=jobs)
+    with progress_bar("Writing", "page") as progress:
+        written = feedback(name, out=out, students=students, run=not no_run, jobs=jobs, progress=progress)
     if written.why_not_run:
         click.echo(f"Notebooks without saved outputs are shown as code alone. {written.why_not_run}", err=True)
     click.echo(f"Wrote {len(written.pages)} feedback page{'s' * (len(written.pages) != 1)} in {written.folder}")

@@ -26,8 +26,8 @@ class Comparison:
         self.earlier = sum(author.earlier for author in authors)
         self.pairs = self.index.pairs()
 
-    def listing(self, author: Author, other: Author) -> Markup:
-        """The lines that `author` shares with `other`, marked, with a few around them."""
+    def listing(self, author: Author, other: Author) -> tuple[int, Markup]:
+        """How many lines `author` shares with `other`, and those lines, marked, with a few around them."""
         marked = self.index.matched_lines(author, other)
         shown = {line + offset for line in marked for offset in range(-CONTEXT_LINES, CONTEXT_LINES + 1)}
         parts = []
@@ -36,7 +36,7 @@ class Comparison:
                 parts.append(Markup('<{0} class="line">{1}</{0}>').format("mark" if number in marked else "span", line))
             elif number == 0 or number - 1 in shown:
                 parts.append(Markup('<span class="line tok-c">⋯</span>'))
-        return Markup().join(parts)
+        return len(marked), Markup().join(parts)
 
     def _current(self) -> Iterator[Author]:
         graded = self._graded

@@ -54,7 +54,8 @@ def excerpt(work: Work, wanted: set[str], others: set[str]) -> list[Statement]:
     while more := {s for s in statements if s not in chosen and (s.binds | (s.changes & variables)) & needed}:
         chosen |= more
         needed |= {name for statement in more for name in statement.uses} - others
-    return [statement for statement in statements if statement in chosen]
+    kept = [statement for statement in statements if statement in chosen]
+    return [each for at, each in enumerate(kept) if not (lexical.is_import(each.source) and each in kept[:at])]
 
 
 def _statement(source: str) -> Statement | None:

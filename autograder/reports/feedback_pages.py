@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 from urllib.parse import quote
 
-from autograder.course.model import Files
+from msgspec.structs import replace
+
+from autograder.course.model import Assignment, Files, Role
 from autograder.errors import AutograderError
 from autograder.files import OutputFolder
 from autograder.gradebook.book import Gradebook
@@ -32,12 +34,21 @@ class FeedbackPages(Mapping[str, bytes]):
     """UTF-8 HTML by student id, made when asked for. Use it in a `with` block; any thread may read from it.
 
     A notebook without saved outputs is run in the sandbox, away from every test, unless `run` is false.
+    Where few pages are needed, give their ids as `only`, and the rest of the class is not read.
     """
 
-    def __init__(self, name: str, *, course: str | Path = ".", run: bool = True, jobs: int | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        *,
+        course: str | Path = ".",
+        only: Collection[str] | None = None,
+        run: bool = True,
+        jobs: int | None = None,
+    ) -> None:
         with ExitStack() as stack:
             book = stack.enter_context(Gradebook(course))
-            self._class = GradedClass(book, name, course)
+            self._class = GradedClass(book, name, course, only)
             self._scheme = book.scheme(name)
             self._checks = {
                 number: {check.id: check for question in outline.questions for check in question.checks}
@@ -98,7 +109,9 @@ class FeedbackPages(Mapping[str, bytes]):
             if self._run and not self._grader and not self.why_not_run:
                 from autograder.grading.grader import Grader
 
-                grader = Grader(self._class.assignment, jobs=self._jobs, time_limits=self._class.outline.time_limits)
+                grader = Grader(
+                    _preloading(self._class.assignment), jobs=self._jobs, time_limits=self._class.outline.time_limits
+                )
                 try:
                     self._stack.enter_context(grader).outline  # noqa: B018 - raises where there is no sandbox
                     self._grader = grader
@@ -140,6 +153,15 @@ class FeedbackPages(Mapping[str, bytes]):
         ).encode()
 
 
+def _preloading(assignment: Assignment) -> Assignment:
+    """Grading skips the try-it cells, but here they run, so their imports are worth paying for only once."""
+    from autograder.candidate.statements import imported_modules
+
+    cells = (cell for template in assignment.templates for cell in template.cells if cell.role is Role.TRY_IT)
+    modules = (module for cell in cells for module in imported_modules(cell.source))
+    return replace(assignment, settings=replace(assignment.settings, preload=(*assignment.settings.preload, *modules)))
+
+
 @dataclass(frozen=True)
 class Feedback:
     folder: Path
@@ -155,6 +177,7 @@ def feedback(
     students: Iterable[str] = (),
     run: bool = True,
     jobs: int | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Feedback:
     """Write `<student>/<name>.html` in `out`, by default the course's feedback/, for everyone or for `students`."""
     path = Path(course, "feedback") if out is None else Path(out)
@@ -162,7 +185,10 @@ def feedback(
         chosen = [pages.find(text) for text in students] or pages
         files = {student: f"{_folder_name(student)}/{name}.html" for student in chosen}
         folder.require_free(files.values())
-        written = {student: folder.write(files[student], page) for student, page in pages.stream(files)}
+        written = {}
+        for student, page in pages.stream(files):
+            written[student] = folder.write(files[student], page)
+            progress(len(written), len(files))
         return Feedback(path, dict(sorted(written.items())), pages.why_not_run)
 
 

@@ -72,7 +72,7 @@ def _normalised(source: str) -> Iterator[tuple[int, int, int, int, int]]:
     own = {name for pair in _DEFINED.findall(source) for name in pair}
     last_use: dict[str, int] = {}
     position = block = depth = previous_end = 0
-    previous = ""
+    previous, in_definition = "", False
     for token in TOKEN.finditer(source):
         kind, text, (start, end) = token.lastgroup, token[0], token.span()
         if kind == "comment":
@@ -83,8 +83,11 @@ def _normalised(source: str) -> Iterator[tuple[int, int, int, int, int]]:
             depth = max(depth + (text in "([{") - (text in ")]}"), 0)
         if text in _LAYOUT or (kind == "string" and opens_line):  # a docstring
             continue
-        if text in ("def", "class"):
-            block, depth = block + 1, 0
+        defines = text in ("def", "class")
+        if defines or (in_definition and opens_line and source[start - 1] == "\n"):
+            block, in_definition = block + 1, defines
+        if defines:
+            depth = 0
         distance = 0
         if kind == "string":
             text = '"'

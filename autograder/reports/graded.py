@@ -1,6 +1,6 @@
 """One graded assignment, as the pages read it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -17,11 +17,11 @@ from autograder.results import QuestionResult
 class GradedClass:
     """The grades as they stand when it is made. Results and files are read a few at a time, when asked for."""
 
-    def __init__(self, book: Gradebook, name: str, course: str | Path) -> None:
+    def __init__(self, book: Gradebook, name: str, course: str | Path, only: Collection[str] | None = None) -> None:
         self.book, self.name, self.course = book, name, Path(course)
         with book.database.read():
             self.outline = book.outline(name)
-            self.grades = book.grades(name)
+            self.grades = book.grades(name, only)
             self.students = book.students.all()
 
     @cached_property

@@ -12,7 +12,7 @@ _WIDTH, _HEIGHT, _MARGIN = 480, 190, 22
 def histogram(scores: Sequence[float], maximum: float) -> Markup:
     """Bars a round number of points wide. The last includes its upper end."""
     top = max(maximum, *scores, 1e-3)
-    step = next(size * 10.0**power for power in range(-4, 20) for size in (1, 2, 5) if top / size / 10.0**power <= 14)
+    step = next(size * 10.0**power for power in range(-4, 20) for size in (1, 2, 5) if top / size / 10.0**power <= 15)
     edges = np.round(np.arange(ceil(round(top / step, 9)) + 1) * step, 9)
     counts, _ = np.histogram(np.clip(scores, 0, edges[-1]), edges)
     width, floor = (_WIDTH - 2 * _MARGIN) / len(counts), _HEIGHT - _MARGIN

@@ -57,14 +57,14 @@ class SimilarityIndex:
         self._ordinary = np.union1d(given, self._hashes[self._weights == 0])
 
     def pairs(self) -> list[Pair]:
-        """Most alike first."""
+        """The strongest evidence first: all of three lines is less than most of a hundred."""
         found: dict[tuple[int, int], Pair] = {}
         for number, author in enumerate(self.authors):
             if not author.earlier:
                 for share, count, other in nlargest(PARTNERS, self._partners(number)):
                     low, high = sorted((number, other))
                     found[low, high] = Pair(self.authors[low], self.authors[high], share, count)
-        return sorted(found.values(), key=lambda pair: (-round(pair.share, 2), -pair.fingerprints))
+        return sorted(found.values(), key=lambda pair: -pair.share * pair.fingerprints**0.5)
 
     def matched_lines(self, author: Author, other: Author) -> set[int]:
         """The lines of `author`'s code, counted from 0, that the pair's score rests on."""

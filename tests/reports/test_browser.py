@@ -49,6 +49,7 @@ def test_the_markup_does_run_and_load_when_let_through(visit):
 def test_no_markup_of_a_students_runs_even_without_the_policy(visit, graded_course, tmp_path):
     feedback = autograder.feedback("lab", course=graded_course, students=["mal"], out=tmp_path).pages["mal"]
     for html in (feedback.read_text(), autograder.report("lab", course=graded_course, out=tmp_path / "r.html").html):
+        html = html.replace(">centre<", ">a_question_with_a_name_that_is_wider_than_a_phone<")
         unguarded, removed = re.subn(r'<meta http-equiv="Content-Security-Policy"[^>]*>', "", html)
         assert removed == 1
         for text in (unguarded, html):

@@ -24,7 +24,7 @@ def words(page):
 
 
 def page_of(course, student):
-    with FeedbackPages("lab", course=course, run=False) as pages:
+    with FeedbackPages("lab", course=course, only=[student], run=False) as pages:
         return words(pages[student])
 
 

@@ -49,6 +49,8 @@ def sanitise(html: str, embed: Callable[[str], str | None]) -> Markup:
     def allowed(tag: str, attribute: str, value: str) -> str | None:
         if attribute == "src":
             return embed(value)
+        if attribute == "alt":
+            return value or "image"  # so that one left out leaves a trace
         return None if attribute == "href" and not value.startswith(("http://", "https://", "mailto:")) else value
 
     return Markup(
