@@ -57,7 +57,7 @@ def read_submission(student: str, paths: Sequence[Path]) -> Submission:
         budget = Budget()
         for path in paths:
             files = _read(path, budget)
-            stamp = files.pop(timestamps.FILE_NAME, b"")
+            stamp = files.pop(next((name for name in files if name.lower() == timestamps.FILE_NAME), ""), b"")
             if len(paths) > 1 and path.is_dir():
                 files = {f"{_text(path.name)}/{name}": data for name, data in files.items()}
             submission.files |= files

@@ -9,7 +9,7 @@ _WORD = re.compile(r"\w+")
 _DEFINITION = re.compile(r"^(?:async +)?(?:def|class) +(\w+)", re.MULTILINE)
 _ASSIGNMENT = re.compile(r"^[(\[]?(\w++(?: *+, *+\*?\w++)*+)[)\]]? *+(?::[^=\n]++)?=(?!=)", re.MULTILINE)
 _IMPORT = re.compile(r"^(?:from +[\w.]+ +)?import +(\([\w\s,]*+|[^\n#;]++)", re.MULTILINE)
-_IMPORTED_MODULES = re.compile(r"^[ \t]*+(?:from|import|%run) ([^\n#]++)", re.MULTILINE)
+_IMPORTED_MODULES = re.compile(r"^[ \t]*+(?:(?:from|%run) +(?:-\w +)?(\w+)|import ([^\n#]++))", re.MULTILINE)
 _FENCED = re.compile(r"^```[\w ]*\n(.*?)(?:^```|\Z)", re.MULTILINE | re.DOTALL)
 _TOKEN = re.compile(
     r"""\"\"\"(?:[^"\\]++|\\.?|"(?!""))*+(?:\"\"\")? | '''(?:[^'\\]++|\\.?|'(?!''))*+(?:''')?
@@ -59,9 +59,10 @@ def imports(source: str) -> set[str]:
     return {parts[-1].partition(".")[0] for parts in map(str.split, clauses) if parts}
 
 
-def imported_modules(source: str) -> frozenset[str]:
-    """Every word of every import, at any depth."""
-    return words(" ".join(_IMPORTED_MODULES.findall(source)))
+def imported_modules(source: str) -> set[str]:
+    """The top-level packages and modules that it imports or runs, anywhere."""
+    clauses = ",".join(map("".join, _IMPORTED_MODULES.findall(source))).split(",")
+    return {parts[0].partition(".")[0] for parts in map(str.split, clauses) if parts}
 
 
 def is_import(statement: str) -> bool:

@@ -157,8 +157,9 @@ class Reading:
         if provided:
             is_most = 2 * len(provided) > len(layout.providers)
             return len(foreign) <= 3 * len(provided if is_most else functions)
-        is_named = is_named_after(document.name, layout) and (has_our_ids or document.is_script)
-        return ("*" in imported or is_named) and bool(document.code.strip()) and not foreign
+        is_named = is_named_after(document.name, layout)
+        is_ours = has_our_ids or (document.is_script and bool(document.code.strip()))
+        return ("*" in imported or (is_named and is_ours)) and not foreign
 
 
 def untouched(layout: Layout) -> Notebook:

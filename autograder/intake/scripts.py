@@ -167,4 +167,4 @@ def _is_comment(line: str) -> bool:
 
 
 def _uncommented(block: str) -> str:
-    return re.sub(r"^# ?", "", block.strip("\n"), flags=re.MULTILINE)
+    return re.sub(r"^#[ \xa0]?", "", block.strip("\n"), flags=re.MULTILINE)

@@ -13,6 +13,7 @@ from autograder.errors import UnclearSubmission
 FILE_NAME = "timestamp.txt"
 _EXAMPLE = "2026-10-05 23:59:00 -05:00"
 _MAX_LENGTH = 100
+_AS_NBGRADER_WRITES = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?")
 
 # CST and IST are left out: each names several zones.
 _HOURS_EAST = {
@@ -48,6 +49,8 @@ def read_timestamp(data: bytes) -> datetime | None:
 
 
 def _local_time(text: str) -> datetime:
+    if _AS_NBGRADER_WRITES.fullmatch(text):  # every student's is read on every run, and dateutil is slow
+        return datetime.fromisoformat(text)
     from dateutil import parser
 
     def refuse_zone(name: str | None, offset: int | None) -> None:

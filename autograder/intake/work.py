@@ -32,8 +32,7 @@ def read_work(assignment: Assignment, files: Files) -> Work:
     if scripts := [path for path in own if path.lower().endswith(".py") and path not in notebooks]:
         found, unreadable_scripts = _open(own, scripts, assignment.files)
         unreadable |= unreadable_scripts
-        imported = lexical.imported_modules("\n".join(document.code for document in documents + found))
-        mains = [d for d in found if d.name[:-3] not in imported or (len(found) == 1 and not documents)]
+        mains = _without_helpers(found, documents, layouts)
         for layout, more in _assign(layouts, mains).items():
             readings[layout] += more
         documents += mains
@@ -46,9 +45,9 @@ def read_work(assignment: Assignment, files: Files) -> Work:
     ignored = [path for path in [*strangers, *unreadable] if path in notebooks]
     repairs += [f"{path} is not a notebook of this assignment and was left out" for path in ignored]
 
-    used = candidates.union(ignored, (path for layout in layouts for path in _printouts(own, layout)))
-    others = {path: data for path, data in files.items() if path not in used}
     paths = [reading.document.path for reading in chosen.values()]
+    used = {*paths, *notebooks, *(path for layout in layouts for path in _printouts(own, layout))}
+    others = {path: data for path, data in files.items() if path not in used}
     work = Work([], files_beside(assignment, others, paths, repairs) if others else {}, repairs)
     for layout in layouts:
         if reading := chosen.get(layout):
@@ -83,6 +82,19 @@ def _open(files: Files, paths: list[str], supplied: Files) -> tuple[list[Documen
     return documents, unreadable
 
 
+def _without_helpers(scripts: list[Document], notebooks: list[Document], layouts: list[Layout]) -> list[Document]:
+    """A script that is imported is a helper, unless it has the assignment's name and no notebook imports it."""
+    by_notebooks = lexical.imported_modules("\n".join(notebook.code for notebook in notebooks))
+    by_scripts = {name for s in scripts for name in lexical.imported_modules(s.code) if f"{name}.py" != s.name}
+
+    def is_helper(script: Document) -> bool:
+        names = set(script.path[: -len(".py")].split("/")[-2:])  # its package's too
+        is_named = any(is_named_after(script.name, layout) for layout in layouts)
+        return bool(names & by_notebooks or (names & by_scripts and not is_named))
+
+    return [script for script in scripts if not is_helper(script)]
+
+
 def _assign(layouts: list[Layout], documents: list[Document]) -> dict[Layout, list[Reading]]:
     """Each document goes to the template of its name if it is clearly that, else to the one that it is most like."""
     readings: dict[Layout, list[Reading]] = {layout: [] for layout in layouts}
@@ -113,21 +125,21 @@ def _choose(layout: Layout, readings: list[Reading], repairs: list[str]) -> Read
 
 
 def _rank(reading: Reading) -> int:
-    """The notebook itself comes before exports, checkpoints and scratch files."""
+    """The notebook itself, then a script of its name, then checkpoints and scratch files."""
     document = reading.document
-    return int(reading.resemblance >= CLEARLY and not document.is_script and "-checkpoint." not in document.name)
+    if document.is_script:
+        return int(is_named_after(document.name, reading.layout))
+    return 2 * (reading.resemblance >= CLEARLY and "-checkpoint." not in document.name)
 
 
 def _supersedes(best: Reading, other: Reading) -> bool:
+    """Of equals, `best` must hold all that `other` does. Otherwise it need only answer the same questions."""
     if _rank(best) > _rank(other):
-        answered = other.answers.keys() - {None}
-        return all(slot in best.answers or slot.is_manual for slot in answered if slot) and bool(
-            best.answers or not other.answers
-        )
-    return all(
-        set(texts) <= set(best.answers.get(slot, ())) if slot is None else texts == best.answers.get(slot)
-        for slot, texts in other.answers.items()
-    )
+        # A plain script's written answers are only a guess from its comments.
+        answered = {slot for slot in other.answers if slot and not (slot.is_manual and other.document.is_plain)}
+        return answered <= best.answers.keys() and bool(best.answers or not other.answers)
+    same_answers = all(texts == best.answers.get(slot) for slot, texts in other.answers.items() if slot)
+    return same_answers and set(other.answers.get(None, ())) <= set(best.answers.get(None, ()))
 
 
 def _hold_if_unclear(

@@ -185,6 +185,13 @@ FILES = {
     "script with the given cells": lambda c: {
         "ps1.py": "\n\n".join([SETUP, SCALE, BRIDGE, NORM, TOTAL, f'"""The root is real. {WHY}"""']).encode()
     },
+    "script named like a library's module": lambda c: (
+        blank(c).files() | {"path.py": f'from os import path\n{SCRIPT}"""The root is real. {WHY}"""'.encode()}
+    ),
+    "script with the student's own tests": lambda c: {
+        "ps1.py": jupyter_export(c).encode(),
+        "try_it.py": b"if __name__ == '__main__':\n    import ps1",
+    },
     "script beside the blank notebook": lambda c: {"ps1.py": jupyter_export(c).encode()} | blank(c).files(),
 }
 

@@ -13,7 +13,8 @@ def failures(assignment, work):
     """The tests that fail, each run with its hidden part where its cell lies, or else at the end."""
     modules = {name[:-3]: ModuleType(name) for name in work.files if name.endswith(".py")}
     for name, module in modules.items():
-        exec(work.files[f"{name}.py"], vars(module))
+        with suppress(Exception):
+            exec(work.files[f"{name}.py"], vars(module))
     namespace, failed = {}, []
 
     def check(name, source):

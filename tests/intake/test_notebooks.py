@@ -75,3 +75,4 @@ def test_names_are_found_without_parsing():
     source = "a, *b = c\nd: int = 1\ne == 2\nclass F: pass\n  g = 1\nimport h.i, j as k\nfrom l import (m,\n n as o)"
     assert lexical.bindings(source) == {"a", "b", "d", "F"}
     assert lexical.imports(source) == {"h", "k", "m", "o"}
+    assert lexical.imported_modules(f"{source}\n  %run -i p.py") == {"h", "j", "l", "p"}

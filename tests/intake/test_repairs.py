@@ -251,3 +251,15 @@ def test_manual_questions_get_the_cells_that_answer_them(tmp_path):
         assert (written(work, "task"), written(work, "loop")) == ("plot()", "print(1)")
         assert written(work, "first").startswith("One.")
         assert written(work, "second") == "My second reason is this."
+
+
+def test_a_template_of_one_written_answer_is_recognised(tmp_path):
+    essay = cell("Model.", "markdown", "why", solution=True, grade=True, points=1)
+    assignment = nbgrader_assignment(tmp_path, {"ps1.ipynb": [essay]})
+    assert written(read_work(assignment, Copy(assignment, answered=False).set("why", WHY).files())) == WHY
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_script_keeps_its_accents(assignment, encoding):
+    work = read_work(assignment, {"ps1.py": f"{SCALE}\nname = 'Zoë’s café'".encode(encoding)})
+    assert any("name = 'Zoë’s café'" in cell.source for cell in work.notebooks[0].cells)
