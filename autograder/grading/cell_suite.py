@@ -30,6 +30,8 @@ from autograder.grading.context import HIDDEN_NAMES, Context
 from autograder.grading.protocol import Check, Noticed, Setup, Step
 from autograder.results import exact
 
+_UNPICKLING = ("load", "loads")
+
 
 def _description(cell: TemplateCell) -> str:
     """From the released cell's opening docstring or comment."""
@@ -42,7 +44,7 @@ class CellSuite:
         self._setup = setup
         self._cells: dict[str, CellSource] = {}
         self.checks: list[Check] = []
-        self.kept: list[object] | None = []
+        self._real_main = sys.modules["__main__"]  # stays alive while a stand-in has its place
         self._surveyed: set[str] = set()
         other_imports: list[str] = []
         for number, template in enumerate(setup.templates):
@@ -66,6 +68,9 @@ class CellSuite:
         modules += [name for cell in self._cells.values() for name in imported_modules(cell.text)]
         local = module_names([*setup.given_files, *setup.hidden_files])
         preload(name for name in modules if name.partition(".")[0] not in local)
+        # These leave hooks in the process, which another student must not meet.
+        hooks = local or any(cell.words & {*CURRENT_FIGURE, *_UNPICKLING} for cell in self._cells.values())
+        self.kept: list[object] | None = None if hooks else []
 
     def is_test_file(self, filename: str) -> bool:
         return filename.startswith(("<test", "<string>", self._setup.assignment_dir))
@@ -84,7 +89,7 @@ class CellSuite:
         names["__recorded__"] = self._recorded
         names.overrides = notebook.introspection(names, everything) | Evaluation(context, names).builtins()
         names.overrides["type"] = notebook.type_function(context)
-        self._main, sys.modules["__main__"] = sys.modules["__main__"], notebook.main_module(everything)
+        sys.modules["__main__"] = notebook.main_module(everything)
         for source, _ in context.job.cells:  # for `inspect.getsource`
             remember(source)
         seed_everything(self._setup.seed + 2)
@@ -96,7 +101,7 @@ class CellSuite:
             share_current_figure(context)
         if context.recording:
             guards.watch_libraries(context, words)
-        if context.recording or context.record.shared_files or not words.isdisjoint(("load", "loads")):
+        if context.recording or context.record.shared_files or not words.isdisjoint(_UNPICKLING):
             guards.guard_pickles(context)
 
     def survey(self) -> dict[str, bytes]:

@@ -11,7 +11,7 @@ from autograder.candidate.statements import imported_modules
 from autograder.candidate.ways import GIVEN
 from autograder.course.model import Assignment, Role
 from autograder.grading import machine
-from autograder.grading.hall import Hall
+from autograder.grading.hall import Hall, files_of_test_cells
 from autograder.grading.protocol import Catalogue, Record, decode, encode
 from autograder.grading.warm_desk import WarmDesk
 from autograder.sandbox import landlock
@@ -84,7 +84,8 @@ class WarmHall(Hall):
 
     def desk(self, number: int) -> WarmDesk:
         theirs, ours = (
-            Folder(self.scratch / f"desk-{number}" / name, self.assignment.files) for name in ("work", "tests")
+            Folder(self.scratch / f"desk-{number}" / name, self.assignment.files | more)
+            for name, more in (("work", {}), ("tests", files_of_test_cells(self.assignment)))
         )
         core = self._cores[number % len(self._cores)] if self._cores else None
         with ExitStack() as undo:

@@ -49,7 +49,7 @@ class LocalModules:
         self._editable, self._hidden = module_names(setup.editable_files), module_names(setup.hidden_files)
         self.local = module_names(setup.given_files) | self._editable | self._hidden
         self._shares_state = False
-        sys.meta_path.insert(0, self)  # type: ignore[arg-type]
+        sys.meta_path[:] = [self, *(each for each in sys.meta_path if not isinstance(each, LocalModules))]
 
     def begin_check(self) -> None:
         if self._shares_state != (self._context.habits.level >= SHARED_STATE):
