@@ -1,11 +1,11 @@
 import sys
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import click
 
 from autograder.cli._grades import reason_option, who_option
+from autograder.cli._progress import progress_bar
 
 
 @click.command()
@@ -31,22 +31,12 @@ def command(students: tuple[str, ...], no_sandbox: bool, everything: bool, **opt
     """Grade a folder of submissions (default: submitted/) or an LMS zip, and summarise the class."""
     from autograder.batch.grade import grade
 
-    with ExitStack() as stack:
-        bars: list[Any] = []
-
-        def progress(done: int, total: int) -> None:
-            if not bars:
-                label = f"Grading {total} submission{'s' * (total != 1)}"
-                bars.append(
-                    stack.enter_context(click.progressbar(length=total, label=label, show_pos=True, file=sys.stderr))
-                )
-            bars[0].update(done - bars[0].pos)
-
-        try:
+    try:
+        with progress_bar("Grading", "submission") as progress:
             summary = grade(students=students or None, sandbox=not no_sandbox, progress=progress, **options)
-        except KeyboardInterrupt:
-            kept = "Nothing was stored." if options["dry_run"] else "What was graded is kept: `grade` again carries on."
-            raise click.ClickException(f"Interrupted. {kept}") from None
+    except KeyboardInterrupt:
+        kept = "Nothing was stored." if options["dry_run"] else "What was graded is kept: `grade` again carries on."
+        raise click.ClickException(f"Interrupted. {kept}") from None
 
     from autograder.cli._summary import show_summary
 

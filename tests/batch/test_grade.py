@@ -20,6 +20,7 @@ from autograder.gradebook.model import HandIn
 from autograder.grading.invigilator import GraderFault
 from autograder.intake.model import Submission
 from tests.batch.lab import HALF, RIGHT, TESTS, WRONG, Lender, hand_in, notebook, warm_grader, write, write_course
+from tests.gradebook.real_nbgrader import nbgrader_gradebook
 from tests.nbgrader import build
 
 
@@ -231,8 +232,6 @@ main(["grade", "lab", "--jobs", "1"])
 
 
 def test_nbgraders_zero_for_late_work_is_never_dropped_in_silence(tmp_path, run):
-    from nbgrader.api import Gradebook as Theirs
-
     cells = [
         build.answer(f"### BEGIN SOLUTION\n{RIGHT}\n### END SOLUTION", "code"),
         build.graded("assert double(3) == 6", "t"),
@@ -242,7 +241,7 @@ def test_nbgraders_zero_for_late_work_is_never_dropped_in_silence(tmp_path, run)
     for student, day in [("ada", 5), ("bob", 6)]:
         write(tmp_path / f"submitted/{student}/lab/lab.ipynb", build.notebook(cells))
         write(tmp_path / f"submitted/{student}/lab/timestamp.txt", f"2026-10-0{day} 12:00:00.000000 UTC")
-    with Theirs(f"sqlite:///{tmp_path}/gradebook.db") as theirs:
+    with nbgrader_gradebook(tmp_path / "gradebook.db") as theirs:
         theirs.add_assignment("lab", duedate="2026-10-05 23:59:00 UTC")
     assert "Run `autograder import`" in run("grade", "lab", code=1)
     run("import")

@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 
 import pytest
-from nbgrader import api
 
 from autograder import import_, override
 from autograder.errors import AutograderError
+from tests.gradebook.real_nbgrader import nbgrader_gradebook
 from tests.gradebook.records import outline, record, result
 
 pytestmark = pytest.mark.filterwarnings("ignore:Object of type <Submitted")  # from within nbgrader
@@ -20,7 +20,7 @@ AUTOMATIC = result(**{"test": 1, "one/why": "a", "two/why": "b", "task": "c"})
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
     file = tmp_path_factory.mktemp("nbgrader") / "gradebook.db"
-    with api.Gradebook(f"sqlite:///{file}") as theirs:
+    with nbgrader_gradebook(file) as theirs:
         theirs.add_assignment("ps1", duedate="2026-10-05 23:59:00 UTC")
         for notebook, points in [("one", 3), ("two", 1)]:
             theirs.add_notebook(notebook, "ps1")
