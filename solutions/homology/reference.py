@@ -36,6 +36,6 @@ def homology_split(y, groups, fractions=(0.70, 0.15, 0.15), seed=0):
         members = np.flatnonzero(groups == cluster)
         deficits = wanting[np.unique(y[members])].sum(axis=0) / targets.sum(axis=0)
         chosen = rng.choice(np.flatnonzero(np.isclose(deficits, deficits.max())))
-        np.subtract.at(wanting, (y[members], chosen), 1)
+        wanting[:, chosen] -= np.bincount(y[members], minlength=len(targets))
         splits[chosen].extend(members)
     return tuple(np.sort(split) for split in splits)

@@ -153,10 +153,10 @@ def families(class_sizes, seed):
     return y[order], groups[order]
 
 
-# With these class sizes every target is exact in floating point, so ties do not depend on how deficits are computed.
-SMALL = families([60, 40, 20], seed=0)
+# These sizes and fractions make every target exact in floating point, so that rounding decides no tie.
+SMALL = families([80, 40, 20], seed=1)
 UNEVEN = families([37, 22, 13, 7], seed=1)
-UNEVEN_FRACTIONS = 0.5, 0.125, 0.375
+UNEVEN_FRACTIONS = 0.25, 0.5, 0.25
 LARGE = families([240, 170, 130, 110], seed=2)
 
 

@@ -95,6 +95,7 @@ class TestMcc:
     def test_absent_classes(self, student, reference):
         """Is right when a class is missing from one array or from both."""
         assert_agree(student.mcc, reference.mcc, *GAPS)
+        assert_agree(student.mcc, reference.mcc, *reversed(GAPS))
         assert_agree(student.mcc, reference.mcc, [0, 2, 2, 0, 2], [0, 2, 0, 0, 2])
 
     def test_undefined(self, student, reference):

@@ -12,9 +12,8 @@ def builddata(X, Y):
 def degree_kernel(A, B, degree):
     kernel = np.zeros((len(A), len(B)), dtype=np.int16)
     for words in sliding_window_view(np.vstack([A, B]).T, degree, axis=0):
-        # Words are compared as integers, which is many times faster than as text.
-        _, codes = np.unique(words, axis=0, return_inverse=True)
-        codes = codes.astype(np.min_scalar_type(codes.max()))
+        # Small integers compare many times faster than text, and there are only 4**6 words.
+        codes = np.unique(words, axis=0, return_inverse=True)[1].astype(np.int16)
         kernel += codes[: len(A), None] == codes[len(A) :]
     return kernel
 
@@ -22,7 +21,8 @@ def degree_kernel(A, B, degree):
 def predict(XZtrain, XZtest, Ttrain, degree):
     kernels = [degree_kernel(XZ, XZtrain, degree) for XZ in (XZtrain, XZtest)]
     svm = SVC(kernel="precomputed", C=1).fit(kernels[0], Ttrain)
-    return tuple(LETTERS[svm.decision_function(kernel).reshape(-1, 4).argmax(axis=1)] for kernel in kernels)
+    values = [svm.decision_function(kernel).reshape(len(kernel) // 4, 4) for kernel in kernels]
+    return tuple(LETTERS[part.argmax(axis=1)] for part in values)
 
 
 def structured_kernel(K, y1, y2):
@@ -44,7 +44,7 @@ def viterbi(x, w):
     local = np.outer(w[: len(x)] * x, labels)
     best, best_previous = local[0], []
     for i, coupling in enumerate(w[len(x) :], start=1):
-        scores = best[:, None] + 2 * coupling * np.outer(labels, labels) + local[i]
+        scores = best[:, None] + coupling * np.where(labels[:, None] == labels, 2, -2) + local[i]
         best_previous.append(scores.argmax(axis=0))
         best = scores.max(axis=0)
     path = [best.argmax()]

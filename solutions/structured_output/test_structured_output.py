@@ -107,7 +107,7 @@ def splice(reference, assignment_dir):
 def best_letters(reference, splice):
     """By degree and then set: for each sequence, the letters that the solver's tolerance cannot tell from the best."""
     letters = {}
-    for degree in (3, 4):
+    for degree in (3, 4, 5):
         kernels = [reference.degree_kernel(XZ, splice.train, degree) for XZ in (splice.train, splice.test)]
         svm = SVC(kernel="precomputed", C=1).fit(kernels[0], splice.targets)
         values = [svm.decision_function(kernel).reshape(-1, 4) for kernel in kernels]
@@ -134,9 +134,10 @@ class TestPredict:
         self.assert_best(student, splice, best_letters, 3, [1])
 
     @points(2)
-    def test_another_degree(self, student, splice, best_letters):
-        """Both are right at another degree too."""
-        self.assert_best(student, splice, best_letters, 4, [0, 1])
+    def test_other_degrees(self, student, splice, best_letters):
+        """Both are right at other degrees too."""
+        for degree in (4, 5):
+            self.assert_best(student, splice, best_letters, degree, [0, 1])
 
 
 @question("structured_kernel")
