@@ -17,9 +17,12 @@ from synthetic import COURSE, REFERENCE, Author
 from autograder.course import load_assignment
 from autograder.course.model import Files
 from autograder.files import write_files
+from autograder.gradebook.book import Gradebook
+from autograder.results import Status
 
 DEMO = COURSE / "build" / "demo"
 TIME_LIMIT = 2
+LEFT_TO_MARK = ("right-4", "right-5")
 # Each assignment, and the question in which a student's code crashes or loops.
 TROUBLE = {"metrics": "rmse", "homology": "leakage", "structured_output": "structured_kernel"}
 
@@ -86,6 +89,15 @@ def set_up(name: str) -> None:
     write_files(DEMO / "submitted", files)
 
 
+def mark(name: str) -> None:
+    """Stands in for a marker. Each synthetic written answer is the model answer, and so earns all its points."""
+    with Gradebook(DEMO) as book, book.edit(name, who="demo", why="the model answer, word for word") as edit:
+        for student, grade in book.grades(name).items():
+            for question in grade.questions:
+                if question.status is Status.UNMARKED and student not in LEFT_TO_MARK:
+                    edit.mark(student, question.name, question.max_points)
+
+
 def shown(path: Path | str) -> str:
     return shlex.quote(os.path.relpath(path))
 
@@ -105,10 +117,12 @@ def main() -> None:
         set_up(name)
     for name in TROUBLE:
         autograder("grade", name)
+        mark(name)
+    click.echo(f"\nThe demo has marked the written answers, and left those of {' and '.join(LEFT_TO_MARK)} for you.")
     autograder("export", "--format", "wide", "--out", "grades.csv")
     command = "autograder" if shutil.which("autograder") else shown(Path(sys.executable).with_name("autograder"))
     click.secho(f"\nThe gradebook's CSV is {shown(DEMO / 'grades.csv')}.", bold=True)
-    click.echo(f"To look through the class and mark its written answers: {command} -C {shown(DEMO)} serve")
+    click.echo(f"To look through the class and mark the rest: {command} -C {shown(DEMO)} serve")
 
 
 if __name__ == "__main__":
