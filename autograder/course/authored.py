@@ -1,24 +1,32 @@
-"""The files that an author keeps beside an assignment, in either format: settings, rubrics and known answers."""
+"""The files that an author keeps beside an assignment, in either format: settings, rubrics and known answers.
+
+Readers add what is wrong to `slips`, leave that part out, and go on.
+"""
 
 from __future__ import annotations
 
 import ast
 import os
+import re
 import tomllib
 from collections.abc import Iterable
 from fractions import Fraction
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_type_hints
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from autograder.course.model import Files, Question, RubricItem, Rules, Settings, Variant
-from autograder.errors import AutograderError
+from autograder.course.slips import suggest
 from autograder.results import parse_fraction
 
-T = TypeVar("T")
+T = TypeVar("T", bound=Struct)
+
+RUBRIC, EQUIVALENTS = "rubric.toml", "equivalent.toml"
+MISTAKES, ALTERNATIVES = "mistakes", "alternatives"
 
 
 class Config(Struct):
@@ -29,7 +37,12 @@ class Config(Struct):
     rules: dict[str, Rules] = {}
 
 
-class _Rubric(Struct, forbid_unknown_fields=True):
+class _Heading(Struct):
+    title: str = ""
+    questions: dict[str, Any] = {}
+
+
+class _Rubric(Struct):
     answer: str = ""
     rubric: tuple[RubricItem, ...] = ()
 
@@ -45,70 +58,104 @@ def read_files(folder: Path) -> Files:
     return dict(sorted(files.items()))
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path, slips: list[str]) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
-    except ValueError as error:
-        raise AutograderError(f"{path} is not valid TOML in UTF-8: {error}. Mend it and run again.") from error
+    except UnicodeDecodeError:
+        slips.append(f"{path}: it is not in UTF-8, as TOML must be. Save it as UTF-8.")
+    except (ValueError, RecursionError) as error:
+        advice = "Text needs straight quotes, and text with backslashes needs single ones."
+        slips.append(f"{path}: it is not valid TOML: {error}. {advice}")
+    return {}
 
 
-def _convert(table: object, kind: type[T], where: str) -> T:
-    try:
-        return msgspec.convert(table, kind, dec_hook=parse_fraction)
-    except msgspec.ValidationError as error:
-        keys = ", ".join(getattr(kind, "__struct_fields__", ()))
-        raise AutograderError(f"{where}: {error}." + (f" The keys here are {keys}." if keys else "")) from error
+@cache
+def _fields(kind: type) -> dict[str, Any]:
+    return get_type_hints(kind, include_extras=True)
 
 
-def read_config(path: Path) -> Config:
-    table = _read_toml(path)
-    title = _convert(table.pop("title", ""), str, f"{path}, title")
-    questions = _convert(table.pop("questions", {}), dict[str, Any], f"{path}, [questions]")
-    rules = {name: _convert(entry, Rules, f"{path}, [questions.{name}]") for name, entry in questions.items()}
-    return Config(title, _convert(table, Settings, str(path)), rules)
+def read_table(table: object, kind: type[T], where: str, slips: list[str], also: Iterable[str] = ()) -> T:
+    """Every field of `kind` needs a default. `also` are keys that are read elsewhere."""
+    fields, good = kind.__struct_fields__, {}
+    if not isinstance(table, dict):
+        slips.append(f"{where}: it should be a table with the keys {', '.join(fields)}.")
+        return kind()
+    for key, value in table.items():
+        if key not in fields:
+            slips.append(f"{where}: there is no key {key} here. {suggest(key, [*also, *fields])}")
+            continue
+        try:
+            good[key] = msgspec.convert(value, _fields(kind)[key], dec_hook=parse_fraction)
+        except (msgspec.ValidationError, ZeroDivisionError) as error:
+            slips.append(f"{where}: {key} has a wrong value. {str(error).replace('`$', f'`{key}')}.")
+    return kind(**good)
 
 
-def _refuse_unknown(names: Iterable[str], known: Iterable[str], path: Path, what: str) -> None:
-    if unknown := sorted(set(names) - set(known)):
-        raise AutograderError(
-            f"{path} names {', '.join(unknown)}, but the notebook has no such {what}. "
-            f"It has: {', '.join(known) or 'none'}."
-        )
+def read_config(path: Path, slips: list[str]) -> Config:
+    table, keys = read_toml(path, slips), _Heading.__struct_fields__
+    heading = read_table({key: table.pop(key) for key in keys if key in table}, _Heading, str(path), slips)
+    settings = read_table(table, Settings, str(path), slips, also=keys)
+    _check_dotted([*settings.forbid, *settings.preload], str(path), slips)
+    rules = {}
+    for name, entry in heading.questions.items():
+        rules[name] = read_table(entry, Rules, f"{path}, [questions.{name}]", slips)
+        _check_dotted(rules[name].forbid, f"{path}, [questions.{name}]", slips)
+    return Config(heading.title, settings, rules)
 
 
-def with_rules(questions: Iterable[Question], config: Config, path: Path) -> tuple[Question, ...]:
+def _check_dotted(names: Iterable[str], where: str, slips: list[str]) -> None:
+    advice = 'Write each like "sklearn.metrics" or "numpy.mean", in quotes of its own.'
+    odd = (name for name in names if not all(map(str.isidentifier, name.split("."))))
+    slips += (f"{where}: {name!r} is not the name of a module or function. {advice}" for name in odd)
+
+
+def with_rules(questions: Iterable[Question], config: Config, path: Path, slips: list[str]) -> tuple[Question, ...]:
     by_name = {question.name: question for question in questions}
-    _refuse_unknown(config.rules, by_name, path, "question")
+    for name in (name for name in config.rules if name not in by_name):
+        slips.append(f"{path}, [questions.{name}]: the notebook has no such question. {suggest(name, by_name)}")
     return tuple(replace(each, rules=config.rules.get(name, each.rules)) for name, each in by_name.items())
 
 
-def with_rubrics(questions: Iterable[Question], path: Path) -> tuple[Question, ...]:
+def with_rubrics(questions: Iterable[Question], path: Path, slips: list[str]) -> tuple[Question, ...]:
     by_name = {question.name: question for question in questions}
-    rubrics = {name: _convert(entry, _Rubric, f"{path}, [{name}]") for name, entry in _read_toml(path).items()}
-    _refuse_unknown(rubrics, [name for name, each in by_name.items() if each.manual], path, "written question")
-    for name, entry in rubrics.items():
-        question = by_name[name]
+    written = [name for name, question in by_name.items() if question.manual]
+    for name, table in read_toml(path, slips).items():
+        if name not in written:
+            slips.append(f"{path}, [{name}]: the notebook has no such written question. {suggest(name, written)}")
+            continue
+        question, entry = by_name[name], read_table(table, _Rubric, f"{path}, [{name}]", slips)
         if any(abs(item.points) > (question.points or Fraction()) for item in entry.rubric):
-            raise AutograderError(f"{path}, [{name}]: an item is worth more than the question's {question.points}.")
+            slips.append(f"{path}, [{name}]: an item is worth more than the question's {question.points}.")
         by_name[name] = replace(question, model_answer=entry.answer or question.model_answer, rubric=entry.rubric)
     return tuple(by_name.values())
 
 
-def read_variants(folder: Path, questions: Iterable[Question]) -> tuple[Variant, ...]:
-    """The known answers in mistakes/ or alternatives/."""
-    names = [question.name for question in questions]
-    paths = sorted([*folder.glob("*.py"), *folder.glob("*.ipynb")])
-    return tuple(_read_variant(path, names) for path in paths if path.name[0] != ".")
-
-
-def _read_variant(path: Path, questions: list[str]) -> Variant:
-    content = path.read_bytes()
-    if path.suffix != ".py":
-        return Variant(path.name, content)
+def read_python(content: bytes, path: Path, slips: list[str]) -> ast.Module | None:
     try:
-        module = ast.parse(content)
+        return ast.parse(content.decode("utf-8-sig", errors="replace"), path)
     except (SyntaxError, ValueError) as error:
-        raise AutograderError(f"{path} is not valid Python: {error}. Mend it or remove it.") from error
-    defined = {getattr(node, "name", None) for node in module.body}
-    hint = " ".join((ast.get_docstring(module) or "").split())
-    return Variant(path.name, content, hint, tuple(name for name in questions if name in defined))
+        line = f", line {error.lineno}" if isinstance(error, SyntaxError) and error.lineno else ""
+        cause = "it is not saved as UTF-8" if b"\0" in content else error.args[0]
+        slips.append(f"{path}{line}: it is not valid Python: {cause}.")
+        return None
+
+
+def defined_names(source: str) -> set[str]:
+    """What an author's code defines or assigns at the top level."""
+    return set(re.findall(r"^(?:(?:async )?def |class |(?=\w+ *=))(\w+)", source, re.MULTILINE))
+
+
+def read_variants(folder: Path, answers: dict[str, set[str]], slips: list[str]) -> tuple[Variant, ...]:
+    """The known answers in mistakes/ or alternatives/. `answers` has the names that answer each question."""
+    variants = []
+    for path in sorted(path for path in folder.glob("[!.]*") if path.suffix in (".py", ".ipynb")):
+        content = path.read_bytes()
+        if path.suffix == ".ipynb":
+            variants.append(Variant(path.name, content))
+        elif module := read_python(content, path, slips):
+            defined = defined_names(content.decode("utf-8-sig", errors="replace"))
+            # A constant or a helper of the same name as another answer's does not make this one of its variants.
+            questions = [name for name in answers if name in defined] or [q for q in answers if answers[q] & defined]
+            hint = " ".join((ast.get_docstring(module) or "").split())
+            variants.append(Variant(path.name, content, hint, tuple(questions)))
+    return tuple(variants)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from pathlib import Path, PurePosixPath
 
 from msgspec.structs import replace
 
-from autograder.course.authored import read_config, read_files, read_variants, with_rubrics, with_rules
+from autograder.course import authored
+from autograder.course.answers import answer_names
+from autograder.course.authored import ALTERNATIVES, EQUIVALENTS, MISTAKES, RUBRIC
 from autograder.course.model import Assignment, Question, Role, Template, TemplateCell
 from autograder.course.notebooks import RawCell, read_notebook
+from autograder.course.slips import Slips, without_slips
 from autograder.errors import AutograderError
 from autograder.results import exact
 
@@ -34,46 +36,61 @@ def load_assignment(course: Path, name: str) -> Assignment:
         )
     if name not in names:
         raise AutograderError(f"This course has no assignment named {name!r}. It has: {', '.join(names)}.")
-    public, solutions = load_release(course / "assignments" / name), course / "solutions" / name
-    secret = read_files(solutions)
+    slips: list[str] = []
+    solutions = course / "solutions" / name
+    secret = authored.read_files(solutions)
     reference = {file: secret.pop(file) for file in _REFERENCES if file in secret}
     if len(reference) != 1:
-        raise AutograderError(f"{solutions} needs one reference solution: {' or '.join(_REFERENCES)}.")
-    return replace(
+        slips.append(f"{solutions} needs one reference solution: {' or '.join(_REFERENCES)}.")
+    if CONFIG in secret:
+        slips.append(f"{solutions / CONFIG}: settings are not read here. Move them to assignments/{name}/{CONFIG}.")
+    public = _load_public(course / "assignments" / name, None, slips)
+    answers = answer_names(public.templates)
+    assignment = replace(
         public,
         name=name,
-        questions=with_rubrics(public.questions, solutions / "rubric.toml"),
+        questions=authored.with_rubrics(public.questions, solutions / RUBRIC, slips),
         reference=reference,
         hidden_tests={
             file: content
             for file, content in secret.items()
-            if file != "rubric.toml" and not file.startswith(("mistakes/", "alternatives/"))
+            if file.partition("/")[0] not in (RUBRIC, EQUIVALENTS, MISTAKES, ALTERNATIVES)
         },
-        mistakes=read_variants(solutions / "mistakes", public.questions),
-        alternatives=read_variants(solutions / "alternatives", public.questions),
+        mistakes=authored.read_variants(solutions / MISTAKES, answers, slips),
+        alternatives=authored.read_variants(solutions / ALTERNATIVES, answers, slips),
     )
+    if len(reference) != 1:
+        raise Slips(slips)
+    return without_slips(assignment, slips)
 
 
 def load_release(folder: Path, notebook: str | None = None) -> Assignment:
     """The part that students have. In a student's own folder, `notebook` says which of several is the template."""
-    config = read_config(folder / CONFIG)
-    files = read_files(folder)
+    slips: list[str] = []
+    return without_slips(_load_public(folder, notebook, slips), slips)
+
+
+def _load_public(folder: Path, notebook: str | None, slips: list[str]) -> Assignment:
+    config = authored.read_config(folder / CONFIG, slips)
+    files = authored.read_files(folder)
     del files[CONFIG]
     notebooks = [notebook] if notebook else [file for file in files if file.endswith(".ipynb") and "/" not in file]
     if len(notebooks) != 1:
-        raise AutograderError(f"{folder} needs one template notebook, but has {', '.join(notebooks) or 'none'}.")
+        raise Slips([*slips, f"{folder} needs one template notebook, but has {', '.join(notebooks) or 'none'}."])
     blank = {notebooks[0]: files.pop(notebooks[0])}
     path = folder / notebooks[0]
-    cells = read_notebook(blank[notebooks[0]], str(path))
-    template = Template(notebooks[0], tuple(_template_cell(cell, index, path) for index, cell in enumerate(cells)))
-    if notebook is None and (repeated := [id for id, n in Counter(c.id for c in template.cells).items() if n > 1]):
-        raise AutograderError(f"{path}: more than one cell has the id {', '.join(repeated)}. Give each its own.")
+    try:
+        raw = read_notebook(blank[notebooks[0]], str(path))
+    except AutograderError as error:
+        raise Slips([*slips, str(error)]) from error
+    # A student may copy an answer cell, and that is no slip.
+    cells, questions = _read_cells(raw, path, slips if notebook is None else [])
     visible_tests = {file: files.pop(file) for file in list(files) if _is_test(PurePosixPath(file))}
     return Assignment(
         name=folder.resolve().name,
         title=config.title or folder.resolve().name,
-        templates=(template,),
-        questions=with_rules(_questions(template, cells, path), config, folder / CONFIG),
+        templates=(Template(notebooks[0], tuple(cells)),),
+        questions=authored.with_rules(questions, config, folder / CONFIG, slips),
         files=files,
         reference={},
         blank=blank,
@@ -86,37 +103,38 @@ def _is_test(path: PurePosixPath) -> bool:
     return path.match("test_*.py") or path.name == "conftest.py"
 
 
-def _template_cell(cell: RawCell, index: int, path: Path) -> TemplateCell:
-    marks = cell.metadata.get("nbgrader") or {}
-    name = marks.get("grade_id")
-    if marks.get("solution") or marks.get("task"):
-        if not name:
-            raise AutograderError(f"{path}, cell {index + 1}: an answer cell needs a grade_id, its question's name.")
-        role = Role.TEXT if marks.get("task") else Role.ANSWER
-        return TemplateCell(name, role, cell.kind, cell.source, question=name, notebook_id=cell.id)
-    if marks.get("grade"):
-        raise AutograderError(
-            f"{path}, cell {index + 1} is marked as a test. In this format tests are pytest files: move it to one."
-        )
-    role = (
-        Role.TEXT if cell.kind != "code" else Role.TRY_IT if "try-it" in cell.metadata.get("tags", ()) else Role.GIVEN
-    )
-    identity = name or cell.id or f"cell-{index}"
-    return TemplateCell(identity, role, cell.kind, cell.source, locked=bool(marks.get("locked")), notebook_id=cell.id)
-
-
-def _questions(template: Template, cells: list[RawCell], path: Path) -> list[Question]:
-    questions, prose = [], ""
-    for cell, raw in zip(template.cells, cells, strict=True):
+def _read_cells(raw: list[RawCell], path: Path, slips: list[str]) -> tuple[list[TemplateCell], list[Question]]:
+    cells, questions, prose = [], [], ""
+    first_with_id: dict[str, int] = {}
+    for index, each in enumerate(raw):
+        where = f"{path}, cell {index + 1}"
+        cells.append(cell := _template_cell(each, index, where, slips))
+        if (first := first_with_id.setdefault(cell.id, index)) != index:
+            slips.append(f"{where}: its id {cell.id} repeats that of cell {first + 1}. Give each cell its own.")
         prose = cell.source if cell.role is Role.TEXT else prose
         if cell.question is None:
             continue
-        marks = raw.metadata["nbgrader"]
-        if cell.kind == "code" and not marks.get("grade"):
+        if cell.kind == "code" and not each.nbgrader.get("grade"):
             questions.append(Question(cell.question))
             continue
-        points = marks.get("points")
-        if type(points) not in (int, float) or not 0 <= points < float("inf"):
-            raise AutograderError(f"{path}, cell {cell.id}: a written answer needs a number of points in its metadata.")
+        points = each.nbgrader.get("points")
+        if not isinstance(points, int | float) or isinstance(points, bool) or not 0 <= points < float("inf"):
+            slips.append(f"{where} ({cell.id}): a written answer needs a number of points in its metadata.")
+            points = 0
         questions.append(Question(cell.question, manual=True, points=exact(points), prompt=prose))
-    return questions
+    return cells, questions
+
+
+def _template_cell(cell: RawCell, index: int, where: str, slips: list[str]) -> TemplateCell:
+    marks = cell.nbgrader
+    name = str(marks.get("grade_id") or "")
+    if marks.get("solution") or marks.get("task"):
+        if name:
+            role = Role.TEXT if marks.get("task") else Role.ANSWER
+            return TemplateCell(name, role, cell.kind, cell.source, question=name, notebook_id=cell.id)
+        slips.append(f"{where}: an answer cell needs a grade_id, its question's name.")
+    elif marks.get("grade"):
+        slips.append(f"{where} is marked as a test. In this format tests are pytest files: move it to one.")
+    role = Role.TEXT if cell.kind != "code" else Role.TRY_IT if "try-it" in cell.tags else Role.GIVEN
+    identity = name or cell.id or f"cell-{index}"
+    return TemplateCell(identity, role, cell.kind, cell.source, locked=bool(marks.get("locked")), notebook_id=cell.id)

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import glob
-import re
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from autograder.course import authored
-from autograder.course.model import Assignment, Template, Variant
+from autograder.course.answers import answer_names
+from autograder.course.model import Assignment
 from autograder.course.nbgrader.config import CONFIG_FILES, Config, read_config
 from autograder.course.nbgrader.extras import editable, read_extras
 from autograder.course.nbgrader.masters import Master, master_paths, read_master
 from autograder.course.nbgrader.templates import build_templates
+from autograder.course.slips import without_slips
 from autograder.errors import AutograderError
 
 __all__ = ["assignment_names", "is_course", "load_assignment", "read_config", "read_masters", "submissions_folder"]
@@ -52,18 +53,16 @@ def load_assignment(course: Path, name: str) -> Assignment:
     extras = read_extras(config, name, masters)
 
     ours = course / "solutions" / name
-    options = authored.read_config(ours / "assignment.toml")
-    questions = authored.with_rules(questions, options, ours / "assignment.toml")
-    questions = authored.with_rubrics(questions, ours / "rubric.toml")
+    slips: list[str] = []
+    options = authored.read_config(ours / "assignment.toml", slips)
+    questions = authored.with_rules(questions, options, ours / "assignment.toml", slips)
+    questions = authored.with_rubrics(questions, ours / authored.RUBRIC, slips)
     # nbgrader hands an editable file out as it is, so source/ seldom holds its solution.
     solved = extras.solved | {
         path: (ours / path).read_bytes() for path in editable(config, name) if (ours / path).is_file()
     }
-
-    def variants(folder: str) -> tuple[Variant, ...]:
-        return tuple(_with_questions(each, templates) for each in authored.read_variants(ours / folder, questions))
-
-    return Assignment(
+    answers = answer_names(templates)
+    assignment = Assignment(
         name=name,
         title=options.title or name,
         templates=templates,
@@ -74,10 +73,11 @@ def load_assignment(course: Path, name: str) -> Assignment:
         hidden_tests=extras.hidden,
         settings=replace(options.settings, time_limit=options.settings.time_limit or config.time_limit),
         editable=editable(config, name),
-        mistakes=variants("mistakes"),
-        alternatives=variants("alternatives"),
+        mistakes=authored.read_variants(ours / authored.MISTAKES, answers, slips),
+        alternatives=authored.read_variants(ours / authored.ALTERNATIVES, answers, slips),
         secret_paths=(str(masters[0].path.parent.resolve()),),
     )
+    return without_slips(assignment, slips)
 
 
 def _names(config: Config) -> list[str]:
@@ -86,17 +86,3 @@ def _names(config: Config) -> list[str]:
     folders = glob.glob(glob.escape(before) + "*" + glob.escape(after))
     names = (folder.removeprefix(before).removesuffix(after) for folder in folders)
     return sorted(name for name in names if Path(before + name + after).is_dir() and master_paths(config, name))
-
-
-def _with_questions(variant: Variant, templates: tuple[Template, ...]) -> Variant:
-    """Questions are named after test cells here, so a variant's are those whose answers define what it does."""
-    if not variant.name.endswith(".py"):
-        return variant
-    redefined = _definitions(variant.content.decode(errors="replace"))
-    cells = (cell for template in templates for cell in template.cells if cell.master != cell.source)
-    questions = (cell.question for cell in cells if cell.role == "answer" and redefined & _definitions(cell.master))
-    return replace(variant, questions=tuple(filter(None, dict.fromkeys(questions))))
-
-
-def _definitions(source: str) -> set[str]:
-    return set(re.findall(r"^(?:(?:async )?def |class |(?=\w+ *=))(\w+)", source, re.MULTILINE))
