@@ -29,6 +29,7 @@ _HOMES = {
     "groups": "autograder.reports.groups",
     "report": "autograder.reports.class_report",
     "release": "autograder.authoring.release",
+    "validate": "autograder.authoring.validate",
 }
 
 __all__ = sorted(_HOMES)

@@ -1,0 +1,68 @@
+"""What `validate` found."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+
+class Finding(Struct, frozen=True):
+    """`text` opens with the file and the cell or line. A warning does not make the assignment unsound."""
+
+    text: str
+    is_warning: bool = False
+
+
+def problem(place: object, what: str) -> Finding:
+    return Finding(f"{place}: {what}")
+
+
+def warning(place: object, what: str) -> Finding:
+    return Finding(f"{place}: {what}", is_warning=True)
+
+
+def listed(names: Iterable[str]) -> str:
+    *first, last = names
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+class Change(Struct, frozen=True):
+    """One small change to the reference. The texts are of one statement, in a standard layout."""
+
+    question: str
+    place: str
+    before: str
+    after: str
+
+
+class Mutation(Struct):
+    caught: int = 0
+    survivors: list[Change] = []  # they earn every point, and no one has said why they should
+    equivalent: list[tuple[Change, str]] = []  # with the author's reason
+    marks_file: str = ""
+
+    @property
+    def total(self) -> int:
+        return self.caught + len(self.survivors) + len(self.equivalent)
+
+
+class Validation(Struct):
+    assignment: str
+    problems: list[str] = []
+    warnings: list[str] = []
+    summary: str = ""  # of what was graded; empty where nothing could be
+    mutation: Mutation | None = None  # None where mutants were skipped
+
+    @property
+    def is_sound(self) -> bool:
+        return not self.problems and not (self.mutation and self.mutation.survivors)
+
+    def __bool__(self) -> bool:
+        return self.is_sound
+
+    def add(self, findings: Iterable[Finding]) -> None:
+        for finding in findings:
+            found = self.warnings if finding.is_warning else self.problems
+            if finding.text not in found:
+                found.append(finding.text)

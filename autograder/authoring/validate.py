@@ -1,0 +1,140 @@
+"""Proves an assignment sound, or says all that is wrong with it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from autograder.authoring import soundness
+from autograder.authoring.equivalents import Mark, read_marks
+from autograder.authoring.findings import Finding, Validation, problem
+from autograder.authoring.leaks import leaks
+from autograder.authoring.lint import lint
+from autograder.authoring.mutants import mutants as make_mutants
+from autograder.authoring.mutation import MutationTest, hasty_grader
+from autograder.authoring.places import Places
+from autograder.authoring.release_faults import release_faults
+from autograder.course import assignment_names, load_assignment, native
+from autograder.course.authored import EQUIVALENTS
+from autograder.course.model import Assignment
+from autograder.course.slips import Slips
+from autograder.errors import AutograderError
+from autograder.grading.grader import Grader
+from autograder.results import format_points
+
+Progress = Callable[[int, int], None]
+
+
+class Validations(list[Validation]):
+    """True only if every assignment is sound."""
+
+    def __bool__(self) -> bool:
+        return all(self)
+
+
+def validate(
+    name: str | None = None,
+    *,
+    course: str | Path = ".",
+    mutants: bool = True,
+    jobs: int | None = None,
+    progress: Progress = lambda done, total: None,
+) -> Validations:
+    """Validate one assignment, or all. `progress` counts each assignment's mutants."""
+    course = Path(course)
+    return Validations(_validate(course, each, mutants, jobs, progress) for each in names_to_validate(course, name))
+
+
+def names_to_validate(course: Path, name: str | None) -> list[str]:
+    """A folder that lacks only its settings is among them, so that it is reported rather than passed over."""
+    unfinished = [path.parent.name for path in course.glob("assignments/[!.]*/*.ipynb")]
+    names = assignment_names(course)
+    if native.assignment_names(course) or not names:
+        names = sorted({*names, *unfinished})
+    if not names or (name is not None and name not in names):
+        load_assignment(course, name or "")  # raises, and says what there is
+    return names if name is None else [name]
+
+
+def _validate(course: Path, name: str, mutants: bool, jobs: int | None, progress: Progress) -> Validation:
+    report, assignment = Validation(name), None
+    config = course / "assignments" / name / native.CONFIG
+    if name not in assignment_names(course):
+        report.add([problem(config, f'it is missing. Write it, with a line such as title = "{name}".')])
+        return report
+    with _reporting(report):
+        try:
+            assignment = load_assignment(course, name)
+        except Slips as slips:
+            report.add(map(Finding, slips.messages))
+            assignment = slips.rest
+    with _reporting(report):
+        # The native loader has reported repeated ids in its own words.
+        said = any("repeats that of" in text for text in report.problems)
+        report.add(Finding(text) for text in release_faults(course, name) if not (said and "repeats that of" in text))
+    if assignment is not None:
+        places, unreadable = Places(course, assignment), list[str]()
+        marks = list(read_marks(places.solutions / EQUIVALENTS, unreadable))
+        report.add([*map(Finding, unreadable), *lint(assignment, places), *leaks(assignment, places)])
+        _grade(assignment, places, report, marks if mutants else None, jobs, progress)
+    return report
+
+
+@contextmanager
+def _reporting(report: Validation) -> Iterator[None]:
+    """An error ends only its own part of the validation."""
+    try:
+        yield
+    except AutograderError as error:
+        report.add([Finding(str(error))])
+    except OSError as error:
+        report.add([problem(error.filename or report.assignment, f"{error.strerror or error}.")])
+
+
+def _grade(
+    assignment: Assignment,
+    places: Places,
+    report: Validation,
+    marks: list[Mark] | None,
+    jobs: int | None,
+    progress: Progress,
+) -> None:
+    unproven: set[str] = set()
+    with _reporting(report), ExitStack() as graders:
+        # They start side by side.
+        usual = graders.enter_context(Grader(assignment, jobs=jobs, sandbox=None))
+        reseeded = graders.enter_context(Grader(assignment, jobs=1, sandbox=None, seed=1))
+        tight = graders.enter_context(Grader(soundness.tightened(assignment), jobs=1, sandbox=None, seed=2))
+        proof = soundness.Soundness(usual, places)
+        unproven = proof.unproven
+        report.add(proof.reference())
+        report.add(proof.again(reseeded, " with another seed"))
+        report.add(proof.again(tight, " with another seed, a third of the time, and half the memory and disk"))
+        report.add([*proof.template(), *proof.mistakes(), *proof.alternatives()])
+        report.add(proof.alternatives(reseeded, " with another seed"))
+        report.summary = _summary(usual)
+        if marks is not None:
+            test = MutationTest(marks, str(places.solutions / EQUIVALENTS))
+            chosen = [mutant for mutant in make_mutants(assignment, places) if mutant.questions[0] not in unproven]
+            hasty = graders.enter_context(hasty_grader(usual))
+            # Limits that even the reference misses would make every mutant look caught.
+            fits = len(soundness.losses(hasty.grade(assignment.reference, hints=False))) <= len(unproven)
+            report.add(test.run(hasty if fits else usual, chosen, progress))
+            report.add(test.stale_marks(unproven))
+            report.mutation = test.outcome
+    if assignment.visible_tests or assignment.has_test_cells:
+        with _reporting(report), Grader(assignment, jobs=1, sandbox=False, visible=True) as visible:
+            report.add(soundness.visible_findings(visible, places, unproven))
+
+
+def _summary(grader: Grader) -> str:
+    outline, assignment = grader.outline, grader.assignment
+    counts = {
+        "question": len(outline.questions),
+        "check": sum(len(question.checks) for question in outline.questions),
+        "mistake": len(assignment.mistakes),
+        "alternative": len(assignment.alternatives),
+    }
+    parts = (f"{count} {thing}{'s' * (count != 1)}" for thing, count in counts.items())
+    return ", ".join([f"{format_points(outline.max_points)} points", *parts])
