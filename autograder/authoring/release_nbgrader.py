@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import unquote
 
 import nbformat
+from nbclient.exceptions import CellExecutionError
 from nbgrader import preprocessors
 from nbgrader.nbgraderformat import MetadataValidator
 
@@ -59,8 +60,9 @@ def student_files(course: Path, name: str) -> Files:
                         notebook, resources = step(config=options, log=_QUIET).preprocess(notebook, resources)
                     files[master.path.name] = nbformat.writes(_tidied(notebook)).encode() + b"\n"
             except Exception as error:
-                cause = " ".join(str(getattr(error, "evalue", error)).split())[:300] or repr(error)
-                raise AutograderError(f"{master.path}: nbgrader cannot release it. Mend this: {cause}") from error
+                ran = f"{error.ename} {error.evalue}" if isinstance(error, CellExecutionError) else ""
+                cause = f"it raises {ran} when run for AUTOTEST" if ran else " ".join(str(error).split()) or repr(error)
+                raise AutograderError(f"{master.path}: nbgrader cannot release it. Mend this: {cause[:400]}") from error
     return files
 
 

@@ -16,7 +16,6 @@ import numpy as np
 from autograder.bridge.ambient import SEEDS, seed_everything
 from autograder.bridge.proxy import is_proxy
 from autograder.candidate.preload import preload
-from autograder.candidate.shell import execute
 from autograder.candidate.statements import imported_modules, remember, statements
 from autograder.course.model import Role, TemplateCell
 from autograder.grading.cells import guards, notebook
@@ -26,7 +25,7 @@ from autograder.grading.cells.modules import CURRENT_FIGURE, LocalModules, modul
 from autograder.grading.cells.names import DATA, Names
 from autograder.grading.cells.source import CellSource, Line, reads
 from autograder.grading.cells.table import Table
-from autograder.grading.context import HIDDEN_NAMES, Context
+from autograder.grading.context import HIDDEN_NAMES, Context, NothingRecorded
 from autograder.grading.protocol import Check, Noticed, Setup, Step
 from autograder.results import exact
 
@@ -99,8 +98,7 @@ class CellSuite:
         self._shares_figures = not words.isdisjoint(CURRENT_FIGURE)
         if self._shares_figures:
             share_current_figure(context)
-        if context.recording:
-            guards.watch_libraries(context, words)
+        self._libraries = guards.LibraryWatch(context.bridge, words) if context.recording else None
         if context.recording or context.record.shared_files or not words.isdisjoint(_UNPICKLING):
             guards.guard_pickles(context)
 
@@ -113,6 +111,8 @@ class CellSuite:
         texts = self._context.habits.texts
         if self._context.recording:
             texts[key] = compute()
+        if key not in texts:
+            raise NothingRecorded("the reference solution did not get as far as this AUTOTEST")
         return texts[key]
 
     def run(self, step: Step) -> Fraction | None:
@@ -128,7 +128,7 @@ class CellSuite:
         namespace, value = self._context.namespace, None
         namespace.update(notebook.history(self._history))
         for line in cell.lines:
-            value = execute(line.statement, namespace)
+            value = notebook.run(line.statement, namespace)
         return value
 
     def _run_sealed(self, step: Step, cell: CellSource) -> Any:
@@ -153,6 +153,8 @@ class CellSuite:
             raise
         finally:
             names.forget_fetched()
+            if self._libraries:
+                self._libraries.end_check()
             if not (context.recording or context.habits.changes_arguments):
                 bridge.restore_originals()  # or an answer could edit the data of later tests
         return value
@@ -171,7 +173,7 @@ class CellSuite:
         guards.refuse_running_their_files(line, self._setup)
         try:
             with self._mirror.following(line):
-                return execute(line.statement, scope)
+                return notebook.run(line.statement, scope)
         finally:
             if before is not None:
                 changed = (

@@ -20,6 +20,10 @@ class MissingName(AttributeError):
     """The submission does not define what a test asks for."""
 
 
+class NothingRecorded(Exception):
+    """A check needs a value from the reference's run, which failed before giving it. That is no fault of a student."""
+
+
 @dataclass
 class Context:
     job: Job
@@ -43,6 +47,10 @@ class Context:
 
 class Suite(Protocol):
     checks: list[Check]
+
+    @property
+    def kept(self) -> list[object] | None:
+        """What its tests keep between sittings, beside their modules. None where that cannot be told."""
 
     def is_test_file(self, filename: str) -> bool: ...
 

@@ -64,7 +64,7 @@ def rehearse(run: Run, checks: list[Check], sealed: bool) -> Rehearsal:
                 runs, failing, levels = again, _failing(again, checks), trial
     unsealable = {check: why for check, why in failing.items() if check not in broken}
     habits = {check: outcome.habits or Habits() for check, outcome in _outcomes(runs).items()}
-    for check in unsealable:
+    for check in failing:
         theirs = _outcomes(beside)[check].habits or Habits()
         habits[check].ending, habits[check].texts, habits[check].seconds = theirs.ending, theirs.texts, theirs.seconds
     summaries = [minutes.summary for minutes in runs if minutes.summary]
@@ -80,8 +80,8 @@ def rehearse(run: Run, checks: list[Check], sealed: bool) -> Rehearsal:
 
 def _refuse_missing_packages(runs: list[Minutes], failing: Mapping[str, str]) -> None:
     texts = [*failing.values(), *(text for minutes in runs for _, text in minutes.notices)]
-    missing = {name for text in texts for name in re.findall(r"ModuleNotFoundError: No module named '([^'.]+)", text)}
-    if missing := missing - {"google"}:
+    missing = {name for text in texts for name in re.findall(r"ModuleNotFoundError: No module named '([^']+)", text)}
+    if missing := missing - {"google", "google.colab"}:
         raise AutograderError(
             f"The reference solution needs {', '.join(sorted(missing))}, which this Python lacks, so no one was "
             "graded. Install it beside autograder and run again."

@@ -19,7 +19,7 @@ from autograder.bridge.proxy import is_proxy
 from autograder.bridge.trusted import Bridge
 from autograder.candidate.shell import Shell
 from autograder.grading import behaviour
-from autograder.grading.context import Context, MissingName, Suite
+from autograder.grading.context import Context, MissingName, NothingRecorded, Suite
 from autograder.grading.exchange import FileExchange
 from autograder.grading.protocol import (
     Began,
@@ -191,6 +191,8 @@ class Sitting:
 
 
 def _status(error: BaseException) -> Status:
+    if isinstance(error, NothingRecorded) and "from_student" not in vars(error):
+        return Status.GRADER_ERROR
     if isinstance(error, NotImplementedError | MissingName):
         return Status.UNANSWERED
     if isinstance(error, OSError) and error.args[:1] == (errno.ENOSPC,):

@@ -106,7 +106,9 @@ class Venue:
         limits = rehearsal.time_limits(assignment, checks, played, options.time_limits)
         listed = assignment.settings.unsealed
         allowed = options.allow_unsealed or options.visible  # visible tests hold no secret and earn no points
-        unsealed = frozenset(c.id for c in checks if allowed or c.id in listed or c.question in listed)
+        named = [check for check in checks if check.id in listed or check.question in listed]
+        unsealed = frozenset(check.id for check in (checks if allowed else named)) - played.broken.keys()
+        unsealed |= {check.id for check in named if check.cell}  # an nbgrader master need not hold a solution
         stand_ins = assignment.settings.charge_slips_once and bool(hall.setup.reference)
         self.exam = Exam(assignment, checks, limits, hall.sealed, unsealed, stand_ins)
         return rehearsal.outline(assignment, checks, played, limits)

@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from autograder.bridge.objects import find_loaded, is_installed
-from autograder.bridge.trusted import Refused, Unsendable
+from autograder.bridge.trusted import Bridge, Refused, Unsendable
 from autograder.grading.cells.source import Line
 from autograder.grading.context import Context
 from autograder.grading.protocol import Setup
@@ -22,17 +22,25 @@ _PROGRAMS = (".py", ".sh", ".c", ".cpp", ".ipynb", "Makefile")
 _PLAIN_BUILTINS = frozenset({"set", "frozenset", "complex", "bytearray", "range", "slice", "list", "dict", "object"})
 
 
-def watch_libraries(context: Context, words: set[str]) -> None:
+class LibraryWatch:
     """A patch in the examiner does not reach the student's code, so a test's ban would silently let anything pass."""
-    bridge, originals = context.bridge, list(_library_callables(words))
-    assert bridge
 
-    def look() -> None:
-        for owner, members, name, value in originals:
+    def __init__(self, bridge: Bridge, words: set[str]) -> None:
+        self._bridge, self._words = bridge, words
+        self._originals, self._patched = list(_library_callables(words)), ""
+        bridge.before_request.append(self._look)
+
+    def _look(self) -> None:
+        for owner, members, name, value in self._originals:
             if members.get(name) is not value and (owner, name) not in _CROSS_THE_BRIDGE:
-                bridge.fault = Unsendable(f"a test patches {owner}.{name}")
+                self._patched = f"{owner}.{name}"
 
-    bridge.before_request.append(look)
+    def end_check(self) -> None:
+        """A patch that is never undone counts against the first check that calls the student's code under it."""
+        if self._patched and any(request[0] == "call" for request, _ in self._bridge.calls):
+            self._bridge.fault = Unsendable(f"a test patches {self._patched}")
+            self._originals = list(_library_callables(self._words))
+        self._patched = ""
 
 
 def _library_callables(words: set[str]) -> Iterator[tuple[str, Any, str, Any]]:

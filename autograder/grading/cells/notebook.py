@@ -11,6 +11,8 @@ from typing import Any
 from autograder.bridge.kinds.kind import plain
 from autograder.bridge.proxy import is_proxy, loaded_class
 from autograder.candidate.outputs import Outputs
+from autograder.candidate.shell import execute
+from autograder.candidate.statements import Statement
 from autograder.grading.cells.mirror import ABSENT, Mirror
 from autograder.grading.cells.names import Names
 from autograder.grading.context import Context
@@ -53,6 +55,15 @@ class Globals(MutableMapping[str, Any]):
 
     def copy(self) -> dict[str, Any]:
         return dict(self)
+
+
+def run(statement: Statement, scope: dict[str, Any]) -> Any:
+    """Where a magic such as `%%capture` only shows an error and goes on, the test has failed all the same."""
+    vars(sys).pop("last_value", None)
+    value = execute(statement, scope)
+    if "get_ipython" in statement.mentions and (error := vars(sys).pop("last_value", None)):
+        raise error
+    return value
 
 
 def main_module(everything: Globals) -> ModuleType:
@@ -126,12 +137,8 @@ def type_function(context: Context) -> type:
 def _start_ipython(names: Names) -> Any:
     from autograder.candidate import ipython
 
-    def fail(*_: Any, **__: Any) -> None:
-        raise  # where IPython would show an error and go on, as under `%%capture`, the test has failed
-
     before = set(names.globals)
     shell = ipython.start(names.module, Outputs())
-    shell.showtraceback = shell.showsyntaxerror = fail
     for name in names.globals.keys() - before:
         del names.globals[name]
     return shell
