@@ -6,16 +6,21 @@ import builtins
 import pkgutil
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from difflib import get_close_matches
 from functools import cache
 from importlib.util import find_spec
+
+from msgspec.structs import replace
 
 from autograder.authoring.findings import Finding, problem, warning
 from autograder.authoring.places import Places
 from autograder.candidate.statements import statements
 from autograder.course.authored import ALTERNATIVES, EQUIVALENTS, MISTAKES, RUBRIC, read_python
 from autograder.course.model import Assignment, Role
+from autograder.course.rules import Code, Rulebook
 from autograder.course.slips import suggest
+from autograder.errors import UnclearSubmission
 from autograder.results import format_points
 
 _SELF_CHECK = re.compile(r"""^autograder\.check\(["'](\w+)["']\)""", re.MULTILINE)
@@ -39,6 +44,7 @@ def lint(assignment: Assignment, places: Places) -> Iterator[Finding]:
             yield warning(f"{places.solutions / RUBRIC}, [{question.name}]", f"the question is worth {worth}.")
     if places.is_native:
         yield from _template_findings(assignment, places)
+        yield from _unlocked_helpers(assignment, places)
 
 
 def _misnamed_files(places: Places) -> Iterator[Finding]:
@@ -68,6 +74,20 @@ def _template_findings(assignment: Assignment, places: Places) -> Iterator[Findi
             yield problem(place, f"it checks {name}, which is no question. {suggest(name, checked)}")
         if cell.role is not Role.ANSWER and re.search(r"^    raise NotImplementedError", cell.source, re.MULTILINE):
             yield warning(place, 'it looks like an answer cell, but its metadata lacks "solution": true.')
+
+
+def _unlocked_helpers(assignment: Assignment, places: Places) -> Iterator[Finding]:
+    """`check` has no untouched template, so it takes a given cell for the student's unless that is locked."""
+    given = [cell.source for cell in assignment.templates[0].cells if cell.role is Role.GIVEN]
+    cells = list(map(Code, [*given, assignment.reference.get("reference.py", b"").decode("utf-8-sig", "replace")]))
+    with suppress(UnclearSubmission):  # grading the reference reports it
+        in_grading = Rulebook(assignment).breaches(cells)
+        for question, use in Rulebook(replace(assignment, reference={})).breaches(cells).items():
+            if question not in in_grading:
+                advice = 'Set "locked": true in that cell, or `check` will blame the student.'
+                yield problem(
+                    places.question(question), f"it needs a given cell that uses the forbidden {use}. {advice}"
+                )
 
 
 def _forbidden_names(assignment: Assignment, places: Places) -> Iterator[Finding]:

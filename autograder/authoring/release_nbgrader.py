@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
+import re
 import tempfile
 import warnings
 from pathlib import Path
@@ -15,8 +16,9 @@ from nbclient.exceptions import CellExecutionError
 from nbgrader import preprocessors
 from nbgrader.nbgraderformat import MetadataValidator
 
-from autograder.course.model import Files
-from autograder.course.nbgrader import read_config, read_masters
+from autograder.course.answers import answer_names
+from autograder.course.model import Assignment, Files, Role
+from autograder.course.nbgrader import load_assignment, read_config, read_masters
 from autograder.course.nbgrader.autotest import templates_file
 from autograder.course.nbgrader.config import load_options
 from autograder.course.nbgrader.extras import read_extras
@@ -47,6 +49,7 @@ def student_files(course: Path, name: str) -> Files:
     options.merge(options.GenerateAssignment)
     options.ClearSolutions.code_stub = {"python": config.code_stub}
     files = dict(extras.shared)
+    has_settings = (course / "solutions" / name / "assignment.toml").exists()
     with tempfile.TemporaryDirectory() as scratch:  # AUTOTEST runs the master, which may write files
         templates = templates_file(masters[0], config)
         autotests = {config.autotest_file: templates.read_bytes()} if templates else {}
@@ -58,12 +61,25 @@ def student_files(course: Path, name: str) -> Files:
                     resources = {"metadata": {"path": scratch}}
                     for step in _STEPS:
                         notebook, resources = step(config=options, log=_QUIET).preprocess(notebook, resources)
+                    if rules := has_settings and _rules(load_assignment(course, name), master.path.name):
+                        notebook.metadata["autograder"] = {"rules": rules}
                     files[master.path.name] = nbformat.writes(_tidied(notebook)).encode() + b"\n"
             except Exception as error:
                 ran = f"{error.ename} {error.evalue}" if isinstance(error, CellExecutionError) else ""
                 cause = f"it raises {ran} when run for AUTOTEST" if ran else " ".join(str(error).split()) or repr(error)
                 raise AutograderError(f"{master.path}: nbgrader cannot release it. Mend this: {cause[:400]}") from error
     return files
+
+
+def _rules(assignment: Assignment, notebook: str) -> dict[str, Any]:
+    """For `check`, by test cell: see `ReleasedRules`. Only names that the notebook shows anyway go along."""
+    cells = next(template.cells for template in assignment.templates if template.name == notebook)
+    shown = {word for cell in cells for word in re.findall(r"\w+", cell.source)}
+    forbidden = {each.name: [*assignment.settings.forbid, *each.rules.forbid] for each in assignment.questions}
+    answers = answer_names(assignment.templates)
+    tests = {cell.id: cell.question for cell in cells if cell.role is Role.TEST and cell.question}
+    rules = {id: {"forbid": forbidden[name], "names": sorted(answers[name] & shown)} for id, name in tests.items()}
+    return rules if any(each["forbid"] for each in rules.values()) else {}
 
 
 def _joined(paths: list[Path], body: Path) -> Any:

@@ -95,18 +95,19 @@ def read_config(path: Path, slips: list[str]) -> Config:
     table, keys = read_toml(path, slips), _Heading.__struct_fields__
     heading = read_table({key: table.pop(key) for key in keys if key in table}, _Heading, str(path), slips)
     settings = read_table(table, Settings, str(path), slips, also=keys)
-    _check_dotted([*settings.forbid, *settings.preload], str(path), slips)
+    forbid, preload = (_dotted(names, str(path), slips) for names in (settings.forbid, settings.preload))
     rules = {}
     for name, entry in heading.questions.items():
-        rules[name] = read_table(entry, Rules, f"{path}, [questions.{name}]", slips)
-        _check_dotted(rules[name].forbid, f"{path}, [questions.{name}]", slips)
-    return Config(heading.title, settings, rules)
+        own = read_table(entry, Rules, f"{path}, [questions.{name}]", slips)
+        rules[name] = replace(own, forbid=_dotted(own.forbid, f"{path}, [questions.{name}]", slips))
+    return Config(heading.title, replace(settings, forbid=forbid, preload=preload), rules)
 
 
-def _check_dotted(names: Iterable[str], where: str, slips: list[str]) -> None:
+def _dotted(names: tuple[str, ...], where: str, slips: list[str]) -> tuple[str, ...]:
     advice = 'Write each like "sklearn.metrics" or "numpy.mean", in quotes of its own.'
-    odd = (name for name in names if not all(map(str.isidentifier, name.split("."))))
+    odd = [name for name in names if not all(map(str.isidentifier, name.split(".")))]
     slips += (f"{where}: {name!r} is not the name of a module or function. {advice}" for name in odd)
+    return tuple(name for name in names if name not in odd)
 
 
 def with_rules(questions: Iterable[Question], config: Config, path: Path, slips: list[str]) -> tuple[Question, ...]:

@@ -59,6 +59,7 @@ class Question(Struct, frozen=True):
     prompt: str = ""  # manual questions, in Markdown
     model_answer: str = ""
     rubric: tuple[RubricItem, ...] = ()
+    names: tuple[str, ...] = ()  # the globals that answer it, in a release whose stubs are gone
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):

@@ -4,14 +4,22 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from autograder.course import native
-from autograder.course.authored import read_files
-from autograder.course.model import Assignment, Files, Question, Role, Template, TemplateCell
-from autograder.course.notebooks import read_notebook
+from autograder.course.authored import defined_names, read_files, read_table
+from autograder.course.model import Assignment, Files, Question, Role, Rules, Template, TemplateCell
+from autograder.course.notebooks import read_document, read_notebook
 from autograder.errors import AutograderError
 from autograder.results import exact
+
+
+class ReleasedRules(Struct):
+    """An nbgrader release has no settings file, so its notebook's metadata has these for each question with any."""
+
+    forbid: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
 
 
 def load_released(folder: Path, file: Path | None, *, any_notebook: bool = False) -> tuple[Assignment, Files]:
@@ -37,7 +45,15 @@ def load_released(folder: Path, file: Path | None, *, any_notebook: bool = False
     templates = tuple(replace(each, cells=tuple(map(_unknown, each.cells))) for each in assignment.templates)
     file = file or notebook
     others = {name: data for name, data in assignment.files.items() if name != file.name}
-    return replace(assignment, templates=templates, files=others), {file.name: file.read_bytes()}
+    questions = tuple(_with_names(each, assignment.templates[0]) for each in assignment.questions)
+    return replace(assignment, templates=templates, questions=questions, files=others), {file.name: file.read_bytes()}
+
+
+def _with_names(question: Question, template: Template) -> Question:
+    """Where a question is not named after its function, it is answered by what its cell defines."""
+    names = {name for cell in template.cells if cell.id == question.name for name in defined_names(cell.source)}
+    is_told = question.names or question.points is not None or question.name in names
+    return question if is_told else replace(question, names=(question.name, *sorted(names)))
 
 
 def _unknown(cell: TemplateCell) -> TemplateCell:
@@ -50,13 +66,20 @@ def _unknown(cell: TemplateCell) -> TemplateCell:
 def _nbgrader(notebook: Path) -> Assignment:
     data = notebook.read_bytes()
     cells, questions = [], {}
+    match read_document(data, str(notebook)):
+        case {"metadata": {"autograder": {"rules": dict(released_rules)}}}:
+            pass
+        case _:
+            released_rules = {}
     for position, cell in enumerate(read_notebook(data, str(notebook))):
         marks, name = cell.nbgrader, str(cell.nbgrader.get("grade_id") or f"cell-{position}")
         is_test = cell.kind == "code" and marks.get("grade") and not marks.get("solution")
         if is_test and name in questions:
             continue
         if is_test:
-            questions[name] = Question(name, points=exact(marks.get("points") or 0))
+            rules = read_table(released_rules.get(name, {}), ReleasedRules, name, [])
+            points = exact(marks.get("points") or 0)
+            questions[name] = Question(name, points=points, rules=Rules(rules.forbid), names=rules.names)
         role = (
             Role.TEST
             if is_test

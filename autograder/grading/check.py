@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import sys
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from autograder.course.model import Assignment
 from autograder.course.released import load_released
-from autograder.errors import AutograderError
+from autograder.course.rules import Code, Rulebook, breach_note
+from autograder.errors import AutograderError, UnclearSubmission
+from autograder.grading.forbidden import modules_among
 from autograder.grading.grader import Grader
 from autograder.results import Status
 
@@ -21,6 +25,7 @@ class CheckedQuestion:
     status: Status
     failures: list[tuple[str, str]]  # each check's description and message
     checks: int
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(repr=False)
@@ -41,8 +46,11 @@ class CheckReport:
     def __str__(self) -> str:
         lines = [f"note: {note}" for note in self.notes]
         for question in self.questions:
-            mark = _MARKS.get(question.status) or f"{len(question.failures)} of {question.checks} checks fail"
-            lines.append(f"{question.name}: {mark}")
+            failed = (
+                f"{len(question.failures)} of {question.checks} checks fail" if question.failures else "not allowed"
+            )
+            lines.append(f"{question.name}: {_MARKS.get(question.status, failed)}")
+            lines += [f"  {note}" for note in question.notes]
             for description, message in question.failures if question.status not in _MARKS else ():
                 lines += [f"  - {description}", *(f"      {line}" for line in message.splitlines())]
         if self.passed:
@@ -78,12 +86,15 @@ def _check_file(folder: Path, file: Path | None) -> CheckReport:
     for question in result.questions:
         failing = [(descriptions[c.id], c.message) for c in question.checks if c.status is not Status.PASSED]
         if question.checks or question.notes:
-            questions.append(CheckedQuestion(question.name, question.status, failing, len(question.checks)))
+            questions.append(
+                CheckedQuestion(question.name, question.status, failing, len(question.checks), question.notes)
+            )
     blank = [
         question.name for question in result.questions if not question.checks and question.status is Status.UNANSWERED
     ]
-    notes = [*result.incidents, *(note for question in result.questions for note in question.notes)]
-    return CheckReport(questions, notes + [f"the written question {name} has no answer yet" for name in blank])
+    return CheckReport(
+        questions, result.incidents + [f"the written question {name} has no answer yet" for name in blank]
+    )
 
 
 def _check_namespace(namespace: dict[str, Any], folder: Path, question: str | None) -> CheckReport:
@@ -93,10 +104,24 @@ def _check_namespace(namespace: dict[str, Any], folder: Path, question: str | No
     names = [each.name for each in assignment.questions if not each.manual]
     if question is not None and question not in names:
         raise AutograderError(f"There is no question {question!r} with checks. There are: {', '.join(names)}.")
-    questions = []
+    questions = {}
     for name, outcomes in run_live(assignment, folder.resolve(), namespace, question).items():
         failing = [(check, outcome) for check, outcome in outcomes if outcome.status is not Status.PASSED]
         status = failing[0][1].status if failing else Status.PASSED
         failures = [(each.description, outcome.message) for each, outcome in failing]
-        questions.append(CheckedQuestion(name, status, failures, len(outcomes)))
-    return CheckReport(questions, [])
+        questions[name] = CheckedQuestion(name, status, failures, len(outcomes))
+    for name, use in _breaches_so_far(assignment, namespace).items():
+        checked = questions.get(name) or CheckedQuestion(name, Status.FAILED, [], 0)
+        if question in (None, name) and checked.status is not Status.UNANSWERED:
+            questions[name] = checked
+            checked.status, checked.notes = Status.FAILED, [breach_note(use)]
+    return CheckReport(list(questions.values()), [])
+
+
+def _breaches_so_far(assignment: Assignment, namespace: dict[str, Any]) -> dict[str, str]:
+    """In the cells that this session has run, which IPython keeps in `In`."""
+    history = namespace.get("_ih") or namespace.get("In")
+    latest = reversed(dict.fromkeys(map(str, reversed(history)))) if isinstance(history, list) else ()
+    with suppress(UnclearSubmission):  # a long session is no fault of the notebook
+        return Rulebook(assignment).breaches(list(map(Code, latest)), modules_among(assignment.files))
+    return {}

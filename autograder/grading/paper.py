@@ -6,10 +6,13 @@ import json
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from autograder.course.model import Assignment
+from autograder.course.rules import Rulebook
 from autograder.grading.definitions import Definitions
+from autograder.grading.forbidden import breaches
 from autograder.grading.hall import Desk
 from autograder.grading.invigilator import Invigilator, Minutes
 from autograder.grading.protocol import Check, Job, Purpose, Step
@@ -31,6 +34,10 @@ class Exam:
     sealed: bool
     unsealed_checks: frozenset[str] = frozenset()  # those allowed to run beside the student's code
     stand_ins: bool = False
+
+    @cached_property
+    def rulebook(self) -> Rulebook:
+        return Rulebook(self.assignment)
 
 
 class Paper:
@@ -93,7 +100,7 @@ class Paper:
         for id, check in outlines.items():
             if not (check.unsealable or check.broken):
                 sealed[id] = ()
-            elif id in self._exam.unsealed_checks and not check.broken:
+            elif id in self._exam.unsealed_checks:
                 unsealed[id] = ()
             else:
                 results[id] = held_check(check)
@@ -112,7 +119,8 @@ class Paper:
                 for id, outcome in minutes.outcomes.items():
                     if outcome.status is Status.PASSED:
                         results[id] = CheckResult(id, Status.PASSED, outlines[id].points, stand_ins=again[id])
-        scorer = Scorer(self._exam.assignment, self._work, definitions)
+        broken = breaches(self._exam.rulebook, self._exam.assignment, self._work, self._files, self._overlay)
+        scorer = Scorer(self._exam.assignment, self._work, definitions, broken)
         reached = [q for q in questions if not (fail_fast and q.checks) or any(c.id in results for c in q.checks)]
         scored = [scorer.question(question, results) for question in reached]
         return Result(scored, repairs=self._work.repairs, incidents=list(self._incidents)[:_MAX_INCIDENTS])

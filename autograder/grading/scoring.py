@@ -9,6 +9,7 @@ from fractions import Fraction
 from hashlib import sha1
 
 from autograder.course.model import Assignment, Question, Role
+from autograder.course.rules import breach_note
 from autograder.grading.definitions import Definitions
 from autograder.grading.protocol import Outcome, printable
 from autograder.intake.model import Cell, Work
@@ -54,9 +55,11 @@ def check_result(check: CheckOutline, outcome: Outcome) -> CheckResult:
 
 
 class Scorer:
-    def __init__(self, assignment: Assignment, work: Work, definitions: Definitions) -> None:
+    def __init__(
+        self, assignment: Assignment, work: Work, definitions: Definitions, breaches: Mapping[str, str]
+    ) -> None:
         self._questions = {question.name: question for question in assignment.questions}
-        self._definitions = definitions
+        self._definitions, self._breaches = definitions, breaches
         self._answers: defaultdict[str | None, list[Cell]] = defaultdict(list)
         self._added_code = False
         for notebook in work.notebooks:
@@ -95,6 +98,11 @@ class Scorer:
         result.points = sum((check.points for check in result.checks if check.points), _NOTHING)
         if result.status is Status.UNANSWERED and len(failing) < len(result.checks):
             result.status = Status.FAILED
+        if (use := self._breaches.get(question.name)) and result.status is not Status.UNANSWERED:
+            result.status, result.points = Status.FAILED, _NOTHING
+            result.behaviour = sha1(use.encode(errors="replace")).hexdigest()[:16]
+            result.notes.append(printable(breach_note(use)))
+            return
         if failing and question.rules.all_or_nothing and result.points:
             result.points = _NOTHING
             result.notes.append("This question earns its points only when every check passes.")
