@@ -20,6 +20,12 @@ from autograder.gradebook.schema import aliases, students
 
 FOLDER = "folder"  # the kind of alias that says whose a folder of this name is
 FORMER = "former"  # an id that a student had before a merge
+_REFERRING = [
+    (f'"{table.name}"', f'"{key.parent.name}"')
+    for table in schema.metadata.tables.values()
+    for key in table.foreign_keys
+    if key.column is students.c.id
+]
 
 
 class Directory:
@@ -31,7 +37,10 @@ class Directory:
         self._by_alias: dict[str, set[str]] = defaultdict(set)
         for (_, value), student in known_as.items():
             self._by_alias[value.casefold()].add(student)
+        self._by_name: dict[str, list[str]] = defaultdict(list)
         for entry in everyone.values():
+            if entry.name:
+                self._by_name[entry.name.casefold()].append(entry.id)
             if entry.on_roster:
                 self._by_alias[entry.id.casefold()].add(entry.id)
             if entry.email:
@@ -45,9 +54,7 @@ class Directory:
 
     def find(self, text: str) -> str:
         """The id of the one student with this id, alias, email or full name."""
-        found = self.matches(text) or [
-            s.id for s in self.students.values() if s.name and s.name.casefold() == text.casefold()
-        ]
+        found = self.matches(text) or self._by_name.get(text.casefold(), [])
         if len(found) == 1:
             return found[0]
         if found:
@@ -112,15 +119,10 @@ class Students:
                 raise AutograderError(f"The gradebook has no student {old!r}.")
             if self.get(new) is None:
                 self.put([replace(source, id=new)])
-            for table in schema.metadata.sorted_tables:
-                for key in table.foreign_keys:
-                    if key.column is students.c.id:
-                        # Where a table allows one row per student and both have one, that of `new` stays.
-                        theirs = key.parent == old
-                        connection.execute(
-                            table.update().prefix_with("OR IGNORE").where(theirs).values({key.parent: new})
-                        )
-                        connection.execute(table.delete().where(theirs))
+            for table, column in _REFERRING:
+                # Where a table allows one row per student and both have one, that of `new` stays.
+                connection.exec_driver_sql(f"UPDATE OR IGNORE {table} SET {column} = ? WHERE {column} = ?", (new, old))
+                connection.exec_driver_sql(f"DELETE FROM {table} WHERE {column} = ?", (old,))
             connection.execute(students.delete().where(students.c.id == old))
             self.set_aliases({(FORMER, old): new})
             self._changes.add("", [(new, Kind.MERGE, "", old)], who=who, why=why)

@@ -46,7 +46,7 @@ def hand_in(root, **answers):
 
 
 class Lender:
-    """A `make_grader` that lends one real, warm Grader to many runs, and notes what each asks of it."""
+    """In place of the class, it lends one real, warm Grader to many runs, and notes what each asks of it."""
 
     def __init__(self, grader):
         self.grader, self.started = grader, []

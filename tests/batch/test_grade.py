@@ -37,13 +37,15 @@ def course(tmp_path):
 
 
 @pytest.fixture
-def lender(grader):
-    return Lender(grader)
+def lender(grader, monkeypatch):
+    lender = Lender(grader)
+    monkeypatch.setattr("autograder.grading.grader.Grader", lender)
+    return lender
 
 
 @pytest.fixture
 def grade(course, lender):
-    return partial(autograder.grade, "lab", course=course, make_grader=lender)
+    return partial(autograder.grade, "lab", course=course)
 
 
 def points(summary):
@@ -162,7 +164,7 @@ def test_a_download_with_several_attempts(course, grade):
 
 def test_a_warm_engine_grades_uploads_as_part_of_the_last_run(course, grade, lender):
     grade()
-    with Gradebook(course) as book, Engine(load_assignment(course, "lab"), course, make_grader=lender) as engine:
+    with Gradebook(course) as book, Engine(load_assignment(course, "lab"), course) as engine:
         for number, (code, expected) in enumerate([(HALF, 2), (RIGHT, 4)], 1):
             at = datetime.fromisoformat(f"2026-10-0{number}T00:00Z")
             book.attempts.add("lab", HandIn(Submission("cy", {"lab.py": code.encode()}, at), source="web"))
