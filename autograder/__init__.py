@@ -29,6 +29,8 @@ _HOMES = {
     "groups": "autograder.reports.groups",
     "report": "autograder.reports.class_report",
     "release": "autograder.authoring.release",
+    "serve": "autograder.web.server",
+    "submit": "autograder.web.client",
     "validate": "autograder.authoring.validate",
 }
 

@@ -1,0 +1,118 @@
+"""The Flask app: its settings, headers and error pages."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+import secrets
+from datetime import datetime, timedelta
+
+from flask import Flask, Response, make_response, render_template, request
+from flask_wtf.csrf import CSRFError, CSRFProtect
+from jinja2 import StrictUndefined
+from werkzeug.exceptions import HTTPException, NotFound, RequestEntityTooLarge
+
+from autograder.errors import AutograderError
+from autograder.gradebook.book import Gradebook
+from autograder.gradebook.links import Access
+from autograder.gradebook.stages import Refused
+from autograder.gradebook.times import format_duration, format_time, now
+from autograder.intake.limits import MB
+from autograder.reports import plots
+from autograder.reports.render import render_code, render_markdown
+from autograder.reports.render.markdown import render_inline
+from autograder.results import format_points
+from autograder.web.guard import guard, visitor
+from autograder.web.site import Site
+from autograder.web.views import api, door, instructor, marking, people, student
+from autograder.web.wire import HIDDEN_REMAIN
+
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+    "Referrer-Policy": "no-referrer",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+_SECRET = "web/secret"  # signs forms. It cannot sign anyone in: that takes a token
+
+log = logging.getLogger("autograder")
+
+
+def create_app(site: Site) -> Flask:
+    app, secret = Flask(__name__), _secret(site.book)
+    app.extensions["site"] = site
+    app.config.update(
+        SECRET_KEY=secret,
+        SESSION_COOKIE_NAME=f"autograder-{hashlib.sha256(secret).hexdigest()[:8]}",  # courses may share a host
+        SESSION_COOKIE_PATH=site.settings.prefix or "/",
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_COOKIE_SECURE=site.settings.is_secure,
+        SESSION_REFRESH_EACH_REQUEST=False,
+        PERMANENT_SESSION_LIFETIME=timedelta(days=30),
+        WTF_CSRF_CHECK_DEFAULT=False,  # the guard checks, once it has set the limit on size
+        WTF_CSRF_TIME_LIMIT=None,  # a page may be open for hours before a deadline
+        WTF_CSRF_SSL_STRICT=False,  # it wants a referrer
+    )
+    CSRFProtect(app)
+    app.before_request(guard)
+    app.after_request(_add_headers)
+    app.register_error_handler(HTTPException, _http_error)
+    app.register_error_handler(AutograderError, _our_error)
+    for views in (door, student, api, marking, instructor, people):
+        app.register_blueprint(views.pages)
+
+    jinja = app.jinja_env
+    jinja.undefined, jinja.trim_blocks, jinja.lstrip_blocks = StrictUndefined, True, True
+    jinja.filters.update(points=format_points, time=format_time, duration=format_duration, relative=_relative)
+    jinja.filters.update(markdown=render_markdown, inline=render_inline, code=render_code)
+    jinja.globals.update(course=site.course.name, settings=site.settings, plots=plots, HIDDEN_REMAIN=HIDDEN_REMAIN)
+    return app
+
+
+def _secret(book: Gradebook) -> bytes:
+    with book.database.write():
+        if (secret := book.documents.get(_SECRET)) is None:
+            book.documents.put(_SECRET, secret := secrets.token_bytes(32))
+    return secret
+
+
+def _relative(moment: datetime) -> str:
+    span = " ".join(format_duration(abs(moment - now())).split()[:2])
+    return f"in {span}" if moment > now() else f"{span} ago"
+
+
+def _add_headers(response: Response) -> Response:
+    for name, value in HEADERS.items():
+        response.headers.setdefault(name, value)
+    return response
+
+
+def _http_error(error: HTTPException) -> Response:
+    message = error.description or ""
+    if isinstance(error, CSRFError):
+        message = "That form is out of date, so nothing was saved. Go back, reload the page and try again."
+    elif isinstance(error, NotFound):
+        message = "There is no such page, or it is not open to you."
+    elif message == RequestEntityTooLarge.description:
+        message = f"That is larger than the limit of {(request.max_content_length or 0) // MB} MB. Nothing was saved."
+    response = _error_page(error.code or 500, error.name, message)
+    response.headers.update([header for header in error.get_headers() if header[0] != "Content-Type"])
+    return response
+
+
+def _our_error(error: AutograderError) -> Response:
+    if isinstance(error, Refused) or (visitor() and visitor().access is not Access.STUDENT):
+        return _error_page(409, "That cannot be done", str(error))
+    log.error("%s: %s", request.path, error)  # it may quote a solution
+    return _error_page(503, "Something is wrong on our side", "Nothing was saved. Try again, or tell your instructor.")
+
+
+def _error_page(status: int, heading: str, message: str) -> Response:
+    if request.blueprint == "api":
+        return Response(message, status, mimetype="text/plain")
+    if status == 401:
+        return make_response(render_template("sign_in.html", failed=False), status)
+    return make_response(render_template("error.html", heading=heading, message=message), status)

@@ -1,0 +1,136 @@
+"""Grades with the hidden tests, in the background: uploads as they come, and the whole class when asked."""
+
+from __future__ import annotations
+
+import logging
+import shutil
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from autograder.batch.engine import Engine
+from autograder.batch.grade import grade
+from autograder.batch.summary import Summary
+from autograder.batch.waiting import grade_waiting
+from autograder.errors import AutograderError
+from autograder.gradebook.nbgrader_import import follow_late_rule
+from autograder.gradebook.uploads import ungraded
+from autograder.web.previewer import Previewer
+from autograder.web.settings import Settings
+from autograder.web.shelf import Shelf
+
+GATHER_SECONDS = 0.5  # so that a rush of uploads is graded in batches
+GRACE_SECONDS = 5
+GIVE_WAY_SECONDS = 1  # for each submission, to students who are waiting for their visible checks
+
+log = logging.getLogger("autograder")
+
+
+@dataclass
+class Job:
+    """The instructor's last request to grade."""
+
+    source: str
+    done: int = 0
+    total: int | None = None
+    summary: Summary | None = None
+    error: str = ""
+
+    @property
+    def is_running(self) -> bool:
+        return not (self.summary or self.error)
+
+
+class Clerk:
+    def __init__(self, shelf: Shelf, settings: Settings, previewer: Previewer) -> None:
+        self._shelf, self._previewer = shelf, previewer
+        self._options: dict[str, Any] = {
+            "jobs": settings.jobs,
+            "sandbox": settings.sandbox,
+            "allow_unsealed": settings.allow_unsealed,
+        }
+        self._thread = ThreadPoolExecutor(1, "hidden")
+        self._lock, self._stopping = threading.Lock(), threading.Event()
+        self._engine: Engine | None = None
+        self._is_due, self._used_at = False, 0.0
+        self.job: Job | None = None
+        self.problem = ""  # why uploads are not being graded
+
+    def catch_up(self) -> None:
+        """Grade the uploads that lack a result, and nothing else: regrading is the instructor's decision."""
+        with self._lock:
+            if not self._is_due:
+                self._is_due = True
+                self._thread.submit(self._catch_up)
+
+    def grade_class(self, download: Path | None, who: str) -> None:
+        """The folder that `download` lies in is deleted afterwards."""
+        with self._lock:
+            if self.job and self.job.is_running:
+                raise AutograderError("This assignment is being graded already. Wait for that to finish.")
+            self.job = Job(download.name if download else "")
+            self._thread.submit(self._grade_class, self.job, download, who)
+
+    def rest(self, idle_seconds: float) -> None:
+        if self.problem:
+            self.catch_up()
+        elif self._engine and time.monotonic() - self._used_at > idle_seconds:
+            self._thread.submit(self._close_engine)
+
+    def close(self) -> None:
+        """An upload whose grading this cuts short gets a grader error, and the next server grades it again."""
+        self._stopping.set()
+        wait([self._thread.submit(self._close_engine)], GRACE_SECONDS)
+        self._close_engine()
+        self._thread.shutdown()
+
+    def _catch_up(self) -> None:
+        shelf = self._shelf
+        if self._stopping.wait(GATHER_SECONDS):
+            return
+        self._is_due, self._used_at = False, time.monotonic()
+        try:
+            if students := ungraded(shelf.book, shelf.name):
+                engine = Engine(shelf.reload(), shelf.course, **self._options)
+                if self._engine is None or self._engine.tests != engine.tests:
+                    self._close_engine()
+                    self._engine = engine
+                follow_late_rule(shelf.book, shelf.course, shelf.name)
+                grade_waiting(shelf.book, self._engine, students, progress=self._pause)
+            self.problem = ""
+        except Exception as error:
+            self.problem = self._explain(error)
+            self._close_engine()
+
+    def _grade_class(self, job: Job, download: Path | None, who: str) -> None:
+        def progress(done: int, total: int) -> None:
+            job.done, job.total = done, total
+            self._pause()
+
+        try:
+            name, course = self._shelf.name, self._shelf.course
+            job.summary = grade(name, download, course=course, progress=progress, who=who, **self._options)
+        except Exception as error:
+            job.error = self._explain(error)
+        finally:
+            if download:
+                shutil.rmtree(download.parent)
+
+    def _explain(self, error: Exception) -> str:
+        if not isinstance(error, AutograderError):
+            log.exception("Grading %s failed.", self._shelf.name)
+        return str(error) or repr(error)
+
+    def _close_engine(self) -> None:
+        engine, self._engine = self._engine, None
+        if engine:
+            engine.__exit__(None, None, None)
+
+    def _pause(self, *_: int) -> None:
+        """Between submissions."""
+        self._previewer.wait_until_idle(GIVE_WAY_SECONDS)
+        if self._stopping.is_set():
+            raise AutograderError("The server was stopped.")

@@ -1,0 +1,147 @@
+"""Runs the visible checks on uploads, in the background."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from autograder.course.model import Files
+from autograder.errors import AutograderError
+from autograder.gradebook import uploads
+from autograder.gradebook.model import Attempt
+from autograder.grading.fingerprint import fingerprint
+from autograder.grading.grader import Grader
+from autograder.grading.machine import default_jobs
+from autograder.intake.model import Work
+from autograder.results import UNGRADED, Outline, Result, Status, dump
+from autograder.web.settings import Settings
+from autograder.web.shelf import Shelf
+from autograder.web.wire import Preview, VisibleCheck, VisibleQuestion
+
+SPARE_DESKS = 2  # limits count CPU time, so a few endless loops need not hold up the queue
+
+log = logging.getLogger("autograder")
+
+
+class Previewer:
+    """Students take turns: each has one upload running at a time, their newest first."""
+
+    def __init__(self, shelf: Shelf, settings: Settings) -> None:
+        self._shelf, self._sandbox = shelf, settings.sandbox
+        self._jobs = settings.jobs or default_jobs() + SPARE_DESKS
+        self._pool = ThreadPoolExecutor(self._jobs, "visible")
+        self._queues: dict[str, list[Attempt]] = {}
+        self._changed, self._swapping = threading.Condition(), threading.Lock()
+        self._grader: Grader | None = None
+        self._used_at, self._closed = 0.0, False
+        self.problem = ""  # why the last upload could not be checked
+
+    def check(self, attempt: Attempt) -> None:
+        with self._changed:
+            if attempt.student not in self._queues:
+                self._pool.submit(self._take_turn, attempt.student)
+            self._queues.setdefault(attempt.student, []).append(attempt)
+
+    def warm_up(self) -> None:
+        """For a student who is about to hand in. It does not wait."""
+        with suppress(AutograderError):
+            self._current()
+
+    def execute(self, files: Files) -> Work:
+        return self._current().execute(files)
+
+    def wait_until_idle(self, seconds: float) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not self._queues, seconds)
+
+    def rest(self, idle_seconds: float) -> None:
+        if time.monotonic() - self._used_at > idle_seconds:
+            self._retire(self._grader)
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._queues.clear()
+            self._changed.notify_all()
+        with self._swapping:
+            grader = self._grader
+        self._retire(grader)
+        self._pool.shutdown(cancel_futures=True)
+
+    def _current(self) -> Grader:
+        assignment = self._shelf.assignment
+        old = self._grader
+        if old and old.assignment is not assignment:
+            if fingerprint(old.assignment) == fingerprint(assignment):
+                old.assignment = assignment
+            else:
+                self._retire(old)
+        with self._swapping:
+            if self._closed:
+                raise AutograderError("The server is stopping.")
+            if self._grader is None:
+                self._grader = Grader(assignment, jobs=self._jobs, sandbox=self._sandbox, visible=True).__enter__()
+            self._used_at = time.monotonic()
+            return self._grader
+
+    def _retire(self, grader: Grader | None) -> None:
+        with self._swapping:
+            if grader is None or grader is not self._grader:
+                return
+            self._grader = None
+        grader.__exit__()
+
+    def _take_turn(self, student: str) -> None:
+        with self._changed:
+            if self._closed:
+                return
+            attempt = self._queues[student].pop()
+        book = self._shelf.book
+        try:
+            if uploads.preview(book, attempt.id) is None:
+                preview = self._run(book.attempts.submission(attempt.digest).files)
+                if not self._closed:  # or the next start checks it
+                    uploads.set_preview(book, attempt.id, dump(preview))
+        except Exception:
+            log.exception("The visible checks of attempt %s were not stored.", attempt.id)
+        with self._changed:
+            if self._queues.get(student):
+                self._pool.submit(self._take_turn, student)
+            else:
+                self._queues.pop(student, None)
+                self._changed.notify_all()
+
+    def _run(self, files: Files) -> Preview:
+        while True:
+            grader = None
+            try:
+                grader = self._current()
+                outline, result = grader.outline, grader.grade(files)
+                if grader is self._grader:
+                    faulty = any(question.status is Status.GRADER_ERROR for question in result.questions)
+                    self.problem = result.problem if faulty else ""
+                    return Preview(not_run=True) if faulty else preview_of(outline, result)
+            except AutograderError as error:
+                if grader is None or grader is self._grader:
+                    self.problem = str(error)
+                    self._retire(grader)
+                    return Preview(not_run=True)
+            # The tests changed meanwhile, and that grader was closed under it.
+
+
+def preview_of(outline: Outline, result: Result) -> Preview:
+    """A check that could not run is left out, since its message may quote the reference."""
+    if result.problem:
+        return Preview(unreadable=result.problem)
+    described = {check.id: check.description for question in outline.questions for check in question.checks}
+    manual = {question.name for question in outline.questions if question.manual}
+    questions = []
+    for question in result.questions:
+        ran = [check for check in question.checks if check.status not in UNGRADED]
+        if ran or question.name in manual:
+            checks = [VisibleCheck(described[check.id], check.status, check.message) for check in ran]
+            questions.append(VisibleQuestion(question.name, question.status, checks, question.notes))
+    return Preview(questions, [*result.incidents, *result.repairs])

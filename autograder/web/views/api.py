@@ -1,0 +1,42 @@
+"""What `autograder submit` talks to. Replies are JSON, and errors plain text."""
+
+import msgspec
+from flask import Blueprint, Response, request
+from werkzeug.exceptions import BadRequest
+
+from autograder.course.model import Files
+from autograder.gradebook.stages import Stage, stage_of
+from autograder.gradebook.times import now
+from autograder.results import dump
+from autograder.web.handing_in import own_attempt, own_window, preview_for, receipt_for, take
+from autograder.web.site import site
+from autograder.web.wire import Offer
+
+pages = Blueprint("api", __name__, url_prefix="/api/assignments")
+
+
+@pages.get("")
+def offer() -> Response:
+    shown = [station for station in site().stations() if stage_of(site().book, station.name) is not Stage.HIDDEN]
+    return _json(Offer({each.name: each.shelf.expected_files for each in shown}, site().settings.max_upload))
+
+
+@pages.post("/<name>/attempts")
+def upload(name: str) -> Response:
+    at = now()
+    try:
+        files = msgspec.msgpack.decode(request.get_data(), type=Files)
+    except ValueError:
+        raise BadRequest("The body must be a MessagePack map from file names to bytes.") from None
+    number = take(name, files, at).id
+    theirs = own_window(name)
+    return _json(receipt_for(name, theirs, own_attempt(theirs, number)))
+
+
+@pages.get("/<name>/attempts/<int:attempt>/checks")
+def checks(name: str, attempt: int) -> Response:
+    return _json(preview_for(own_attempt(own_window(name), attempt)))
+
+
+def _json(value: object) -> Response:
+    return Response(dump(value), mimetype="application/json")

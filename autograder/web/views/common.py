@@ -1,0 +1,82 @@
+"""Reading forms, and sending what is not one of our pages."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+
+from flask import Response, flash, request, send_file
+from werkzeug.datastructures import FileStorage
+
+from autograder.course.model import Files
+from autograder.errors import AutograderError
+from autograder.files import zip_bytes
+from autograder.intake.beside import file_name
+from autograder.lms.tables import parse_number
+from autograder.reports.feedback_pages import FeedbackPages
+from autograder.reports.render import content_security_policy
+from autograder.web.site import site
+
+MAX_FLASH = 600  # it travels in a cookie
+
+
+def field(name: str) -> str:
+    return request.form.get(name, "").replace("\r\n", "\n").strip()
+
+
+def points_field(name: str) -> Fraction | None:
+    try:
+        return parse_number(field(name)) if field(name) else None
+    except ValueError:
+        raise AutograderError(f"{field(name)!r} is not a number. Write it like 7 or 7.5.") from None
+
+
+@contextmanager
+def reported(success: str, expected: type[AutograderError] = AutograderError) -> Iterator[None]:
+    """Says on the next page how it went."""
+    try:
+        yield
+    except expected as error:
+        flash(str(error)[:MAX_FLASH], "bad")
+    else:
+        flash(success, "good")
+
+
+def uploaded_name(upload: FileStorage) -> str:
+    return file_name((upload.filename or "").replace("\\", "/"))
+
+
+def saved(upload: FileStorage, folder: Path) -> Path:
+    """Under its own name, which messages and the history show."""
+    name = "".join(letter for letter in uploaded_name(upload) if letter.isprintable() and letter != ":")
+    path = folder / (name[-60:].lstrip(".") or "upload")
+    upload.save(path)
+    return path
+
+
+def download(name: str, content: bytes) -> Response:
+    """Never under a type that a browser would show or run."""
+    name = "".join(filter(str.isprintable, name))
+    response = send_file(io.BytesIO(content), "application/octet-stream", as_attachment=True, download_name=name)
+    response.headers["Cache-Control"] = "no-store"
+    return response
+
+
+def download_files(stem: str, files: Files) -> Response:
+    if len(files) != 1:
+        return download(f"{stem}.zip", zip_bytes(files))
+    ((path, content),) = files.items()
+    return download(file_name(path), content)
+
+
+def standalone(page: str | bytes) -> Response:
+    """A feedback or report page, under its own policy, which allows no script at all."""
+    return Response(page, headers={"Content-Security-Policy": content_security_policy()})
+
+
+def feedback_page(name: str, student: str) -> Response | None:
+    with FeedbackPages(name, course=site().course, run=False, only=[student]) as feedback:
+        return standalone(feedback[student]) if student in feedback else None

@@ -1,0 +1,64 @@
+"""What the server tells a student. Nothing here comes from a run of the hidden tests."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+
+from autograder.results import Status
+
+SIGN_IN = "/sign-in#"  # browsers keep what follows to themselves, so no proxy logs a token
+HIDDEN_REMAIN = "These are only the visible checks. Hidden checks remain, and they decide your score."
+
+
+class Offer(Struct):
+    """The assignments that a student can see, each with the names of the files that it expects."""
+
+    assignments: dict[str, list[str]]
+    max_bytes: int
+
+
+class VisibleCheck(Struct):
+    description: str
+    status: Status
+    message: str
+
+
+class VisibleQuestion(Struct):
+    name: str
+    status: Status
+    checks: list[VisibleCheck]  # none for a written question
+    notes: list[str]
+
+    @property
+    def failures(self) -> list[VisibleCheck]:
+        return [check for check in self.checks if check.status is not Status.PASSED]
+
+    @property
+    def verdict(self) -> str:
+        if self.status is Status.UNANSWERED:
+            return "not answered"
+        if not self.checks:
+            return "will be marked by hand"
+        return f"{len(self.checks) - len(self.failures)} of {len(self.checks)} passed"
+
+
+class Preview(Struct):
+    """What the visible checks said of one upload."""
+
+    questions: list[VisibleQuestion] = []
+    notes: list[str] = []
+    unreadable: str = ""  # why the files cannot be read as this assignment
+    not_run: bool = False  # through no fault of the student's
+
+
+class Receipt(Struct):
+    id: int
+    title: str
+    student: str
+    number: int  # among their attempts
+    time: str
+    late: str
+    hash: str
+    files: dict[str, str]  # the SHA-256 of each
+    attempts_left: int | None
+    preview: Preview | None = None
