@@ -32,6 +32,8 @@ _HOMES = {
     "serve": "autograder.web.server",
     "submit": "autograder.web.client",
     "validate": "autograder.authoring.validate",
+    "init": "autograder.authoring.scaffold",
+    "new": "autograder.authoring.scaffold",
 }
 
 __all__ = sorted(_HOMES)
