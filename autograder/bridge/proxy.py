@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 from functools import lru_cache
-from types import CodeType, FunctionType, GeneratorType
+from types import CodeType, FunctionType, GeneratorType, MethodType
 from typing import Any, Protocol
 
 import numpy as np
@@ -20,7 +20,7 @@ _READABLE_SPECIALS = frozenset(
         dataclass_fields wrapped version
     """.split()  # noqa: SIM905
 )
-_NAMELESS: dict[str, type] = {f"builtins:{cls.__name__}": cls for cls in (FunctionType, GeneratorType, CodeType)}
+_NAMELESS: dict[str, type] = {f"builtins:{cls.__name__}": cls for cls in (FunctionType, MethodType, GeneratorType, CodeType)}
 _VERDICTS = frozenset({"allclose", "isclose", "equal", "equals", "eq", "ne", "lt", "le", "gt", "ge", "compare"})
 
 
@@ -43,6 +43,8 @@ def loaded_class(name: str) -> type | None:
 
 class _ProxyType(type):
     def __eq__(cls, other: object) -> bool:
+        if is_proxy(other) and isinstance(other, type):  # `x.__class__ == Stack`
+            return cls._lineage[:1] == (f"{other.__module__}:{other.__qualname__}",)  # type: ignore[attr-defined]
         return cls is other or (bool(cls._lineage) and loaded_class(cls._lineage[0]) is other)  # type: ignore[attr-defined]
 
     __hash__ = type.__hash__

@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-import math
 import re
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import redirect_stderr, suppress
 from fractions import Fraction
-from numbers import Real
 from typing import Any
 
-import numpy as np
-
 from autograder.bridge.ambient import SEEDS, seed_everything
-from autograder.bridge.proxy import is_proxy
 from autograder.candidate.preload import preload
 from autograder.candidate.statements import imported_modules, remember, statements
 from autograder.course.model import Role, TemplateCell
 from autograder.grading.cells import guards, notebook
+from autograder.grading.cells.ending import Complaints, share_earned
 from autograder.grading.cells.evaluation import Evaluation
 from autograder.grading.cells.mirror import ABSENT, Mirror
 from autograder.grading.cells.modules import CURRENT_FIGURE, LocalModules, module_names, share_current_figure
@@ -27,7 +23,6 @@ from autograder.grading.cells.source import CellSource, Line, reads
 from autograder.grading.cells.table import Table
 from autograder.grading.context import HIDDEN_NAMES, Context, NothingRecorded
 from autograder.grading.protocol import Check, Noticed, Setup, Step
-from autograder.results import exact
 
 _UNPICKLING = ("load", "loads")
 
@@ -121,8 +116,10 @@ class CellSuite:
         self._history.append(cell.text)
         self._cells_in_history = step.after
         context.begin(graphs=cell.uses_graphs)
-        value = self._run_sealed(step, cell) if context.bridge else self._run_beside(cell)
-        return self._score(step, value if cell.shows_value else None)
+        with redirect_stderr(Complaints(self.is_test_file)) as complaints:
+            value = self._run_sealed(step, cell) if context.bridge else self._run_beside(cell)
+        points = self._setup.cell_points[step.check]
+        return share_earned(context, points, value if cell.shows_value else None, complaints.text.strip())
 
     def _run_beside(self, cell: CellSource) -> Any:
         namespace, value = self._context.namespace, None
@@ -170,7 +167,7 @@ class CellSuite:
     def _run_line(self, line: Line, step: Step) -> Any:
         scope = self._names.globals
         before = dict(scope) if self._context.recording else None
-        guards.refuse_running_their_files(line, self._setup)
+        guards.refuse_running_their_code(line, self._setup)
         try:
             with self._mirror.following(line):
                 return notebook.run(line.statement, scope)
@@ -188,18 +185,3 @@ class CellSuite:
         if changed := [name for name, digest in given.items() if theirs.get(name) != digest]:
             text = f"{step.check} failed, and the student's copy of the given {', '.join(changed)} differs"
             self._context.report(Noticed(None, f"{text}: the test used the original."))
-
-    def _score(self, step: Step, value: Any) -> Fraction | None:
-        habits, points = self._context.habits, self._setup.cell_points[step.check]
-        is_truth = type(value) in (bool, np.bool_)
-        number = float(value) if is_truth or (not is_proxy(value) and isinstance(value, Real)) else math.nan
-        is_full = math.isclose(number, points)
-        if self._context.recording:
-            habits.ending = ("true" if value else "") if is_truth else "points" if is_full else ""
-        if habits.ending == "true" and not value:
-            raise AssertionError(f"the cell ends in {value!r}, where the reference's ends in True")
-        if habits.ending != "points" or is_full:
-            return None
-        if not 0 <= number < points:
-            raise AssertionError(f"the cell ends in {value!r}, which is not a score from 0 to {float(points):g}")
-        return exact(round(number, 9)) / points

@@ -68,6 +68,7 @@ class Habits(Struct, omit_defaults=True):
     data: dict[bytes, bytes] = {}  # by digest; what an earlier check has is left out
     texts: dict[str, str] = {}
     ending: str = ""  # "true" or "points", where the cell's last value counts
+    quiet: bool = False  # the cell itself printed nothing to stderr, so doing that is how it fails
     hidden_names: list[str] = []
 
 

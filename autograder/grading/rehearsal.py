@@ -67,6 +67,7 @@ def rehearse(run: Run, checks: list[Check], sealed: bool) -> Rehearsal:
     for check in failing:
         theirs = _outcomes(beside)[check].habits or Habits()
         habits[check].ending, habits[check].texts, habits[check].seconds = theirs.ending, theirs.texts, theirs.seconds
+        habits[check].quiet = theirs.quiet
     summaries = [minutes.summary for minutes in runs if minutes.summary]
     candidate_modules = [name for summary in summaries for name in summary.candidate_modules]
     modules = [name for summary in summaries for name in summary.examiner_modules]

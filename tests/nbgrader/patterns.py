@@ -261,6 +261,15 @@ PLAIN = {
         "%%writefile mine.py\ndef f(): return 2",
         "from mine import *\nassert f() == 1",
     ),
+    "complains_on_stderr": Pattern(DOUBLE, TRIPLE, "import sys\nif f(1) != 2: print('wrong', file=sys.stderr)"),
+    "prints_traceback": Pattern(
+        DOUBLE, TRIPLE, "import traceback\ntry: assert f(1) == 2\nexcept Exception: traceback.print_exc()"
+    ),
+    "inheritance": Pattern(
+        "class A:\n    def m(self): pass\nclass B(A): pass",
+        "class A: pass\nclass B:\n    def m(self): pass",
+        "import inspect\nassert inspect.isclass(B) and inspect.ismethod(B().m) and issubclass(B, A)",
+    ),
     "stray_error": Pattern("x = 1", "x = 2", "assert x == 1", "1 / 0"),
     "environment": Pattern(
         "x = 1", "x = 2", "import os\nassert os.environ['NBGRADER_EXECUTION'] == 'autograde' and x == 1"
@@ -292,7 +301,10 @@ SHARING = {
 # nbgrader scores these otherwise, and docs/coming-from-nbgrader.md says so.
 DEPARTURES = {
     "warning": Pattern(
-        "import sys\ndef f():\n    print('careful', file=sys.stderr)\n    return 1", TRIPLE, "assert f() == 1"
+        "def f(): return 1",
+        TRIPLE,
+        "assert f() == 1",
+        other="import sys\ndef f():\n    print('careful', file=sys.stderr)\n    return 1",
     ),
     "ends_in_false": Pattern(DOUBLE, TRIPLE, "f(1) == 2"),
     "numpy_partial_credit": Pattern("a = [1, 1]", "a = [1, 0]", "np.sum(a) * 1.0", NUMPY, wrong_earns=1),
@@ -406,6 +418,11 @@ UNSEALABLE = {
         "%%writefile hello.py\nprint(1)",
         "%%writefile hello.py\nprint(2)",
         "said = !python hello.py\nassert said == ['1']",
+    ),
+    "doctest": Pattern(
+        "def f():\n    '>>> f()\\n1'\n    return 1",
+        "def f():\n    '>>> f()\\n1'\n    return 2",
+        "import doctest\nassert doctest.testmod().failed == 0",
     ),
     "patches_library": Pattern(
         "def f(x): return x ** 0.5",

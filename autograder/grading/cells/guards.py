@@ -18,6 +18,11 @@ _CROSS_THE_BRIDGE = {("builtins", "print"), ("builtins", "input")}
 _START_PROGRAMS = frozenset(
     {"subprocess", "check_output", "Popen", "popen", "system", "getoutput", "runpy", "run_path", "exec_module"}
 )
+_RUN_WHAT_THEY_FIND = [
+    *((name,) for name in ("testmod", "run_docstring_examples", "DocTestFinder", "ipytest", "sympify", "parse_expr")),
+    ("unittest", "main"),
+    ("pytest", "main"),
+]
 _PROGRAMS = (".py", ".sh", ".c", ".cpp", ".ipynb", "Makefile")
 _PLAIN_BUILTINS = frozenset({"set", "frozenset", "complex", "bytearray", "range", "slice", "list", "dict", "object"})
 
@@ -54,7 +59,9 @@ def _library_callables(words: set[str]) -> Iterator[tuple[str, Any, str, Any]]:
                     yield from ((name, members, each, members.get(each)) for each in words if hasattr(value, each))
 
 
-def refuse_running_their_files(line: Line, setup: Setup) -> None:
+def refuse_running_their_code(line: Line, setup: Setup) -> None:
+    if tools := [" ".join(each) for each in _RUN_WHAT_THEY_FIND if line.words.issuperset(each)]:
+        raise Unsendable(f"the test uses {tools[0]}, which would run the student's text in the test's own process")
     if _START_PROGRAMS.isdisjoint(line.words) and not {"run_line_magic", "run"} <= line.words:
         return
     ours = {*setup.given_files, *setup.hidden_files} - {*setup.editable_files}
