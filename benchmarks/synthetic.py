@@ -68,12 +68,7 @@ class Author:
     def notebook(self, student: str, answers: Mapping[str, str]) -> Files:
         """The template, with these answers in their questions' cells."""
         ((name, blank),) = self.assignment.blank.items()
-        notebook = json.loads(blank)
-        notebook["metadata"]["authors"] = [{"name": student}]
-        for cell in notebook["cells"]:
-            if (question := cell["metadata"].get("nbgrader", {}).get("grade_id")) in answers:
-                cell["source"] = answers[question].splitlines(keepends=True)
-        return {name: json.dumps(notebook, indent=1).encode()}
+        return {name: fill_in(blank, student, answers)}
 
     def _extract(self, content: bytes, question: str) -> str:
         """A question's definitions from a file of answers, with the imports and helpers that they use."""
@@ -89,6 +84,15 @@ class Author:
             reached = wanted | (used - answers)
         starts = [min(node.lineno for node in (each, *getattr(each, "decorator_list", ()))) for each in kept]
         return "\n\n\n".join("\n".join(lines[n - 1 : each.end_lineno]) for n, each in zip(starts, kept, strict=True))
+
+
+def fill_in(blank: bytes, student: str, answers: Mapping[str, str]) -> bytes:
+    notebook = json.loads(blank)
+    notebook["metadata"]["authors"] = [{"name": student}]
+    for cell in notebook["cells"]:
+        if (question := cell["metadata"].get("nbgrader", {}).get("grade_id")) in answers:
+            cell["source"] = answers[question].splitlines(keepends=True)
+    return json.dumps(notebook, indent=1).encode()
 
 
 def _bound(statements: list[ast.stmt]) -> set[str]:
