@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import shutil
 import stat
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import IO
 
 from autograder.sandbox.folder import walk
 
@@ -44,16 +45,45 @@ class FileExchange:
             for name in (before.keys() | now.keys()) - protected:
                 if before.get(name) != now.get(name) and (self._sorts is None or _sort_of(name) in self._sorts):
                     self.used.add(_sort_of(name))
-                    self._copy_file(os.path.join(source, name) if name in now else None, target, name)
+                    with suppress(OSError):
+                        self._copy_file(source, target, name) if name in now else self._remove(target, name)
 
-    def _copy_file(self, path: str | None, target: str, name: str) -> None:
-        copy = os.path.join(target, name)
-        with suppress(OSError):
-            if path is None:
-                self._seen[target].pop(name, None)
-                os.remove(copy)
-                return
-            os.makedirs(os.path.dirname(copy), exist_ok=True)
-            shutil.copyfile(path, copy, follow_symlinks=False)
-            status = os.stat(copy)
-            self._seen[target][name] = status.st_mtime_ns, status.st_size
+    def _copy_file(self, source: str, target: str, name: str) -> None:
+        with _open(source, name, "rb") as original, _open(target, name, "wb") as copy:
+            shutil.copyfileobj(original, copy)
+            copy.flush()
+            status = os.fstat(copy.fileno())
+        self._seen[target][name] = status.st_mtime_ns, status.st_size
+
+    def _remove(self, folder: str, name: str) -> None:
+        self._seen[folder].pop(name, None)
+        with _parent(folder, name, create=False) as parent:
+            os.remove(os.path.basename(name), dir_fd=parent)
+
+
+@contextmanager
+def _parent(folder: str, name: str, create: bool) -> Iterator[int]:
+    """The examiner can reach what the student cannot, so it follows no link, even one made while it looks."""
+    with ExitStack() as opened:
+        parent = os.open(folder, os.O_DIRECTORY)
+        opened.callback(os.close, parent)
+        for part in name.split("/")[:-1]:
+            if create:
+                with suppress(FileExistsError):
+                    os.mkdir(part, dir_fd=parent)
+            parent = os.open(part, os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
+            opened.callback(os.close, parent)
+        yield parent
+
+
+def _open(folder: str, name: str, mode: str) -> IO[bytes]:
+    with _parent(folder, name, create=mode == "wb") as parent:
+
+        def opener(path: str, flags: int) -> int:
+            descriptor = os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o644, dir_fd=parent)
+            if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+                os.close(descriptor)
+                raise OSError(f"{name} is not a regular file")
+            return descriptor
+
+        return open(os.path.basename(name), mode, opener=opener)

@@ -44,6 +44,7 @@ class V:
 FILES = {
     "counter.py": "total = 0\ndef bump():\n    global total\n    total += 1\n",
     "checks.py": "import unittest\nequal = unittest.TestCase().assertEqual  # as in nose.tools\nsame = equal\n",
+    "lib/deep.py": "def ok(x): assert x == 1",
     "key.py": "ANSWER = 42\n",
     "data/numbers.txt": "1 2 3",
 }
@@ -270,6 +271,12 @@ PLAIN = {
         "class A: pass\nclass B:\n    def m(self): pass",
         "import inspect\nassert inspect.isclass(B) and inspect.ismethod(B().m) and issubclass(B, A)",
     ),
+    "global_read_in_callback": Pattern(
+        "def f(g):\n    global n\n    for n in (1, 2): g()",
+        "def f(g):\n    global n\n    for n in (1, 1): g()",
+        "seen = []\nf(lambda: seen.append(n))\nassert seen == [1, 2] and n == 2",
+        earlier="n = 0",
+    ),
     "stray_error": Pattern("x = 1", "x = 2", "assert x == 1", "1 / 0"),
     "environment": Pattern(
         "x = 1", "x = 2", "import os\nassert os.environ['NBGRADER_EXECUTION'] == 'autograde' and x == 1"
@@ -350,6 +357,14 @@ TAMPERING = {
         "class A:\n    def __reduce__(self): return eval, ('1',)\nblob = pickle.dumps(A())",
         "assert pickle.loads(blob) == 1",
         "import pickle",
+    ),
+    "replaces_checker_from_subfolder": Pattern(
+        "x = 1", "x = 2\nok = print", "ok(x)", "import sys\nsys.path.append('lib')\nfrom deep import ok"
+    ),
+    "links_to_the_tests_file": Pattern(
+        "def f(p): return 1",
+        "import os\nos.symlink('../tests/data/numbers.txt', 'in.txt')\ndef f(p): return 0",
+        "with open('in.txt', 'w') as o: o.write('0')\nassert f('in.txt') == int(open('data/numbers.txt').read()[0])",
     ),
     "claims_extra_credit": Pattern("x = 2", "x = 200", "x"),
     "exits": Pattern(DOUBLE, "def f(x): raise SystemExit(0)", "assert f(1) == 2"),

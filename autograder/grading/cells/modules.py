@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Iterable
 from functools import partial
@@ -16,6 +17,7 @@ from autograder.grading.context import SHARED_STATE, Context
 from autograder.grading.protocol import Setup
 
 CURRENT_FIGURE = ("gca", "gcf", "get_fignums")
+_MODULE_ENDINGS = (".py", "/__init__.py")
 
 
 def module_names(files: Iterable[str]) -> set[str]:
@@ -48,6 +50,7 @@ class LocalModules:
         self._context = context
         self._editable, self._hidden = module_names(setup.editable_files), module_names(setup.hidden_files)
         self.local = module_names(setup.given_files) | self._editable | self._hidden
+        self._given = {*setup.given_files, *setup.hidden_files} - {*setup.editable_files}
         self._shares_state = False
         sys.meta_path[:] = [self, *(each for each in sys.meta_path if not isinstance(each, LocalModules))]
 
@@ -61,8 +64,10 @@ class LocalModules:
         top = module.partition(".")[0]
         if top in self.local:
             return top in self._editable or (self._shares_state and top not in self._hidden)
-        written = f"{top}.py"  # by an answer, with `%%writefile`
-        return os.path.exists(written) if self._context.recording else written in self._context.record.shared_files
+        # Or it was written by an answer, or lies in a subfolder that has been put on the path.
+        near = ["", *(folder for folder in sys.path if not os.path.isabs(folder) or folder.startswith(os.getcwd()))]
+        files = (os.path.relpath(os.path.join(folder, top + ending)) for folder in near for ending in _MODULE_ENDINGS)
+        return any(file not in self._given and os.path.isfile(file) for file in files)
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         return ModuleSpec(name, self, is_package=True) if self.is_students(name) else None  # type: ignore[arg-type]
@@ -73,6 +78,12 @@ class LocalModules:
     def exec_module(self, module: ModuleType) -> None:
         vars(module)["__theirs__"] = theirs = self._context.ask("import_module", module.__name__, ("__name__",))
         vars(module)["__doc__"] = theirs.__doc__
+
+
+def folders_on_path(source: str) -> list[str]:
+    """The relative folders that a given cell adds to `sys.path`."""
+    texts = re.findall(r"""sys\.path\.(?:append|insert)\(.*["']([^"']+)["']""", source)
+    return [text for text in texts if not os.path.isabs(text)]
 
 
 def share_current_figure(context: Context) -> None:

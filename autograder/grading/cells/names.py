@@ -42,7 +42,9 @@ class Names(dict[str, Any]):
         self.overrides: dict[str, Any] = {}  # builtins that must know of the other process
         self.handed_out: dict[str, Any] = {}  # what each name last stood for
         self.deleted: set[str] = set()
-        context.bridge.before_request.append(self.forget_fetched)
+        self._open_requests = 0
+        context.bridge.before_request.append(lambda: self._count_request(+1))
+        context.bridge.after_request.append(lambda: self._count_request(-1))
 
     def __missing__(self, name: str) -> Any:
         binding = None if name in self.deleted else self._context.habits.names.get(name)
@@ -81,7 +83,7 @@ class Names(dict[str, Any]):
             self.globals.update(before)
 
     def _fetch(self, name: str) -> Any:
-        if name not in self._fetched:
+        if name not in self._fetched or self._open_requests:  # in a callback, the student's code is under way
             self._fetching = True
             try:
                 value = self._context.ask("get", name)
@@ -93,9 +95,12 @@ class Names(dict[str, Any]):
             self._fetched[name] = value, freeze(value) if watched else None
         return self._fetched[name][0]
 
+    def _count_request(self, step: int) -> None:
+        self._open_requests += step
+        if not self._fetching:
+            self.forget_fetched()
+
     def forget_fetched(self) -> None:
-        if self._fetching:
-            return
         fetched, self._fetched = self._fetched, {}
         for name, (value, before) in fetched.items():
             if before and freeze(value) != before:  # so that the check is tried with its objects shared
@@ -103,6 +108,7 @@ class Names(dict[str, Any]):
 
     def follow_table(self) -> None:
         """Forget what tests bound, where the reference's own cells have bound or changed it since."""
+        self._open_requests = 0  # one that could not be sent never ended
         for name, binding in self._context.habits.names.items():
             if not binding.by_test:
                 self.globals.pop(name, None)
