@@ -27,10 +27,11 @@ class Grades(Protocol):
     def map(self, function: Callable[[T], V], items: Iterable[T]) -> Iterator[tuple[T, V]]: ...
 
 
-MakeGrader = Callable[..., AbstractContextManager[Grades]]  # takes the arguments of `Grader`
+def _make_grader(assignment: Assignment, cluster: str | None, **options: Any) -> AbstractContextManager[Grades]:
+    if cluster:
+        from autograder.grading.cluster.client import ClusterGrader
 
-
-def local_grader(assignment: Assignment, **options: Any) -> AbstractContextManager[Grades]:
+        return ClusterGrader(cluster, assignment, **options)
     from autograder.grading.grader import Grader
 
     return Grader(assignment, **options)
@@ -53,15 +54,21 @@ class Engine:
         sandbox: bool = True,
         allow_unsealed: bool = False,
         secrets: Sequence[Path] = (),
-        make_grader: MakeGrader = local_grader,
+        cluster: str | None = None,
     ) -> None:
         self.assignment = assignment
         self.tests = fingerprint(assignment) + "+unsealed" * allow_unsealed + "+unsandboxed" * (not sandbox)
         stored = stored_outline(gradebook_path(course), assignment.name, self.tests)
         self.known_outline = stored if stored and is_sound(stored) else None
         limits = self.known_outline.time_limits if self.known_outline else None
-        self._make = lambda: make_grader(
-            assignment, jobs=jobs, sandbox=sandbox, allow_unsealed=allow_unsealed, time_limits=limits, secrets=secrets
+        self._make = lambda: _make_grader(
+            assignment,
+            cluster,
+            jobs=jobs,
+            sandbox=sandbox,
+            allow_unsealed=allow_unsealed,
+            time_limits=limits,
+            secrets=secrets,
         )
         self._grader: Grades | None = None
         self._starting = threading.Lock()

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from autograder.batch.engine import Engine, MakeGrader, local_grader
+from autograder.batch.engine import Engine
 from autograder.course import load_assignment, submissions_folder
 from autograder.errors import AutograderError
 from autograder.gradebook.location import gradebook_path
@@ -32,19 +32,20 @@ def grade(
     progress: Progress | None = None,
     who: str = "",
     reason: str = "",
-    make_grader: MakeGrader = local_grader,
+    cluster: str | None = None,
 ) -> Summary:
     """Take in a folder or an LMS zip, by default the course's `submitted/`, and grade whatever has changed.
 
     `stored` takes in nothing, `fresh` reuses no result, and `dry_run` stores nothing. `timezone` is that of the
     times in a zip, by default the deadline's. `progress(done, total)` is called as submissions finish.
+    `cluster` is the address of a Dask scheduler to grade on.
     """
     course = Path(course)
     assignment = load_assignment(course, name)
     source = _source(course, submissions, stored)
     secrets = [source.resolve()] if source else []
     options = {"sandbox": sandbox, "allow_unsealed": allow_unsealed}
-    with Engine(assignment, course, jobs=jobs, secrets=secrets, make_grader=make_grader, **options) as engine:
+    with Engine(assignment, course, jobs=jobs, secrets=secrets, cluster=cluster, **options) as engine:
         if fresh or engine.known_outline is None:
             engine.start()  # it warms up while SQLAlchemy loads and the submissions are stored
 

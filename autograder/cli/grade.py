@@ -22,6 +22,7 @@ from autograder.cli._progress import progress_bar
 @click.option("--dry-run", is_flag=True, help="Show whose scores would move, and store nothing.")
 @click.option("--stored", is_flag=True, help="Take in nothing: grade what the gradebook holds.")
 @click.option("--timezone", default="", metavar="ZONE", help="Of the times in an LMS zip. Default: the deadline's.")
+@click.option("--cluster", metavar="ADDRESS", help="Grade on the workers of this Dask scheduler.")
 @click.option("--allow-unsealed", is_flag=True, help="Run checks that cannot be sealed beside the student's code.")
 @click.option("--no-sandbox", is_flag=True, help="Run students' code with all of your rights.")
 @click.option("--all", "everything", is_flag=True, help="Shorten no list in the summary.")

@@ -1,27 +1,36 @@
-"""The examiner's process: a warm parent whose children each hold one sitting, or a cold one that holds its own."""
+"""The examiner's process: a warm parent whose children hold the sittings, or a cold one that holds its own."""
 
 from __future__ import annotations
 
 import os
+import socket
 import sys
 import warnings
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from autograder.bridge.ambient import SEEDS, fix_entropy
 from autograder.candidate.preload import preload
 from autograder.candidate.shell import Shell, silence_self_checks
+from autograder.candidate.ways import TRY_IT
+from autograder.course.model import Role
 from autograder.errors import AutograderError
 from autograder.grading.cell_suite import CellSuite
 from autograder.grading.context import Suite
 from autograder.grading.protocol import Catalogue, Job, Record, Setup, decode, encode, printable, write_event
 from autograder.grading.pytest_suite import PytestSuite
+from autograder.grading.reuse import Snapshot, is_tame
 from autograder.grading.sitting import Sitting
+from autograder.sandbox.link import Link
+
+_MAX_SITTINGS = 500
 
 
 class Examiners:
     def __init__(self) -> None:
         self._record = Record()
+        self._snapshot: Snapshot | None = None
         fix_entropy()
         silence_self_checks()
 
@@ -32,6 +41,7 @@ class Examiners:
             self._record = decode(data, Record)
             preload(self._record.modules)
             SEEDS.begin()
+            self._snapshot = self._take_snapshot()
             return None
         self._setup = decode(data, Setup)
         os.chdir(self._setup.assignment_dir)
@@ -43,13 +53,31 @@ class Examiners:
             return encode(Catalogue(problem=printable(str(error), 20_000)))
         return encode(Catalogue(self._suite.checks))
 
+    def _take_snapshot(self) -> Snapshot | None:
+        setup, habits = self._setup, self._record.habits.values()
+        if self._suite.kept is None or self._record.shared_files:
+            return None
+        sources = [path.read_text(errors="replace") for path in Path(setup.assignment_dir).parents[1].rglob("*.py")]
+        sources += [source for source, how in setup.reference if how != TRY_IT]
+        sources += [cell.master for template in setup.templates for cell in template.cells if cell.role is Role.TEST]
+        sources += [text for each in habits for binding in each.names.values() for text in binding.text]
+        snapshot = Snapshot(self._suite.kept) if all(map(is_tame, sources)) else None
+        return snapshot if snapshot and snapshot.complete else None
+
     def settle(self, request: Any) -> None:
         self._candidate_folder = request
 
     def run(self, request: Any, descriptors: list[int]) -> None:
-        orders, journal, _closed_at_exit, *bridge = descriptors
-        job = decode(os.pread(orders, os.fstat(orders).st_size, 0), Job)
-        self.sit(job, journal, bridge[0] if bridge else None)
+        """Says when it is ready for another job. Otherwise it is done once it exits."""
+        link = Link(socket.socket(fileno=descriptors[0]))
+        for _ in range(_MAX_SITTINGS):
+            data, (journal, *bridge) = link.receive()
+            self.sit(decode(data, Job), journal, bridge[0] if bridge else None)
+            if not (bridge and self._snapshot and self._snapshot.still_holds()):
+                return
+            os.close(journal)
+            os.close(bridge[0])
+            link.send("ready")
 
     def sit(self, job: Job, journal: int, bridge: int | None) -> None:
         sitting = Sitting(self._setup, self._suite, self._record, job, partial(write_event, journal))

@@ -11,25 +11,26 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from autograder.course.model import Assignment
+from autograder.grading.machine import extra_packages
 from autograder.grading.protocol import encode
 
 _ENGINE = ("bridge", "candidate", "course", "grading", "intake", "sandbox", "testing")
 
 
 @cache
-def software() -> str:
+def software() -> list[str]:
     """Python, the installed packages with their versions, and the code that grades."""
-    folders = [folder for folder in sys.path if folder.endswith("-packages") and os.path.isdir(folder)]
-    packages = sorted(
-        {name for folder in folders for name in os.listdir(folder) if name.endswith((".dist-info", ".egg-info"))}
-    )
-    digest = hashlib.sha256(str([sys.version_info[:3], packages]).encode())
+    # Not all of sys.path, which grows with what has been imported.
+    folders = [*(path for path in sys.path if path.endswith("-packages")), *extra_packages([])]
+    names = {name for folder in folders if os.path.isdir(folder) for name in os.listdir(folder)}
+    code = hashlib.sha256()
     for path in sorted(path for part in _ENGINE for path in (Path(__file__).parents[1] / part).rglob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()
+        code.update(path.read_bytes())
+    packages = sorted(name.rpartition(".")[0] for name in names if name.endswith(".dist-info"))
+    return [f"python-{sys.version.split()[0]}", f"engine-{code.hexdigest()[:16]}", *packages]
 
 
 def fingerprint(assignment: Assignment) -> str:
     questions = tuple(replace(each, prompt="", model_answer="", rubric=()) for each in assignment.questions)
     graded = replace(assignment, questions=questions, alternatives=(), secret_paths=(), blank={})
-    return hashlib.sha256(software().encode() + encode(graded)).hexdigest()
+    return hashlib.sha256(encode([software(), graded])).hexdigest()

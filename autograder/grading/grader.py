@@ -5,8 +5,6 @@ from __future__ import annotations
 import threading
 import traceback
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from itertools import islice
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -16,6 +14,7 @@ from autograder.grading import machine
 from autograder.grading.invigilator import GraderFault
 from autograder.grading.paper import Paper
 from autograder.grading.scoring import ungraded
+from autograder.grading.threads import in_threads
 from autograder.grading.venue import Options, Venue
 from autograder.intake import read_work
 from autograder.intake.model import Work
@@ -158,15 +157,4 @@ class Grader:
         """Each item with its value, as they finish. Only a few items are taken ahead."""
         self.outline  # noqa: B018 - as above
         # One thread more than desks, so that reading and scoring leave none of them idle.
-        pool, waiting, running = ThreadPoolExecutor(self.jobs + 1), iter(items), dict[Future[U], T]()
-        try:
-            while True:
-                running.update(
-                    (pool.submit(function, item), item) for item in islice(waiting, 4 * self.jobs - len(running))
-                )
-                if not running:
-                    return
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    yield running.pop(future), future.result()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        return in_threads(function, items, self.jobs + 1)

@@ -77,7 +77,7 @@ class Hall(ABC):
 
     def __init__(self, assignment: Assignment, reference: list[tuple[str, str]], visible: bool, seed: int) -> None:
         self.assignment = assignment
-        self.scratch = Path(tempfile.mkdtemp(prefix="autograder-")).resolve()
+        self.scratch = self._make_scratch()
         self.stage = self.scratch / "stage"
         public, secret = self.stage / "assignments" / assignment.name, self.stage / "solutions" / assignment.name
         home, tests = (public, assignment.visible_tests) if visible else (secret, assignment.hidden_tests)
@@ -88,6 +88,9 @@ class Hall(ABC):
             remove(self.scratch)
             raise
         self.setup = make_setup(assignment, reference, public, home, visible=visible, seed=seed)
+
+    def _make_scratch(self) -> Path:
+        return Path(tempfile.mkdtemp(prefix="autograder-")).resolve()
 
     @abstractmethod
     def catalogue(self) -> Catalogue:

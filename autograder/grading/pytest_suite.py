@@ -53,6 +53,12 @@ class PytestSuite:
         self._shared: dict[Any, Any] = {}
         self._direct = {item: arguments for item in items if (arguments := self._fixed_arguments(item)) is not None}
 
+    @property
+    def kept(self) -> list[object] | None:
+        if len(self._direct) < len(self._items):
+            return None
+        return [self._shell.namespace, *self._direct.values(), *(item.instance for item in self._direct)]
+
     def _collect(self) -> list[Any]:
         options = [f"--rootdir={self._root}", f"--confcutdir={self._root}", "--config-file", os.devnull]
         options += ["--capture=no", "--strict-markers", "--disable-plugin-autoload"]
@@ -115,7 +121,7 @@ class PytestSuite:
         """Works out the fixtures that are the same for all students. None where only pytest's own set-up will do."""
         known = {"reference": self._reference, "assignment_dir": self._subjects.assignment_dir, "_subjects": None}
         parameters = getattr(getattr(item, "callspec", None), "params", {})
-        simple = type(item) is pytest.Function and _is_plain(item.obj)
+        simple = type(item) is pytest.Function and _is_plain(item.function)
         simple = simple and all(mark.name in _PLAIN_MARKS for mark in item.iter_markers())
         for name in item.fixturenames:
             fixture = _fixture(item, name)

@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from itertools import takewhile
+from pathlib import Path
 
 from autograder.candidate.statements import imported_modules
 from autograder.candidate.ways import GIVEN
@@ -18,6 +19,7 @@ from autograder.sandbox import landlock
 from autograder.sandbox.confinement import MEGABYTE, Confinement, Limits, interpreter_paths
 from autograder.sandbox.folder import Folder
 from autograder.sandbox.parent import WarmParent
+from autograder.sandbox.scratch import claim_scratch
 from autograder.sandbox.seccomp import Filter, compile_filter
 
 _EXAMINERS_EXTRA = 2048 * MEGABYTE  # room for copies of what the student's code returns
@@ -47,6 +49,10 @@ class WarmHall(Hall):
         self._filter: Filter | None = None
         self._prelude: list[tuple[str, str]] = []
         self._reference = reference
+
+    def _make_scratch(self) -> Path:
+        path, self._claim = claim_scratch()
+        return path
 
     def catalogue(self) -> Catalogue:
         templates = self.assignment.templates
@@ -118,3 +124,4 @@ class WarmHall(Hall):
         for parent in (self._examiners, self._candidates):
             parent.close(patience=2 if self._ready else 0)
         super().close()
+        self._claim.close()

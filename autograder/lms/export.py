@@ -11,7 +11,7 @@ from autograder.files import write_file
 from autograder.gradebook.book import Gradebook
 from autograder.lms import FEEDBACK_FORMATS, FORMATS, UPLOAD_FORMATS, sheets
 from autograder.lms.feedback import feedback_zip
-from autograder.lms.sending import WITHHELD, Export, unknown_times, withheld
+from autograder.lms.sending import WITHHELD, Export, caveats, withheld
 from autograder.lms.spreadsheets import csv_bytes, xlsx_bytes
 from autograder.lms.uploads import upload
 from autograder.results import exact
@@ -75,7 +75,7 @@ def _sheet(book: Gradebook, name: str | None, format: str, workbook: bool) -> Ex
         for each in names:
             grades = book.grades(each)
             if format != "scores":
-                outcome.notes += unknown_times(grades.values())
+                outcome.notes += caveats(grades.values())
             if format == "nbgrader":  # it has no column that says why a score is empty
                 outcome.problems += [f"{each}: {problem}" for problem in withheld(grades.values())]
             elif waiting := sum(grade.status in WITHHELD for grade in grades.values()):

@@ -79,10 +79,16 @@ def withheld(grades: Iterable[Grade]) -> list[str]:
     ]
 
 
-def unknown_times(grades: Iterable[Grade]) -> list[str]:
+def caveats(grades: Iterable[Grade]) -> list[str]:
+    """What the instructor should know of grades that go out all the same."""
+    grades = list(grades)
     return [
-        f"{name}: no time of submission is known, so no late penalty was applied, for {', '.join(students)}."
-        for name, students in _by_assignment(grade for grade in grades if grade.time_unknown).items()
+        f"{name}: {caveat} for {', '.join(students)}."
+        for caveat, affected in (
+            ("no time of submission is known, so no late penalty was applied,", (g for g in grades if g.time_unknown)),
+            ("`history` shows a flag to look at", (grade for grade in grades if grade.flags)),
+        )
+        for name, students in _by_assignment(affected).items()
     ]
 
 
@@ -104,7 +110,7 @@ def numbers(
     if missing := [student for student in missing if student not in doubtful]:
         fate = "Given 0" if missing_zero else "Left out (--missing-zero gives them 0)"
         outcome.notes.append(f"{fate}, since they handed in no files: {', '.join(missing)}.")
-    outcome.notes += unknown_times(grade for _, grade in pairs)
+    outcome.notes += caveats(grade for _, grade in pairs)
     return [
         (person, grade, None if grade.status is Standing.EXCUSED else round((grade.points or Fraction()) * factor, 4))
         for person, grade in pairs

@@ -71,12 +71,12 @@ class WarmParent:
 
 
 class Spawner:
-    """Each step comes as a request and a wait, so that a worker's two spawners need not take turns."""
+    """Has at most one child, which starts in two steps so that the caller can work meanwhile."""
 
     def __init__(self, link: Link, confinement: Confinement) -> None:
         self._link, self._confinement = link, confinement
         self._pid = 0
-        self._tree: Tree | None = None
+        self.tree: Tree | None = None
 
     def settled(self) -> Any:
         self._pid, answer = self._link.receive()[0]
@@ -90,20 +90,18 @@ class Spawner:
         pid, listeners = self._link.receive()
         if isinstance(pid, str):
             raise CannotConfine(pid)
-        self._tree = Tree(pid, self._pid, listeners[0] if listeners else None, self._confinement)
-        return self._tree
+        self.tree = Tree(pid, self._pid, listeners[0] if listeners else None, self._confinement)
+        return self.tree
 
-    def begin_ending(self) -> None:
+    def end_child(self) -> int:
+        """Kill it. Returns its exit status, once every one of its descendants is gone."""
         self._link.send("end")
-
-    def ended(self) -> int:
-        """The child's exit status, once every one of its descendants is gone."""
         status: int = self._link.receive()[0]
         self._forget()
         return status
 
     def _forget(self) -> None:
-        tree, self._tree = self._tree, None
+        tree, self.tree = self.tree, None
         if tree and tree.listener is not None:
             os.close(tree.listener)
 
@@ -112,7 +110,7 @@ class Spawner:
         self._link.hang_up()
 
     def close(self) -> None:
-        if self._tree:
-            self._tree.send(signal.SIGKILL)
+        if self.tree:
+            self.tree.send(signal.SIGKILL)
         self._forget()
         self._link.connection.close()

@@ -143,7 +143,7 @@ def test_a_right_answer_may_work_in_place(grader):
 
 
 def test_a_slip_is_charged_once_and_gets_its_hint(grader):
-    halves = "import numpy\ndef scale(x):\n    if x is None: raise ValueError('nothing')\n    return list(numpy.array(x) * 0.5)\n"
+    halves = SCALE.replace("[SCALE * each for each in x]", "list(np.array(x) * 0.5)")
     scale, total, *_ = grader.grade(script(halves + TOTAL)).questions
     assert (scale.points, scale.mistake, scale.hint) == (Fraction(4, 3), "halves.py", "You halve.")
     assert scale.checks[3].example.call == "scale([3, 1, 2])" and scale.checks[3].example.expected == "[6, 2, 4]"
