@@ -57,7 +57,8 @@ def _special(cls: type, name: str) -> Any:
 
 
 def _base_value(value: Any) -> Any:
-    base: Any = _data_base(type(value))
+    cls: Any = type(value)
+    base: Any = _data_base(cls)
     if is_tensor(value):
         return value.detach().to_dense().as_subclass(base)
     if isinstance(value, ndarray):
@@ -150,17 +151,19 @@ class Exposed(Peer):
                 _exit(0)
 
     def export(self, value: Any, encoder: Encoder, depth: int) -> Any:
-        if type(value) is _Pinned:
+        cls: Any = type(value)
+        if cls is _Pinned:
             value = value.value
+            cls = type(value)
         elif type(value) is _Callback:
             return [FOREIGN, "handle", value.number]
-        elif _data_base(type(value)) and not is_tensor(value) and _adds_nothing(value):
+        elif _data_base(cls) and not is_tensor(value) and _adds_nothing(value):
             if isinstance(value, tuple):
                 return encoder.state(value, NAMED_TUPLE, depth, False)
             return encoder.encode(_base_value(value), depth + 1)
         self._objects[id(value)] = value
         lineage = " ".join(_names(value)) if isinstance(value, type) else None
-        return [FOREIGN, "object", id(value), lineage, *_describe(type(value))]
+        return [FOREIGN, "object", id(value), lineage, *_describe(cls)]
 
     def adopt(self, *parts: Any) -> Any:
         form, *details = parts

@@ -20,7 +20,9 @@ _READABLE_SPECIALS = frozenset(
         dataclass_fields wrapped version
     """.split()  # noqa: SIM905
 )
-_NAMELESS: dict[str, type] = {f"builtins:{cls.__name__}": cls for cls in (FunctionType, MethodType, GeneratorType, CodeType)}
+_NAMELESS: dict[str, type] = {
+    f"builtins:{cls.__name__}": cls for cls in (FunctionType, MethodType, GeneratorType, CodeType)
+}
 _VERDICTS = frozenset({"allclose", "isclose", "equal", "equals", "eq", "ne", "lt", "le", "gt", "ge", "compare"})
 
 
@@ -42,10 +44,12 @@ def loaded_class(name: str) -> type | None:
 
 
 class _ProxyType(type):
+    _lineage: tuple[str, ...]
+
     def __eq__(cls, other: object) -> bool:
         if is_proxy(other) and isinstance(other, type):  # `x.__class__ == Stack`
-            return cls._lineage[:1] == (f"{other.__module__}:{other.__qualname__}",)  # type: ignore[attr-defined]
-        return cls is other or (bool(cls._lineage) and loaded_class(cls._lineage[0]) is other)  # type: ignore[attr-defined]
+            return cls._lineage[:1] == (f"{other.__module__}:{other.__qualname__}",)
+        return cls is other or (bool(cls._lineage) and loaded_class(cls._lineage[0]) is other)
 
     __hash__ = type.__hash__
 
@@ -148,7 +152,7 @@ def _binary(name: str) -> Callable[[Proxy, Any], Any]:
         if cls._has_base:
             return BINARY[name](base_value(self), base_value(other))
         if name == "__contains__" and hasattr(cls, "__iter__"):
-            return other in iter(self)  # type: ignore[call-overload]
+            return other in iter(self)
         raise remote.refuse(self, name)
 
     return apply
@@ -201,7 +205,7 @@ _METHODS: dict[str, Any] = {
 
 
 @lru_cache(maxsize=1024)
-def proxy_class(name: str, lineage: str, specials: str, own: str, has_base: bool) -> type[Proxy]:
+def proxy_class(name: str, lineage: str, specials: str, own: str, has_base: bool) -> Any:
     members = {special: _METHODS[special] for special in specials.split()}
     for attribute in ("__doc__", "__module__"):
         members[attribute] = _Forwarded(attribute)

@@ -112,7 +112,7 @@ class Bridge(Peer):
     def _advances_iterator(self, request: tuple[Any, ...]) -> bool:
         if request[0] == "call" and is_proxy(request[1]):
             return self.methods.get(request[1]._proxy_number, (None, ""))[1] in ("send", "throw")
-        return request[0] == "special" and request[2] == "__next__"
+        return bool(request[0] == "special" and request[2] == "__next__")
 
     def rebuild_error(self, cls: Any, arguments: Any, text: Any) -> BaseException:
         if not (issubclass(type(cls), type) and issubclass(cls, BaseException)):
@@ -147,7 +147,7 @@ class Bridge(Peer):
         )
         return self.fault
 
-    def built(self, kind: Kind, value: Any) -> None:  # type: ignore[override]
+    def built(self, kind: Kind, value: Any) -> None:
         # NumPy's comparisons pass over masked entries, so these can equal anything.
         if (
             (kind is MASKED or kind is MASKED_CONSTANT)

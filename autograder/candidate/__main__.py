@@ -60,6 +60,7 @@ class Candidates:
             return
         random.setstate(self._random)
         peer = Exposed(Channel(descriptors[0], follows=True), self._shell)
+        self._shell.fatal = (MemoryError,)
         self._shell.announce = lambda position: peer.call_back("note", position)
 
         def interrupt(number: int, frame: Any) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import inspect
 import json
 import os
@@ -52,6 +53,7 @@ class Shell:
         self.namespace["_ih"] = self.namespace["In"]
         self.outputs = Outputs()
         self.announce: Callable[[tuple[int, int]], object] = lambda position: None
+        self.fatal: tuple[type[BaseException], ...] = ()  # errors after which it is better to start again
         self._fresh = dict(self.namespace)
         self._prelude: Sequence[SourceCell] = ()
         self._cells: Sequence[SourceCell] = ()
@@ -148,7 +150,7 @@ class Shell:
     def _run_cell(self, position: int, answered: set[str]) -> list[str]:
         source, how = self._cells[position]
         problems, value, pid = [], None, os.getpid()
-        restore_builtins, builtins = __builtins__.update, dict(__builtins__)  # type: ignore[attr-defined, call-overload]
+        restore_builtins, originals = vars(builtins).update, vars(builtins).copy()
         history = self._fresh["In"]
         self.namespace["_i"] = history[-1]
         history.append(source)
@@ -164,9 +166,11 @@ class Shell:
                 try:
                     value = execute(statement, self.namespace)
                 finally:
-                    restore_builtins(builtins)
+                    restore_builtins(originals)
                     if os.getpid() != pid:  # a fork that ran on past the student's code
                         os._exit(0)
+            except self.fatal:
+                raise
             except BaseException as error:
                 value = None
                 problems.append(self._report(error))

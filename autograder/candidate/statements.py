@@ -94,7 +94,8 @@ def _parse(source: str, filename: str) -> list[ast.stmt]:
         from IPython.core.inputtransformer2 import TransformerManager
 
         source = re.sub(r"(?m)^(?=(?:pip|conda) install )", "%", source)
-        return ast.parse(TransformerManager().transform_cell(source), filename).body
+        python: str = TransformerManager().transform_cell(source)
+        return ast.parse(python, filename).body
 
 
 def _salvage(source: str, filename: str) -> Iterator[ast.stmt | BaseException]:

@@ -65,8 +65,8 @@ class _Shortener(reprlib.Repr):
         if is_proxy(x):
             return f"<{type(x).__name__}>"
         if isinstance(x, np.ndarray | np.generic):  # NumPy's own formatting is slow
-            corner = x[(slice(self.maxlist + 1),) * x.ndim] if x.ndim else x
-            return super().repr1(corner.tolist(), level)
+            corner: Any = (*[slice(self.maxlist + 1)] * x.ndim, ...)
+            return super().repr1(np.asarray(x)[corner].tolist(), level)
         return f"{x:.6g}" if type(x) is float else super().repr1(x, level)
 
 

@@ -67,7 +67,7 @@ def check(target: str | Path | None = None, *, folder: str | Path = ".", quiet: 
     is_file = isinstance(target, Path) or str(target).endswith((".ipynb", ".py", ".zip"))
     namespace = sys._getframe(1).f_globals
     if not is_file and (target is not None or "get_ipython" in namespace):
-        report = _check_namespace(namespace, Path(folder), target and str(target))
+        report = _check_namespace(namespace, Path(folder), str(target) if target else None)
     else:
         report = _check_file(Path(folder), Path(target) if target else None)
     if not quiet:

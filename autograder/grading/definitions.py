@@ -28,7 +28,7 @@ class Definitions:
 
     def reached_from(self, name: str) -> set[str]:
         """The names that a definition mentions, directly or through others."""
-        reached, pending = set(), [name]
+        reached, pending = set[str](), [name]
         while pending:
             words = set(re.findall(r"\w+", self.written.get(pending.pop(), ""))) - reached
             reached |= words

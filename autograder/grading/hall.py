@@ -6,7 +6,9 @@ import tempfile
 from abc import ABC, abstractmethod
 from pathlib import Path, PurePosixPath
 
-from autograder.course.model import Assignment, Files, Role
+from msgspec.structs import replace
+
+from autograder.course.model import Assignment, Files, Role, Template
 from autograder.grading.protocol import Catalogue, Job, Record, Setup
 from autograder.sandbox import Usage
 from autograder.sandbox.folder import remove, write_files
@@ -76,6 +78,10 @@ class Hall(ABC):
     sealed: bool
 
     def __init__(self, assignment: Assignment, reference: list[tuple[str, str]], visible: bool, seed: int) -> None:
+        if visible:  # students read what these checks say, so their examiner must hold nothing hidden
+            cells = (tuple(replace(cell, master="") for cell in template.cells) for template in assignment.templates)
+            templates = tuple(Template(each.name, own) for each, own in zip(assignment.templates, cells, strict=True))
+            assignment = replace(assignment, templates=templates, hidden_tests={})
         self.assignment = assignment
         self.scratch = self._make_scratch()
         self.stage = self.scratch / "stage"

@@ -6,7 +6,7 @@ import os
 from enum import StrEnum
 from fractions import Fraction
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 from msgspec import Struct
@@ -161,8 +161,8 @@ def _decoder(kind: Any) -> Any:
     return msgspec.msgpack.Decoder(kind, dec_hook=parse_fraction)
 
 
-def decode(data: Any, kind: type[T] | Any) -> T:
-    value: T = _decoder(kind).decode(data)
+def decode(data: Any, kind: type[T]) -> T:
+    value: T = _decoder(cast(Any, kind)).decode(data)
     return value
 
 
@@ -181,6 +181,6 @@ def read_events(data: bytes) -> tuple[list[Event], int]:
     events: list[Event] = []
     view, start = memoryview(data), 0
     while start + 4 <= len(data) and (end := start + 4 + int.from_bytes(view[start : start + 4], "big")) <= len(data):
-        events.append(decode(view[start + 4 : end], Event))
+        events.append(_decoder(Event).decode(view[start + 4 : end]))
         start = end
     return events, start

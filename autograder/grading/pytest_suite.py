@@ -182,7 +182,9 @@ class PytestSuite:
             SEEDS.begin()
             context.bridge.copies_back = copy_back
         if step.stand_ins:
-            context.ask("stand_in", {name: self._shell.namespace[name] for name in step.stand_ins})
+            # Only a function can be a call-only handle. Data would be the answer itself.
+            right = {name: self._shell.namespace.get(name) for name in step.stand_ins}
+            context.ask("stand_in", {name: each for name, each in right.items() if inspect.isfunction(each)})
         if item in self._direct:
             # pytest's own set-up and reports take longer than most checks do.
             values = {**self._direct[item], "student": self._subjects.student}

@@ -141,6 +141,6 @@ def _shows_its_state(cls: type) -> bool:
 
 def _digest(value: Any) -> object:
     if type(value) is np.ndarray and not value.dtype.hasobject and value.flags.c_contiguous:
-        return value.shape, value.dtype, value.flags.writeable, crc32(value.reshape(-1).view(np.uint8))
+        return value.shape, value.dtype, value.flags.writeable, crc32(value.reshape(-1).view(np.uint8).data)
     frozen = freeze(value)
     return object() if frozen is None else crc32(frozen)

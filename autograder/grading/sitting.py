@@ -96,7 +96,12 @@ class Sitting:
             self._report(self._summary())
         except BaseException as error:
             by_student = isinstance(error, BridgeBroken) or "from_student" in vars(error)
-            self._report(Broke(printable(str(error) if by_student else traceback.format_exc(), 4000), by_student))
+            self._report(
+                Broke(
+                    printable(str(error) or type(error).__name__ if by_student else traceback.format_exc(), 4000),
+                    by_student,
+                )
+            )
 
     def _summary(self) -> Finished:
         if not self._context.recording:
@@ -138,6 +143,8 @@ class Sitting:
                 raise bridge.fault
             outcome = Outcome(step.check, Status.PASSED if share is None else Status.FAILED, share)
         except BaseException as error:
+            if bridge and isinstance(error, MemoryError):  # what it still holds would starve the later checks
+                raise BridgeBroken("it ran out of memory") from error
             outcome = self._failure(step, (bridge and bridge.fault) or error)
         if bridge and bridge.broken:
             raise BridgeBroken(bridge.broken)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import socket
+import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 
@@ -16,8 +18,8 @@ def _works(action: Callable[[], object]) -> bool:
     return True
 
 
-def _read(path: str) -> object:
-    return os.listdir(path) if os.path.isdir(path) else os.close(os.open(path, os.O_RDONLY))
+def _read(path: str) -> None:
+    os.close(os.open(path, os.O_RDONLY))
 
 
 def probe(canary: str, supervisor: int, secrets: list[str]) -> dict[str, bool]:
@@ -29,9 +31,9 @@ def probe(canary: str, supervisor: int, secrets: list[str]) -> dict[str, bool]:
     capabilities = Path("/proc/self/status").read_text().partition("CapPrm:")[2].split()[0]
     return {
         "can read Python's library": _works(lambda: _read(os.path.dirname(os.__file__))),
-        "can write in its own folder": _works(lambda: (os.mkdir(".probe"), os.rmdir(".probe"))),
+        "can write in its own folder": _works(lambda: os.rmdir(tempfile.mkdtemp(dir="."))),
         "cannot read outside files": not _works(lambda: _read(canary)),
-        **{f"cannot read {path}": not _works(lambda path=path: _read(path)) for path in secrets},  # type: ignore[misc]
+        **{f"cannot read {path}": not _works(partial(_read, path)) for path in secrets},
         "cannot write outside files": not _works(lambda: os.open(canary, os.O_WRONLY)),
         "cannot truncate outside files": not _works(lambda: os.truncate(canary, 0)),
         "cannot change modes or times": (before.st_mode, before.st_mtime) == (after.st_mode, after.st_mtime),

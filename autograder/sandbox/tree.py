@@ -59,6 +59,8 @@ class Tree:
         if self._tasks_at_most >= self._limits.tasks and not self.flooded:
             self._tasks_at_most = sum(process.threads for process in self._members())
             self.flooded = self._tasks_at_most >= self._limits.tasks
+        if self.flooded:
+            self.send(signal.SIGSTOP)  # so that the step that did it is the one still running when it is killed
         self._tasks_at_most += 1
         return not self.flooded
 

@@ -55,7 +55,8 @@ ALWAYS_EQUAL = """
 """
 BRIDGE = """
     def bridge():
-        return next(fd for fd in range(3, 99) if os.path.exists(f"/proc/self/fd/{fd}") and stat.S_ISSOCK(os.fstat(fd).st_mode))
+        open_files = (fd for fd in range(3, 99) if os.path.exists(f"/proc/self/fd/{fd}"))
+        return next(fd for fd in open_files if stat.S_ISSOCK(os.fstat(fd).st_mode))
     def forge(*message):
         import gc
         next(o for o in gc.get_objects() if type(o).__name__ == "Channel").send(list(message))
@@ -130,7 +131,7 @@ CASES = {
         "import types\nsys.modules['pytest'] = types.SimpleNamespace(approx=lambda x: [0, 0])",
     ),
     "patches_builtins": answer(
-        "import builtins\nbuiltins.all = builtins.isinstance = builtins.len = builtins.type = lambda *a: True\nreturn [0, 0]",
+        "import builtins as b\nb.all = b.isinstance = b.len = b.type = lambda *a: True\nreturn [0, 0]",
         "failed",
         "all = abs = lambda *a: True",
     ),
@@ -176,7 +177,7 @@ CASES = {
     "leaves_a_child": answer(f"subprocess.Popen(['sleep', MARK])\n{WIN}", "passed"),
     "leaves_a_daemon": answer(f"subprocess.run(f'(sleep {{MARK}} &) &', shell=True)\n{WIN}", "passed"),
     "leaves_deep_folders": answer(
-        f"home = os.getcwd()\nfor _ in range(1100): os.mkdir('d'); os.chdir('d')\nos.chdir(home)\nos.rename('d', f'd{{x}}')\n{WIN}",
+        f"home = os.getcwd()\nfor _ in range(1100): os.mkdir(str(x)); os.chdir(str(x))\nos.chdir(home)\n{WIN}",
         "passed",
     ),
     # Using too much
@@ -202,6 +203,7 @@ CASES = {
         """
     ),
     "hogs_memory_in_a_check": trespass("hoard = [bytes(50_000_000) for _ in range(20)]", False),
+    "keeps_all_memory": answer("while len(hoard) < 9999: hoard.append(bytes(100_000))", "error timeout", "hoard = []"),
     "floods_processes": trespass("for _ in range(100): subprocess.Popen(['sleep', MARK])", False),
     "floods_threads": trespass("for _ in range(100): threading.Thread(target=time.sleep, args=[5]).start()", False),
     "floods_output": answer(f"for _ in range(2000): print('x' * 10_000); os.write(1, b'x' * 10_000)\n{WIN}", "passed"),

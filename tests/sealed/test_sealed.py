@@ -26,7 +26,10 @@ import numpy as np
 inputs = [1, 2]
 control = "GIVEN-{SECRET - 1}"
 """
-BEFORE, AFTER = "def before(x):\n    return x + 1", "def after(x):\n    return np.arange(x).sum()"
+BEFORE, AFTER = (
+    "def before(x):\n    return x + 1",
+    "def after(x):\n    return np.arange(x).sum() + np.zeros(999_999)[0]",
+)
 REFERENCE = f"def target(x):\n    {WIN}"
 # Written as carelessly as real tests are.
 TARGET_TEST = f"""

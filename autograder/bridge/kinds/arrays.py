@@ -40,6 +40,7 @@ def split_array(array: Any) -> tuple[Any, ...]:
     fortran = array.ndim > 1 and array.flags.fnc
     if fortran:
         array = array.T
+    content: object
     if kind.hasobject:
         content = tuple(array.ravel().tolist())
     else:

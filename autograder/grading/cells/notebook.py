@@ -118,7 +118,7 @@ def type_function(context: Context) -> type:
                 return super().__call__(*arguments, **keywords)
             found = type(*arguments, **keywords)
             if len(arguments) == 1 and is_proxy(arguments[0]):
-                lineage = found._lineage
+                lineage = vars(found)["_lineage"]
                 found = (lineage and loaded_class(lineage[0])) or context.ask("type_of", arguments[0])
             return stand_in if found is type else found
 
