@@ -10,30 +10,45 @@ from contextlib import suppress
 from difflib import get_close_matches
 from functools import cache
 from importlib.util import find_spec
+from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
-from autograder.authoring.findings import Finding, problem, warning
+from autograder.authoring.findings import Finding, listed, problem, warning
 from autograder.authoring.places import Places
 from autograder.candidate.statements import statements
-from autograder.course.authored import ALTERNATIVES, EQUIVALENTS, MISTAKES, RUBRIC, read_python
+from autograder.course.authored import ALTERNATIVES, EQUIVALENTS, MISTAKES, RUBRIC, defined_names, read_python
 from autograder.course.model import Assignment, Role
 from autograder.course.rules import Code, Rulebook
 from autograder.course.slips import suggest
 from autograder.errors import UnclearSubmission
 from autograder.results import format_points
 
+_MARKS = ("question", "points", "parametrize")
 _SELF_CHECK = re.compile(r"""^autograder\.check\(["'](\w+)["']\)""", re.MULTILINE)
 _SHORT_NAMES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot", "nn": "torch.nn", "F": "torch.nn.functional"}
 
 
-def lint(assignment: Assignment, places: Places) -> Iterator[Finding]:
+def unusable_reference(assignment: Assignment, places: Places) -> list[Finding]:
+    """Why grading it would tell nothing more."""
     slips: list[str] = []
     for name, content in assignment.reference.items():
         if name.endswith(".py"):
             read_python(content, places.solutions / name, slips)
-    yield from map(Finding, slips)
+    if not slips and (script := assignment.reference.get("reference.py")) is not None and places.is_native:
+        cells = [cell for cell in assignment.templates[0].cells if cell.role is Role.ANSWER and cell.kind == "code"]
+        wanted = sorted({name for cell in cells for name in defined_names(cell.source)})
+        if not {*wanted} & {*re.findall(r"\w+", script.decode(errors="replace"))}:
+            asked = ", ".join(wanted) or "nothing"
+            slips.append(f"{places.reference}: it defines none of what the answer cells ask for, which is {asked}.")
+    return list(map(Finding, slips))
+
+
+def lint(assignment: Assignment, places: Places) -> Iterator[Finding]:
     yield from _misnamed_files(places)
+    yield from _test_findings(assignment, places)
+    for name in (name for name in assignment.settings.preload if not find_spec(name.partition(".")[0])):
+        yield warning(places.config, f"`preload` has {name}, which is not installed.")
     yield from _forbidden_names(assignment, places)
     if not assignment.questions:
         yield problem(places.public, "it has no question. Mark a cell as an answer in its metadata.")
@@ -55,10 +70,23 @@ def _misnamed_files(places: Places) -> Iterator[Finding]:
     for path in sorted([*places.solutions.glob("*.py"), *places.public.glob("*.py")]) if places.is_native else ():
         if not path.match("test_*.py") and re.search(rb"^def test_\w+\(.*student", path.read_bytes(), re.MULTILINE):
             yield problem(path, "its tests never run. Give it a name that begins with test_.")
-    for path in sorted(places.solutions.glob("test_*.py")):
-        tests = re.findall(r"^def (test_\w+)", path.read_text("utf-8", errors="replace"), re.MULTILINE)
-        for name in dict.fromkeys(name for name in tests if tests.count(name) > 1):
-            yield problem(path, f"{name} is defined twice, and only the last runs. Rename one.")
+
+
+def _test_findings(assignment: Assignment, places: Places) -> Iterator[Finding]:
+    for folder, files in ((places.solutions, assignment.hidden_tests), (places.public, assignment.visible_tests)):
+        for name in (name for name in files if places.is_native and PurePosixPath(name).match("test_*.py")):
+            tests = set()
+            for number, line in enumerate(files[name].decode(errors="replace").split("\n"), 1):
+                place = f"{folder / name}, line {number}"
+                if (mark := re.search(r"pytest\.mark\.(\w+)", line)) and mark[1] not in _MARKS:
+                    for meant in get_close_matches(mark[1], _MARKS, n=1, cutoff=0.8):
+                        yield problem(place, f"there is no mark {mark[1]}. Did you mean {meant}?")
+                if folder is places.public and re.match(r"\s*def test_\w+\(.*\breference\b", line):
+                    yield problem(place, "a visible test has no `reference`. Write out the expected value.")
+                if test := re.match(r"def (test_\w+)", line):
+                    if test[1] in tests:
+                        yield problem(place, f"{test[1]} is defined again, so the first never runs. Rename one.")
+                    tests.add(test[1])
 
 
 def _template_findings(assignment: Assignment, places: Places) -> Iterator[Finding]:
@@ -72,6 +100,10 @@ def _template_findings(assignment: Assignment, places: Places) -> Iterator[Findi
             yield problem(f"{place}, line {errors[0].lineno}", f"it is not valid Python: {errors[0].msg}.")
         for name in (name for name in _SELF_CHECK.findall(cell.source) if name not in checked):
             yield problem(place, f"it checks {name}, which is no question. {suggest(name, checked)}")
+        defined = defined_names(cell.source)
+        if cell.role is Role.ANSWER and cell.question in checked and defined and cell.question not in defined:
+            text = f"its grade_id is {cell.question}, but it defines {listed(sorted(defined))}"
+            yield warning(place, f"{text}. A slip is charged once only where the two are the same.")
         if cell.role is not Role.ANSWER and re.search(r"^    raise NotImplementedError", cell.source, re.MULTILINE):
             yield warning(place, 'it looks like an answer cell, but its metadata lacks "solution": true.')
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from autograder.course import native, nbgrader
 from autograder.course.model import Assignment, Role
 from autograder.course.nbgrader.masters import read_cells
+from autograder.intake import read_work
 
 
 class Places:
@@ -51,6 +52,18 @@ class Places:
                 line = files[name].count(b"\n", 0, found.start()) + 1
                 return f"{folder / name}, line {line} ({function})"
         return f"{folder} ({function})"
+
+    def incident(self, text: str) -> tuple[str, str]:
+        """The place and the rest of what the reference's run said of a cell. It counts cells as they were run."""
+        found = re.fullmatch(r"(?:(.+?), )?cell (\d+), (?:line (\d+): )?(.*)", text, re.DOTALL)
+        if not found:
+            return str(self.reference), text
+        notebooks = read_work(self._assignment, self._assignment.reference).notebooks
+        number = next((at for at, notebook in enumerate(notebooks) if notebook.name == found[1]), 0)
+        cell, template = notebooks[number].cells[int(found[2]) - 1], self._assignment.templates[number]
+        places = dict(zip((each.id for each in template.cells), self.cells[template.name], strict=True))
+        place = str(self.reference) if self.is_native and cell.edited else places.get(cell.template_id or "", "")
+        return (place or str(self.reference)) + f", line {found[3]}" * bool(found[3]), found[4]
 
     def reference_line(self, file: str, cell: int | None, line: int) -> str:
         if cell is None:

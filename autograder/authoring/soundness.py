@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from textwrap import indent
@@ -42,6 +43,7 @@ def _failing(question: QuestionResult) -> list[CheckResult]:
 
 
 def _quoted(text: str) -> str:
+    text = re.sub(r"^FixtureLookupError: \(('\w+').*", r"There is no fixture \1. Check the test's arguments.", text)
     return "\n" + indent("\n".join(text.strip().splitlines()[:12]), "  ")
 
 
@@ -52,6 +54,7 @@ class Soundness:
         self._grader, self._places, self._outline = grader, places, grader.outline
         self._assignment = grader.assignment
         self._points = {question.name: question.max_points for question in self._outline.questions}
+        self._unsealable = {check.id for _, check in _checks(self._outline) if check.unsealable}
         self._reported: set[str] = set()  # places of tests
         self._wrong_alternatives: set[str] = set()
         self.unproven: set[str] = set()  # questions with a check that cannot be graded, or that the reference fails
@@ -60,7 +63,9 @@ class Soundness:
         yield from self._outline_findings()
         result = self._grader.grade(self._assignment.reference, hints=False)
         yield from self._full_marks(result, "the reference fails it")
-        yield from (warning(self._places.reference, f"running it gave this: {text}") for text in result.incidents)
+        # An nbgrader notebook may well show an error on purpose; a native one has try-it cells for that.
+        kind = problem if self._places.is_native else warning
+        yield from (kind(*self._places.incident(text)) for text in result.incidents)
 
     def _outline_findings(self) -> Iterator[Finding]:
         listed_unsealed, config = self._assignment.settings.unsealed, self._places.config
@@ -172,13 +177,14 @@ class Soundness:
     def again(self, grader: Grader, when: str) -> Iterator[Finding]:
         """The reference, by a grader with another seed or other limits."""
         for question, check in _checks(grader.outline):
-            if check.broken:
-                place = self._places.check(check.id, question)
-                yield from self._once(question, place, f"the reference fails it{when}.{_quoted(check.broken)}")
+            place = self._places.check(check.id, question)
+            if why := check.broken or (check.unsealable if check.id not in self._unsealable else ""):
+                yield from self._once(question, place, f"the reference fails it{when}.{_quoted(why)}")
         result = grader.grade(self._assignment.reference, hints=False)
         yield from self._full_marks(result, f"the reference fails it{when}")
         for text in (text for text in result.incidents if text.endswith("was left out")):
-            yield problem(self._places.reference, f"{text}{when}. Raise the limit in {self._places.config}.")
+            place, what = self._places.incident(text)
+            yield problem(place, f"{what}{when}. Raise the limit in {self._places.config}.")
 
 
 def visible_findings(grader: Grader, places: Places, unproven: set[str]) -> Iterator[Finding]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -10,7 +12,7 @@ from autograder.authoring import soundness
 from autograder.authoring.equivalents import Mark, read_marks
 from autograder.authoring.findings import Finding, Validation, problem
 from autograder.authoring.leaks import leaks
-from autograder.authoring.lint import lint
+from autograder.authoring.lint import lint, unusable_reference
 from autograder.authoring.mutants import mutants as make_mutants
 from autograder.authoring.mutation import MutationTest, hasty_grader
 from autograder.authoring.places import Places
@@ -24,6 +26,8 @@ from autograder.grading.grader import Grader
 from autograder.results import format_points
 
 Progress = Callable[[int, int], None]
+# Of pytest's account of a file that does not load, only the author's own lines help.
+_LIBRARY_FRAME = re.compile(r"^(?:(?:/|<frozen |[A-Z]:\\).*: in .*\n(?: .*\n)*|Hint: make sure .*\n)", re.MULTILINE)
 
 
 class Validations(list[Validation]):
@@ -76,18 +80,21 @@ def _validate(course: Path, name: str, mutants: bool, jobs: int | None, progress
     if assignment is not None:
         places, unreadable = Places(course, assignment), list[str]()
         marks = list(read_marks(places.solutions / EQUIVALENTS, unreadable))
-        report.add([*map(Finding, unreadable), *lint(assignment, places), *leaks(assignment, places)])
-        _grade(assignment, places, report, marks if mutants else None, jobs, progress)
+        unusable = unusable_reference(assignment, places)
+        report.add([*unusable, *map(Finding, unreadable), *lint(assignment, places), *leaks(assignment, places)])
+        if not unusable:
+            _grade(assignment, places, report, marks if mutants else None, jobs, progress)
     return report
 
 
 @contextmanager
-def _reporting(report: Validation) -> Iterator[None]:
-    """An error ends only its own part of the validation."""
+def _reporting(report: Validation, tests: Path = Path()) -> Iterator[None]:
+    """An error ends only its own part of the validation. `tests` is the folder of the test files it may name."""
     try:
         yield
     except AutograderError as error:
-        report.add([Finding(str(error))])
+        text = _LIBRARY_FRAME.sub("", str(error)).replace("../../", "")
+        report.add([Finding(re.sub(r"(?m)^(?=test_\S+\.py)", lambda _: os.path.join(tests, ""), text))])
     except OSError as error:
         report.add([problem(error.filename or report.assignment, f"{error.strerror or error}.")])
 
@@ -101,7 +108,7 @@ def _grade(
     progress: Progress,
 ) -> None:
     unproven: set[str] = set()
-    with _reporting(report), ExitStack() as graders:
+    with _reporting(report, places.solutions), ExitStack() as graders:
         # They start side by side.
         usual = graders.enter_context(Grader(assignment, jobs=jobs, sandbox=None))
         reseeded = graders.enter_context(Grader(assignment, jobs=1, sandbox=None, seed=1))
@@ -124,7 +131,7 @@ def _grade(
             report.add(test.stale_marks(unproven))
             report.mutation = test.outcome
     if assignment.visible_tests or assignment.has_test_cells:
-        with _reporting(report), Grader(assignment, jobs=1, sandbox=False, visible=True) as visible:
+        with _reporting(report, places.public), Grader(assignment, jobs=1, sandbox=False, visible=True) as visible:
             report.add(soundness.visible_findings(visible, places, unproven))
 
 

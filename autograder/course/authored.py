@@ -10,7 +10,6 @@ import os
 import re
 import tomllib
 from collections.abc import Iterable
-from fractions import Fraction
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
@@ -125,7 +124,7 @@ def with_rubrics(questions: Iterable[Question], path: Path, slips: list[str]) ->
             slips.append(f"{path}, [{name}]: the notebook has no such written question. {suggest(name, written)}")
             continue
         question, entry = by_name[name], read_table(table, _Rubric, f"{path}, [{name}]", slips)
-        if any(abs(item.points) > (question.points or Fraction()) for item in entry.rubric):
+        if question.points is not None and any(abs(item.points) > question.points for item in entry.rubric):
             slips.append(f"{path}, [{name}]: an item is worth more than the question's {question.points}.")
         by_name[name] = replace(question, model_answer=entry.answer or question.model_answer, rubric=entry.rubric)
     return tuple(by_name.values())

@@ -120,8 +120,9 @@ def _read_cells(raw: list[RawCell], path: Path, slips: list[str]) -> tuple[list[
         points = each.nbgrader.get("points")
         if not isinstance(points, int | float) or isinstance(points, bool) or not 0 <= points < float("inf"):
             slips.append(f"{where} ({cell.id}): a written answer needs a number of points in its metadata.")
-            points = 0
-        questions.append(Question(cell.question, manual=True, points=exact(points), prompt=prose))
+            points = None
+        worth = None if points is None else exact(points)
+        questions.append(Question(cell.question, manual=True, points=worth, prompt=prose))
     return cells, questions
 
 
