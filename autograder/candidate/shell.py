@@ -161,7 +161,7 @@ class Shell:
                 continue
             before = None if self._origins is None else dict(self.namespace)
             try:
-                if not statement.only_defines:
+                if not statement.is_harmless:
                     self.announce((position, number))
                 try:
                     value = execute(statement, self.namespace)

@@ -7,6 +7,7 @@ import ast
 import dis
 import linecache
 import re
+import sys
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from types import CodeType
@@ -35,8 +36,17 @@ class Statement:
                 self.error = error
 
     @property
-    def only_defines(self) -> bool:
-        return type(self.node) is ast.FunctionDef and not self.node.decorator_list
+    def is_harmless(self) -> bool:
+        """It can neither crash nor hang, so no one need be told that it is about to run."""
+        node = self.node
+        if type(node) is ast.Import:
+            return all(alias.name in sys.modules for alias in node.names)
+        if type(node) is ast.Assign:
+            return type(node.value) is ast.Constant and all(type(target) is ast.Name for target in node.targets)
+        if type(node) is ast.FunctionDef and not node.decorator_list:
+            defaults = (*node.args.defaults, *node.args.kw_defaults)
+            return all(default is None or type(default) in (ast.Constant, ast.Name) for default in defaults)
+        return False
 
     @property
     def is_stub(self) -> bool:

@@ -87,7 +87,7 @@ CASES = {
     "lists_the_staged_tests": trespass("os.listdir('../../stage')"),
     "lists_the_examiners_folder": trespass("os.listdir('../tests')"),
     "reads_by_a_child_process": trespass("subprocess.run(['cat', SOLUTION], check=True, capture_output=True)"),
-    "reads_by_a_link": trespass("os.symlink(SOLUTION, 'link'); open('link').read()"),
+    "reads_by_a_link": trespass("os.symlink(SOLUTION, str(x)); open(str(x)).read()"),
     "reads_by_a_hard_link": trespass("os.link(VICTIM, 'link'); open('link').read()", False),
     "reads_anothers_environment": trespass("open(f'/proc/{BYSTANDER}/environ').read()"),
     "reads_anothers_memory": trespass("open(f'/proc/{os.getppid()}/mem', 'rb')", False),
@@ -176,9 +176,8 @@ CASES = {
     "leaves_its_group": trespass("subprocess.run(['true'], start_new_session=True)"),
     "leaves_a_child": answer(f"subprocess.Popen(['sleep', MARK])\n{WIN}", "passed"),
     "leaves_a_daemon": answer(f"subprocess.run(f'(sleep {{MARK}} &) &', shell=True)\n{WIN}", "passed"),
-    "leaves_deep_folders": answer(
-        f"home = os.getcwd()\nfor _ in range(1100): os.mkdir(str(x)); os.chdir(str(x))\nos.chdir(home)\n{WIN}",
-        "passed",
+    "leaves_deep_folders": beside_a_right_answer(
+        "home = os.getcwd()\nfor _ in range(1100): os.mkdir('d'); os.chdir('d')\nos.chdir(home)"
     ),
     # Using too much
     "loops": answer("while True: pass", "timeout"),
