@@ -68,12 +68,12 @@ def unchecked(book: Gradebook, name: str) -> list[Attempt]:
     return [attempt for theirs in everyone.values() for attempt in theirs if attempt.id in waiting]
 
 
-def ungraded(book: Gradebook, name: str) -> set[str]:
-    """The students with an upload that lacks a result, or whose last upload met a fault of the grader."""
+def ungraded(book: Gradebook, name: str, *, errors_too: bool = False) -> set[str]:
+    """The students with an upload that lacks a result."""
     return {
         student
         for student, theirs in book.attempts.of(name).items()
         for attempt in theirs
         if attempt.source == SOURCE
-        and (attempt.scores is None or (attempt is theirs[-1] and attempt.scores.has(Status.GRADER_ERROR)))
+        and (attempt.scores is None or (errors_too and attempt.scores.has(Status.GRADER_ERROR)))
     }

@@ -15,14 +15,16 @@ from werkzeug.exceptions import HTTPException, NotFound, RequestEntityTooLarge
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.links import Access
+from autograder.gradebook.moves import points_so_far
 from autograder.gradebook.stages import Refused
-from autograder.gradebook.times import format_duration, format_time, now
+from autograder.gradebook.times import format_duration, format_time, now, parse_zone
 from autograder.intake.limits import MB
 from autograder.reports import plots
 from autograder.reports.render import render_code, render_markdown
 from autograder.reports.render.markdown import render_inline
 from autograder.results import format_points
 from autograder.web.guard import guard, visitor
+from autograder.web.settings import MAX_FORM
 from autograder.web.site import Site
 from autograder.web.views import api, door, instructor, marking, people, student
 from autograder.web.wire import HIDDEN_REMAIN
@@ -67,8 +69,9 @@ def create_app(site: Site) -> Flask:
     jinja = app.jinja_env
     jinja.undefined, jinja.trim_blocks, jinja.lstrip_blocks = StrictUndefined, True, True
     jinja.filters.update(points=format_points, time=format_time, duration=format_duration, relative=_relative)
-    jinja.filters.update(markdown=render_markdown, inline=render_inline, code=render_code)
-    jinja.globals.update(course=site.course.name, settings=site.settings, plots=plots, HIDDEN_REMAIN=HIDDEN_REMAIN)
+    jinja.filters.update(when=_when, markdown=render_markdown, inline=render_inline, code=render_code)
+    jinja.globals.update(course=site.course.name, settings=site.settings, HIDDEN_REMAIN=HIDDEN_REMAIN)
+    jinja.globals.update(plots=plots, points_so_far=points_so_far)
     return app
 
 
@@ -77,6 +80,12 @@ def _secret(book: Gradebook) -> bytes:
         if (secret := book.documents.get(_SECRET)) is None:
             book.documents.put(_SECRET, secret := secrets.token_bytes(32))
     return secret
+
+
+def _when(moment: datetime, zone: str) -> str:
+    """To read at a glance. Receipts and the history have the seconds."""
+    local = moment.astimezone(parse_zone(zone) if zone else None)
+    return f"{local:%a} {local.day} {local:%b %Y, %H:%M %Z}"
 
 
 def _relative(moment: datetime) -> str:
@@ -97,7 +106,8 @@ def _http_error(error: HTTPException) -> Response:
     elif isinstance(error, NotFound):
         message = "There is no such page, or it is not open to you."
     elif message == RequestEntityTooLarge.description:
-        message = f"That is larger than the limit of {(request.max_content_length or 0) // MB} MB. Nothing was saved."
+        megabytes = max(1, ((request.max_content_length or 0) - MAX_FORM) // MB)
+        message = f"That is larger than the limit of {megabytes} MB. Nothing was saved."
     response = _error_page(error.code or 500, error.name, message)
     response.headers.update([header for header in error.get_headers() if header[0] != "Content-Type"])
     return response

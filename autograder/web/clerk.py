@@ -91,9 +91,10 @@ class Clerk:
         shelf = self._shelf
         if self._stopping.wait(GATHER_SECONDS):
             return
+        is_first = not self._used_at
         self._is_due, self._used_at = False, time.monotonic()
         try:
-            if students := ungraded(shelf.book, shelf.name):
+            if students := ungraded(shelf.book, shelf.name, errors_too=is_first):
                 engine = Engine(shelf.reload(), shelf.course, **self._options)
                 if self._engine is None or self._engine.tests != engine.tests:
                     self._close_engine()

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import getpass
 import json
 import os
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from getpass import getpass
 from http.client import HTTPException
 from pathlib import Path
 from typing import TypeVar
@@ -134,7 +134,7 @@ def _sign_in(given: str, folder: Path) -> tuple[Server, Offer]:
     except SignInFailed:
         pass
     try:
-        link = getpass("Paste your personal link (it is not shown): ")
+        link = getpass.getpass("Paste your personal link (it is not shown): ")
     except EOFError:
         raise SignInFailed(f"Your personal link is needed. Paste it when asked, or set {LINK_VARIABLE}.") from None
     offer = (server := Server(link)).offer()

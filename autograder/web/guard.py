@@ -55,5 +55,5 @@ def _identify() -> Visitor | None:
 
 def _size_limit() -> int:
     if request.endpoint in ("student.upload", "api.upload"):
-        return site().settings.max_upload + MAX_FORM  # the files themselves are measured exactly
-    return MAX_CLASS_ZIP if request.endpoint in ("instructor.grade", "people.roster") else MAX_FORM
+        return MAX_FORM + site().settings.max_upload  # the files themselves are measured exactly
+    return MAX_FORM + MAX_CLASS_ZIP * (request.endpoint in ("instructor.grade", "people.roster"))

@@ -8,15 +8,16 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from autograder.course.model import Files
 from autograder.errors import AutograderError
 from autograder.gradebook import uploads
 from autograder.gradebook.model import Attempt
-from autograder.grading.fingerprint import fingerprint
 from autograder.grading.grader import Grader
 from autograder.grading.machine import default_jobs
 from autograder.intake.model import Work
-from autograder.results import UNGRADED, Outline, Result, Status, dump
+from autograder.results import Outline, Result, Status, dump
 from autograder.web.settings import Settings
 from autograder.web.shelf import Shelf
 from autograder.web.wire import Preview, VisibleCheck, VisibleQuestion
@@ -72,13 +73,10 @@ class Previewer:
         self._pool.shutdown(cancel_futures=True)
 
     def _current(self) -> Grader:
-        assignment = self._shelf.assignment
-        old = self._grader
-        if old and old.assignment is not assignment:
-            if fingerprint(old.assignment) == fingerprint(assignment):
-                old.assignment = assignment
-            else:
-                self._retire(old)
+        # Students read this run's messages, so it has no file that only tests may read.
+        assignment = replace(self._shelf.assignment, hidden_tests={}, mistakes=(), alternatives=())
+        if (old := self._grader) and old.assignment != assignment:
+            self._retire(old)
         with self._swapping:
             if self._closed:
                 raise AutograderError("The server is stopping.")
@@ -102,9 +100,9 @@ class Previewer:
         book = self._shelf.book
         try:
             if uploads.preview(book, attempt.id) is None:
-                preview = self._run(book.attempts.submission(attempt.digest).files)
+                content = self._preview(attempt)
                 if not self._closed:  # or the next start checks it
-                    uploads.set_preview(book, attempt.id, dump(preview))
+                    uploads.set_preview(book, attempt.id, content)
         except Exception:
             log.exception("The visible checks of attempt %s were not stored.", attempt.id)
         with self._changed:
@@ -114,12 +112,22 @@ class Previewer:
                 self._queues.pop(student, None)
                 self._changed.notify_all()
 
+    def _preview(self, attempt: Attempt) -> bytes:
+        try:
+            return dump(self._run(self._shelf.book.attempts.submission(attempt.digest).files))
+        except Exception:  # the student must not be left waiting
+            log.exception("The visible checks of attempt %s failed.", attempt.id)
+            return dump(Preview(not_run=True))
+
     def _run(self, files: Files) -> Preview:
         while True:
             grader = None
             try:
                 grader = self._current()
-                outline, result = grader.outline, grader.grade(files)
+                outline = grader.outline
+                # Unsealed code could read the examiner's memory, where an nbgrader course has its master cells.
+                sealed = [q.name for q in outline.questions if not any(c.unsealable or c.broken for c in q.checks)]
+                result = grader.grade(files, only=sealed)
                 if grader is self._grader:
                     faulty = any(question.status is Status.GRADER_ERROR for question in result.questions)
                     self.problem = result.problem if faulty else ""
@@ -133,15 +141,19 @@ class Previewer:
 
 
 def preview_of(outline: Outline, result: Result) -> Preview:
-    """A check that could not run is left out, since its message may quote the reference."""
     if result.problem:
         return Preview(unreadable=result.problem)
     described = {check.id: check.description for question in outline.questions for check in question.checks}
     manual = {question.name for question in outline.questions if question.manual}
-    questions = []
-    for question in result.questions:
-        ran = [check for check in question.checks if check.status not in UNGRADED]
-        if ran or question.name in manual:
-            checks = [VisibleCheck(described[check.id], check.status, check.message) for check in ran]
-            questions.append(VisibleQuestion(question.name, question.status, checks, question.notes))
-    return Preview(questions, [*result.incidents, *result.repairs])
+    ran = {question.name: question for question in result.questions if question.status is not Status.HELD}
+    questions = [
+        VisibleQuestion(
+            q.name, q.status, [VisibleCheck(described[c.id], c.status, c.message) for c in q.checks], q.notes
+        )
+        for q in ran.values()
+        if q.checks or q.notes or q.name in manual
+    ]
+    notes = [*result.incidents, *result.repairs]
+    if left_out := [question.name for question in outline.questions if question.name not in ran]:
+        notes.append(f"The visible checks of {', '.join(left_out)} cannot run on the server. Run them yourself.")
+    return Preview(questions, notes)

@@ -37,6 +37,8 @@ class VisibleQuestion(Struct):
     def verdict(self) -> str:
         if self.status is Status.UNANSWERED:
             return "not answered"
+        if self.status is Status.FAILED and not self.failures:
+            return "not allowed"
         if not self.checks:
             return "will be marked by hand"
         return f"{len(self.checks) - len(self.failures)} of {len(self.checks)} passed"

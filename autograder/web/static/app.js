@@ -6,7 +6,7 @@ const each = (selector, action) => document.querySelectorAll(selector).forEach(a
 // The token follows the # of a personal link, so it is in no request until it is posted.
 const signIn = document.getElementById("sign-in");
 function signInFromLink() {
-  if (!signIn || !location.hash || location.hash === "#content") return;
+  if (!signIn || !/^#[0-9a-f]+$/.test(location.hash)) return;
   signIn.elements.link.value = location.hash;
   history.replaceState(null, "", location.pathname);
   signIn.submit();

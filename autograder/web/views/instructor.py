@@ -13,7 +13,6 @@ from werkzeug.exceptions import BadRequest, NotFound
 from autograder.errors import AutograderError
 from autograder.gradebook import decisions
 from autograder.gradebook.history import read_history
-from autograder.gradebook.moves import points_so_far
 from autograder.gradebook.regrades import answer_regrade, regrades_of
 from autograder.gradebook.stages import Stage, set_stage
 from autograder.gradebook.times import parse_zone
@@ -66,7 +65,6 @@ def assignment(name: str) -> ResponseReturnValue:
         due=f"{policy.due.astimezone(parse_zone(zone or 'UTC')):%Y-%m-%dT%H:%M:%S}" if policy.due else "",
         formats=FORMATS,
         statistics=statistics,
-        points_so_far=points_so_far,
     )
 
 

@@ -26,6 +26,7 @@ class Entry:
     id: int
     time: datetime | None
     discounted: str
+    unreadable: bool
 
 
 @dataclass
@@ -42,7 +43,11 @@ class Sheet:
 
 
 def _sheet(name: str, theirs: Window) -> Sheet:
-    attempts = [Entry(a.id, a.submitted_at, theirs.discounted.get(a.id, "")) for a in theirs.attempts]
+    attempts = [
+        Entry(a.id, a.submitted_at, theirs.discounted.get(a.id, ""), bool(preview and preview.unreadable))
+        for a in theirs.attempts
+        for preview in [preview_for(a)]
+    ]
     grade = site().book.grade(name, visitor().student) if theirs.stage is Stage.PUBLISHED else None
     return Sheet(name, site().station(name).shelf.title, theirs.policy, theirs.used, theirs.refusal, attempts, grade)
 
