@@ -26,16 +26,15 @@ def leaks(assignment: Assignment, places: Places) -> Iterator[Finding]:
     public = assignment.files | assignment.visible_tests | assignment.blank
     found = list(_leaks_in(places.public, public, assignment, places))
     yield from found
-    if places.is_native:
-        for place, cell in _cells(places.public, public):
+    for place, cell in _cells(places.public, public):
+        if cell.outputs:
+            yield warning(place, "it has stored output. `release` clears it, but clear it here too.")
+    if all(each.is_warning for each in found):  # else the release holds the same, until it is written again
+        released = read_files(places.release)
+        yield from (each for each in _leaks_in(places.release, released, assignment, places) if not each.is_warning)
+        for place, cell in _cells(places.release, released):
             if cell.outputs:
-                yield warning(place, "it has stored output. `release` clears it, but clear it here too.")
-        if all(each.is_warning for each in found):  # else the release holds the same, until it is written again
-            released = read_files(places.release)
-            yield from (f for f in _leaks_in(places.release, released, assignment, places) if not f.is_warning)
-            for place, cell in _cells(places.release, released):
-                if cell.outputs:
-                    yield problem(place, "it has stored output. Remove the file and run `autograder release`.")
+                yield problem(place, "it has stored output. Remove the file and run `autograder release`.")
 
 
 def _leaks_in(folder: Path, files: Files, assignment: Assignment, places: Places) -> Iterator[Finding]:

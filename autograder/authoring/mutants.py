@@ -61,7 +61,8 @@ def _mutants_of(statement: ast.stmt, piece: _Piece, questions: tuple[str, ...], 
     decorators = getattr(statement, "decorator_list", ())
     first, last = min(each.lineno for each in [statement, *decorators]) - 1, (statement.end_lineno or 0) - 1
     above = [*lines[:first], lines[first].encode()[: statement.col_offset].decode()]
-    below = [lines[last].encode()[statement.end_col_offset :].decode(), *lines[last + 1 :]]
+    rest = lines[last].encode()[statement.end_col_offset :].decode(errors="ignore")
+    below = [rest if rest.lstrip().startswith(";") else "", *lines[last + 1 :]]
     module = ast.Module([statement], [])
     seen = {ast.unparse(module)}
     for before, after, line in mutate(module):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -18,7 +18,7 @@ from autograder.results import Result
 _MIN_SECONDS, _MARGIN = 0.5, 10
 
 
-def hasty_grader(usual: Grader) -> Grader:
+def _hasty_grader(usual: Grader) -> Grader:
     """One with short time limits, since many mutants never end. An author's own limits would outrank them."""
     assignment, outline = usual.assignment, usual.outline
     started = time.monotonic()
@@ -35,14 +35,25 @@ def hasty_grader(usual: Grader) -> Grader:
 
 
 class MutationTest:
-    def __init__(self, marks: list[Mark], marks_file: str) -> None:
+    def __init__(self, marks: list[Mark], marks_file: str, skipped: Collection[str]) -> None:
+        """`skipped` are the questions that the reference itself does not pass."""
+        self._skipped = skipped
         self.outcome = Mutation(marks_file=marks_file)
         self._unused, self._tried = list(marks), set[tuple[str, ...]]()
 
-    def run(self, grader: Grader, mutants: list[Mutant], progress: Callable[[int, int], None]) -> Iterator[Finding]:
+    def run(self, usual: Grader, mutants: Iterable[Mutant], progress: Callable[[int, int], None]) -> Iterator[Finding]:
+        with _hasty_grader(usual) as hasty:
+            # Limits that even the reference misses would make every mutant look caught.
+            lost = losses(hasty.grade(usual.assignment.reference, hints=False))
+            grader = hasty if all(question.name in self._skipped for question in lost) else usual
+            yield from self._grade(grader, [m for m in mutants if m.change.question not in self._skipped], progress)
+        yield from self._stale_marks()
+
+    def _grade(self, grader: Grader, mutants: list[Mutant], progress: Callable[[int, int], None]) -> Iterator[Finding]:
         def grade(number: int) -> Result:
             files = mutants[number].submission(grader.assignment.reference)
-            return grader.grade(files, only=mutants[number].questions, fail_fast=True, hints=False)
+            questions = [name for name in mutants[number].questions if name not in self._skipped]
+            return grader.grade(files, only=questions, fail_fast=True, hints=False)
 
         results = {}
         for number, result in grader.map(grade, range(len(mutants))):
@@ -61,8 +72,7 @@ class MutationTest:
             else:
                 self.outcome.survivors.append(change)
 
-    def stale_marks(self, skipped: Collection[str]) -> Iterator[Finding]:
-        """`skipped` are the questions whose mutants were not run."""
-        for change in (mark.change for mark in self._unused if mark.change.question not in skipped):
+    def _stale_marks(self) -> Iterator[Finding]:
+        for change in (mark.change for mark in self._unused if mark.change.question not in self._skipped):
             cause = "a test catches that mutant" if identity(change) in self._tried else "there is no such mutant now"
             yield warning(change.place, f"the mark for `{change.after}` is stale: {cause}. Remove or update it.")

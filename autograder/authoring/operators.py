@@ -69,7 +69,7 @@ def _swapped(items: list[ast.expr]) -> Iterator[list[ast.expr]]:
 
 def _numbers(value: float, is_axis: bool) -> Iterator[ast.AST]:
     if is_axis:
-        others = [0 if value else 1]
+        others: list[float] = [0 if value else 1]
     elif isinstance(value, float):
         others = [value + 1]
     else:

@@ -16,14 +16,16 @@ class Places:
         self._assignment = assignment
         self.is_native = bool(native.assignment_names(course))
         self.solutions = course / "solutions" / assignment.name
-        self.release = course / "release" / assignment.name
         if self.is_native:
+            self.release = course / "release" / assignment.name
             self.public = course / "assignments" / assignment.name
             self.config = self.public / native.CONFIG
             self.reference = self.solutions / next(iter(assignment.reference))
             cells = {each.name: read_cells(self.public / each.name) for each in assignment.templates}
         else:
-            masters = nbgrader.read_masters(nbgrader.read_config(course), assignment.name)
+            config = nbgrader.read_config(course)
+            masters = nbgrader.read_masters(config, assignment.name)
+            self.release = config.folder(config.release_directory, assignment.name)
             self.public = self.reference = masters[0].path.parent
             self.config = self.solutions / native.CONFIG
             cells = {master.path.name: master.cells for master in masters}

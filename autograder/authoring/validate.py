@@ -14,7 +14,7 @@ from autograder.authoring.findings import Finding, Validation, problem
 from autograder.authoring.leaks import leaks
 from autograder.authoring.lint import lint, unusable_reference
 from autograder.authoring.mutants import mutants as make_mutants
-from autograder.authoring.mutation import MutationTest, hasty_grader
+from autograder.authoring.mutation import MutationTest
 from autograder.authoring.places import Places
 from autograder.authoring.release_faults import release_faults
 from autograder.course import assignment_names, load_assignment, native
@@ -122,16 +122,11 @@ def _grade(
         report.add(proof.alternatives(reseeded, " with another seed"))
         report.summary = _summary(usual)
         if marks is not None:
-            test = MutationTest(marks, str(places.solutions / EQUIVALENTS))
-            chosen = [mutant for mutant in make_mutants(assignment, places) if mutant.questions[0] not in unproven]
-            hasty = graders.enter_context(hasty_grader(usual))
-            # Limits that even the reference misses would make every mutant look caught.
-            fits = len(soundness.losses(hasty.grade(assignment.reference, hints=False))) <= len(unproven)
-            report.add(test.run(hasty if fits else usual, chosen, progress))
-            report.add(test.stale_marks(unproven))
+            test = MutationTest(marks, str(places.solutions / EQUIVALENTS), unproven)
+            report.add(test.run(usual, make_mutants(assignment, places), progress))
             report.mutation = test.outcome
     if assignment.visible_tests or assignment.has_test_cells:
-        with _reporting(report, places.public), Grader(assignment, jobs=1, sandbox=False, visible=True) as visible:
+        with _reporting(report, places.public), Grader(assignment, jobs=1, sandbox=None, visible=True) as visible:
             report.add(soundness.visible_findings(visible, places, unproven))
 
 

@@ -89,9 +89,8 @@ def _nbgrader(notebook: Path) -> Assignment:
             if marks.get("solution")
             else Role.GIVEN
         )
-        cells.append(
-            TemplateCell(name, role, cell.kind, cell.source, question=name if is_test else None, notebook_id=cell.id)
-        )
+        question, locked = name if is_test else None, role is Role.GIVEN and bool(marks.get("locked"))
+        cells.append(TemplateCell(name, role, cell.kind, cell.source, "", question, locked, cell.id))
     if not questions:
         raise AutograderError(
             f"{notebook} has no test cells, and there is no {native.CONFIG} beside it. "

@@ -32,20 +32,31 @@ class Code(NamedTuple):
 
 
 class _Rule:
-    def __init__(self, name: str) -> None:
-        *owners, self.word = name.split(".")
+    """One forbidden name. `supplied` holds what the instructor's own cells import."""
+
+    def __init__(self, name: str, supplied: Scope) -> None:
+        *owners, self.word = parts = name.removeprefix("builtins.").split(".")
         self.is_method = bool(owners) and (owners[-1][0].isupper() or owners[-1] in _LOWER_CASE_CLASSES)
         self._names = (name, f"builtins.{name}") if hasattr(builtins, name.partition(".")[0]) else (name,)
-        self._as_member = re.compile(rf"""[.'"][\s\\]*+{self.word}\b""") if owners and owners != ["builtins"] else None
+        imports = [(alias, each.imported) for alias, bindings in supplied.names.items() for each in bindings]
+        imports += [(r"\w+", module) for module in supplied.stars]
+        aliases = "|".join(alias for alias, imported in imports if self.covers(imported))
+        self._aliases = re.compile(rf"\b(?:{aliases})\b") if aliases else None
+        begun = max((each.count(".") + 1 for _, each in imports if name.startswith(f"{each}.")), default=0)
+        self._words = [self.word] if self.is_method else parts[begun:]
+        is_member = owners and not supplied.stars
+        self._as_member = re.compile(rf"""[.'"][\s\\]*+{self.word}\b""") if is_member else None
 
     def covers(self, full_name: str) -> bool:
         return any(full_name == name or full_name.startswith(f"{name}.") for name in self._names)
 
-    def may_apply(self, text: str, has_stars: bool) -> bool:
-        """A student's own function often has the forbidden one's name, so the word alone says little."""
-        if self.word not in text:
+    def may_apply(self, text: str) -> bool:
+        """Spares nearly all honest code from being parsed. An answer often has the forbidden function's own name."""
+        if self._aliases and self._aliases.search(text):
+            return True
+        if not all(word in text for word in self._words):
             return False
-        if has_stars or not self._as_member or self._as_member.search(text):
+        if not self._as_member or self._as_member.search(text):
             return True
         return any(self.word in names or "*" in names for names in _IMPORTED.findall(text))
 
@@ -54,24 +65,28 @@ class Rulebook:
     """One assignment's rules, made ready once for all its submissions."""
 
     def __init__(self, assignment: Assignment) -> None:
-        rule, general = cache(_Rule), assignment.settings.forbid
+        general = assignment.settings.forbid
         named = {each.name: (*general, *each.rules.forbid) for each in assignment.questions if not each.manual}
+        cells = [cell for template in assignment.templates for cell in template.cells if cell.kind == "code"]
+        supplied = Scope()
+        for cell in cells if any(named.values()) else ():
+            supplied.add_cell(cell.source, is_own=False)
+        rule = cache(partial(_Rule, supplied=supplied))
         self._rules = {question: [rule(name) for name in names] for question, names in named.items() if names}
-        self._all_rules = {rule for rules in self._rules.values() for rule in rules}
         self._answers = answer_names(assignment.templates)
         self._answers |= {each.name: set(each.names) for each in assignment.questions if each.names}
-        cells = [cell for template in assignment.templates for cell in template.cells if cell.kind == "code"]
+        self._exempt = {rule: self._exempt_definitions(rule) for rules in self._rules.values() for rule in rules}
         # In a student's own folder the template is their notebook, and only a locked cell is surely not theirs.
-        given = [c for c in cells if c.locked or (assignment.reference and c.role in (Role.GIVEN, Role.ANSWER))]
-        sources = [c.source for c in given] + [
-            assignment.files.get(f, b"").decode(errors="replace") for f in assignment.editable
-        ]
-        self._given_lines = {line.strip() for source in sources for line in source.split("\n")}
-        supplied = Scope()
-        for cell in cells if self._rules else ():
-            supplied.add_cell(cell.source, is_own=False)
-        self._has_stars = bool(supplied.stars)
-        self._aliases = {rule: _aliases(rule, supplied) for rule in self._all_rules}
+        roles = (Role.GIVEN, Role.ANSWER) if assignment.reference else ()
+        given = [cell.source for cell in cells if cell.locked or cell.role in roles]
+        given += [assignment.files.get(file, b"").decode(errors="replace") for file in assignment.editable]
+        self._given_lines = {line.strip() for source in given for line in source.split("\n")}
+
+    def _exempt_definitions(self, rule: _Rule) -> re.Pattern[str]:
+        """Those of the answers that this rule is not for."""
+        bound = [self._answers.get(question, ()) for question, rules in self._rules.items() if rule in rules]
+        names = "|".join(map(re.escape, sorted(set().union(*self._answers.values()).difference(*bound))))
+        return re.compile(rf"\n(?:def|class) (?:{names}) *[(:].*+(?:\n++[ \t].*+)*+")
 
     def __bool__(self) -> bool:
         return bool(self._rules)
@@ -81,7 +96,8 @@ class Rulebook:
         modules = modules or {}
         text = "\n".join([*(cell.source for cell in cells if cell.is_own), *modules.values()])
         text = text if text.isascii() else unicodedata.normalize("NFKC", text)  # as Python reads names
-        live = {rule for rule in self._all_rules if self._may_apply(rule, text)}
+        suspects = (rule for rule in self._exempt if rule.may_apply(text))
+        live = {rule for rule in suspects if rule.may_apply(self._exempt[rule].sub("", text))}
         if not live:
             return {}
         try:
@@ -93,10 +109,6 @@ class Rulebook:
                 f"Its code may use the forbidden {min(rule.word for rule in live)}, but is too long (over "
                 f"{MAX_CHARACTERS} characters) or too tangled to tell. Remove what is not part of an answer."
             ) from None
-
-    def _may_apply(self, rule: _Rule, text: str) -> bool:
-        aliases = self._aliases[rule]
-        return rule.may_apply(text, self._has_stars) or bool(aliases and aliases.search(text))
 
     def _search(self, cells: Sequence[Code], modules: Mapping[str, str], text: str, live: set[_Rule]) -> dict[str, str]:
         @cache
@@ -132,11 +144,3 @@ def _is_forbidden(rules: Iterable[_Rule], methods: set[str], name: str) -> bool:
 
 def _defines_member(text: str, name: str) -> bool:
     return bool(re.search(rf"\n[ \t]++def {name}\b|\.{name} *+=(?!=)", text))
-
-
-def _aliases(rule: _Rule, supplied: Scope) -> re.Pattern[str] | None:
-    """The names under which the instructor's own cells import what is forbidden."""
-    names = [name for name, bindings in supplied.names.items() if any(rule.covers(b.imported) for b in bindings)]
-    if any(map(rule.covers, supplied.stars)):
-        return re.compile(r"\w")
-    return re.compile(rf"\b(?:{'|'.join(names)})\b") if names else None

@@ -68,6 +68,9 @@ class Scope:
             scope._assign(generator.target, generator.iter, inner, False)
         return inner
 
+    def _is_own_object(self, name: str) -> bool:
+        return name in self.names and not self.names[name][-1].imported
+
     def _bind(self, name: str, binding: Binding) -> None:
         self.names.setdefault(name, []).append(binding)
 
@@ -114,6 +117,8 @@ class Scope:
                     self._assign(each, value, place, certain)
             case ast.Starred(inner), _:
                 self._assign(inner, value, place, certain)
+            case ast.Attribute(ast.Name(name)) | ast.Subscript(ast.Name(name)), _ if not self._is_own_object(name):
+                pass  # np.append(a, b) puts nothing into np
             case ast.Attribute(inner) | ast.Subscript(inner), _ if self.parent is None:
                 self._assign(inner, value, place, False)
 

@@ -10,7 +10,7 @@ from importlib import import_module
 from autograder.course.scopes import COMPREHENSIONS, FUNCTIONS, Binding, Place, Scope, imported_names
 from autograder.course.syntax import parse_cell
 
-_MAX_STEPS = 1_000_000
+_MAX_STEPS = 200_000
 _BUILTINS = frozenset(vars(builtins)) | {"display", "get_ipython"}
 _SAFE_TO_ASK = ("math", "numpy")  # what `*` brings; no other module that a student names is ever imported here
 _ANNOTATIONS = ("annotation", "returns")

@@ -66,6 +66,7 @@ FORBIDDEN = [
     ("def b(y): return np.tanh(y)\n---\ndef a(y): return b(y) + a(y)\n---\ndef f(y): return a(y)", "numpy.tanh"),
     ("class A:\n    def go(self, y): return np.tanh(y)\na = A()\ndef f(y): return a.go(y)", "numpy.tanh"),
     ("table = {}\ntable['t'] = np.tanh\ndef f(y): return table['t'](y)", "numpy.tanh"),
+    ("steps = []\nsteps.append(np.tanh)\ndef f(y): return steps[0](y)", "numpy.tanh"),
     ("def f(y): return 1\n---\ndef f(y): return np.tanh(y)", "numpy.tanh"),
     ("def f(y): return np.tanh(y)\n---\ndef f(y):\n    raise NotImplementedError", "numpy.tanh"),
     ("def f(y): return np.tanh(y)\nf = np.vectorize(f)", "numpy.tanh"),
@@ -103,6 +104,7 @@ ALLOWED = [
     "def f(y): return given_helper(y), 'sorted'",
     GIVEN + "import os\n---\ndef f(y): return given_helper(y)",
     "x = 1\nscale = x\nx = np.tanh(1)\ndef f(y): return scale",
+    "def f(y): return np.exp(y)\nnp.append(f(1), np.tanh(1))",
     "a = b\nb = a\ndef f(y): return a.tanh(y)",
 ]
 
