@@ -32,6 +32,7 @@ class Candidates:
         self._shell = Shell()
         self._shell.ipython  # noqa: B018 - started once here, not in every child
         self._main, sys.modules["__main__"] = sys.modules["__main__"], self._shell.module
+        vars(os)["cpu_count"] = lambda: 2  # the same on every machine, and a pool of this size is within the limits
         fix_entropy()
         silence_self_checks()
 

@@ -41,8 +41,8 @@ def execute(statement: Statement, namespace: dict[str, Any]) -> Any:
 
 
 def silence_self_checks() -> None:
-    """A student's call of `autograder.check` is for their own notebook, and does nothing in grading."""
-    vars(sys.modules["autograder"])["check"] = lambda *_, **__: None
+    """A student's calls of `autograder.check` and `submit` are for their own notebook, and do nothing in grading."""
+    vars(sys.modules["autograder"]).update(dict.fromkeys(("check", "submit"), lambda *_, **__: None))
 
 
 class Shell:

@@ -102,6 +102,6 @@ def environment(home: Path, packages: Sequence[str]) -> dict[str, str]:
         "NBGRADER_EXECUTION": "autograde",
         "PIP_NO_INDEX": "1",
         "CUDA_VISIBLE_DEVICES": "",
-        "JOBLIB_MULTIPROCESSING": "0",  # its semaphores would need /dev/shm
+        "JOBLIB_MULTIPROCESSING": "0",  # it starts fresh interpreters, which need /dev/shm
         "MALLOC_ARENA_MAX": "1",
     }

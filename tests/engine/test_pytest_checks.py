@@ -164,6 +164,15 @@ def test_a_stand_in_cannot_earn_the_question_that_it_stands_in_for(grader):
     assert points(grader.grade(script(thief))) == [0, Fraction(3, 10), 0]
 
 
+@pytest.mark.parametrize("pool", ["multiprocessing.Pool", "concurrent.futures.ProcessPoolExecutor"])
+def test_an_answer_may_use_a_pool_of_processes(grader, pool):
+    pooled = SCALE.replace(
+        "return [SCALE * each for each in x]", f"with {pool}() as pool: return list(pool.map(twice, x))"
+    )
+    source = f"import concurrent.futures, multiprocessing\ndef twice(x): return 2 * x\n{pooled}"
+    assert statuses(grader.grade(script(source), only=["scale"])) == {"scale": "passed"}
+
+
 def test_another_slip_gets_no_hint(grader):
     assert grader.grade(script(SCALE.replace("SCALE", "3"))).questions[0].hint == ""
 
