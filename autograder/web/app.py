@@ -58,6 +58,7 @@ def create_app(site: Site) -> Flask:
         WTF_CSRF_TIME_LIMIT=None,  # a page may be open for hours before a deadline
         WTF_CSRF_SSL_STRICT=False,  # it wants a referrer
     )
+    app.url_map.strict_slashes = app.url_map.merge_slashes = False  # their redirects would lead past a proxy
     CSRFProtect(app)
     app.before_request(guard)
     app.after_request(_add_headers)

@@ -20,8 +20,10 @@ import click
 import msgspec
 
 from autograder.course.model import Files
+from autograder.course.notebooks import read_notebook
 from autograder.errors import AutograderError
 from autograder.intake.lexical import imported_modules
+from autograder.intake.scripts import decode
 from autograder.results import Status
 from autograder.web.wire import HIDDEN_REMAIN, SIGN_IN, Offer, Preview, Receipt
 
@@ -172,23 +174,22 @@ def _choose(paths: list[Path], folder: Path, expected: list[str]) -> dict[str, P
             chosen[notebooks[0].name] = notebooks[0]
     unread = list(chosen.values())
     for path in unread:
-        if path.suffix in (".ipynb", ".py"):
-            for module in (path.with_name(f"{name}.py") for name in sorted(imported_modules(_code(path)))):
-                if module.name not in chosen and module.is_file():
-                    chosen[module.name] = module
-                    unread.append(module)
+        for module in (path.with_name(f"{name}.py") for name in sorted(_imports(path))):
+            if module.name not in chosen and module.is_file():
+                chosen[module.name] = module
+                unread.append(module)
     return chosen
 
 
-def _code(path: Path) -> str:
-    from autograder.course.notebooks import read_notebook
-
-    if path.suffix == ".py":
-        return path.read_text(encoding="utf-8-sig", errors="replace")
+def _imports(path: Path) -> set[str]:
     try:
-        return "\n".join(cell.source for cell in read_notebook(path.read_bytes(), path.name) if cell.kind == "code")
+        if path.suffix.lower() == ".ipynb":
+            code = "\n".join(cell.source for cell in read_notebook(path.read_bytes(), path.name) if cell.kind == "code")
+        else:
+            code = decode(path.read_bytes(), path.name) if path.suffix.lower() == ".py" else ""
     except AutograderError:  # the server keeps it all the same, and says what is wrong with it
-        return ""
+        return set()
+    return imported_modules(code.replace("\N{NO-BREAK SPACE}", " "))
 
 
 def _receipt_lines(receipt: Receipt, address: str, chosen: dict[str, Path]) -> Iterator[str]:

@@ -30,13 +30,13 @@ def requests(school, owner="ada", name="lab"):
     for rule in school.app.url_map.iter_rules():
         for method in rule.methods - {"HEAD", "OPTIONS"}:
             path = urls.build(rule.endpoint, {key: values[key] for key in rule.arguments}, method)
-            yield method, f"{path}?q=essay&id={owner}", path.split("/")[1], rule
+            yield method, f"{path}?q=essay&id={owner}", path.split("/")[1]
 
 
-def send(browser, method, path, *, bearer=False, csrf=True):
+def send(browser, method, path, *, bearer=False):
     headers = {"Authorization": f"Bearer {browser.token}"} if bearer else {}
     client = browser.client.application.test_client() if bearer else browser.client
-    data = {"csrf_token": browser.csrf()} if method == "POST" and csrf else None
+    data = {"csrf_token": browser.csrf()} if method == "POST" else None
     return client.open(path, method=method, data=data, headers=headers)
 
 
@@ -57,7 +57,7 @@ def test_a_route_refuses_everyone_that_it_is_not_for_and_changes_nothing(idle_sc
     school = idle_school
     school.stage("published")
     everyone, before = visitors(school), contents(school)
-    for method, path, area, _ in requests(school):
+    for method, path, area in requests(school):
         for role, browser, bearer in everyone:
             if area not in PUBLIC and role not in ADMITTED[area]:
                 response = send(browser, method, path, bearer=bearer)
@@ -71,13 +71,12 @@ def test_a_route_serves_those_that_it_is_for_under_a_strict_policy(idle_school, 
     monkeypatch.setattr("autograder.web.clerk.Clerk.grade_class", lambda *_: None)
     school.stage("published")
     everyone = visitors(school)
-    for method, path, area, _ in sorted(requests(school), key=lambda each: each[0]):
+    for method, path, area in sorted(requests(school), key=lambda each: each[0]):
+        # The forms are sent empty, so a complaint about that is as good as success.
+        expected = {200, 302} if method == "GET" else {200, 303, 400, 404, 409, *[401] * (area == "sign-in")}
         for role, browser, bearer in everyone if area not in PUBLIC else [("", Browser(school.app), False)]:
             if area in PUBLIC or role in ADMITTED[area]:
-                if (method, area) == ("POST", "people"):
-                    path = path.replace("links.csv", "revoke")  # new links would sign the others out
                 with send(browser, method, path, bearer=bearer) as response:
-                    expected = (200, 302) if method == "GET" else (200, 303, 400, 404, 409, 401 * (area == "sign-in"))
                     assert response.status_code in expected, (role, method, path)
                     policy = response.headers["Content-Security-Policy"]
                     assert policy.startswith("default-src 'none'") and "unsafe" not in policy
@@ -88,7 +87,7 @@ def test_no_form_works_without_its_token_or_with_another_sessions(idle_school):
     school = idle_school
     everyone, stranger = visitors(school), Browser(school.app).csrf()
     before, tried = contents(school), 0
-    for method, path, area, _ in requests(school):
+    for method, path, area in requests(school):
         for role, browser, bearer in everyone:
             if method == "POST" and not bearer and (area in PUBLIC or role in ADMITTED[area]):
                 for data in ({}, {"csrf_token": stranger}):
@@ -101,7 +100,7 @@ def test_no_form_works_without_its_token_or_with_another_sessions(idle_school):
 def all_that_is_shown(school, browser, owner="ada", name="lab"):
     """By address, the status and the body of every page of a student's."""
     shown = {}
-    for method, path, area, _ in requests(school, owner, name):
+    for method, path, area in requests(school, owner, name):
         if method == "GET" and area in ("work", "api"):
             response = send(browser, method, path, bearer=area == "api")
             text = response.data.decode(errors="replace")

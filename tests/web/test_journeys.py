@@ -142,7 +142,8 @@ def hand_in(ada):
 
 
 def grade_a_download(prof):
-    work = {"rookben_32_901_lab.ipynb": notebook(RIGHT, "BEN-WROTE"), "sablecyd_33_902_lab.ipynb": notebook(HALF)}
+    slow = f"{RIGHT}\nimport time\ntime.sleep(1)"  # so that there is progress to see
+    work = {"rookben_32_901_lab.ipynb": notebook(slow, "BEN-WROTE"), "sablecyd_33_902_lab.ipynb": notebook(HALF)}
     prof.get_by_label("LMS zip").set_input_files(file("submissions.zip", zip_bytes(work)))
     press(prof, "Grade")
     expect(prof.get_by_role("progressbar")).to_be_visible()
@@ -153,7 +154,7 @@ def grade_a_download(prof):
 def mark(mo):
     press(mo, "Mark essay")
     for number in range(2):
-        see(mo, f"{number} / 2")
+        see(mo, f"{number} / 2 marked")
         if mo.get_by_text("BEN-WROTE").count():
             mo.keyboard.press("f")
             expect(mo.get_by_label("Total")).to_have_text("3")

@@ -5,7 +5,6 @@ import signal
 import socket
 import subprocess
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from urllib.request import urlopen
 
@@ -25,7 +24,7 @@ INSTRUCTORS_PACKAGES = ["flask", "werkzeug", "jinja2", "sqlalchemy", "waitress",
 
 
 def test_every_receipt_outlives_a_kill_during_uploads_and_is_graded(course):
-    students, receipts, enough = [f"s{number}" for number in range(40)], {}, threading.Event()
+    students, receipts = [f"s{number}" for number in range(40)], {}
     work = {
         student: {"lab.ipynb": notebook(f"{RIGHT}  # {student}"), "pad.bin": bytes(200_000)} for student in students
     }
@@ -36,15 +35,13 @@ def test_every_receipt_outlives_a_kill_during_uploads_and_is_graded(course):
         except autograder.AutograderError:
             return
         if len(receipts) >= 8:
-            enough.set()
+            server.kill()
 
     with Gradebook(course) as book:
         book.students.put(map(Student, students))
         tokens = link_students(book, students, who="test")
     with serving(course) as (server, link), ThreadPoolExecutor(6) as pool:
-        pool.map(upload, students)
-        assert enough.wait(120)
-        server.kill()
+        list(pool.map(upload, students))
     assert 8 <= len(receipts) < len(students), "the kill came in the middle"
 
     with Gradebook(course) as book:
