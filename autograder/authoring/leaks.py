@@ -11,7 +11,7 @@ from autograder.authoring.findings import Finding, listed, problem, warning
 from autograder.authoring.places import Places
 from autograder.candidate.statements import statements
 from autograder.course.answers import answer_names
-from autograder.course.authored import ALTERNATIVES, read_files
+from autograder.course.authored import ALTERNATIVES, python_text, read_files
 from autograder.course.model import Assignment, Files
 from autograder.course.notebooks import RawCell, read_notebook
 from autograder.errors import AutograderError
@@ -101,7 +101,7 @@ def _stubs(assignment: Assignment) -> Iterator[str]:
 def _definitions(name: str, data: bytes) -> Iterator[_Definition]:
     is_notebook = name.endswith(".ipynb")
     sources = [cell.source for _, cell in _cells(Path(), {name: data}) if cell.kind == "code"]
-    for source in sources if is_notebook else [data.decode("utf-8-sig", errors="replace")]:
+    for source in sources if is_notebook else [python_text(data)]:
         yield from (each.node for each in statements(source) if isinstance(each.node, _Definition))
 
 

@@ -17,7 +17,15 @@ from msgspec.structs import replace
 from autograder.authoring.findings import Finding, listed, problem, warning
 from autograder.authoring.places import Places
 from autograder.candidate.statements import statements
-from autograder.course.authored import ALTERNATIVES, EQUIVALENTS, MISTAKES, RUBRIC, defined_names, read_python
+from autograder.course.authored import (
+    ALTERNATIVES,
+    EQUIVALENTS,
+    MISTAKES,
+    RUBRIC,
+    defined_names,
+    python_text,
+    read_python,
+)
 from autograder.course.model import Assignment, Role
 from autograder.course.rules import Code, Rulebook
 from autograder.course.slips import suggest
@@ -38,7 +46,7 @@ def unusable_reference(assignment: Assignment, places: Places) -> list[Finding]:
     if not slips and (script := assignment.reference.get("reference.py")) is not None and places.is_native:
         cells = [cell for cell in assignment.templates[0].cells if cell.role is Role.ANSWER and cell.kind == "code"]
         wanted = sorted({name for cell in cells for name in defined_names(cell.source)})
-        if not {*wanted} & {*re.findall(r"\w+", script.decode(errors="replace"))}:
+        if not {*wanted} & {*re.findall(r"\w+", python_text(script))}:
             asked = ", ".join(wanted) or "nothing"
             slips.append(f"{places.reference}: it defines none of what the answer cells ask for, which is {asked}.")
     return list(map(Finding, slips))
@@ -76,7 +84,7 @@ def _test_findings(assignment: Assignment, places: Places) -> Iterator[Finding]:
     for folder, files in ((places.solutions, assignment.hidden_tests), (places.public, assignment.visible_tests)):
         for name in (name for name in files if places.is_native and PurePosixPath(name).match("test_*.py")):
             tests = set()
-            for number, line in enumerate(files[name].decode(errors="replace").split("\n"), 1):
+            for number, line in enumerate(python_text(files[name]).split("\n"), 1):
                 place = f"{folder / name}, line {number}"
                 if (mark := re.search(r"pytest\.mark\.(\w+)", line)) and mark[1] not in _MARKS:
                     for meant in get_close_matches(mark[1], _MARKS, n=1, cutoff=0.8):
@@ -111,7 +119,7 @@ def _template_findings(assignment: Assignment, places: Places) -> Iterator[Findi
 def _unlocked_helpers(assignment: Assignment, places: Places) -> Iterator[Finding]:
     """`check` has no untouched template, so it takes a given cell for the student's unless that is locked."""
     given = [cell.source for cell in assignment.templates[0].cells if cell.role is Role.GIVEN]
-    cells = list(map(Code, [*given, assignment.reference.get("reference.py", b"").decode("utf-8-sig", "replace")]))
+    cells = list(map(Code, [*given, python_text(assignment.reference.get("reference.py", b""))]))
     with suppress(UnclearSubmission):  # grading the reference reports it
         in_grading = Rulebook(assignment).breaches(cells)
         for question, use in Rulebook(replace(assignment, reference={})).breaches(cells).items():

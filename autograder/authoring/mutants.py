@@ -13,7 +13,7 @@ from autograder.authoring.findings import Change
 from autograder.authoring.operators import mutate
 from autograder.authoring.places import Places
 from autograder.course.answers import answer_names
-from autograder.course.authored import defined_names
+from autograder.course.authored import defined_names, python_text
 from autograder.course.model import Assignment, Files, Role
 from autograder.course.notebooks import read_document, read_notebook
 
@@ -86,16 +86,12 @@ def _statements(source: str) -> list[ast.stmt]:
     return []
 
 
-def _text(data: bytes) -> str:
-    return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-
-
 def _native_pieces(assignment: Assignment) -> Iterator[_Piece]:
     cells = assignment.templates[0].cells
     given = "\n".join(cell.source for cell in cells if cell.role in (Role.GIVEN, Role.ANSWER))
     for file, data in assignment.reference.items():
         if file.endswith(".py"):
-            yield _Piece(file, None, _text(data), given)
+            yield _Piece(file, None, python_text(data), given)
             continue
         unchanged = {cell.source for cell in cells}
         for number, cell in enumerate(read_notebook(data, file)):
@@ -113,7 +109,7 @@ def _nbgrader_pieces(assignment: Assignment) -> Iterator[_Piece]:
                 yield _Piece(template.name, number, answer.source, cell.source, tested[tested.index(cell.question) :])
     for file, data in assignment.reference.items():
         if file.endswith(".py"):
-            yield _Piece(file, None, _text(data), _text(assignment.files.get(file, b"")), tested)
+            yield _Piece(file, None, python_text(data), python_text(assignment.files.get(file, b"")), tested)
 
 
 class _Users:

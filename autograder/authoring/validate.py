@@ -26,6 +26,7 @@ from autograder.grading.grader import Grader
 from autograder.results import format_points
 
 Progress = Callable[[int, int], None]
+_REPEATED = "repeats that of"
 # Of pytest's account of a file that does not load, only the author's own lines help.
 _LIBRARY_FRAME = re.compile(r"^(?:(?:/|<frozen |[A-Z]:\\).*: in .*\n(?: .*\n)*|Hint: make sure .*\n)", re.MULTILINE)
 
@@ -74,9 +75,9 @@ def _validate(course: Path, name: str, mutants: bool, jobs: int | None, progress
             report.add(map(Finding, slips.messages))
             assignment = slips.rest
     with _reporting(report):
-        # The native loader has reported repeated ids in its own words.
-        said = any("repeats that of" in text for text in report.problems)
-        report.add(Finding(text) for text in release_faults(course, name) if not (said and "repeats that of" in text))
+        said = "\n".join(report.problems)  # the loaders refuse bad ids too
+        faults = (text for text in release_faults(course, name) if text not in said)
+        report.add(Finding(text) for text in faults if not (_REPEATED in text and _REPEATED in said))
     if assignment is not None:
         places, unreadable = Places(course, assignment), list[str]()
         marks = list(read_marks(places.solutions / EQUIVALENTS, unreadable))

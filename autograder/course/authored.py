@@ -6,6 +6,7 @@ Readers add what is wrong to `slips`, leave that part out, and go on.
 from __future__ import annotations
 
 import ast
+import io
 import os
 import re
 import tomllib
@@ -130,9 +131,13 @@ def with_rubrics(questions: Iterable[Question], path: Path, slips: list[str]) ->
     return tuple(by_name.values())
 
 
+def python_text(content: bytes) -> str:
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace").read()
+
+
 def read_python(content: bytes, path: Path, slips: list[str]) -> ast.Module | None:
     try:
-        return ast.parse(content.decode("utf-8-sig", errors="replace"), path)
+        return ast.parse(python_text(content), path)
     except (SyntaxError, ValueError) as error:
         line = f", line {error.lineno}" if isinstance(error, SyntaxError) and error.lineno else ""
         cause = "it is not saved as UTF-8" if b"\0" in content else error.args[0]
@@ -153,7 +158,7 @@ def read_variants(folder: Path, answers: dict[str, set[str]], slips: list[str]) 
         if path.suffix == ".ipynb":
             variants.append(Variant(path.name, content))
         elif module := read_python(content, path, slips):
-            defined = defined_names(content.decode("utf-8-sig", errors="replace"))
+            defined = defined_names(python_text(content))
             # A constant or a helper of the same name as another answer's does not make this one of its variants.
             questions = [name for name in answers if name in defined] or [q for q in answers if answers[q] & defined]
             hint = " ".join((ast.get_docstring(module) or "").split())

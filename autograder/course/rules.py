@@ -13,6 +13,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from autograder.course.answers import answer_names
+from autograder.course.authored import python_text
 from autograder.course.model import Assignment, Role
 from autograder.course.scopes import Scope
 from autograder.course.uses import Search, TooTangled
@@ -79,7 +80,7 @@ class Rulebook:
         # In a student's own folder the template is their notebook, and only a locked cell is surely not theirs.
         roles = (Role.GIVEN, Role.ANSWER) if assignment.reference else ()
         given = [cell.source for cell in cells if cell.locked or cell.role in roles]
-        given += [assignment.files.get(file, b"").decode(errors="replace") for file in assignment.editable]
+        given += [python_text(assignment.files.get(file, b"")) for file in assignment.editable]
         self._given_lines = {line.strip() for source in given for line in source.split("\n")}
 
     def _exempt_definitions(self, rule: _Rule) -> re.Pattern[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from autograder.course.authored import python_text
 from autograder.course.model import Assignment, Files, Role
 from autograder.course.rules import Code, Rulebook
 from autograder.intake.model import Cell, Notebook, Work
@@ -24,7 +25,7 @@ def breaches(rulebook: Rulebook, assignment: Assignment, work: Work, files: File
 
 def modules_among(files: Files) -> dict[str, str]:
     return {
-        path.removesuffix(".py").removesuffix("/__init__").replace("/", "."): data.decode("utf-8-sig", errors="replace")
+        path.removesuffix(".py").removesuffix("/__init__").replace("/", "."): python_text(data)
         for path, data in files.items()
         if path.endswith(".py")
     }

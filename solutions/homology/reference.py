@@ -29,13 +29,12 @@ def stratified_folds(y, k, seed=0):
 
 def homology_split(y, groups, fractions=(0.70, 0.15, 0.15), seed=0):
     rng = np.random.RandomState(seed)
-    targets = np.outer(np.bincount(y), fractions)
-    wanting = targets.copy()
+    wanting = np.outer(np.bincount(y), fractions)
     splits = [], [], []
     for cluster in rng.permutation(np.unique(groups)):
         members = np.flatnonzero(groups == cluster)
-        deficits = wanting[np.unique(y[members])].sum(axis=0) / targets.sum(axis=0)
+        deficits = wanting[np.unique(y[members])].sum(axis=0) / np.multiply(len(y), fractions)
         chosen = rng.choice(np.flatnonzero(np.isclose(deficits, deficits.max())))
-        wanting[:, chosen] -= np.bincount(y[members], minlength=len(targets))
+        wanting[:, chosen] -= np.bincount(y[members], minlength=len(wanting))
         splits[chosen].extend(members)
     return tuple(np.sort(split) for split in splits)

@@ -1,5 +1,6 @@
 """Each test plants several faults, since they must all be found in one run."""
 
+import os
 import shutil
 
 import pytest
@@ -90,6 +91,7 @@ def test_a_reference_that_is_wrong_lucky_slow_or_unsealable(course):
 def test_survivors_and_their_marks(course):
     put(REFERENCE, read(REFERENCE).replace("    middle =", "    while len(values) > 1000:\n        pass\n    middle ="))
     shutil.rmtree(SECRET + "mistakes")
+    os.remove(VISIBLE)
     result = CliRunner().invoke(main, ["validate", "--marks"])
     assert result.exit_code == 1
     assert "line 3\n    - while len(values) > 1000:\n    + while len(values) >= 1000:" in result.stdout
@@ -99,7 +101,7 @@ def test_survivors_and_their_marks(course):
     gone = '[[median]]\nline = "a + b"\nbecomes = "a - b"\nwhy = "Old."\n'
     caught = '[[median]]\nline = "if len(ordered)%2:"\nbecomes = "if len(ordered)%3:"\nwhy = "Wrong."\n'
     put(MARKS, entries + gone + caught)
-    put(REFERENCE, "# Other edits leave the marks alone.\n\n" + read(REFERENCE).replace(" > ", ">"))
+    put(REFERENCE, "# Other edits leave the marks alone.\n\n" + read(REFERENCE).replace(" > ", ">").replace("\n", "\r"))
     report = validate(mutants=True)
     assert report.is_sound
     assert [why for _, why in report.mutation.equivalent] == ["Too long."] * 3
@@ -182,6 +184,7 @@ def test_tests_that_do_not_load_and_folders_that_are_not_read(course):
 
 def test_it_needs_neither_a_sandbox_nor_fork(course, monkeypatch):
     monkeypatch.setattr(machine, "can_fork", lambda: False)
+    os.remove(VISIBLE)
     shutil.rmtree(SECRET + "alternatives")
     shutil.rmtree(SECRET + "mistakes")
     put(REFERENCE, "def median(values):\n    return np.quantile(values, 0.5)")
