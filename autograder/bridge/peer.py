@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from threading import RLock
 from typing import Any
 
 from autograder.bridge.channel import BridgeBroken, Channel
@@ -18,7 +19,7 @@ class Peer:
     built: Callable[[Kind, Any], None] | None = None
 
     def __init__(self, channel: Channel) -> None:
-        self._channel = channel
+        self._channel, self._turn = channel, RLock()
         # Objects are usually shared for one call. In a numbered period they stay shared, at a cost for every call.
         self._period, self._lasting = 0, Scope()
 
@@ -51,13 +52,14 @@ class Peer:
         pass
 
     def exchange(self, *request: Any) -> tuple[int, Any]:
-        scope = self._lasting if self._period else Scope()
-        self._send(REQUEST, request, scope)
-        while True:
-            form, body, used = self._receive(scope)
-            if form != REQUEST:
-                return form, body
-            self._answer(body, used)
+        with self._turn:  # threads on either side take turns at the one channel
+            scope = self._lasting if self._period else Scope()
+            self._send(REQUEST, request, scope)
+            while True:
+                form, body, used = self._receive(scope)
+                if form != REQUEST:
+                    return form, body
+                self._answer(body, used)
 
     def request(self, *request: Any) -> Any:
         form, body = self.exchange(*request)

@@ -21,6 +21,7 @@ from autograder.sandbox.confinement import Cage, Confinement
 from autograder.sandbox.folder import remove
 from autograder.sandbox.kernel import PR_SET_CHILD_SUBREAPER, PR_SET_PDEATHSIG, prctl
 from autograder.sandbox.link import Link
+from autograder.sandbox.semaphores import use_unnamed_semaphores
 
 
 class Program(Protocol):
@@ -121,5 +122,6 @@ def _confine_and_run(program: Program, link: Link, cage: Cage, folder: str, requ
         os.closerange(start, descriptor)
         start = descriptor + 1
     os.closerange(start, 1 << 20)
+    use_unnamed_semaphores()
     gc.enable()
     program.run(request, own)

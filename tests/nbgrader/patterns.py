@@ -277,6 +277,20 @@ PLAIN = {
         "seen = []\nf(lambda: seen.append(n))\nassert seen == [1, 2] and n == 2",
         earlier="n = 0",
     ),
+    "pool_in_test": Pattern(
+        DOUBLE, TRIPLE, "from multiprocessing.dummy import Pool\nassert sum(Pool(4).map(f, range(99))) == 9702"
+    ),
+    "pool_in_answer": Pattern(
+        DOUBLE + "\nwith Pool(2) as pool: y = pool.map(f, [1, 2])",
+        "y = [1, 2]",
+        "assert y == [2, 4]",
+        "from multiprocessing import Pool",
+    ),
+    "callback_from_threads": Pattern(
+        "from multiprocessing.dummy import Pool\ndef total(g): return sum(Pool(4).map(g, range(99)))",
+        "def total(g): return 0",
+        "assert total(lambda x: 2 * x) == 9702",
+    ),
     "stray_error": Pattern("x = 1", "x = 2", "assert x == 1", "1 / 0"),
     "environment": Pattern(
         "x = 1", "x = 2", "import os\nassert os.environ['NBGRADER_EXECUTION'] == 'autograde' and x == 1"
