@@ -27,7 +27,8 @@ checks = [(q, points, compile(source, q, "exec")) for q, points, source in json.
 for file in sorted(pathlib.Path("class").iterdir()):
     names, scores = {}, {question: 0 for question, _, _ in checks}
     for source in json.loads(file.read_bytes()):
-        exec(source, names)
+        with contextlib.suppress(Exception):
+            exec(source, names)
     for question, points, code in checks:
         with contextlib.suppress(Exception):
             exec(code, names)

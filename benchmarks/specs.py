@@ -211,7 +211,7 @@ COMPUTING = Spec(
             """,
             ("(x != y)", "2 * (x != y)"),
             'assert edit_distance("AC", "ACG") == 1',
-            'assert edit_distance("ACGT" * 280, "ACCT" * 280) == 280',
+            'assert edit_distance("ACGT" * 200, "ACCT" * 200) == 200',
         ),
         Problem(
             """

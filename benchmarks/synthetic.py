@@ -1,6 +1,6 @@
 """A seeded class of synthetic students for any assignment of the shipped course.
 
-    python benchmarks/synthetic.py NAME FOLDER [--count 30] [--seed 0]
+    python -m benchmarks.synthetic NAME FOLDER [--count 30] [--seed 0]
 
 Each notebook is the template, with its answer cells filled from the reference, the alternatives and the mistakes, or
 left blank. Every answer is signed, so no two submissions have the same bytes or the same code.

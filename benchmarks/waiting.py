@@ -1,0 +1,172 @@
+"""Times everything else that users wait for, as whole commands, with the peak memory of each one's process tree.
+
+    python -m benchmarks.waiting [PART ...] [--students 1 50 500 5000]
+
+classes  each command on `metrics` at each size. From 500 students on, a rerun takes at most a fifth of the first run.
+         No command's memory grows by more than a quarter between the two largest classes, if both have 50 or more.
+         `feedback` does not run the notebooks here; benchmarks.feedback times that.
+torch    two workers with torch loaded stay under 2 GB
+alone    one student is graded no slower than by nbgrader, and `check` is twice as fast as `nbgrader validate`
+help     `--help` takes at most a quarter of the time of nbgrader's
+bridge   a 100 MB array crosses to the student's code, or back, within three times the time of a plain copy
+
+Memory is PSS, sampled, so a brief peak can be missed. Exits 1 if a score is wrong or a target is missed.
+"""
+
+from __future__ import annotations
+
+import argparse
+import shutil
+import timeit
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from autograder.course import load_assignment
+from autograder.grading.grader import Grader
+from benchmarks import rivals
+from benchmarks.measuring import Cost, Table, differences, measure, our_scores, workplace
+from benchmarks.specs import Problem, Spec
+from benchmarks.synthetic import fill_in
+from benchmarks.workloads import Workload, hand_in, make_workload, render, write_nbgrader_course
+
+FLOATS = 100_000_000 // 8
+# Both sides always make the array, so that only its crossing differs between the questions.
+CROSSINGS = Spec(
+    "bridge",
+    "import numpy as np",
+    tuple(
+        Problem(
+            f"def {question}(array, count):\n    return np.ones({FLOATS})[:count], array[-1]",
+            ("array[-1]", "0"),
+            f"back, last = {question}(np.ones({FLOATS})[:{sent}], {returned})\n"
+            f"assert (len(back), back[-1], last) == ({returned}, 1, 1)",
+        )
+        for question, sent, returned in (("neither", 1, 1), ("argument", FLOATS, 1), ("result", 1, FLOATS))
+    ),
+)
+
+
+def best(action: Callable[[], object], repeats: int = 3) -> float:
+    return min(timeit.repeat(action, number=1, repeat=repeats))
+
+
+def grade_class(name: str, students: int, folder: Path, table: Table, *options: str) -> tuple[Workload, Cost]:
+    workload = make_workload(name, folder / "course")
+    hand_in(workload, workload.students(students))
+    cost = measure(workload.course, "autograder", "grade", name, *options, memory=True)
+    expected = rivals.bare(workload, [list(workload.students(students))], folder / "bare").scores
+    table.fail("wrong scores", differences(our_scores(workload.course, name), expected))
+    return workload, cost
+
+
+def classes(folder: Path, table: Table, sizes: list[int]) -> None:
+    costs: dict[int, dict[str, Cost]] = {}
+    for size in sizes:
+        workload, first = grade_class("metrics", size, folder / str(size), table)
+        scores, run = (
+            our_scores(workload.course, "metrics"),
+            partial(measure, workload.course, "autograder", memory=True),
+        )
+        table.row(f"grade, {size} students", first)
+        rerun = run("grade", "metrics")
+        share = rerun.seconds / first.seconds
+        table.row("  rerun", rerun, f"{share:.0%} of the first run", met=share <= 1 / 5 if size >= 500 else None)
+        table.fail("the rerun graded again", [rerun.output[:200]] * ("(0 run now)" not in rerun.output))
+        table.fail("scores that the rerun changed", differences(our_scores(workload.course, "metrics"), scores))
+        costs[size] = {"grade": first, "rerun": rerun}
+        for label, command in {
+            "export": ("export", "metrics", "--out", "scores.csv"),
+            "feedback": ("feedback", "metrics", "--no-run"),
+            "report": ("report", "metrics"),
+            "history": ("history", "metrics", next(workload.students(1)).student),
+        }.items():
+            costs[size][label] = run(*command)
+            table.row(f"  {label}", costs[size][label])
+        shutil.rmtree(folder / str(size))
+    if len(sizes) > 1 and sizes[-2] >= 50:
+        small, large = sizes[-2:]
+        for label, cost in costs[large].items():
+            growth = cost.megabytes / costs[small][label].megabytes
+            table.row(f"memory of {label}", f"{growth:.2f}x", f"from {small} to {large} students", met=growth <= 1.25)
+
+
+def torch(folder: Path, table: Table, students: int) -> None:
+    _, cost = grade_class("libraries", students, folder, table, "--jobs", "2")
+    table.row(f"grade with torch, {students} students", cost, "two workers (target 2000 MB)", met=cost.megabytes < 2000)
+
+
+def versus(table: Table, label: str, ours: float, theirs: float, target: float) -> None:
+    note = f"{theirs / ours:.1f}x nbgrader's {theirs:.2f} s (target {target})"
+    table.row(label, f"{ours:.2f} s", note, met=theirs >= target * ours)
+
+
+def alone(folder: Path, table: Table) -> None:
+    for name in ("numpy", "libraries"):
+        workload, twin = make_workload(name, folder / name / "native"), folder / name / "nbgrader-format"
+        write_nbgrader_course(workload, twin)
+        student = list(workload.students(1))
+        hand_in(workload, student)
+        theirs = rivals.nbgrader(workload, twin, [student], folder / name / "nbgrader")
+        ours = measure(workload.course, "autograder", "grade", name)
+        versus(table, f"one student, {name}", ours.seconds, theirs.seconds, 1)
+        table.fail("scores that differ from nbgrader's", differences(our_scores(workload.course, name), theirs.scores))
+
+        measure(workload.course, "autograder", "release", name)
+        file, releases = f"{name}.ipynb", [course / "release" / name for course in (workload.course, twin)]
+        for release in releases:
+            (release / file).write_bytes(fill_in((release / file).read_bytes(), "right", workload.solutions))
+        validate = measure(releases[1], "nbgrader", "validate", file)
+        table.fail("nbgrader rejects the right answers", [validate.output] * ("Success" not in validate.output))
+        for label, release in zip(("native", "nbgrader format"), releases, strict=True):
+            check = measure(release, "autograder", "check", file)  # it exits 1 unless all pass
+            versus(table, f"check, {name}, {label}", check.seconds, validate.seconds, 2)
+
+
+def help_page(folder: Path, table: Table) -> None:
+    ours, theirs = (best(partial(measure, folder, command, "--help")) for command in ("autograder", "nbgrader"))
+    versus(table, "--help", ours, theirs, 4)
+
+
+def bridge(folder: Path, table: Table) -> None:
+    assignment = load_assignment(render(CROSSINGS, folder).course, CROSSINGS.name)
+    with Grader(assignment, jobs=1) as grader:
+
+        def grade(question: str) -> None:
+            result = grader.grade(assignment.reference, only=[question])
+            assert [each.status for each in result.questions if each.name == question] == ["passed"], result
+
+        seconds = {question.name: best(partial(grade, question.name), 5) for question in assignment.questions}
+    copy = best(np.ones(FLOATS).copy, 5)
+    for question in ("argument", "result"):
+        crossing = seconds[question] - seconds["neither"]
+        note = f"{crossing / copy:.1f} times a copy's {copy:.3f} s (target 3)"
+        table.row(f"100 MB as the {question}", f"{crossing:.3f} s", note, met=crossing <= 3 * copy)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", metavar="PART", help="default: all")
+    parser.add_argument("--students", type=int, nargs="+", default=[1, 50, 500, 5000])
+    options = parser.parse_args()
+    sizes = sorted(set(options.students))
+    parts = {
+        "classes": partial(classes, sizes=sizes),
+        "torch": partial(torch, students=min(sizes[-1], 500)),
+        "alone": alone,
+        "help": help_page,
+        "bridge": bridge,
+    }
+    if unknown := set(options.parts) - set(parts):
+        parser.error(f"there is no part {', '.join(unknown)}; choose from {', '.join(parts)}")
+    table = Table(34, 18, 44)
+    for part in options.parts or parts:
+        with workplace(None, part) as folder:
+            parts[part](folder, table)
+    return int(table.missed)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
