@@ -1,6 +1,6 @@
 """Grade an nbgrader course with nbgrader and with autograder, and list where they differ.
 
-    python benchmarks/compare_nbgrader.py COURSE [ASSIGNMENT ...] [--real] [--work FOLDER]
+    python -m benchmarks.compare_nbgrader COURSE [ASSIGNMENT ...] [--real] [--work FOLDER]
 
 The course is only read: both graders work on a copy. By default the students are synthetic: one perfect, one who
 answers every other question, and one blank. nbgrader has no sandbox, so use --real only on work that you would give to

@@ -12,13 +12,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import click
-from synthetic import COURSE, REFERENCE, Author
 
 from autograder.course import load_assignment
 from autograder.course.model import Files
 from autograder.files import write_files
 from autograder.gradebook.book import Gradebook
 from autograder.results import Status
+from benchmarks.synthetic import COURSE, REFERENCE, Author
 
 DEMO = COURSE / "build" / "demo"
 TIME_LIMIT = 2

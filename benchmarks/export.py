@@ -1,6 +1,6 @@
 """Time `autograder export` against `nbgrader export` on the same synthetic grades.
 
-    python benchmarks/export.py [--students 5000] [--small 100 200]
+    python -m benchmarks.export [--students 5000] [--small 100 200]
 
 Both are timed as whole commands, in CPU seconds, so that other work on the machine matters little. nbgrader runs on
 the two small classes, where the two exports must agree. Its time for the large class is estimated from the straight

@@ -1,6 +1,6 @@
 """What reading a submission costs beside parsing its JSON, and how that grows with its size.
 
-Run from the repository's root: python benchmarks/intake.py
+Run from the repository's root: python -m benchmarks.intake
 """
 
 from __future__ import annotations

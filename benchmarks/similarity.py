@@ -1,6 +1,6 @@
 """Recall and false alarms on synthetic classes with planted copies, and how the search grows with the class.
 
-    python benchmarks/similarity.py [--copydetect PATH/TO/PYTHON]
+    python -m benchmarks.similarity [--copydetect PATH/TO/PYTHON]
 
 copydetect is run by the given interpreter, with its default settings and the template as boilerplate.
 """
@@ -14,9 +14,8 @@ import tracemalloc
 from collections import Counter
 from pathlib import Path
 
-from planted_copies import DISGUISES, TEMPLATE, PlantedClass, planted_class
-
 from autograder.reports.similarity import Author, SimilarityIndex
+from benchmarks.planted_copies import DISGUISES, TEMPLATE, PlantedClass, planted_class
 
 COPYDETECT = """
 import json, pathlib, copydetect
