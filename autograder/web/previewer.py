@@ -73,7 +73,7 @@ class Previewer:
         self._pool.shutdown(cancel_futures=True)
 
     def _current(self) -> Grader:
-        # Students read this run's messages, so it has no file that only tests may read.
+        # Without what this run does not use, so that editing that leaves the grader warm.
         assignment = replace(self._shelf.assignment, hidden_tests={}, mistakes=(), alternatives=())
         if (old := self._grader) and old.assignment != assignment:
             self._retire(old)
@@ -125,7 +125,7 @@ class Previewer:
             try:
                 grader = self._current()
                 outline = grader.outline
-                # Unsealed code could read the examiner's memory, where an nbgrader course has its master cells.
+                # Unsealed code could read the reference's results from the examiner, and raise them into a message.
                 sealed = [q.name for q in outline.questions if not any(c.unsealable or c.broken for c in q.checks)]
                 result = grader.grade(files, only=sealed)
                 if grader is self._grader:
