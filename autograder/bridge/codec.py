@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from typing import Any
-from zlib import crc32
+
+from xxhash import xxh3_64_intdigest
 
 from autograder.bridge.channel import TooLarge, pack
 from autograder.bridge.kinds import BY_TYPE, kind_of, kind_tagged
@@ -96,7 +97,7 @@ class Encoder:
 
 class _Digester(Encoder):
     def _bulk(self, data: Any) -> list[Any]:
-        return [_BULK, crc32(data)]
+        return [_BULK, xxh3_64_intdigest(data)]
 
 
 class Decoder:

@@ -23,6 +23,7 @@ from autograder.bridge.kinds.standard import NAMED_TUPLE
 from autograder.bridge.objects import BINARY, SPECIALS, has_graph, import_named, is_tensor
 from autograder.bridge.peer import Peer
 
+_SPECIALS = frozenset(SPECIALS)
 _SCALARS = (int, float, complex, str, bytes, generic)
 
 
@@ -46,14 +47,14 @@ def _data_base(cls: type) -> type | None:
 def _describe(cls: type) -> tuple[Any, ...]:
     """The class's name and ancestors, its special methods, and those of them that are not its data base's."""
     base = _data_base(cls)
-    usual = base or object
-    specials = [name for name in SPECIALS if _special(cls, name) not in (None, _special(object, name))]
-    own = [name for name in specials if _special(cls, name) is not _special(usual, name)]
-    return cls.__name__, " ".join(_names(cls)), " ".join(specials), " ".join(own), base is not None
+    its, usual = _specials(cls), _specials(base or object)
+    own = [name for name, method in its.items() if method is not usual.get(name)]
+    return cls.__name__, " ".join(_names(cls)), " ".join(its), " ".join(own), base is not None
 
 
-def _special(cls: type, name: str) -> Any:
-    return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)
+def _specials(cls: type) -> dict[str, Any]:
+    found = {name: vars(base)[name] for base in cls.__mro__[-2::-1] for name in _SPECIALS.intersection(vars(base))}
+    return {name: found[name] for name in sorted(found) if found[name] is not None}
 
 
 def _base_value(value: Any) -> Any:
@@ -95,8 +96,7 @@ class Exposed(Peer):
         self._host, self._pid = host, getpid()
         self._objects: dict[int, Any] = {}
         self._handles: dict[int, Callable[..., Any]] = {}
-        self._builtins = {name: value for name, value in vars(builtins).items() if name != "_"}
-        self._builtins.update(input=self._input)
+        self._builtins = {**vars(builtins), "input": self._input}
         self._print = print
         self._grad_enabled = True
         self.running_student_code = False

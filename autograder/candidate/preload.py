@@ -13,6 +13,16 @@ from autograder.bridge.kinds import load_library
 _LEFT_TO_CHILDREN = frozenset({"__main__", "antigravity", "this", "tensorflow", "keras", "jax", "pyspark"})
 
 
+# Libraries do some of their set-up on first use, such as searching for plug-ins.
+_FIRST_USES = {
+    "numpy": "import numpy as np; np.unique(np.linalg.solve(np.eye(2), np.ones(2))).mean()",
+    "pandas": "import pandas as pd; pd.DataFrame({'a': [1.0], 'b': ['x']}).groupby('b').mean().fillna(0)",
+    "sklearn": "from sklearn.utils import check_X_y; check_X_y([[0.0], [1.0]], [0, 1])",
+    "sklearn.linear_model": "from sklearn import linear_model as m; m.LogisticRegression().fit([[0], [1]], [0, 1])",
+    "torch": "import torch; torch.nn.Linear(2, 2)(torch.ones(1, 2)).relu().mean().backward()",
+}
+
+
 def preload(modules: Iterable[str]) -> None:
     for name in modules:
         if name not in sys.modules and _LEFT_TO_CHILDREN.isdisjoint(name.split(".")):
@@ -21,3 +31,6 @@ def preload(modules: Iterable[str]) -> None:
     for name in ("pandas", "scipy.sparse", "torch"):
         if name in sys.modules:
             load_library(name)
+    for name in [name for name in _FIRST_USES if name in sys.modules]:
+        with suppress(Exception):
+            exec(_FIRST_USES.pop(name), {})

@@ -6,6 +6,7 @@ import reprlib
 from collections.abc import Callable
 from hashlib import sha1
 from numbers import Real
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,11 @@ from autograder.results import Example
 Calls = list[tuple[tuple[Any, ...], Any]]
 _MAX_ITEMS = 400
 _MAX_DEPTH = 5
+_NUMBERS = frozenset({bool, int, float, np.bool_, np.int64, np.float64})
+
+
+def _numbers(numbers: Any) -> str:
+    return ",".join(["0" if -5e-8 < number < 5e-8 else f"{number + 0.0:.4g}" for number in numbers])
 
 
 def _canonical(value: Any, budget: list[int], depth: int = 0) -> str:
@@ -28,7 +34,7 @@ def _canonical(value: Any, budget: list[int], depth: int = 0) -> str:
     if isinstance(value, BaseException):
         return type(value).__name__
     if isinstance(value, Real | np.bool_):
-        return f"{round(float(value), 7) + 0.0:.4g}" if abs(float(value)) < 1e300 else str(float(value))
+        return _numbers([float(value)])
     if hasattr(type(value), "__array__"):
         array = np.asarray(value)
         value = (
@@ -38,8 +44,11 @@ def _canonical(value: Any, budget: list[int], depth: int = 0) -> str:
         value = sorted(value.items(), key=lambda item: str(item[0]))
     elif isinstance(value, set | frozenset):
         value = sorted(value, key=str)
+    if isinstance(value, list | tuple) and _NUMBERS.issuperset(map(type, value := value[:_MAX_ITEMS])):
+        budget[0] -= len(value)
+        return f"[{len(value)}:{_numbers(value)}]"
     if isinstance(value, list | tuple):
-        return f"[{len(value)}:{','.join(_canonical(item, budget, depth + 1) for item in value[:_MAX_ITEMS])}]"
+        return f"[{len(value)}:{','.join(_canonical(item, budget, depth + 1) for item in value)}]"
     return str(value)[:1000]
 
 
@@ -61,21 +70,28 @@ class _Shortener(reprlib.Repr):
         self.maxstring = self.maxother = 200
         self.maxlevel = 3
 
+    def repr_list(self, x: list[Any], level: int) -> str:
+        if len(x) <= self.maxlist and all(type(item) is float for item in x):
+            return f"[{', '.join([f'{item:.6g}' for item in x])}]"
+        return super().repr_list(x, level)
+
     def repr1(self, x: Any, level: int) -> str:
         if is_proxy(x):
             return f"<{type(x).__name__}>"
+        if callable(x) or isinstance(x, ModuleType):
+            return getattr(x, "__name__", type(x).__name__)
         if isinstance(x, np.ndarray | np.generic):  # NumPy's own formatting is slow
             corner: Any = (*[slice(self.maxlist + 1)] * x.ndim, ...)
             return super().repr1(np.asarray(x)[corner].tolist(), level)
         return f"{x:.6g}" if type(x) is float else super().repr1(x, level)
 
 
-_short = _Shortener().repr
+short = _Shortener().repr
 
 
 def _call_text(request: tuple[Any, ...], name_of: Callable[[Any], str]) -> str:
     _, function, keywords, *arguments = request
-    shown = [*map(_short, arguments), *(f"{name}={_short(value)}" for name, value in keywords or ())]
+    shown = [*map(short, arguments), *(f"{name}={short(value)}" for name, value in keywords or ())]
     return printable(f"{name_of(function)}({', '.join(shown)})", 600)
 
 
@@ -84,7 +100,7 @@ def results(calls: Calls, name_of: Callable[[Any], str]) -> dict[str, str]:
     found: dict[str, str] = {}
     for request, outcome in calls:
         if request[0] == "call":
-            call, result = _call_text(request, name_of), printable(_short(outcome), 400)
+            call, result = _call_text(request, name_of), printable(short(outcome), 400)
             found[call] = result if found.get(call, result) == result else ""
     return found
 
@@ -94,7 +110,7 @@ def example(calls: Calls, error: BaseException, name_of: Callable[[Any], str], k
     for request, outcome in reversed(calls):
         if request[0] == "call":
             call, compared = _call_text(request, name_of), vars(error)
-            actual = _short(compared["actual"] if "expected" in compared else outcome)
-            expected = _short(compared["expected"]) if "expected" in compared else known.get(call, "")
+            actual = short(compared["actual"] if "expected" in compared else outcome)
+            expected = short(compared["expected"]) if "expected" in compared else known.get(call, "")
             return Example(call, printable(actual, 400), printable(expected, 400), len(freeze(request[3:]) or b""))
     return None

@@ -10,12 +10,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from _pytest.assertion import rewrite
+
 from autograder.bridge.ambient import SEEDS, fix_entropy
 from autograder.candidate.preload import preload
 from autograder.candidate.shell import Shell, silence_self_checks
 from autograder.candidate.ways import TRY_IT
 from autograder.course.model import Role
 from autograder.errors import AutograderError
+from autograder.grading.behaviour import short
 from autograder.grading.cell_suite import CellSuite
 from autograder.grading.context import Suite
 from autograder.grading.protocol import Catalogue, Job, Record, Setup, decode, encode, printable, write_event
@@ -25,6 +28,10 @@ from autograder.grading.sitting import Sitting
 from autograder.sandbox.link import Link
 
 _MAX_SITTINGS = 500
+
+
+def _operand_text(value: object) -> str:
+    return printable(short(value), 240).replace("\n", "\\n")
 
 
 class Examiners:
@@ -47,6 +54,8 @@ class Examiners:
         os.chdir(self._setup.assignment_dir)
         sys.path.insert(0, self._setup.assignment_dir)
         warnings.simplefilter("ignore")
+        # pytest prints each operand of a failed assert in full before it shortens it, which costs more than the check.
+        vars(rewrite)["_saferepr"] = _operand_text
         try:
             self._suite: Suite = CellSuite(self._setup) if self._setup.cell_points else PytestSuite(self._setup)
         except AutograderError as error:

@@ -16,9 +16,9 @@ from collections.abc import Iterable
 from operator import is_
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
-from zlib import crc32
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from autograder.bridge.codec import PLAIN
 from autograder.bridge.frozen import freeze
@@ -116,7 +116,9 @@ class Snapshot:
         torch = sys.modules.get("torch")
         return [
             [_digest(value) for value in self._data],
-            [list(value) for value in self._holders if type(value) is dict],  # the collector does not list text keys
+            [
+                list(value) for value in self._holders if isinstance(value, dict)
+            ],  # the collector does not list text keys
             (threading.active_count(), list(warnings.filters), np.geterr(), sys.stdout, sys.stderr),
             torch and (torch.is_grad_enabled(), torch.get_default_dtype()),
         ]
@@ -136,11 +138,13 @@ def _shows_its_state(cls: type) -> bool:
     if issubclass(cls, type | FunctionType | ModuleType) or cls.__name__ in _TRANSPARENT:
         return True
     written_in_python = [base.__flags__ & (_HEAP_TYPE | _IMMUTABLE_TYPE) == _HEAP_TYPE for base in cls.__mro__]
-    return all(each or base in (object, tuple) for each, base in zip(written_in_python, cls.__mro__, strict=True))
+    return all(
+        each or base in (object, tuple, list, dict) for each, base in zip(written_in_python, cls.__mro__, strict=True)
+    )
 
 
 def _digest(value: Any) -> object:
     if type(value) is np.ndarray and not value.dtype.hasobject and value.flags.c_contiguous:
-        return value.shape, value.dtype, value.flags.writeable, crc32(value.reshape(-1).view(np.uint8).data)
+        return value.shape, value.dtype, value.flags.writeable, xxh3_64_intdigest(value.reshape(-1).view(np.uint8).data)
     frozen = freeze(value)
-    return object() if frozen is None else crc32(frozen)
+    return object() if frozen is None else xxh3_64_intdigest(frozen)
