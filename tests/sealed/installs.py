@@ -9,8 +9,8 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).parents[2]
 _UNNEEDED = """
-    *autograder* test site-packages idlelib babel dask debugpy distributed fontTools functorch jupyterlab* jupyter_server* jedi matplotlib mypy*
-    networkx notebook* pandas playwright scipy sklearn sympy torch*
+    *autograder* test site-packages idlelib babel dask debugpy distributed fontTools functorch
+    jupyterlab* jupyter_server* jedi matplotlib mypy* networkx notebook* pandas playwright scipy sklearn sympy torch*
 """.split()  # noqa: SIM905
 
 
