@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from autograder.bridge.frozen import freeze
+from autograder.bridge.objects import is_tensor
 from autograder.bridge.proxy import is_proxy
 from autograder.grading.protocol import printable
 from autograder.results import Example
@@ -80,7 +81,14 @@ class _Shortener(reprlib.Repr):
             return f"<{type(x).__name__}>"
         if callable(x) or isinstance(x, ModuleType):
             return getattr(x, "__name__", type(x).__name__)
-        if isinstance(x, np.ndarray | np.generic):  # NumPy's own formatting is slow
+        if isinstance(x, dict):
+            return self.repr_dict(x, level)
+        if type(x).__name__ == "DataFrame":
+            corner_columns = x.iloc[: self.maxlist + 1, : self.maxdict + 1].items()
+            return f"DataFrame({self.repr1({name: column.tolist() for name, column in corner_columns}, level)})"
+        if is_tensor(x):
+            return f"tensor({self.repr1(x.detach().numpy(), level)})"
+        if isinstance(x, np.ndarray | np.generic):  # the libraries' own formatting is slow
             corner: Any = (*[slice(self.maxlist + 1)] * x.ndim, ...)
             return super().repr1(np.asarray(x)[corner].tolist(), level)
         return f"{x:.6g}" if type(x) is float else super().repr1(x, level)

@@ -31,7 +31,10 @@ _MAX_SITTINGS = 500
 
 
 def _operand_text(value: object) -> str:
-    return printable(short(value), 240).replace("\n", "\\n")
+    try:
+        return printable(short(value), 240).replace("\n", "\\n")
+    except Exception:
+        return f"<{type(value).__name__}>"
 
 
 class Examiners:

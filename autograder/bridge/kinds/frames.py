@@ -36,16 +36,23 @@ def _series(values: Any, index: Any = None, name: Any = None) -> Any:
 
 
 def _split_frame(frame: Any) -> tuple[Any, ...]:
-    kinds = set(frame.dtypes)
-    if len(kinds) == 1 and isinstance(kind := kinds.pop(), np.dtype) and kind.kind in "biufc":
+    # The public way makes a Series of each column, which takes several times as long.
+    columns = [np.asarray(each) if isinstance(each.dtype, np.dtype) else each for each in frame._iter_column_arrays()]
+    if len({column.dtype for column in columns}) == 1 and _is_numeric(columns[0]):
         return frame.index, frame.columns, frame.to_numpy()
-    return frame.index, frame.columns, tuple(_values(column) for _, column in frame.items())
+    return frame.index, frame.columns, tuple(columns)
+
+
+def _is_numeric(values: Any) -> bool:
+    return type(values) is np.ndarray and values.dtype.kind in "biufc"
 
 
 def _frame(index: Any, columns: Any, data: Any) -> Any:
     if type(data) is np.ndarray:
         return pd.DataFrame(data, _index(index), _index(columns))
-    frame = pd.DataFrame(dict(enumerate(map(_series, plain(data, tuple)))), index=None if data else _index(index))
+    # A Series keeps pandas from guessing another dtype.
+    arrays = (values if _is_numeric(values) else _series(values) for values in plain(data, tuple))
+    frame = pd.DataFrame(dict(enumerate(arrays)), index=None if data else _index(index))
     frame.index, frame.columns = _index(index), _index(columns)
     return frame
 
