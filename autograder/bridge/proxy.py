@@ -23,6 +23,12 @@ _READABLE_SPECIALS = frozenset(
 _NAMELESS: dict[str, type] = {
     f"builtins:{cls.__name__}": cls for cls in (FunctionType, MethodType, GeneratorType, CodeType)
 }
+_CONVERSIONS = frozenset(
+    """
+    shape ndim size dtype item items keys values tolist to_list numpy to_numpy toarray todense detach cpu requires_grad
+    grad_fn __name__
+    """.split()  # noqa: SIM905
+)
 _VERDICTS = frozenset({"allclose", "isclose", "equal", "equals", "eq", "ne", "lt", "le", "gt", "ge", "compare"})
 
 
@@ -78,6 +84,11 @@ class Proxy(metaclass=_ProxyType):
             return remote.request("signature", self)
         if name.startswith("__") and name.endswith("__") and name not in _READABLE_SPECIALS:
             raise AttributeError(name)
+        # Where the reference gave plain data, an object that says yes to `.notna().all()` must not pass for it.
+        if name not in _CONVERSIONS and not remote.permits("attributes", here=False):
+            if type(self)._has_base:
+                return getattr(base_value(self), name)
+            raise AttributeError(f"expected plain data with .{name}, but got an object of type {type(self).__name__}")
         value = remote.request("getattr", self, name)
         if is_proxy(value):
             remote.methods[value._proxy_number] = self, name

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -132,6 +133,8 @@ class Invigilator:
                     minutes.outcomes.setdefault(check, event)
                 case Reached(cell, statement):
                     self._place, self._moves = (cell, statement), self._moves + 1
+                case Noticed(_, text) if f"[Errno {errno.ENOSPC}]" in text:  # a student's own quota gives EFBIG
+                    raise GraderFault(f"This machine's disk seems full ({text}). Make room, and grade again.")
                 case Noticed(cell, text) if not text.endswith("KeyboardInterrupt"):
                     minutes.notices[cell, text] = None
                 case Shown(cell, outputs):

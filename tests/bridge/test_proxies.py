@@ -77,10 +77,17 @@ def test_a_proxy_gets_no_verdict_that_the_reference_did_not_need(bridge, get, us
     needed = frozenset(bridge.used)
     bridge.begin(needed)
     use(get("Money")(1))
-    bridge.begin(frozenset())
+    bridge.begin(frozenset({"attributes"}))
     with pytest.raises(Refused):
         use(get("Money")(1))
     assert isinstance(bridge.fault, Refused)
+
+
+def test_an_object_cannot_pass_for_the_references_plain_data(bridge, get):
+    money, stack = get("Money")(1), get("Stack")([5])
+    bridge.begin(frozenset())
+    assert not hasattr(money, "amount") and not hasattr(stack, "push")
+    assert stack.index(5) == 0
 
 
 def test_exceptions_cross_by_type(get):
