@@ -68,6 +68,8 @@ def grade(
             intake = take_in(
                 book, assignment, source, [students] if isinstance(students, str) else students, timezone, run
             )
+            if intake.is_empty and (submissions is not None or not book.attempts.of(name)):
+                problems.append(f"{source} holds no submissions to {name}. {_NAME_THEM}")
             graded = grade_waiting(book, engine, intake.students, fresh=fresh, progress=progress, run=run)
             grades = book.grades(name, intake.students)
             everyone = book.students.all()
@@ -91,6 +93,8 @@ def _source(course: Path, submissions: str | Path | None, stored: bool) -> Path 
             )
         if not Path(submissions).exists():
             raise AutograderError(f"{submissions} does not exist. {_NAME_THEM}")
+        if Path(submissions).samefile(course):
+            raise AutograderError(f"{Path(submissions).resolve()} is the course, not its submissions. {_NAME_THEM}")
         return Path(submissions)
     if not stored and (folder := submissions_folder(course)).is_dir():
         return folder

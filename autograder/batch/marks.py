@@ -15,6 +15,7 @@ from autograder.gradebook.book import Gradebook
 from autograder.gradebook.editing import Edit
 from autograder.gradebook.model import Kind, QuestionGrade, current_user
 from autograder.gradebook.students import Directory
+from autograder.lms.spreadsheets import sheet_suffix
 from autograder.lms.tables import Row, Table, parse_table, read_bytes, squash, table_bytes
 from autograder.results import Status, format_points
 
@@ -56,8 +57,7 @@ def export_marks(name: str, out: str | Path | None = None, *, course: str | Path
                     rows[question.name].append(
                         [*who, question.name, answer, question.max_points, points, question.comment, note, stamp]
                     )
-    suffix = ".xlsx" if out and Path(out).suffix.lower() == ".xlsx" else ".csv"
-    data = table_bytes([_HEADER, *(row for theirs in rows.values() for row in theirs)], suffix)
+    data = table_bytes([_HEADER, *(row for theirs in rows.values() for row in theirs)], sheet_suffix(out))
     if out:
         write_file(Path(out), data)
     return data

@@ -15,12 +15,14 @@ from autograder.gradebook.model import HandIn
 from autograder.gradebook.times import parse_zone
 from autograder.intake import list_students, read_submission
 from autograder.intake.limits import is_clutter
+from autograder.lms.members import refuse_download_as_folder
 
 
 class Intake(Struct):
     students: list[str] | None = None  # the ids of those asked for
     unmatched: list[str] = []  # work that belongs to nobody yet
     notes: list[str] = []
+    is_empty: bool = False
 
 
 def take_in(
@@ -49,8 +51,9 @@ def _from_folder(
     book: Gradebook, name: str, folder: Path, students: Collection[str] | None, run: Callable[[], int]
 ) -> Intake:
     directory, listed = book.students.directory(), list_students(folder, name)
+    refuse_download_as_folder(folder)
     paths: dict[str, list[Path]] = defaultdict(list)
-    intake, renamed = Intake(), []
+    intake, renamed = Intake(is_empty=not listed), []
     for label, theirs in listed.items():
         matches = directory.matches(label) or [label]
         if len(matches) > 1:
@@ -65,8 +68,6 @@ def _from_folder(
     others = (entry for entry in folder.iterdir() if entry.name not in used and entry.name not in listed)
     if strays := sorted(e.name for e in others if e.name[0] != "." and not is_clutter(e.name) and e.is_file()):
         intake.notes.append(f"Left out, since they are not submissions: {_some(strays)}.")
-    if not listed:
-        intake.notes.append(f"{folder} holds no submissions to {name}.")
     intake.students = _chosen(book, students, paths)
     wanted = paths if intake.students is None else [student for student in intake.students if student in paths]
     source = str(folder.resolve()).encode(errors="replace").decode()

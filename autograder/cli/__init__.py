@@ -15,6 +15,22 @@ from autograder.errors import AutograderError
 _INSTALL_ALL = 'Install everything that an instructor needs with `pip install ".[all]"` in the autograder checkout.'
 
 
+def _enter(_context: click.Context, _option: click.Parameter, folder: Path | None) -> None:
+    if folder:
+        os.chdir(folder)
+
+
+# Eager, so that the other arguments' paths are looked for in that folder wherever -C stands.
+_FOLDER = click.Option(
+    ["-C", "run_in"],
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    callback=_enter,
+    is_eager=True,
+    expose_value=False,
+    help="Run in this folder.",
+)
+
+
 class _Commands(click.Group):
     """Each public module of this package is the command of that name, and calls it `command`."""
 
@@ -25,6 +41,8 @@ class _Commands(click.Group):
         if cmd_name not in self.list_commands(ctx):
             return None
         command: click.Command = import_module(f"{__name__}.{'import_' if cmd_name == 'import' else cmd_name}").command
+        if _FOLDER not in command.params:
+            command.params.append(_FOLDER)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -37,13 +55,11 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except OSError as error:
-            raise click.ClickException(str(error)) from error
+            cause = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+            raise click.ClickException(cause) from error
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.option("-C", "folder", type=click.Path(exists=True, file_okay=False, path_type=Path), help="Run in this folder.")
+@click.group(cls=_Commands, params=[_FOLDER], context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="sealed-autograder")
-def main(folder: Path | None) -> None:
+def main() -> None:
     """Sealed, fair and fast grading of Python notebooks."""
-    if folder:
-        os.chdir(folder)

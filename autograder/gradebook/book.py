@@ -9,6 +9,7 @@ from typing import Self
 
 from sqlalchemy import select, union
 
+from autograder.course import assignment_names
 from autograder.errors import AutograderError
 from autograder.gradebook import schema
 from autograder.gradebook.attempts import Attempts
@@ -23,6 +24,15 @@ from autograder.gradebook.policy import Policy
 from autograder.gradebook.runs import Runs
 from autograder.gradebook.students import Students
 from autograder.results import Outline, load
+
+
+def require_course(course: str | Path) -> None:
+    """Ask before creating a gradebook: one in the wrong folder would take a class list that the course never sees."""
+    if not gradebook_path(course).exists() and not assignment_names(Path(course)):
+        raise AutograderError(
+            f"{Path(course).resolve()} is not a course. Run this in the course folder, name that with -C, "
+            "or start one with `autograder init`."
+        )
 
 
 class Gradebook:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import datetime, timedelta
+from datetime import date, timedelta
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, Literal
@@ -90,7 +90,7 @@ def extend(
     *,
     reason: str,
     by: str | timedelta | None = None,
-    until: str | datetime | None = None,
+    until: str | date | None = None,
     attempts: int | None = None,
     clear: bool = False,
     new_student: bool = False,
@@ -137,7 +137,7 @@ def excuse(
 def deadline(
     name: str,
     *,
-    due: str | datetime | None = None,
+    due: str | date | None = None,
     timezone: str | None = None,
     grace: str | timedelta | None = None,
     penalty: Number | None = None,

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from autograder.course import nbgrader
 from autograder.errors import AutograderError
-from autograder.gradebook.book import Gradebook
+from autograder.gradebook.book import Gradebook, require_course
 from autograder.gradebook.editing import Edit
 from autograder.gradebook.model import Kind, Points, Student
 from autograder.gradebook.policy import Extension, Policy
@@ -69,6 +69,7 @@ def import_(file: str | Path | None = None, *, who: str = "", course: str | Path
     course = Path(course)
     imported = Imported(Path(file) if file else _own_database(course))
     tables = _read(imported.source, *_QUERIES)
+    require_course(course)
     with Gradebook(course, create=True) as book, book.database.write():
         ids = _import_students(book, tables["students"])
         imported.students = len(ids)

@@ -27,6 +27,8 @@ _REFERRING = [
     if key.column is students.c.id
 ]
 
+_SEE_THE_CLASS = "`autograder roster` lists the class, and `autograder roster FILE` reads a class list."
+
 
 class Directory:
     """Finds a student by id or alias, never by guessing."""
@@ -60,7 +62,7 @@ class Directory:
         if found:
             raise AutograderError(f"{text!r} could be {' or '.join(found)}. Use one of these ids.")
         close = difflib.get_close_matches(text, self.students, n=3)
-        way_on = f"Did you mean {' or '.join(close)}?" if close else "Read a class list with `autograder roster FILE`."
+        way_on = f"Did you mean {' or '.join(close)}?" if close else _SEE_THE_CLASS
         raise AutograderError(f"The gradebook has no student {text!r}. {way_on}")
 
 
@@ -83,7 +85,8 @@ class Students:
         with self._database.read():
             return Directory(self.all(), self.aliases())
 
-    def find(self, text: str) -> str:
+    def find(self, text: str | int) -> str:
+        text = str(text)  # ids that come from a spreadsheet or a DataFrame are often numbers
         return text if self.get(text) else self.directory().find(text)
 
     def put(self, entries: Iterable[Student]) -> None:

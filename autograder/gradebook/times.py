@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from autograder.errors import AutograderError
@@ -23,9 +23,9 @@ def parse_zone(name: str) -> ZoneInfo:
         raise AutograderError(f"{name!r} is not a time zone. Use a name such as America/New_York or UTC.") from None
 
 
-def parse_time(value: str | datetime, zone: str) -> datetime:
+def parse_time(value: str | date, zone: str) -> datetime:
     """A time without an offset is read in `zone`. A date alone means the end of that day."""
-    moment = value if isinstance(value, datetime) else _parse_iso(value.strip())
+    moment = value if isinstance(value, datetime) else _parse_iso(str(value).strip())
     if not 1970 < moment.year < 3000:
         raise AutograderError(f"The year in {value} must be a slip.")
     if moment.tzinfo is None:
@@ -51,7 +51,7 @@ def _parse_iso(text: str) -> datetime:
 def parse_duration(value: str | timedelta) -> timedelta:
     if isinstance(value, timedelta):
         duration = value
-    elif re.fullmatch(f"0|({_AMOUNT}){{1,5}}", text := value.strip().lower()):
+    elif re.fullmatch(f"0|({_AMOUNT}){{1,5}}", text := str(value).strip().lower()):
         duration = timedelta(seconds=sum(float(size) * _UNITS[unit[0]] for size, unit in re.findall(_AMOUNT, text)))
     else:
         raise AutograderError(f"{value!r} is not a length of time. Write it as 15m, 36h, 2d or 1d12h.")

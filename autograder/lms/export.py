@@ -12,7 +12,7 @@ from autograder.gradebook.book import Gradebook
 from autograder.lms import FEEDBACK_FORMATS, FORMATS, UPLOAD_FORMATS, sheets
 from autograder.lms.feedback import feedback_zip
 from autograder.lms.sending import WITHHELD, Export, caveats, withheld
-from autograder.lms.spreadsheets import csv_bytes, xlsx_bytes
+from autograder.lms.spreadsheets import csv_bytes, sheet_suffix, xlsx_bytes
 from autograder.lms.uploads import upload
 from autograder.results import exact
 
@@ -33,9 +33,9 @@ def export(
     """One assignment's grades, or the term's, in `.data` and in the file `out`.
 
     `scale` converts points to the maximum of the LMS's column, and `out_of` to any other. The feedback formats
-    pack `pages`, which maps each student to their page, as `autograder.reports.FeedbackPages` does.
+    pack `pages`, which maps each student to their page, as `reports.feedback_pages.FeedbackPages` does.
     """
-    workbook = out is not None and Path(out).suffix.lower() == ".xlsx"
+    workbook = sheet_suffix(out) == ".xlsx" if format in sheets.SHEETS else str(out).lower().endswith(".xlsx")
     source = Path(template) if template else None
     if format not in FORMATS:
         raise AutograderError(f"There is no format {format!r}. The formats are {', '.join(FORMATS)}.")

@@ -6,10 +6,11 @@ import os
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
-from autograder.errors import UnclearSubmission
+from autograder.errors import AutograderError, UnclearSubmission
 from autograder.intake.archives import Archive
+from autograder.intake.limits import is_clutter
 from autograder.lms.formats import ENTRY_READERS, blackboard, brightspace
 from autograder.lms.identities import Identities
 from autograder.lms.model import Entry
@@ -41,6 +42,23 @@ def recognise(archive: Archive, assignment: str, identities: Identities) -> Memb
     if found.lms == "blackboard":
         _split_usernames(found, archive, identities)
     return found
+
+
+def refuse_download_as_folder(folder: Path) -> None:
+    """Read as a folder of submissions, a download's file names would become students."""
+    entries = [entry for entry in folder.iterdir() if entry.name[0] != "." and not is_clutter(entry.name)]
+    if len(entries) == 1 and entries[0].suffix.lower() == ".zip" and entries[0].is_file():
+        with suppress(UnclearSubmission), Archive(entries[0], entries[0].name) as archive:
+            found = _as_download({name: name for name in archive.names if len(name) <= MAX_NAME_LENGTH})
+            if found and len({entry.key for entry in found.entries.values()}) > 1:
+                raise AutograderError(f"{entries[0]} is a whole class's download. Name it instead of its folder.")
+    found = _as_download({entry.name: entry.name + "/file" * entry.is_dir() for entry in entries})
+    # Canvas makes no folders, and its names are loose enough to fit a student's own.
+    if found and not (found.lms == "canvas" and any((folder / name).is_dir() for name in found.entries)):
+        raise AutograderError(
+            f"{folder} looks like an unpacked {found.lms.title()} download, whose file names are not students' ids. "
+            "Name the zip, or zip this folder again. If it is no download, put each student's work in <student>/."
+        )
 
 
 def _as_download(names: dict[str, str]) -> Members | None:

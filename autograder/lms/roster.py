@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from autograder.errors import AutograderError
-from autograder.gradebook.book import Gradebook
+from autograder.gradebook.book import Gradebook, require_course
 from autograder.gradebook.model import Student
 from autograder.gradebook.students import FOLDER, FORMER
 from autograder.lms.classlist import ClassList, parse_class_list
@@ -46,6 +46,7 @@ def roster(
     Students whom the list lacks count as having left, unless `add` is set. `match` maps a name that `grade` or
     `roster` could not place to a student. `assignment` ties the list's groups, or a Moodle worksheet, to it.
     """
+    require_course(course)
     outcome = Roster()
     kept = KeptList(str(file), read_bytes(Path(file)), id_column) if file else None
     listed = parse_class_list(kept.data, kept.name, id_column) if kept else None

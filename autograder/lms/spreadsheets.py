@@ -7,6 +7,7 @@ import io
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import cache
+from pathlib import Path
 
 from autograder.errors import AutograderError
 from autograder.results import format_points
@@ -70,3 +71,11 @@ def xlsx_bytes(rows: Rows) -> bytes:
                     sheet.write_number(line, column, float(round(value, 4)))
         sheet.autofit(400)
     return out.getvalue()
+
+
+def sheet_suffix(out: str | Path | None) -> str:
+    """The kind of table to write to `out`: .xlsx or .csv."""
+    suffix = Path(out or "").suffix.lower()
+    if suffix in (".xls", ".xlsm", ".ods", ".numbers", ".tsv"):
+        raise AutograderError(f"{out}: autograder does not write {suffix} files. End the name in .csv or .xlsx.")
+    return ".xlsx" if suffix == ".xlsx" else ".csv"

@@ -174,7 +174,7 @@ def feedback(
     *,
     course: str | Path = ".",
     out: str | Path | None = None,
-    students: Iterable[str] = (),
+    students: str | Iterable[str] = (),
     run: bool = True,
     jobs: int | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
@@ -182,7 +182,7 @@ def feedback(
     """Write `<student>/<name>.html` in `out`, by default the course's feedback/, for everyone or for `students`."""
     path = Path(course, "feedback") if out is None else Path(out)
     with FeedbackPages(name, course=course, run=run, jobs=jobs) as pages, OutputFolder(path) as folder:
-        chosen = [pages.find(text) for text in students] or pages
+        chosen = [pages.find(text) for text in ([students] if isinstance(students, str) else students)] or pages
         files = {student: f"{_folder_name(student)}/{name}.html" for student in chosen}
         folder.require_free(files.values())
         written = {}

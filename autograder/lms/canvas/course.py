@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from autograder.errors import AutograderError
-from autograder.gradebook.book import Gradebook
+from autograder.gradebook.book import Gradebook, require_course
 from autograder.gradebook.location import gradebook_path
 from autograder.lms.canvas.client import Client
 from autograder.lms.columns import choose_column
@@ -59,6 +59,7 @@ class Link:
 
 @contextmanager
 def connect(course: str | Path, url: str, *, create: bool) -> Iterator[Link]:
+    require_course(course)
     if not url and gradebook_path(course).exists():
         with Gradebook(course) as book:
             url = (book.documents.get(_URL) or b"").decode()

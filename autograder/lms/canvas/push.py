@@ -58,7 +58,7 @@ def canvas_push(
 ) -> Push:
     """Work out what would change, and send it if `confirm` is true or, shown the plan, returns true.
 
-    `pages` maps students to their feedback, as `autograder.reports.FeedbackPages` does.
+    `pages` maps students to their feedback, as `reports.feedback_pages.FeedbackPages` does.
     """
     with connect(course, url, create=False) as link:
         book, client, pages = link.book, link.client, {} if pages is None else pages
