@@ -6,7 +6,9 @@ import builtins
 import copy
 import inspect
 import sys
+import warnings
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from enum import Enum
 from functools import cache
 from os import _exit, getpid
@@ -98,7 +100,7 @@ class Exposed(Peer):
         self._handles: dict[int, Callable[..., Any]] = {}
         self._builtins = {**vars(builtins), "input": self._input}
         self._print = print
-        self._grad_enabled = True
+        self._forwarding = ExitStack()
         self.running_student_code = False
 
     def follow_period(self, period: int) -> None:
@@ -114,6 +116,8 @@ class Exposed(Peer):
                 ambient.seed_everything(value)
             elif topic == "print":
                 self._builtins["print"] = self._forwarded_print if value else self._print
+            elif topic == "warnings":
+                self._forward_warnings(value)
             elif topic == "grad":
                 import_named("torch", "set_grad_enabled")(value)
             else:
@@ -128,6 +132,12 @@ class Exposed(Peer):
 
     def _input(self, *prompt: Any) -> Any:
         return self.call_back("input", *prompt)
+
+    def _forward_warnings(self, wanted: bool) -> None:
+        self._forwarding.close()
+        if wanted:
+            self._forwarding.enter_context(warnings.catch_warnings(action="always"))
+            vars(warnings)["showwarning"] = lambda text, category, *_: self.call_back("warn", category, str(text))
 
     def _forwarded_print(self, *values: Any, **options: Any) -> None:
         if options.get("file") in (None, sys.stdout, sys.stderr):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import copy
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -48,7 +49,7 @@ class Bridge(Peer):
         self._proxies: dict[int, Any] = {}
         self._numbers: dict[int, int] = {}  # of the classes that stand for the student's
         self._handles: dict[int, Any] = {}
-        self._told = {"print": False, "grad": True}
+        self._told = {"print": False, "grad": True, "warnings": False}
         self._seed: int | None = None
         self._periods = 0
         self.broken = ""
@@ -164,6 +165,7 @@ class Bridge(Peer):
         asides += SEEDS.news(freeze)
         torch = sys.modules.get("torch")
         now = {"print": builtins.print is not _PRINT, "grad": torch is None or torch.is_grad_enabled()}
+        now["warnings"] = _listens_for_warnings()
         if now != self._told:
             asides += now.items() - self._told.items()
             self._told = now
@@ -183,6 +185,9 @@ class Bridge(Peer):
                 if builtins.input is _INPUT and sys.stdin is _STDIN:
                     raise EOFError("there is no one to answer input() during grading")
                 return builtins.input(*arguments)
+            case "warn", (category, str(text)) if _listens_for_warnings():
+                known = issubclass(type(category), type) and issubclass(category, Warning)
+                return warnings.warn(self.rebuild_error(category if known else Warning, (text,), text), stacklevel=1)  # type: ignore[call-overload]
             case "note", (note,):
                 return self._notes(note)
         raise PermissionError("not allowed")
@@ -252,6 +257,12 @@ class Bridge(Peer):
         mirror = type(lineage[0].rpartition(":")[2], (known,), {"__module__": "__main__"})
         self._numbers[id(mirror)] = number
         return mirror
+
+
+def _listens_for_warnings() -> bool:
+    """Whether the test records warnings or turns them into errors. Otherwise they are no business of its."""
+    recording = type(vars(warnings)["_showwarnmsg_impl"]) is BuiltinFunctionType
+    return recording or any(action == "error" for action, *_ in warnings.filters[:1])
 
 
 def _snapshot(value: Any) -> Any:

@@ -7,7 +7,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Generator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from typing import Any
 import pytest
 from _pytest.config import _prepareconfig
 from _pytest.runner import runtestprotocol
+from _pytest.warnings import catch_warnings_for_item
 
 from autograder.bridge.ambient import SEEDS, seed_everything
 from autograder.candidate.shell import Shell
@@ -26,7 +27,7 @@ from autograder.grading.subjects import Reference, Student
 from autograder.results import exact
 
 _UNUSED_PLUGINS = """
-    cacheprovider debugging doctest faulthandler junitxml logging pastebin setuponly setupplan stepwise terminal
+    cacheprovider doctest faulthandler junitxml logging pastebin setuponly setupplan stepwise terminal
     threadexception unraisableexception
 """
 _PLAIN_MARKS = frozenset({"question", "points", "parametrize"})
@@ -194,7 +195,9 @@ class PytestSuite:
             return
         self._error = None
         item.repr_failure = lambda *_, **__: ""
-        runtestprotocol(item, log=False)
+        marked = item.get_closest_marker("filterwarnings")
+        with catch_warnings_for_item(self._config, item.ihook, "runtest", item) if marked else nullcontext():
+            runtestprotocol(item, log=False)
         if self._error:
             raise self._error
 
