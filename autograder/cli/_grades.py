@@ -67,6 +67,10 @@ def show_moves(moves: Sequence[Move], limit: int | None = None) -> None:
     for move in moves[:limit]:
         size = "" if move.before is None or move.after is None else f" ({float(move.after - move.before):+.4g})"
         causes = ", ".join(f"{name} {brief(old)} -> {brief(new)}" for name, (old, new) in move.questions.items())
-        say(f"  {move.student:{width}}  {brief(move.before)} -> {brief(move.after)}{size}  {causes if size else ''}")
+        causes, ends = causes if size else "", [brief(move.before), brief(move.after)]
+        for end, status in enumerate(move.standings):
+            if status in ("held", "grader_error"):  # a part of the score would read as points lost
+                ends[end], size = str(status), ""
+        say(f"  {move.student:{width}}  {' -> '.join(ends)}{size}  {causes}")
     if limit is not None and moves[limit:]:
         say(f"  and {len(moves) - limit} more")

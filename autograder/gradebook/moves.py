@@ -8,7 +8,7 @@ from fractions import Fraction
 from msgspec import Struct
 
 from autograder.gradebook.final import ZERO, total
-from autograder.gradebook.model import Grade
+from autograder.gradebook.model import Grade, Standing
 
 
 class Move(Struct, frozen=True):
@@ -16,6 +16,7 @@ class Move(Struct, frozen=True):
     before: Fraction | None  # see `points_so_far`
     after: Fraction | None
     questions: dict[str, tuple[Fraction | None, Fraction | None]]  # those that changed, before and after
+    standings: tuple[Standing | None, Standing]  # before and after
 
 
 def points_so_far(grade: Grade) -> Fraction | None:
@@ -35,7 +36,8 @@ def moves(before: Mapping[str, Grade], after: Mapping[str, Grade]) -> list[Move]
         if earlier is None or (old, earlier.points, earlier.penalty_due) != (new, grade.points, grade.penalty_due):
             pairs = {name: (old.get(name), new.get(name)) for name in old | new}
             changed = {name: (a, b) for name, (a, b) in pairs.items() if a is None or b is None or a != b}
-            move = Move(student, points_so_far(earlier) if earlier else None, points_so_far(grade), changed)
+            standings = (earlier.status if earlier else None, grade.status)
+            move = Move(student, points_so_far(earlier) if earlier else None, points_so_far(grade), changed, standings)
             if changed or move.before != move.after:
                 found.append(move)
     return sorted(found, key=lambda move: -abs(float(move.after or 0) - float(move.before or 0)))

@@ -9,7 +9,7 @@ import autograder
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
 from autograder.lms.members import refuse_download_as_folder
-from tests.batch.lab import RIGHT, hand_in, notebook, write, write_course
+from tests.batch.lab import RIGHT, TESTS, hand_in, notebook, write, write_course
 from tests.gradebook.real_nbgrader import nbgrader_gradebook
 
 CANVAS = ["byronada_4101_900311_lab.ipynb", "linwei_LATE_4103_900340_lab.ipynb"]
@@ -96,3 +96,11 @@ def test_a_refusal_by_the_system_names_the_file(course, run, monkeypatch):
 
     monkeypatch.setattr("autograder.authoring.scaffold.new", refuse)
     assert run("new", "week2", code=1) == "Error: assignments/week2: Permission denied.\n"
+
+
+def test_a_wrongly_mended_test_shows_as_held_and_not_as_a_zero(course, run):
+    hand_in(course, ada=RIGHT)
+    run("grade", "lab")
+    write(course / "solutions/lab/test_lab.py", TESTS.replace("2 * x", "3 * x"))
+    assert "ada  4 -> held  double 4 -> none" in run("grade", "lab", code=1)
+    assert "ada  held -> 4" in run("undo", "lab")
