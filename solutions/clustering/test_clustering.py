@@ -100,6 +100,8 @@ class TestUpdateCentres:
         """Centre k moves to the mean of the points with label k."""
         X, centres = points(9, dimensions, 10), points(3, dimensions, 11)
         assert_agrees(student.update_centres, reference.update_centres, X, self.LABELS, centres)
+        first_alone = np.array([1, 0, 2, 2, 0, 2, 2, 0, 2])  # a cluster whose only index is 0 is not empty
+        assert_agrees(student.update_centres, reference.update_centres, X, first_alone, centres)
 
     def test_empty_clusters(self, student, reference):
         """A centre without points stays where it is."""
@@ -135,6 +137,9 @@ class TestKmeans:
     def test_converges(self, student, reference):
         """Given enough rounds, the centres and labels are those at which k-means comes to rest."""
         self.assert_same_run(student, reference, self.X, self.START, 40)
+        line = np.sort(self.X[:, :1], axis=0)
+        for start in (line[:3], line[-3:]):  # every centre travels up, or every centre down
+            self.assert_same_run(student, reference, line, start, 40)
 
     @pytest.mark.points(2)
     @pytest.mark.parametrize("max_iter", [1, 3], ids=["one-round", "a-few-rounds"])

@@ -73,6 +73,10 @@ class TestLeakage:
     def test_counts_proteins(self, student, reference):
         """Each held-out protein with a homolog in training counts once."""
         self.assert_agree(student, reference, [14, 0, 1, 9, 8, 13, 15], [2, 3, 4, 5, 6, 7, 10, 11, 12])
+        # On few or closely spaced labels, NumPy's set routines forgive a wrong `assume_unique`.
+        groups = 1000 * np.random.RandomState(0).randint(70, size=120)
+        arguments = groups, np.arange(60), np.arange(60, 120)
+        assert_same(student.leakage(*fresh(*arguments)), reference.leakage(*fresh(*arguments)))
 
     def test_only_training_counts(self, student, reference):
         """Homologs outside the training set do not count, and the share can be 0 or 1."""

@@ -30,7 +30,7 @@ GAPS = [0, 1, 1, 1, 3, 3, 0, 1], [1, 1, 4, 1, 1, 4, 3, 3]
 DISTINCT_SCORES = [0, 1, 0, 0, 1, 1, 0, 0, 1, 0, 0], [0.31, 0.93, 0.72, 0.05, 0.66, 0.2, 0.44, 0.12, 0.81, 0.57, 0.38]
 TIED_SCORES = [1, 0, 0, 1, 1, 0, 1, 0, 0, 1, 0, 0], [0.8, 0.8, 0.3, 0.5, 0.3, 0.5, 0.8, 0.1, 0.3, 0.1, 0.6, 0.6]
 ONE_SCORE = [0, 1, 1, 0, 0], [0.7] * 5
-WIDE_SCORES = [0, 1, 0, 1, 1, 0, 1, 0, 1], [250.0, -40.0, 3e-9, 1e-9, -2.5, 0.0, 7.0, 2e-9, -1.0]
+WIDE_SCORES = [0, 1, 0, 1, 1, 0, 1, 0, 1], [250.0, -40.0, 3e-20, 1e-20, -2.5, 0.0, 7.0, 2e-20, -1.0]
 
 FAIR_FIT = [0.62, 0.11, 0.45, 0.83, 0.29, 0.5, 0.04], [0.48, 0.3, 0.52, 0.61, 0.42, 0.77, 0.2]
 BIASED_FIT = [-3.0, 12.5, 4.0, 30.0, -8.5], [21.0, 44.0, 19.5, 95.0, 6.0]
@@ -52,6 +52,7 @@ class TestConfusionMatrix:
         """A class that never occurs keeps its row and its column."""
         assert_agree(student.confusion_matrix, reference.confusion_matrix, *GAPS, 6)
         assert_agree(student.confusion_matrix, reference.confusion_matrix, [1], [0], 2)
+        assert_agree(student.confusion_matrix, reference.confusion_matrix, [0, 0], [0, 0], 1)  # mcc may ask for this
 
 
 @question("precision_recall_f1")
@@ -97,6 +98,7 @@ class TestMcc:
         assert_agree(student.mcc, reference.mcc, *GAPS)
         assert_agree(student.mcc, reference.mcc, *reversed(GAPS))
         assert_agree(student.mcc, reference.mcc, [0, 2, 2, 0, 2], [0, 2, 0, 0, 2])
+        assert_agree(student.mcc, reference.mcc, [0, 0, 1, 2, 2, 2, 2], [1, 2, 1, 2, 2, 2, 3])
 
     def test_undefined(self, student, reference):
         """Is 0 where the denominator is 0, and not where a class is merely rare."""
@@ -139,6 +141,7 @@ class TestAuroc:
     def test_any_scores(self, student, reference):
         """Scores may be of any size, and may rank the examples the wrong way round."""
         assert_agree(student.auroc, reference.auroc, *WIDE_SCORES)
+        assert_agree(student.auroc, reference.auroc, [1, 0, 1, 0, 0], [4e-20, 1e-20, 2e-20, 3e-20, 0.0])
 
 
 @question("rmse")

@@ -132,7 +132,7 @@ class TestLogLikelihood:
     def test_arguments_unchanged(self, student, reference):
         """The result is right for rare and common words too, and the arguments stay unchanged."""
         X, theta = self.inputs(6, 2, 5)
-        theta[0, :2] = 1e-5, 0.998
+        theta[0, :3] = 1e-5, 0.998, 1e-20
         functions = student.bernoulli_log_likelihood, reference.bernoulli_log_likelihood
         assert_agrees(*functions, X, theta, via=call_read_only)
 
@@ -181,7 +181,7 @@ class TestMapDecision:
 
 TASKS = {
     "two-classes": labelled_emails([0, 1], [19, 6], seed=10),
-    "integer-labels": labelled_emails([8, -1, 3], [5, 16, 1], seed=20),
+    "integer-labels": labelled_emails([12, -1, 3], [5, 16, 1], seed=20),
     "string-labels": labelled_emails(["work", "ads", "newsletter"], [4, 7, 15], seed=30),
 }
 

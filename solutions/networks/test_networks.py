@@ -208,17 +208,19 @@ class TestSubcellularLocalizationClassifier:
         # Logit c is 10 plus hidden value c, which is 2 before dropout: 1 from an input and 1 from its bias.
         values = [torch.eye(64, 3000), torch.ones(64), torch.eye(5, 64), torch.full([5], 10.0)]
 
-        def two_calls(side):
-            model = load_by_size(side.SubcellularLocalizationClassifier(**settings), 3000, values)
+        def two_calls(side, **options):
+            model = load_by_size(side.SubcellularLocalizationClassifier(**options), 3000, values)
             model.train()
             return np.array([logits(model, torch.ones(48, 3000)) for _ in range(2)]) - 10
 
-        hidden, scaled = two_calls(student), two_calls(reference).max()
+        hidden, scaled = two_calls(student, **settings), two_calls(reference, **settings).max()
         kept = hidden > 1
         assert_same(hidden, kept * scaled, **TOLERANCE, what="hidden values after dropout")
         assert abs(kept.mean() - 2 / scaled) < 0.14, "wrong share dropped"  # six standard deviations
         for axis, things in enumerate(["calls", "examples", "hidden units"]):
             assert np.diff(kept, axis=axis).any(), f"all {things} are dropped alike"
+        if settings:
+            assert_agree(student, reference, lambda side: two_calls(side, dropout=0.0), atol=1e-3)
 
 
 class Problem:

@@ -85,6 +85,8 @@ class TestDegreeKernel:
         """Has a row for each sequence of A and a column for each of B, whatever their number and length."""
         assert_agree(student.degree_kernel, reference.degree_kernel, relatives(5, 2, 9), relatives(6, 7, 9), 4)
         assert_agree(student.degree_kernel, reference.degree_kernel, relatives(7, 3, 31), relatives(8, 1, 31), 2)
+        long = relatives(9, 2, 300)  # counts past 255
+        assert_agree(student.degree_kernel, reference.degree_kernel, long, long[:1], 3)
 
     def test_whole_sequence(self, student, reference):
         """A word can be the whole sequence, and the order of its letters matters."""
@@ -220,6 +222,6 @@ class TestViterbi:
             self.assert_best(student, reference, x, w)
 
     def test_long(self, student, reference):
-        """Finds the best output of a long sequence, in linear time."""
+        """Finds the best output of a sequence that is far too long to list all outputs."""
         rng = np.random.RandomState(2)
         self.assert_best(student, reference, rng.normal(0, 2, 200), rng.normal(size=399))

@@ -253,6 +253,7 @@ class TestSingleLocation:
             "Cytoplasm. Note=Moves to the nucleus under stress. Leaves it again, slowly. {ECO:0000250}.",
             "Secreted. Note=Stored in granules. Lysosome. Note=In some cells.",
             "Nucleus. Chromosome. Note=Binds chromatin.",
+            "[Notexin-like chain]: Secreted. Note=Cleaved.",
         )
 
     def test_labels(self, student, reference):
