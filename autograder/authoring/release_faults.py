@@ -41,6 +41,8 @@ def release_faults(course: Path, name: str) -> list[str]:
 
 
 def _native_faults(folder: Path) -> Iterator[str]:
+    for path in folder.rglob("grades.db*"):
+        yield f"{path}: students would get this gradebook with the release. Move it out of {folder}."
     for path in (folder / file for file in read_files(folder) if file.endswith(".ipynb")):
         cells = read_cells(path)
         yield from Master(path, cells, "").id_faults()

@@ -83,7 +83,10 @@ class PytestSuite:
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
-            self._problems.append(f"{report.nodeid} cannot be loaded:\n{report.longreprtext or report.longrepr}")
+            text = report.longreprtext or str(report.longrepr)
+            # The lines of pytest's report that give a place in the tests, or the error itself.
+            telling = re.findall(r"(?m)^(?:E .*|(?!.*(?:_pytest|importlib|ast\.py))\S.*:\d+: in .*)", text)
+            self._problems.append(f"{report.nodeid} cannot be loaded:\n" + ("\n".join(telling) or text))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
