@@ -1,6 +1,6 @@
 """Times `autograder feedback` beside `nbgrader generate_feedback`, as whole commands on the same course.
 
-    python benchmarks/feedback.py [--students 100]
+    python -m benchmarks.feedback [--students 100]
 
 The course is the shipped `metrics` notebook in nbgrader's format, with one small test cell for each answer. The
 synthetic students hand in notebooks that they have run. Ours is then timed again with those outputs removed, where it
@@ -13,12 +13,11 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from report import measure
-from synthetic import COURSE, REFERENCE, Author, submissions
-
 from autograder.course import load_assignment
 from autograder.course.model import Assignment
 from autograder.grading.grader import Grader
+from benchmarks.measuring import measure
+from benchmarks.synthetic import COURSE, REFERENCE, Author, submissions
 
 
 def with_test_cells(notebook: dict) -> dict:

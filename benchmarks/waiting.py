@@ -2,7 +2,8 @@
 
     python -m benchmarks.waiting [PART ...] [--students 1 50 500 5000]
 
-classes  each command on `metrics` at each size. From 500 students on, a rerun takes at most a fifth of the first run.
+classes  each command on `metrics` at each size. From 500 students on, a rerun takes at most a fifth of the first run,
+         and the report no longer than it.
          No command's memory grows by more than a quarter between the two largest classes, if both have 50 or more.
          `feedback` does not run the notebooks here; benchmarks.feedback times that.
 torch    two workers with torch loaded stay under 2 GB
@@ -84,7 +85,8 @@ def classes(folder: Path, table: Table, sizes: list[int]) -> None:
             "history": ("history", "metrics", next(workload.students(1)).student),
         }.items():
             costs[size][label] = run(*command)
-            table.row(f"  {label}", costs[size][label])
+            in_time = costs[size][label].seconds <= first.seconds if label == "report" and size >= 500 else None
+            table.row(f"  {label}", costs[size][label], met=in_time)
         shutil.rmtree(folder / str(size))
     if len(sizes) > 1 and sizes[-2] >= 50:
         small, large = sizes[-2:]

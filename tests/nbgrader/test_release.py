@@ -57,6 +57,12 @@ def test_a_solution_region_in_a_native_template_is_refused(native):
     assert not (native / "release").exists()
 
 
+def test_a_gradebook_among_the_assignments_files_is_refused(native):
+    write_course(native, {"assignments/hw/grades.db": "SECRET"})
+    with pytest.raises(AutograderError, match="students would get this gradebook"):
+        release(course=native)
+
+
 def test_an_nbgrader_release_holds_no_secret_and_matches_the_loader(tmp_path):
     old_schema = {"metadata": {"nbgrader": {"grade": True, "grade_id": "q", "points": "2"}}}
     cells = [
