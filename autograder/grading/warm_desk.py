@@ -40,7 +40,9 @@ class WarmDesk(Desk):
             self._candidates.child()
             self._serve_until_readable(ours.fileno(), 60)
             self._candidates.end_child()
-            promises: dict[str, bool] = json.loads(ours.recv(1 << 20) or '{"runs at all": false}')
+            if not (answer := ours.recv(1 << 20)):
+                raise ParentLost("the probe died")
+        promises: dict[str, bool] = json.loads(answer)
         return promises
 
     def start(self, job: Job, files: Files | None) -> None:

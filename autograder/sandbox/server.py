@@ -86,14 +86,20 @@ def _spawn(program: Program, link: Link, settings: Any, core: int | None, reques
     gc.freeze()
     while True:
         request, descriptors = link.receive()
+        ours, theirs = socket.socketpair()
         child = os.fork()
         if child == 0:
-            _exit_after(_confine_and_run, program, link, cage, folder, request, descriptors)
+            link.connection.close()
+            ours.close()
+            _exit_after(_confine_and_run, program, Link(theirs), cage, folder, request, descriptors)
         try:
             with suppress(OSError):
                 os.setpgid(child, child)
             for descriptor in descriptors:
                 os.close(descriptor)
+            theirs.close()
+            with ours:
+                _introduce(child, Link(ours), link)
             # The child stays unreaped until now, so that its number cannot pass to another process.
             link.receive()
         finally:
@@ -103,6 +109,17 @@ def _spawn(program: Program, link: Link, settings: Any, core: int | None, reques
             status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
             _reap_all()
         link.send(status)
+
+
+def _introduce(child: int, from_child: Link, supervisor: Link) -> None:
+    """Passes on the child's first words, so that the supervisor is not left waiting if it is killed before them."""
+    try:
+        words, listeners = from_child.receive()
+    except ParentLost:
+        words, listeners = child, []
+    supervisor.send(words, listeners)
+    for listener in listeners:
+        os.close(listener)
 
 
 def _confine_and_run(program: Program, link: Link, cage: Cage, folder: str, request: Any, own: list[int]) -> None:
