@@ -20,7 +20,7 @@ test: install
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	PYTHONHASHSEED=0 $(BIN)/mypy  # what it infers can depend on the seed
 	$(BIN)/lint-imports
 
 clean:

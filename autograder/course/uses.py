@@ -61,7 +61,7 @@ class Search:
                 yield from () if line in self._given else uses
             inner = place.scope.inside(node, place) if isinstance(node, FUNCTIONS + COMPREHENSIONS) else place
             for field, value in reversed(list(ast.iter_fields(node))):
-                children = value if isinstance(value, list) else () if field in _ANNOTATIONS else [value]
+                children: list[object] = value if isinstance(value, list) else [] if field in _ANNOTATIONS else [value]
                 where = place if field in ("args", "decorator_list") else inner
                 self._pending += [(child, where) for child in reversed(children) if isinstance(child, ast.AST)]
 
