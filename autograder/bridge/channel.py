@@ -49,6 +49,7 @@ class Channel:
         self._descriptor, self._follows = descriptor, follows
         self._turn = 0
         self._ahead = b""
+        self.traffic = 0  # bytes, both ways
 
     def send(self, message: object, buffers: Sequence[Any] = ()) -> None:
         body = pack(message)
@@ -56,6 +57,7 @@ class Channel:
         if len(body) > MAX_BODY or len(sizes) > MAX_BUFFERS or sum(sizes) > MAX_BUFFER_BYTES:
             raise TooLarge("the value is too large to pass between the test and the student's code")
         self._turn += 1
+        self.traffic += len(body) + sum(sizes)
         header = _HEADER.pack(_MAGIC, self._turn, len(body), len(sizes))
         try:
             self._write(header + struct.pack(f"<{len(sizes)}Q", *sizes) + body if sizes else header + body)
@@ -85,11 +87,14 @@ class Channel:
                 # A second answer to an earlier turn must not pass for the answer to this one.
                 if turn == self._turn + 1:
                     self._turn = turn
+                    self.traffic += length + sum(sizes)
                     return unpack(body), buffers
-        except (OSError, EOFError) as error:
+        except (ConnectionError, EOFError) as error:
             raise BridgeBroken("the process ended") from error
-        except Exception as error:
+        except (ValueError, MemoryError) as error:
             raise BridgeBroken(f"it sent a malformed message ({error})") from error
+        except BaseException as error:  # such as a test's own alarm; the answer is still on its way
+            raise BridgeBroken(f"the wait for it ended in {type(error).__name__}") from error
 
     def _read(self, size: int) -> bytes:
         if not self._ahead:

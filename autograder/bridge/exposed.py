@@ -5,27 +5,37 @@ from __future__ import annotations
 import builtins
 import copy
 import inspect
+import io
+import operator
 import sys
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from collections import UserList, UserString
+from collections.abc import Callable, Iterator, Mapping, Set
+from contextlib import ExitStack, suppress
 from enum import Enum
+from fractions import Fraction
 from functools import cache
+from numbers import Rational
 from os import _exit, getpid
 from types import SimpleNamespace
-from typing import Any, Protocol
+from typing import Any, Protocol, SupportsFloat, SupportsIndex
 
-from numpy import asarray, generic, ndarray
+from numpy import asarray, generic, ndarray, seterr
 
 from autograder.bridge import ambient
 from autograder.bridge.channel import Channel
 from autograder.bridge.codec import FOREIGN, PLAIN, Encoder, Scope
 from autograder.bridge.kinds import kind_of
-from autograder.bridge.kinds.standard import NAMED_TUPLE
+from autograder.bridge.kinds.arrays import split_view
+from autograder.bridge.kinds.standard import NAMED_TUPLE, OWN_NAMED_TUPLES
 from autograder.bridge.objects import BINARY, SPECIALS, has_graph, import_named, is_tensor
 from autograder.bridge.peer import Peer
 
 _SPECIALS = frozenset(SPECIALS)
+_ACTS_AS: tuple[tuple[Any, Callable[[Any], Any]], ...] = (
+    *((Mapping, dict), (Set, set), (UserList, list), (UserString, str)),
+    *((SupportsIndex, operator.index), (Rational, Fraction), (SupportsFloat, float)),
+)
 _SCALARS = (int, float, complex, str, bytes, generic)
 
 
@@ -73,6 +83,15 @@ def _base_value(value: Any) -> Any:
     return kind.build(*kind.split(value))
 
 
+def _as_data(value: Any) -> Any:
+    """The builtin that it acts as, such as a SymPy number's or a UserDict's. Anything else comes back as it is."""
+    with suppress(Exception):
+        for protocol, builtin in _ACTS_AS:
+            if isinstance(value, protocol):
+                return builtin(value)
+    return value
+
+
 def _adds_nothing(value: Any) -> bool:
     """Whether a subclass's instance is as good as its base value."""
     if isinstance(value, Enum) or getattr(value, "__dict__", None):
@@ -91,8 +110,6 @@ class _Pinned(SimpleNamespace):
 
 
 class Exposed(Peer):
-    stays = staticmethod(has_graph)
-
     def __init__(self, channel: Channel, host: Host) -> None:
         super().__init__(channel)
         self._host, self._pid = host, getpid()
@@ -107,6 +124,11 @@ class Exposed(Peer):
         if period != self._period:
             self._period, self._lasting = period, Scope()
 
+    def stays(self, value: Any) -> bool:
+        if type(value) is not ndarray:
+            return has_graph(value)
+        return type(value.base) is ndarray and id(value.base) in self._lasting.numbers and bool(split_view(value))
+
     def asides(self) -> Any:
         return self._host.take_output() or None
 
@@ -118,6 +140,10 @@ class Exposed(Peer):
                 self._builtins["print"] = self._forwarded_print if value else self._print
             elif topic == "warnings":
                 self._forward_warnings(value)
+            elif topic == "stdin":
+                sys.stdin = _ForwardedInput(self) if value else sys.__stdin__
+            elif topic == "float errors":
+                seterr(**dict(value))
             elif topic == "grad":
                 import_named("torch", "set_grad_enabled")(value)
             else:
@@ -167,8 +193,11 @@ class Exposed(Peer):
             cls = type(value)
         elif type(value) is _Callback:
             return [FOREIGN, "handle", value.number]
+        elif cls is ndarray:
+            return [FOREIGN, "view", *map(encoder.encode, split_view(value) or ())]
         elif _data_base(cls) and not is_tensor(value) and _adds_nothing(value):
             if isinstance(value, tuple):
+                OWN_NAMED_TUPLES[cls.__name__, cls._fields] = cls
                 return encoder.state(value, NAMED_TUPLE, depth, False)
             return encoder.encode(_base_value(value), depth + 1)
         self._objects[id(value)] = value
@@ -185,17 +214,34 @@ class Exposed(Peer):
             self._handles[details[0]] = _Callback(self, *details)
         return _drain(self._handles[details[0]]) if form == "iterator" else self._handles[details[0]]
 
-    def rebuild_error(self, cls: Any, arguments: Any, text: Any) -> BaseException:
+    def rebuild_error(self, cls: Any, arguments: Any, text: Any, attributes: Any = ()) -> BaseException:
         error: BaseException = cls.__new__(cls, *arguments)
         error.args = arguments
         return error
 
-    def describe_error(self, error: BaseException) -> tuple[Any, Any, str]:
-        try:
+    def describe_error(self, error: BaseException) -> tuple[Any, ...]:
+        text, attributes = "", {}
+        with suppress(Exception):
             text = str(error)[:2000]
-        except Exception:
-            text = ""
-        return type(error), error.args, text
+            # An AttributeError holds the whole object that was searched.
+            names = () if isinstance(error, AttributeError) else dir(error)
+            attributes = {name: getattr(error, name, None) for name in names if name[0] != "_" and name != "args"}
+        return type(error), error.args, text, tuple(each for each in attributes.items() if _is_worth_sending(each[1]))
+
+
+def _is_worth_sending(value: Any) -> bool:
+    return value is not None and not callable(value)
+
+
+class _ForwardedInput(io.TextIOBase):
+    def __init__(self, peer: Exposed) -> None:
+        self._peer = peer
+
+    def read(self, size: int | None = -1) -> Any:
+        return self._peer.call_back("stdin", "read", size)
+
+    def readline(self, size: int | None = -1) -> Any:
+        return self._peer.call_back("stdin", "readline", size)
 
 
 class _Callback:
@@ -232,6 +278,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "setattr": setattr,
     "delattr": delattr,
     "base": _base_value,
+    "data": _as_data,
     "array": asarray,
     "repr": repr,
     "str": str,

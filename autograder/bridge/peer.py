@@ -15,13 +15,16 @@ REQUEST, RETURN, RAISE = range(3)
 
 
 class Peer:
-    stays: Callable[[Any], bool] | None = None
     built: Callable[[Kind, Any], None] | None = None
 
     def __init__(self, channel: Channel) -> None:
         self._channel, self._turn = channel, RLock()
         # Objects are usually shared for one call. In a numbered period they stay shared, at a cost for every call.
         self._period, self._lasting = 0, Scope()
+
+    def stays(self, value: Any) -> bool:
+        """Whether to `export` a value although it could be copied."""
+        return False
 
     def export(self, value: Any, encoder: Encoder, depth: int) -> Any:
         raise NotImplementedError
@@ -32,10 +35,11 @@ class Peer:
     def perform(self, operation: str, *arguments: Any) -> Any:
         raise NotImplementedError
 
-    def rebuild_error(self, cls: Any, arguments: Any, text: Any) -> BaseException:
+    def rebuild_error(self, cls: Any, arguments: Any, text: Any, attributes: Any = ()) -> BaseException:
         raise NotImplementedError
 
-    def describe_error(self, error: BaseException) -> tuple[Any, Any, str]:
+    def describe_error(self, error: BaseException) -> tuple[Any, ...]:
+        """The arguments of `rebuild_error`."""
         raise NotImplementedError
 
     def asides(self) -> Any:
@@ -77,9 +81,9 @@ class Peer:
         except BridgeBroken:
             raise
         except BaseException as error:
-            cls, arguments, text = self.describe_error(error)
+            cls, _, text, *_ = description = self.describe_error(error)
             try:
-                self._send(RAISE, (cls, arguments, text), scope)
+                self._send(RAISE, description, scope)
             except Exception:
                 scope.digests = []
                 self._send(RAISE, (cls, (text,), text), scope)

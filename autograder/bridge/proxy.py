@@ -29,6 +29,7 @@ _CONVERSIONS = frozenset(
     grad_fn __name__
     """.split()  # noqa: SIM905
 )
+_RELATIVES = {"__ne__": "__eq__", "__gt__": "__lt__", "__le__": "__lt__", "__ge__": "__lt__"}
 _VERDICTS = frozenset({"allclose", "isclose", "equal", "equals", "eq", "ne", "lt", "le", "gt", "ge", "compare"})
 
 
@@ -86,8 +87,8 @@ class Proxy(metaclass=_ProxyType):
             raise AttributeError(name)
         # Where the reference gave plain data, an object that says yes to `.notna().all()` must not pass for it.
         if name not in _CONVERSIONS and not remote.permits("attributes", here=False):
-            if type(self)._has_base:
-                return getattr(base_value(self), name)
+            if not is_proxy(data := _as_data(self)):
+                return getattr(data, name)
             raise AttributeError(f"expected plain data with .{name}, but got an object of type {type(self).__name__}")
         value = remote.request("getattr", self, name)
         if is_proxy(value):
@@ -134,6 +135,11 @@ def base_value(value: Any) -> Any:
     return base
 
 
+def _as_data(proxy: Proxy) -> Any:
+    """Where an object may not be trusted with an operand, the plain data that it acts as can take its place."""
+    return base_value(proxy) if type(proxy)._has_base else proxy._proxy_remote.request("data", proxy)
+
+
 def _is_tensor(proxy: Proxy) -> bool:
     return "__torch_function__" in vars(type(proxy))
 
@@ -152,16 +158,18 @@ def _call(self: Proxy, /, *arguments: Any, **keywords: Any) -> Any:
 
 def _binary(name: str) -> Callable[[Proxy, Any], Any]:
     in_place = name[:3] == "__i" and name != "__instancecheck__"
+    # One right class defines `__ne__`, `__gt__` or `__iadd__` where another leaves it to Python.
+    family = _RELATIVES.get(name) or (alone if (alone := f"__{name[3:]}") in BINARY and name[2] in "ri" else name)
 
     def apply(self: Proxy, other: Any) -> Any:
         remote, cls = self._proxy_remote, type(self)
         if type(other).__module__.startswith("_pytest") and name in COMPARISONS:
             return NotImplemented  # pytest.approx does the comparing
         theirs = name in cls._own_specials or in_place or (_is_tensor(self) and remote.keeps_graphs)
-        if (not cls._has_base or (theirs and name not in COMPARISONS)) and remote.permits(name, here=True):
+        if (not cls._has_base or (theirs and name not in COMPARISONS)) and remote.permits(family, here=True):
             return remote.request("binary", name, self, other)
-        if cls._has_base:
-            return BINARY[name](base_value(self), base_value(other))
+        if not is_proxy(data := _as_data(self)):
+            return BINARY[name](data, base_value(other))
         if name == "__contains__" and hasattr(cls, "__iter__"):
             return other in iter(self)
         raise remote.refuse(self, name)

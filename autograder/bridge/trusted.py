@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from types import BuiltinFunctionType, FunctionType, MethodType
+from types import BuiltinFunctionType, FunctionType, MethodType, SimpleNamespace
 from typing import Any
 from unittest.mock import NonCallableMock
 
@@ -20,7 +20,7 @@ from autograder.bridge.channel import BridgeBroken, Channel
 from autograder.bridge.codec import FOREIGN, PLAIN, Encoder, Scope
 from autograder.bridge.frozen import clone, freeze
 from autograder.bridge.kinds import BY_TYPE
-from autograder.bridge.kinds.arrays import MASKED, MASKED_CONSTANT
+from autograder.bridge.kinds.arrays import MASKED, MASKED_CONSTANT, build_view
 from autograder.bridge.kinds.kind import Kind, plain
 from autograder.bridge.kinds.standard import NAMED_TUPLE
 from autograder.bridge.objects import is_installed, library_name
@@ -28,8 +28,11 @@ from autograder.bridge.peer import RAISE, Peer
 from autograder.bridge.proxy import Proxy, is_proxy, loaded_class, proxy_class
 
 _PRINT, _INPUT, _STDIN = print, input, sys.stdin
+_FLOAT_ERRORS = tuple(np.geterr().items())
 _FUNCTIONS = (FunctionType, BuiltinFunctionType, MethodType, partial, NonCallableMock)
+_ERROR_FIELDS = ("errno", "strerror", "filename", "code", "value")  # of builtin exceptions
 _MAX_CALLS_KEPT = 200
+_MAX_SHARED_OBJECTS, _MAX_SHARED_BYTES = 200, 1 << 18  # each call looks through all of them for changes
 
 
 class Unsendable(TypeError):
@@ -49,7 +52,7 @@ class Bridge(Peer):
         self._proxies: dict[int, Any] = {}
         self._numbers: dict[int, int] = {}  # of the classes that stand for the student's
         self._handles: dict[int, Any] = {}
-        self._told = {"print": False, "grad": True, "warnings": False}
+        self._told = {"print": False, "stdin": False, "grad": True, "warnings": False, "float errors": _FLOAT_ERRORS}
         self._seed: int | None = None
         self._periods = 0
         self.broken = ""
@@ -59,14 +62,24 @@ class Bridge(Peer):
         self.begin(frozenset())
 
     def begin(
-        self, permitted: frozenset[str] | None, *, seed: int | None = None, lasting: bool = False, graphs: bool = False
+        self,
+        permitted: frozenset[str] | None,
+        *,
+        seed: int | None = None,
+        lasting: bool = False,
+        sharing: bool = False,
+        graphs: bool = False,
     ) -> None:
-        """Start a check. `permitted` is what the reference's run `used`, or None in that run."""
+        """Start a check. `permitted` is what the reference's run `used`, or None in that run.
+
+        Objects stay shared between calls if `lasting`, and with `sharing` for as long as they are few and small.
+        """
         self._permitted, self._seed, self.keeps_graphs = permitted, seed, graphs
-        if lasting and not self._period:
+        if not (lasting and self._period):
             self._periods += 1
             self._lasting = Scope()
-        self._period = self._periods if lasting else 0
+        self._period = self._periods if lasting or sharing else 0
+        self._shared_until = None if lasting or not sharing else self._channel.traffic + _MAX_SHARED_BYTES
         self.used: set[str] = set()
         self.methods: dict[int, tuple[Proxy, str]] = {}
         self.calls: list[tuple[tuple[Any, ...], Any]] = []  # each request, with what came of it
@@ -77,9 +90,21 @@ class Bridge(Peer):
     def revoke_handles(self) -> None:
         self._handles.clear()
 
+    def require_idle(self) -> None:
+        """A call that a test's thread left running would hold up the next check, and cost that one its points."""
+        if not self._turn.acquire(blocking=False):
+            raise BridgeBroken("it was still running when the check ended")
+        self._turn.release()
+        if self.broken:
+            raise BridgeBroken(self.broken)
+
     def request(self, *request: Any) -> Any:
         if self.broken:
             raise BridgeBroken(self.broken)
+        if (until := self._shared_until) and (
+            self._channel.traffic > until or len(self._lasting.objects) > _MAX_SHARED_OBJECTS
+        ):
+            self._period = 0
         for hook in self.before_request:
             hook()
         try:
@@ -115,7 +140,7 @@ class Bridge(Peer):
             return self.methods.get(request[1]._proxy_number, (None, ""))[1] in ("send", "throw")
         return bool(request[0] == "special" and request[2] == "__next__")
 
-    def rebuild_error(self, cls: Any, arguments: Any, text: Any) -> BaseException:
+    def rebuild_error(self, cls: Any, arguments: Any, text: Any, attributes: Any = ()) -> BaseException:
         if not (issubclass(type(cls), type) and issubclass(cls, BaseException)):
             raise TypeError("not an exception")
         if issubclass(cls, BridgeBroken | BaseExceptionGroup):
@@ -123,11 +148,17 @@ class Bridge(Peer):
         # A library's own constructor is code that the other end would be choosing.
         builtin = next(base for base in cls.__mro__ if base.__module__ == "builtins")
         error: BaseException = builtin.__new__(cls)
-        error.args = plain(arguments, tuple) if cls is builtin else (plain(text, str),)
+        is_library = cls is not builtin and id(cls) not in self._numbers
+        error.args = (text,) if is_library else plain(arguments, tuple)
+        for name, value in plain(attributes, tuple):
+            if plain(name, str) in _ERROR_FIELDS and hasattr(builtin, name):
+                getattr(builtin, name).__set__(error, value)
+            elif not (name.startswith("_") or hasattr(cls, name)):
+                vars(error)[name] = value
         vars(error)["from_student"] = plain(text, str)
         return error
 
-    def describe_error(self, error: BaseException) -> tuple[Any, Any, str]:
+    def describe_error(self, error: BaseException) -> tuple[Any, ...]:
         cls = next(base for base in type(error).__mro__ if id(base) in self._numbers or library_name(base))
         # A failed assertion's text may hold expected values.
         return cls, () if isinstance(error, AssertionError) else error.args, ""
@@ -149,6 +180,8 @@ class Bridge(Peer):
         return self.fault
 
     def built(self, kind: Kind, value: Any) -> None:
+        if kind is NAMED_TUPLE or type(value) is SimpleNamespace:  # a student's record may as well be a class
+            self.used.add("attributes")
         # NumPy's comparisons pass over masked entries, so these can equal anything.
         if (
             (kind is MASKED or kind is MASKED_CONSTANT)
@@ -164,8 +197,13 @@ class Bridge(Peer):
             self._seed = None
         asides += SEEDS.news(freeze)
         torch = sys.modules.get("torch")
-        now = {"print": builtins.print is not _PRINT, "grad": torch is None or torch.is_grad_enabled()}
-        now["warnings"] = _listens_for_warnings()
+        now = {
+            "print": builtins.print is not _PRINT,
+            "stdin": sys.stdin is not _STDIN,
+            "grad": torch is None or torch.is_grad_enabled(),
+            "warnings": _listens_for_warnings(),
+            "float errors": tuple(np.geterr().items()),
+        }
         if now != self._told:
             asides += now.items() - self._told.items()
             self._told = now
@@ -185,6 +223,8 @@ class Bridge(Peer):
                 if builtins.input is _INPUT and sys.stdin is _STDIN:
                     raise EOFError("there is no one to answer input() during grading")
                 return builtins.input(*arguments)
+            case "stdin", ("read" | "readline" as method, int() | None as size) if sys.stdin is not _STDIN:
+                return getattr(sys.stdin, method)(size)
             case "warn", (category, str(text)) if _listens_for_warnings():
                 known = issubclass(type(category), type) and issubclass(category, Warning)
                 return warnings.warn(self.rebuild_error(category if known else Warning, (text,), text), stacklevel=1)  # type: ignore[call-overload]
@@ -239,6 +279,8 @@ class Bridge(Peer):
     def adopt(self, *parts: Any) -> Any:
         if parts[0] == "handle":
             return self._handles.get(plain(parts[1], int))
+        if parts[0] == "view":
+            return build_view(*parts[1:])
         _, number, lineage, *description = parts
         if plain(number, int) not in self._proxies:
             texts = [plain(part, str, bool) for part in description]
@@ -254,9 +296,13 @@ class Bridge(Peer):
         known = next((cls for cls in classes if cls is not None and issubclass(cls, BaseException)), None)
         if known is None or (known is classes[0] and is_installed(sys.modules.get(known.__module__))):
             return known
-        mirror = type(lineage[0].rpartition(":")[2], (known,), {"__module__": "__main__"})
+        mirror = type(lineage[0].rpartition(":")[2], (known,), {"__module__": "__main__", "__str__": _students_text})
         self._numbers[id(mirror)] = number
         return mirror
+
+
+def _students_text(error: BaseException) -> str:
+    return str(vars(error).get("from_student", BaseException.__str__(error)))
 
 
 def _listens_for_warnings() -> bool:

@@ -117,7 +117,7 @@ def example(calls: Calls, error: BaseException, name_of: Callable[[Any], str], k
     """`known` are the reference's `results`."""
     for request, outcome in reversed(calls):
         if request[0] == "call":
-            call, compared = _call_text(request, name_of), vars(error)
+            call, compared = _call_text(request, name_of), {} if "from_student" in vars(error) else vars(error)
             actual = short(compared["actual"] if "expected" in compared else outcome)
             expected = short(compared["expected"]) if "expected" in compared else known.get(call, "")
             return Example(call, printable(actual, 400), printable(expected, 400), len(freeze(request[3:]) or b""))

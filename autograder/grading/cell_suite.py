@@ -124,7 +124,7 @@ class CellSuite:
         self._history += [source for source, _ in context.job.cells[self._cells_in_history : step.after]]
         self._history.append(cell.text)
         self._cells_in_history = step.after
-        context.begin(graphs=cell.uses_graphs)
+        context.begin(cell.needs)
         with redirect_stderr(Complaints(self.is_test_file)) as complaints:
             value = self._run_sealed(step, cell) if context.bridge else self._run_beside(cell)
         points = self._setup.cell_points[step.check]

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
+from autograder.bridge.trusted import Bridge, Unsendable
+from autograder.grading.needs import Needs
 from autograder.grading.protocol import Check, Event, Habits, Job, Purpose, Record, Step
-
-if TYPE_CHECKING:
-    from autograder.bridge.trusted import Bridge
 
 # How far a check departs from passing copies. Each level is tried only where the reference fails without it.
 PLAIN, SHARED_STATE, HIDDEN_NAMES = range(3)
@@ -39,10 +38,12 @@ class Context:
     def recording(self) -> bool:
         return self.job.purpose is Purpose.RECORD
 
-    def begin(self, *, seed: int | None = None, graphs: bool = False) -> None:
+    def begin(self, needs: Needs, seed: int | None = None) -> None:
         if self.bridge:
-            permitted = None if self.recording else self.habits.operations
-            self.bridge.begin(permitted, seed=seed, lasting=self.habits.level >= SHARED_STATE, graphs=graphs)
+            permitted, lasting = None if self.recording else self.habits.operations, self.habits.level >= SHARED_STATE
+            self.bridge.begin(permitted, seed=seed, lasting=lasting, sharing=needs.sharing, graphs=needs.graphs)
+            if needs.meter:
+                self.bridge.fault = Unsendable(f"the test uses {needs.meter}, which measures only its own process")
 
 
 class Suite(Protocol):

@@ -20,6 +20,7 @@ from autograder.course.model import Role
 from autograder.errors import AutograderError
 from autograder.grading.behaviour import short
 from autograder.grading.cell_suite import CellSuite
+from autograder.grading.cells.names import IMPORTED, LIBRARY
 from autograder.grading.context import Suite
 from autograder.grading.protocol import Catalogue, Job, Record, Setup, decode, encode, printable, write_event
 from autograder.grading.pytest_suite import PytestSuite
@@ -69,11 +70,15 @@ class Examiners:
         setup, habits = self._setup, self._record.habits.values()
         if self._suite.kept is None or self._record.shared_files:
             return None
-        sources = [path.read_text(errors="replace") for path in Path(setup.assignment_dir).parents[1].rglob("*.py")]
+        files = list(Path(setup.assignment_dir).parents[1].rglob("*.py"))
+        local = {name for path in files for name in (path.stem, path.parent.name)}
+        sources = [path.read_text(errors="replace") for path in files]
         sources += [source for source, how in setup.reference if how != TRY_IT]
         sources += [cell.master for template in setup.templates for cell in template.cells if cell.role is Role.TEST]
-        sources += [text for each in habits for binding in each.names.values() for text in binding.text]
-        snapshot = Snapshot(self._suite.kept) if all(map(is_tame, sources)) else None
+        bindings = [binding for each in habits for binding in each.names.values()]
+        sources += [text for binding in bindings for text in binding.text]
+        sources += [f"import {binding.text[0]}" for binding in bindings if binding.source in (LIBRARY, IMPORTED)]
+        snapshot = Snapshot(self._suite.kept) if all(is_tame(source, local) for source in sources) else None
         return snapshot if snapshot and snapshot.complete else None
 
     def settle(self, request: Any) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import inspect
 import os
 import re
@@ -9,6 +10,7 @@ from collections import Counter
 from collections.abc import Generator
 from contextlib import nullcontext, suppress
 from fractions import Fraction
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,7 @@ from autograder.candidate.shell import Shell
 from autograder.errors import AutograderError
 from autograder.grading import plugin
 from autograder.grading.context import Context
+from autograder.grading.needs import needs_of, reached_from
 from autograder.grading.protocol import Check, Setup, Step
 from autograder.grading.subjects import Reference, Student
 from autograder.results import exact
@@ -50,7 +53,9 @@ class PytestSuite:
         self.checks = [self._check(id, item, cases[_function_id(item)]) for id, item in self._items.items()]
         if self._problems:
             raise AutograderError("\n".join(dict.fromkeys(self._problems)))
-        self._with_graphs = {path for path in {item.path for item in items} if _USES_GRAPHS.search(path.read_bytes())}
+        files = {path: ast.parse(path.read_bytes()) for path in {item.path for item in items}}
+        needs = cache(lambda path, *names: needs_of(reached_from(names, files[path])))
+        self._needs = {item: needs(item.path, item.originalname, *item.fixturenames) for item in items}
         self._shared: dict[Any, Any] = {}
         self._direct = {item: arguments for item in items if (arguments := self._fixed_arguments(item)) is not None}
 
@@ -179,7 +184,7 @@ class PytestSuite:
 
     def _run_once(self, item: Any, step: Step, copy_back: bool = True) -> None:
         context, seed = self._context, plugin.seed_for(item, self._setup.seed)
-        context.begin(seed=seed ^ 1, graphs=item.path in self._with_graphs)
+        context.begin(self._needs[item], seed ^ 1)
         seed_everything(seed)
         self._reference.__begin__(context)
         if context.bridge:
@@ -214,9 +219,6 @@ class PytestSuite:
             else:
                 values[name] = fixture.func(**{each: self._value(item, each, values) for each in fixture.argnames})
         return values[name]
-
-
-_USES_GRAPHS = re.compile(rb"\.backward\(|autograd\.")
 
 
 def _function_id(item: Any) -> str:

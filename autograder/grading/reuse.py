@@ -1,7 +1,7 @@
 """Whether an examiner may take a second student. A fresh fork costs more than most students' checks do.
 
-It may only if nothing can pass from one student to the next: the tests must neither run text as code nor configure a
-library, and everything that they can reach must be just as it was.
+It may only if nothing can pass from one student to the next: the tests must use only libraries that compute, must
+neither configure one nor run text as code, and everything that they can reach must be just as it was.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ import re
 import sys
 import threading
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from operator import is_
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -24,11 +24,18 @@ from autograder.bridge.codec import PLAIN
 from autograder.bridge.frozen import freeze
 from autograder.bridge.kinds import kind_of
 from autograder.bridge.objects import is_installed
-from autograder.candidate.statements import statements
+from autograder.candidate.statements import imported_modules, statements
 
+_COMPUTING_ONLY = frozenset(
+    """
+    __future__ abc array bisect cmath collections copy csv dataclasses datetime enum fractions functools hashlib heapq
+    inspect io itertools json math numbers operator pathlib random re statistics string textwrap time types typing
+    unittest autograder numpy pandas pytest scipy sklearn torch
+    """.split()  # noqa: SIM905
+)
 _RISKY_WORD = re.compile(
-    r"eval|exec|query|sympy|\w*pickle|dill|joblib|yaml|ctypes|importlib|__import__|get_ipython|sys|os|chdir|logging|mock"
-    r"|\w*patch|matplotlib|plt|setattr|delattr|vars|use\w*|register\w*|\w*filter\w+|simplefilter|\w*context|set_\w+"
+    r"eval|exec|query|\w*pickle|ctypes|__import__|get_ipython|sys|os|mock|\w*patch|\w*plot\w*|setattr|delattr|vars"
+    r"|use\w*|register\w*|enable\w*|disable\w*|\w*filter\w+|simplefilter|\w*context|set_\w+"
     r"|set(?!default|diff|xor)[a-z]+"
 )
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
@@ -45,7 +52,10 @@ _TRANSPARENT = {
 _MAX_OBJECTS = 200_000
 
 
-def is_tame(source: str) -> bool:
+def is_tame(source: str, local: Collection[str] = ()) -> bool:
+    """`local` modules are judged by their own source. An unknown library may keep something, as `signal` an alarm."""
+    if {module.partition(".")[0] for module in imported_modules(source)}.difference(_COMPUTING_ONLY, local):
+        return False
     for statement in statements(source, "test"):
         for node in ast.walk(statement.node) if statement.node else ():
             fields = ("name",) if isinstance(node, ast.alias) else ("id", "attr", "arg", "module")

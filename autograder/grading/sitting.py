@@ -146,8 +146,8 @@ class Sitting:
             if bridge and isinstance(error, MemoryError):  # what it still holds would starve the later checks
                 raise BridgeBroken("it ran out of memory") from error
             outcome = self._failure(step, (bridge and bridge.fault) or error)
-        if bridge and bridge.broken:
-            raise BridgeBroken(bridge.broken)
+        if bridge:
+            bridge.require_idle()
         if context.recording:
             outcome.habits = context.habits
             outcome.habits.operations = frozenset(bridge.used if bridge else ())

@@ -1,4 +1,5 @@
 import inspect
+import io
 import random
 from collections.abc import Iterable
 from unittest.mock import patch
@@ -12,7 +13,7 @@ from autograder.bridge.trusted import Refused, Unsendable
 from tests.bridge.ends import bridge_to
 
 SOURCE = """
-    import enum, random, numpy as np, torch
+    import collections, enum, random, sys, numpy as np, sympy, torch
     class Stack(list):
         def push(self, item): self.append(item)
         def __eq__(self, other): return True
@@ -32,6 +33,23 @@ SOURCE = """
     def greet(greeting="hello"): print(greeting, input("name? "))
     def draw(): return random.random(), np.random.rand()
     net = torch.nn.Linear(2, 1)
+    def make(text): return eval(text)
+    def apply(text, x): return eval(text)
+    def fail(text): raise eval(text)
+    class Refusal(KeyError):
+        code = 3
+        def __init__(self, who): self.who = who
+        def __str__(self): return f"not {self.who}"
+    class Plain:
+        def __eq__(self, other): return self.n == other.n
+        def __lt__(self, other): return self.n < other.n
+        def __add__(self, other): return self
+        n = 1
+    class Thorough(Plain):
+        def __ne__(self, other): return self.n != other.n
+        def __gt__(self, other): return self.n > other.n
+        def __iadd__(self, other): return self
+    Point = collections.namedtuple("Point", "x y")
 """
 
 
@@ -137,3 +155,80 @@ def test_objects_can_stay_shared_across_calls(bridge, get):
     money = get("Money")(1)
     money.history.append("paid")
     assert money.history == ["paid"] and money.history is money.history
+
+
+def test_sharing_ends_once_it_would_be_slow(bridge, get):
+    bridge.begin(None, sharing=True)
+    money = get("Money")(1)
+    assert money.history is money.history
+    get("make")("[[n] for n in range(300)]")
+    assert money.history is not money.history
+
+
+@pytest.mark.parametrize("order", ["C", "F", "strided"])
+@pytest.mark.parametrize("text", ["x[:]", "x.T", "x[1, ::-2]", "x[:, None, 1:]", "x.diagonal()", "x.view('u8')"])
+def test_a_view_of_an_argument_is_one_here_too(bridge, get, order, text):
+    bridge.begin(None, sharing=True)
+    x = np.arange(24.0).reshape(3, 8)[:, ::2]
+    x = x if order == "strided" else x.copy(order)
+    view = get("apply")(text, x)
+    assert np.array_equal(view, eval(text))
+    assert np.shares_memory(view, x) == (order != "strided" and "view" not in text)
+    assert not np.shares_memory(get("apply")(f"{text}.copy()", x), x)
+
+
+@pytest.mark.parametrize(
+    ("text", "equal", "other"),
+    [
+        ("collections.UserDict(a=1)", {"a": 1}, {"a": 2}),
+        ("collections.ChainMap({'a': 1}, {'b': 2})", {"a": 1, "b": 2}, {"a": 1}),
+        ("collections.UserList([1])", [1], [2]),
+        ("sympy.sqrt(4)", 2, 3),
+        ("sympy.Rational(1, 4)", 0.25, 0.5),
+        ("sympy.sqrt(2)", pytest.approx(2**0.5), pytest.approx(1.5)),
+    ],
+)
+def test_an_object_that_acts_as_data_is_compared_as_that_data(bridge, get, text, equal, other):
+    bridge.begin(frozenset())
+    value = get("make")(text)
+    assert value == equal and value != other and bridge.fault is None
+
+
+def test_a_class_may_define_more_operators_than_the_references(bridge, get):
+    def use(name):
+        a, b = get(name)(), get(name)()
+        a += b
+        return a != b, a > b
+
+    assert use("Plain") == (False, False)
+    bridge.begin(frozenset(bridge.used))
+    assert use("Thorough") == (False, False)
+
+
+def test_a_named_tuple_keeps_its_class_and_a_record_may_be_another(bridge, get):
+    assert isinstance(get("Point")(1, 2), get("Point"))
+    bridge.begin(frozenset(bridge.used))
+    assert get("Money")(4).amount == 4
+
+
+def test_an_exception_keeps_its_text_and_attributes(get):
+    with pytest.raises(KeyError) as raised:
+        get("fail")("Refusal('you')")
+    assert (str(raised.value), raised.value.args, raised.value.who, raised.value.code) == (
+        "not you",
+        ("you",),
+        "you",
+        3,
+    )
+    with pytest.raises(FileNotFoundError, match="absent.txt") as raised:
+        get("make")("open('absent.txt')")
+    assert raised.value.errno == 2
+
+
+def test_the_tests_input_and_float_errors_hold_for_the_students_code(get):
+    with patch("sys.stdin", io.StringIO("a\nb\nc")):
+        assert get("make")("sys.stdin.readline(), list(sys.stdin)") == ("a\n", ["b\n", "c"])
+    with np.errstate(over="raise"), pytest.raises(FloatingPointError):
+        get("make")("np.exp(1000)")
+    with np.errstate(over="ignore"):
+        assert get("make")("np.exp(1000)") == np.inf

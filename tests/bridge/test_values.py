@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from dateutil import tz
 from scipy import sparse
 
 from tests.bridge.ends import bridge_to
@@ -82,6 +83,20 @@ def test_frames_cross_exactly(student, frame):
     pd.testing.assert_frame_equal(student("clone")(frame), frame)
     for _, column in frame.items():
         pd.testing.assert_series_equal(student("clone")(column), column)
+
+
+@pytest.mark.parametrize("zone", [tz.tzoffset("X", 7200), tz.gettz("Asia/Tokyo"), tz.tzutc()], ids=str)
+def test_a_moment_in_another_librarys_zone_is_the_same_moment(student, zone):
+    moment = dt.datetime(2026, 1, 2, 3, tzinfo=zone)
+    for value in (moment, pd.Timestamp(moment)):
+        assert student("clone")(value).isoformat() == moment.isoformat()
+    assert student("clone")(pd.Series([None, moment]))[1].isoformat() == moment.isoformat()
+
+
+def test_a_sparse_column_crosses_as_its_values(student):
+    frame = pd.get_dummies(pd.Series(["a", "b"]), sparse=True)
+    assert student("clone")(frame).to_dict("list") == {"a": [True, False], "b": [False, True]}
+    assert student("clone")(frame["a"]).tolist() == [True, False]
 
 
 def test_masks_sparse_matrices_and_tensors_cross(student):

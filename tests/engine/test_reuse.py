@@ -39,7 +39,9 @@ def test_nothing_passes_between_students(tmp_path, tests):
 
 
 def test_tests_that_keep_nothing_share_an_examiner_but_never_a_candidate(tmp_path):
-    tests = "import posix\ndef test_f(student):\n    assert student.f() == 1, posix.getpid()"
+    tests = (
+        "import pathlib\ndef test_f(student):\n    assert student.f() == 1, str(pathlib.Path('/proc/self').resolve())"
+    )
     native_course(tmp_path, [answer("f")], "def f(): return 1", HEAD + tests)
     with grader_for(tmp_path) as grader:
         checks = [grader.grade(script("from os import getpid as f")).questions[0].checks[0] for _ in range(2)]
@@ -55,6 +57,8 @@ def test_tests_that_keep_nothing_share_an_examiner_but_never_a_candidate(tmp_pat
         "np.seterr('raise')",
         "from unittest.mock import ANY",
         "a.b['c'] = 1",
+        "from signal import alarm",
+        "import some_unknown_package",
     ],
 )
 def test_tests_that_run_text_or_configure_libraries_are_not_tame(source):

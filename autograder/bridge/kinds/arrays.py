@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -25,13 +26,13 @@ def _describe(kind: Any) -> Any:
 @lru_cache(maxsize=256)
 def _dtype(description: Any) -> Any:
     if type(description) is tuple:
-        return dtype([(plain(name, str), _dtype(inner), _shape(shape)) for name, inner, shape in description])
+        return dtype([(plain(name, str), _dtype(inner), _integers(shape)) for name, inner, shape in description])
     if description != "T" and not _SIMPLE_DTYPE.fullmatch(description):
         raise ValueError("an unknown dtype")
     return dtype(description)
 
 
-def _shape(sizes: Any) -> tuple[int, ...]:
+def _integers(sizes: Any) -> tuple[int, ...]:
     return tuple(plain(size, int) for size in plain(sizes, tuple))
 
 
@@ -64,6 +65,24 @@ def build_array(description: Any, content: Any, fortran: bool, *sizes: int) -> A
             raise TypeError("not raw bytes")
         array = frombuffer(content, kind)
     return array.reshape(sizes).T if fortran else array.reshape(sizes)
+
+
+def split_view(view: Any) -> tuple[Any, ...] | None:
+    """Where in its base it lies. None unless the other end can lay it out again."""
+    whole = view.base
+    if view.dtype != whole.dtype or whole.dtype.hasobject or not (whole.flags.forc and 0 < view.size <= whole.size):
+        return None
+    return whole, whole.flags.fnc, view.ctypes.data - whole.ctypes.data, view.shape, view.strides
+
+
+def build_view(whole: Any, fortran: bool, offset: int, shape: Any, strides: Any) -> Any:
+    flat = plain(whole, ndarray).ravel("F" if plain(fortran, bool) else "C")
+    spans = [(size - 1) * step for size, step in zip(_integers(shape), _integers(strides), strict=True)]
+    # Worked out here, since NumPy's own check could overflow.
+    first, last = (plain(offset, int) + sum(extreme(0, span) for span in spans) for extreme in (min, max))
+    if flat.dtype.hasobject or not 0 < prod(shape) <= flat.size or first < 0 or last + flat.itemsize > flat.nbytes:
+        raise ValueError("a view outside its array")
+    return ndarray(shape, flat.dtype, flat, offset, strides)
 
 
 def _refill(old: Any, new: Any) -> None:
@@ -108,7 +127,7 @@ MASKED = Kind(
 MASKED_CONSTANT = Kind("numpy.masked", (type(np.ma.masked),), lambda _: (), lambda: np.ma.masked)
 
 KINDS = [
-    Kind("numpy", (ndarray,), split_array, build_array, _refill),
+    Kind("numpy", (ndarray,), split_array, build_array, _refill, copyable=lambda _: True),  # a view may stay
     Kind("numpy.matrix", (np.matrix,), split_array, lambda *parts: build_array(*parts).view(np.matrix), _refill),
     Kind("numpy.recarray", (np.recarray,), split_array, lambda *parts: build_array(*parts).view(np.recarray), _refill),
     MASKED,

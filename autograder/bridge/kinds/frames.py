@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from autograder.bridge.kinds.kind import Kind, plain
+from autograder.bridge.kinds.standard import zone_of
 
 _EXTENSION_ARRAYS = tuple(
     getattr(pd.arrays, f"{name}Array")
@@ -16,7 +17,13 @@ _EXTENSION_ARRAYS = tuple(
 
 
 def _values(column: Any) -> Any:
-    return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
+    return column.to_numpy() if isinstance(column.dtype, np.dtype) else _portable(column.array)
+
+
+def _portable(values: Any) -> Any:
+    """A column of another type, such as a sparse one, crosses as its plain values."""
+    crosses = type(values) in (*_EXTENSION_ARRAYS, pd.Categorical, pd.arrays.DatetimeArray)
+    return values if crosses and not isinstance(values.dtype, np.dtype) else np.asarray(values)
 
 
 def _checked(values: Any) -> Any:
@@ -37,7 +44,7 @@ def _series(values: Any, index: Any = None, name: Any = None) -> Any:
 
 def _split_frame(frame: Any) -> tuple[Any, ...]:
     # The public way makes a Series of each column, which takes several times as long.
-    columns = [np.asarray(each) if isinstance(each.dtype, np.dtype) else each for each in frame._iter_column_arrays()]
+    columns = list(map(_portable, frame._iter_column_arrays()))
     if len({column.dtype for column in columns}) == 1 and _is_numeric(columns[0]):
         return frame.index, frame.columns, frame.to_numpy()
     return frame.index, frame.columns, tuple(columns)
@@ -69,7 +76,9 @@ def _flat_index(values: Any, name: Any, frequency: str | None) -> Any:
 
 
 def _zone(value: Any) -> Any:
-    return getattr(value.tz, "zone", value.tz)  # pytz's zones go by name
+    if value.tz is None or (name := getattr(value.tz, "zone", None)):  # pytz's zones go by name
+        return value.tz and name
+    return zone_of(value if type(value) is pd.Timestamp else next(iter(value.dropna()), pd.Timestamp(0, tz=value.tz)))
 
 
 def _in_zone(utc: Any, zone: Any) -> Any:

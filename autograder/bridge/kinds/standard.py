@@ -13,6 +13,7 @@ from fractions import Fraction
 from functools import lru_cache
 from inspect import Parameter, Signature
 from itertools import chain
+from operator import attrgetter
 from pathlib import Path, PurePosixPath
 from types import MappingProxyType, SimpleNamespace
 from typing import Any
@@ -78,7 +79,19 @@ def _by_fields(cls: type, fields: str, build: Callable[..., Any] | None = None, 
 
 
 def _moment(cls: Any, fields: str) -> Kind:
-    return _by_fields(cls, f"{fields} tzinfo fold", lambda *parts: cls(*parts[:-1], fold=parts[-1]))
+    return Kind(
+        cls.__name__,
+        (cls,),
+        lambda moment: (*attrgetter(*fields.split())(moment), zone_of(moment), moment.fold),
+        lambda *parts: cls(*parts[:-1], fold=parts[-1]),
+    )
+
+
+def zone_of(moment: Any) -> Any:
+    """Another library's time zone crosses as its offset at that moment."""
+    if moment.tzinfo is None or type(moment.tzinfo) in (dt.timezone, ZoneInfo):
+        return moment.tzinfo
+    return None if moment.utcoffset() is None else dt.timezone(moment.utcoffset(), moment.tzname() or "")
 
 
 def _view(cls: type, build: Callable[..., Any]) -> Kind:
@@ -94,11 +107,17 @@ def _named_tuple_type(name: str, fields: tuple[str, ...]) -> Any:
     return namedtuple(plain(name, str), [plain(field, str) for field in fields], rename=True)
 
 
+def _named_tuple(name: str, fields: tuple[str, ...], *items: Any) -> Any:
+    key = name, plain(fields, tuple)
+    return (OWN_NAMED_TUPLES.get(key) or _named_tuple_type(*key))._make(items)
+
+
+OWN_NAMED_TUPLES: dict[tuple[str, tuple[str, ...]], Any] = {}  # the student's classes, for values that come back
 NAMED_TUPLE = Kind(
     "namedtuple",
     (),
     lambda value: (type(value).__name__, value._fields, *value),
-    lambda name, fields, *items: _named_tuple_type(name, plain(fields, tuple))(*items),
+    _named_tuple,
     container=True,
 )
 
@@ -147,7 +166,7 @@ KINDS = [
     _by_fields(dt.timedelta, "days seconds microseconds"),
     _moment(dt.time, "hour minute second microsecond"),
     _moment(dt.datetime, "year month day hour minute second microsecond"),
-    Kind("timezone", (dt.timezone,), lambda zone: (zone.utcoffset(None),), dt.timezone),
+    Kind("timezone", (dt.timezone,), lambda zone: zone.__getinitargs__(), dt.timezone),
     _by_fields(ZoneInfo, "key", lambda key: ZoneInfo(plain(key, str))),
     Kind("Path", (type(Path()),), lambda path: (str(path),), lambda text: Path(plain(text, str))),
     Kind("PurePosixPath", (PurePosixPath,), lambda path: (str(path),), lambda text: PurePosixPath(plain(text, str))),

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from autograder.candidate.statements import Statement, statements
 from autograder.course.model import TemplateCell
+from autograder.grading.needs import needs_of
 
 # Code that uses one of these may name things in its strings.
 _REFLECTIVE = frozenset({"eval", "exec", "globals", "locals", "vars", "get_ipython", "patch", "__main__"})
@@ -53,7 +54,7 @@ class CellSource:
         self.lines = [Line(each, each.text in released, declared, deleted) for each in found]
         self.reads = set[str]().union(*(line.reads for line in self.lines))
         self.words = set[str]().union(*(line.words for line in self.lines))
-        self.uses_graphs = bool(re.search(r"\.backward\(|autograd\.", self.text))
+        self.needs = needs_of(each.node for each in found if each.node)
         self.shows_value = not self.text.rstrip().endswith(";")
 
 
