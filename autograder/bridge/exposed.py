@@ -45,8 +45,8 @@ class Host(Protocol):
     def take_output(self) -> tuple[tuple[str, str], ...]: ...
 
 
-def _names(cls: type) -> tuple[str, ...]:
-    return tuple(f"{base.__module__}:{base.__qualname__}" for base in cls.__mro__[:-1])
+def _name(cls: type) -> str:
+    return f"{cls.__module__}:{cls.__qualname__}"
 
 
 @cache
@@ -61,7 +61,7 @@ def _describe(cls: type) -> tuple[Any, ...]:
     base = _data_base(cls)
     its, usual = _specials(cls), _specials(base or object)
     own = [name for name, method in its.items() if method is not usual.get(name)]
-    return cls.__name__, " ".join(_names(cls)), " ".join(its), " ".join(own), base is not None
+    return cls.__name__, " ".join(map(_name, cls.__mro__[:-1])), " ".join(its), " ".join(own), base is not None
 
 
 def _specials(cls: type) -> dict[str, Any]:
@@ -201,8 +201,10 @@ class Exposed(Peer):
                 return encoder.state(value, NAMED_TUPLE, depth, False)
             return encoder.encode(_base_value(value), depth + 1)
         self._objects[id(value)] = value
-        lineage = " ".join(_names(value)) if isinstance(value, type) else None
-        return [FOREIGN, "object", id(value), lineage, *_describe(cls)]
+        if issubclass(cls, type) and issubclass(value, BaseException):
+            bases = tuple(base for base in value.__bases__ if issubclass(base, BaseException))
+            return [FOREIGN, "exception", id(value), _name(value), encoder.encode(bases, depth + 1, False)]
+        return [FOREIGN, "object", id(value), _name(value) if isinstance(value, type) else None, *_describe(cls)]
 
     def adopt(self, *parts: Any) -> Any:
         form, *details = parts

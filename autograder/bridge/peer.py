@@ -103,7 +103,7 @@ class Peer:
         try:
             form, period, changes, body, asides = message
             self.follow_period(period)
-            scope = self._lasting if self._period else Scope() if form == REQUEST else awaited
+            scope = awaited if form != REQUEST else self._lasting if self._period else Scope()
             decoder = Decoder(scope, buffers, self.adopt, self.built)
             for number, state in changes:
                 kind = BY_TYPE[type(scope.objects[number])]

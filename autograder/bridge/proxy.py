@@ -170,6 +170,8 @@ def _binary(name: str) -> Callable[[Proxy, Any], Any]:
             return remote.request("binary", name, self, other)
         if not is_proxy(data := _as_data(self)):
             return BINARY[name](data, base_value(other))
+        if family == "__eq__" and (other is None or is_proxy(other)):
+            return NotImplemented  # by identity, as the reference's class without an `__eq__` was compared
         if name == "__contains__" and hasattr(cls, "__iter__"):
             return other in iter(self)
         raise remote.refuse(self, name)

@@ -9,8 +9,9 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from math import inf
 from types import BuiltinFunctionType, FunctionType, MethodType, SimpleNamespace
-from typing import Any
+from typing import Any, TypeGuard
 from unittest.mock import NonCallableMock
 
 import numpy as np
@@ -23,7 +24,7 @@ from autograder.bridge.kinds import BY_TYPE
 from autograder.bridge.kinds.arrays import MASKED, MASKED_CONSTANT, build_view
 from autograder.bridge.kinds.kind import Kind, plain
 from autograder.bridge.kinds.standard import NAMED_TUPLE
-from autograder.bridge.objects import is_installed, library_name
+from autograder.bridge.objects import library_name
 from autograder.bridge.peer import RAISE, Peer
 from autograder.bridge.proxy import Proxy, is_proxy, loaded_class, proxy_class
 
@@ -75,17 +76,33 @@ class Bridge(Peer):
         Objects stay shared between calls if `lasting`, and with `sharing` for as long as they are few and small.
         """
         self._permitted, self._seed, self.keeps_graphs = permitted, seed, graphs
-        if not (lasting and self._period):
-            self._periods += 1
-            self._lasting = Scope()
-        self._period = self._periods if lasting or sharing else 0
-        self._shared_until = None if lasting or not sharing else self._channel.traffic + _MAX_SHARED_BYTES
+        self._shared_until: float | None = None  # a count of bytes that have crossed
+        if lasting and self._period:
+            self._shared_until = inf
+        elif lasting or sharing:
+            self._share(inf if lasting else _MAX_SHARED_BYTES)
+        else:
+            self._period = 0
         self.used: set[str] = set()
+        self.request_count = 0
         self.methods: dict[int, tuple[Proxy, str]] = {}
         self.calls: list[tuple[tuple[Any, ...], Any]] = []  # each request, with what came of it
         self.fault: Exception | None = None  # kept here, since a test may catch it
         self.originals: dict[int, tuple[Any, Any]] = {}  # the test's objects that the student's code changed
         self.copies_back = True
+
+    def _share(self, most_bytes: float) -> None:
+        self._period = self._periods = self._periods + 1
+        self._lasting, self._shared_until = Scope(), self._channel.traffic + most_bytes
+
+    def _review_sharing(self, request: tuple[Any, ...]) -> None:
+        if self._shared_until is None:
+            if self._advances_iterator(request):  # a common slip is to yield one list again and again
+                self._share(_MAX_SHARED_BYTES)
+        elif self._shared_until < inf and (
+            self._channel.traffic > self._shared_until or len(self._lasting.objects) > _MAX_SHARED_OBJECTS
+        ):
+            self._period = 0
 
     def revoke_handles(self) -> None:
         self._handles.clear()
@@ -101,10 +118,8 @@ class Bridge(Peer):
     def request(self, *request: Any) -> Any:
         if self.broken:
             raise BridgeBroken(self.broken)
-        if (until := self._shared_until) and (
-            self._channel.traffic > until or len(self._lasting.objects) > _MAX_SHARED_OBJECTS
-        ):
-            self._period = 0
+        self._review_sharing(request)
+        self.request_count += 1
         for hook in self.before_request:
             hook()
         try:
@@ -141,12 +156,14 @@ class Bridge(Peer):
         return bool(request[0] == "special" and request[2] == "__next__")
 
     def rebuild_error(self, cls: Any, arguments: Any, text: Any, attributes: Any = ()) -> BaseException:
-        if not (issubclass(type(cls), type) and issubclass(cls, BaseException)):
+        if not _is_exception(cls):
             raise TypeError("not an exception")
         if issubclass(cls, BridgeBroken | BaseExceptionGroup):
             cls = RuntimeError
         # A library's own constructor is code that the other end would be choosing.
-        builtin = next(base for base in cls.__mro__ if base.__module__ == "builtins")
+        builtin: Any = cls
+        while builtin.__module__ != "builtins":
+            builtin = builtin.__base__
         error: BaseException = builtin.__new__(cls)
         is_library = cls is not builtin and id(cls) not in self._numbers
         error.args = (text,) if is_library else plain(arguments, tuple)
@@ -226,7 +243,7 @@ class Bridge(Peer):
             case "stdin", ("read" | "readline" as method, int() | None as size) if sys.stdin is not _STDIN:
                 return getattr(sys.stdin, method)(size)
             case "warn", (category, str(text)) if _listens_for_warnings():
-                known = issubclass(type(category), type) and issubclass(category, Warning)
+                known = _is_exception(category) and issubclass(category, Warning)
                 return warnings.warn(self.rebuild_error(category if known else Warning, (text,), text), stacklevel=1)  # type: ignore[call-overload]
             case "note", (note,):
                 return self._notes(note)
@@ -281,24 +298,31 @@ class Bridge(Peer):
             return self._handles.get(plain(parts[1], int))
         if parts[0] == "view":
             return build_view(*parts[1:])
-        _, number, lineage, *description = parts
+        form, number, *description = parts
         if plain(number, int) not in self._proxies:
-            texts = [plain(part, str, bool) for part in description]
-            cls = None if lineage is None else self._class(number, plain(lineage, str).split())
-            self._proxies[number] = cls or proxy_class(*texts)(self, number)
+            self._proxies[number] = (self._exception if form == "exception" else self._object)(number, *description)
         return self._proxies[number]
 
-    def _class(self, number: int, lineage: list[str]) -> type | None:
-        """Types of plain data and of exceptions are real classes here. Any other class stays a proxy."""
-        classes = list(map(loaded_class, lineage))
-        if classes and classes[0] is not None and (classes[0] in PLAIN or classes[0] in BY_TYPE):
-            return classes[0] if classes[0].__module__ in ("builtins", "numpy") else None
-        known = next((cls for cls in classes if cls is not None and issubclass(cls, BaseException)), None)
-        if known is None or (known is classes[0] and is_installed(sys.modules.get(known.__module__))):
+    def _object(self, number: int, name: str | None, *description: Any) -> Any:
+        """`name` is a class's own. Types of plain data are real classes here, and any other stays a proxy."""
+        cls = None if name is None else loaded_class(plain(name, str))
+        if cls and (cls in PLAIN or cls in BY_TYPE) and cls.__module__ in ("builtins", "numpy"):
+            return cls
+        return proxy_class(*[plain(part, str, bool) for part in description])(self, number)
+
+    def _exception(self, number: int, name: str, bases: tuple[type, ...]) -> type:
+        """A library's class if it is loaded here, or else a new one with the same ancestry."""
+        if _is_exception(known := loaded_class(plain(name, str))):
             return known
-        mirror = type(lineage[0].rpartition(":")[2], (known,), {"__module__": "__main__", "__str__": _students_text})
+        if not (plain(bases, tuple) and all(map(_is_exception, bases))):
+            raise TypeError("not an exception")
+        mirror = type(name.rpartition(":")[2], bases, {"__module__": "__main__", "__str__": _students_text})
         self._numbers[id(mirror)] = number
         return mirror
+
+
+def _is_exception(cls: Any) -> TypeGuard[type[BaseException]]:
+    return issubclass(type(cls), type) and issubclass(cls, BaseException)
 
 
 def _students_text(error: BaseException) -> str:

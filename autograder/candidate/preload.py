@@ -5,7 +5,10 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from copy import copy
+from functools import cache
 from importlib import import_module
+from typing import Any
 
 from autograder.bridge.kinds import load_library
 
@@ -31,6 +34,21 @@ def preload(modules: Iterable[str]) -> None:
     for name in ("pandas", "scipy.sparse", "torch"):
         if name in sys.modules:
             load_library(name)
+    if "torch" in sys.modules:
+        _load_batches_in_this_process()
     for name in [name for name in _FIRST_USES if name in sys.modules]:
         with suppress(Exception):
             exec(_FIRST_USES.pop(name), {})
+
+
+@cache
+def _load_batches_in_this_process() -> None:
+    """A DataLoader's workers need /dev/shm and named sockets, and would hang without them."""
+    loader_class = import_module("torch.utils.data").DataLoader
+    batches = loader_class.__iter__
+
+    def without_workers(loader: Any) -> Any:
+        vars(alone := copy(loader)).update(num_workers=0, persistent_workers=False, timeout=0)
+        return batches(alone)
+
+    loader_class.__iter__ = without_workers

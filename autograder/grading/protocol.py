@@ -60,6 +60,7 @@ class Habits(Struct, omit_defaults=True):
 
     level: int = 0
     seconds: float = 0
+    requests: int = 0  # over the bridge
     operations: frozenset[str] = frozenset()
     changes_arguments: bool = False
     outputs: dict[str, bytes] = {}  # of the `reference` fixture

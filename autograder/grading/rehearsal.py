@@ -17,6 +17,7 @@ from autograder.results import CheckOutline, Outline, QuestionOutline, Status
 
 MIN_SECONDS, MARGIN = 10, 20
 REFERENCE_SECONDS = 600
+_REQUESTS_PER_SECOND = 1000
 _LEVELS = (1, 2)  # see context.py
 
 # Runs the reference, or for a survey the blank. It takes the fields of a Job.
@@ -101,11 +102,14 @@ def time_limits(
     general = assignment.settings.time_limit
     if rehearsal is None:
         return dict.fromkeys([CELLS, *(check.id for check in checks)], max(REFERENCE_SECONDS, general or 0))
-    seconds = {check: habits.seconds for check, habits in rehearsal.record.habits.items()}
-    return {
-        CELLS: general or stored.get(CELLS) or _derived(rehearsal.cell_seconds),
-        **{c.id: own[c.question] or general or stored.get(c.id) or _derived(seconds.get(c.id, 0)) for c in checks},
-    }
+    limits = {CELLS: general or stored.get(CELLS) or _derived(rehearsal.cell_seconds)}
+    for check in checks:
+        habits = rehearsal.record.habits.get(check.id, Habits())
+        if chosen := own[check.question] or general:  # for the code alone, so the bridge's time comes on top
+            limits[check.id] = chosen + habits.requests // _REQUESTS_PER_SECOND
+        else:
+            limits[check.id] = stored.get(check.id) or _derived(habits.seconds)
+    return limits
 
 
 def outline(assignment: Assignment, checks: list[Check], rehearsal: Rehearsal, limits: dict[str, float]) -> Outline:

@@ -151,6 +151,7 @@ class Sitting:
         if context.recording:
             outcome.habits = context.habits
             outcome.habits.operations = frozenset(bridge.used if bridge else ())
+            outcome.habits.requests = bridge.request_count if bridge else 0
             outcome.habits.changes_arguments = bool(bridge and bridge.originals)
             outcome.habits.seconds = self._clock() - started
             with suppress(Exception):  # a value that cannot be shown costs only the example

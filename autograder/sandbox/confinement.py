@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import mimetypes
 import os
 import resource
 import site
@@ -19,7 +20,7 @@ MEGABYTE = 1 << 20
 _OPEN_FILES = 512
 _SYSTEM = """
     /bin /lib /lib64 /usr/bin /usr/lib /usr/lib64 /usr/local/lib /usr/share/fonts /usr/share/zoneinfo /etc/fonts
-    /etc/ld.so.cache /etc/localtime /dev/urandom /dev/random /proc/cpuinfo /proc/meminfo
+    /etc/ld.so.cache /etc/localtime /etc/timezone /dev/urandom /dev/random /proc/cpuinfo /proc/meminfo
     /sys/devices/system/cpu /sys/fs/cgroup
 """
 
@@ -43,6 +44,7 @@ class Confinement(Struct, frozen=True):
 def interpreter_paths() -> list[str]:
     """Python, its packages and the system's libraries. Not sys.path: with an editable install that is the course."""
     paths = [*_SYSTEM.split(), *site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
+    paths += mimetypes.knownfiles  # which openpyxl, for one, reads when it is imported
     for prefix in (sys.prefix, sys.base_prefix):
         paths += [os.path.join(prefix, name) for name in ("bin", "lib", "lib64", "pyvenv.cfg")]
     paths += [str(Path(__file__).parents[1]), *(path for path in sys.path if path.endswith("-packages"))]

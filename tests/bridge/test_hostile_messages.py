@@ -24,7 +24,7 @@ for _library in ("pandas", "scipy", "torch"):
     load_library(_library)
 
 seeded = settings(max_examples=400, derandomize=True, deadline=None, database=None)
-WORDS = "object handle named view os:system this:s builtins:ValueError |O <f8 __eq__ __call__".split()  # noqa: SIM905
+WORDS = "object exception handle named view os:system this:s builtins:ValueError |O <f8 __eq__ __call__".split()  # noqa: SIM905
 atoms = st.none() | st.booleans() | st.integers(-2, 9) | st.floats() | st.binary(max_size=16) | st.sampled_from(WORDS)
 tags = st.sampled_from([*sorted(BY_TAG), 0, 1, 2])
 trees = st.recursive(
@@ -97,6 +97,7 @@ def test_any_damage_to_a_real_message(sample, damage):
         ["pickle", b"cos\nsystem\n."],
         ["list", msgpack.Timestamp(1)],
         [2, "named", "os", "system"],
+        [2, "exception", 1, "a:B", ["tuple", [2, "object", 2, "builtins:int", "type", "", "", "", False]]],
         *(
             [2, "view", ["numpy", "<i8", bytes(40), False, 5], False, offset, ["tuple", size], ["tuple", step]]
             for offset, size, step in ((8, 5, 8), (0, 2, -8), (0, 5, 2**62), (0, 2**40, 0))

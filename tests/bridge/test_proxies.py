@@ -40,6 +40,12 @@ SOURCE = """
         code = 3
         def __init__(self, who): self.who = who
         def __str__(self): return f"not {self.who}"
+    class FirmRefusal(Refusal, OSError): pass
+    def prefixes(items):
+        so_far = []
+        for item in items:
+            so_far.append(item)
+            yield so_far
     class Plain:
         def __eq__(self, other): return self.n == other.n
         def __lt__(self, other): return self.n < other.n
@@ -232,3 +238,24 @@ def test_the_tests_input_and_float_errors_hold_for_the_students_code(get):
         get("make")("np.exp(1000)")
     with np.errstate(over="ignore"):
         assert get("make")("np.exp(1000)") == np.inf
+
+
+@pytest.mark.parametrize("ancestor", ["Refusal", KeyError, OSError])
+def test_an_exception_is_caught_by_any_of_its_ancestors(get, ancestor):
+    with pytest.raises(get(ancestor) if type(ancestor) is str else ancestor):
+        get("fail")("FirmRefusal('you')")
+
+
+def test_objects_are_compared_by_identity_where_the_references_were(bridge, get):
+    first, second = get("Money")(1), get("Money")(1)
+    bridge.begin(frozenset())
+    assert [None, first, second].index(second) == 2 and bridge.fault is None
+
+
+def test_a_list_that_is_yielded_twice_is_one_list(get):
+    assert list(get("prefixes")("ab")) == [["a", "b"]] * 2
+
+
+def test_sharing_may_begin_in_the_middle_of_a_call(get):
+    items = [lambda: next(get("prefixes")("a"))]
+    assert get("apply")("x.append(x[0]()) or x", items) is items and items[1] == ["a"]

@@ -93,6 +93,11 @@ def test_a_moment_in_another_librarys_zone_is_the_same_moment(student, zone):
     assert student("clone")(pd.Series([None, moment]))[1].isoformat() == moment.isoformat()
 
 
+def test_dates_cross_even_if_their_frequency_cannot(student):
+    days = pd.bdate_range("2026-01-01", periods=3, freq="C", holidays=["2026-01-02"])
+    assert student("clone")(days).tolist() == days.tolist()
+
+
 def test_a_sparse_column_crosses_as_its_values(student):
     frame = pd.get_dummies(pd.Series(["a", "b"]), sparse=True)
     assert student("clone")(frame).to_dict("list") == {"a": [True, False], "b": [False, True]}

@@ -71,3 +71,10 @@ def test_a_loop_that_a_test_gives_up_on_costs_no_other_check(tmp_path, impatient
     with grader_for(tmp_path) as grader:
         result = grader.grade(script("def f():\n    while True: pass\ndef g(): return 1"))
     assert statuses(result) == {"f": "error", "g": "passed"}
+
+
+def test_an_instructors_time_limit_does_not_count_the_crossings(tmp_path):
+    tests = "import pytest\n" + check("f", "assert all(f() for _ in range(2500))") + check("g", "assert f()")
+    native_course(tmp_path, [answer("f"), answer("g")], "f = g = lambda: 1", tests, "time_limit = 5")
+    with grader_for(tmp_path) as grader:
+        assert [question.checks[0].time_limit for question in grader.outline.questions] == [7, 5]

@@ -173,6 +173,11 @@ def test_an_answer_may_use_a_pool_of_processes(grader, pool):
     assert statuses(grader.grade(script(source), only=["scale"])) == {"scale": "passed"}
 
 
+def test_an_answer_may_use_a_library_that_reads_the_systems_file_types(grader):
+    source = SCALE.replace("return [SCALE", "__import__('mimetypes').init(); return [SCALE")
+    assert statuses(grader.grade(script(source), only=["scale"])) == {"scale": "passed"}
+
+
 @pytest.mark.parametrize("source", [SCALE + "raise {}", "def scale(x): raise {}"])
 def test_a_full_disk_is_no_zero(grader, source):
     result = grader.grade(script(source.format("OSError(28, 'No space left on device')")))

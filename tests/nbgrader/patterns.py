@@ -418,6 +418,13 @@ LIBRARIES = {
         "assert isinstance(g, nx.Graph) and g.has_edge(0, 1) and nx.is_connected(g)",
         "import networkx as nx",
     ),
+    "loader_with_workers": Pattern(
+        "def f(): return range(4)",
+        "def f(): return range(3)",
+        "assert sum(map(int, f())) == 6",
+        "import torch",
+        other="def f(): return list(torch.utils.data.DataLoader(range(4), num_workers=2, persistent_workers=True))",
+    ),
     "torch_module": Pattern(
         NET.format("self.fc(x)"),
         NET.format("x[:, :1]"),

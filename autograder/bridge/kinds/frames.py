@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -71,7 +72,8 @@ def _split_index(index: Any) -> tuple[Any, ...]:
 def _flat_index(values: Any, name: Any, frequency: str | None) -> Any:
     index = pd.Index(_checked(values), values.dtype, name=name, tupleize_cols=False)
     if frequency and isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex):
-        return type(index)(index, freq=plain(frequency, str))
+        with suppress(ValueError):  # its name does not say all, as with a calendar of holidays
+            return type(index)(index, freq=plain(frequency, str))
     return index
 
 
@@ -89,6 +91,8 @@ def _in_zone(utc: Any, zone: Any) -> Any:
 
 def _refill(old: Any, new: Any) -> None:
     old._update_inplace(new)  # what `inplace=True` uses; there is no public way
+    if type(old) is pd.Series:
+        old.name = new.name
 
 
 KINDS = [
