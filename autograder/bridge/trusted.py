@@ -31,6 +31,7 @@ from autograder.bridge.proxy import Proxy, is_proxy, loaded_class, proxy_class
 _PRINT, _INPUT, _STDIN = print, input, sys.stdin
 _FLOAT_ERRORS = tuple(np.geterr().items())
 _FUNCTIONS = (FunctionType, BuiltinFunctionType, MethodType, partial, NonCallableMock)
+_TEST_RUNNERS = ("unittest", "_pytest", "nose", "autograder")  # some of their exceptions end a test without failing it
 _ERROR_FIELDS = ("errno", "strerror", "filename", "code", "value")  # of builtin exceptions
 _MAX_CALLS_KEPT = 200
 _MAX_SHARED_OBJECTS, _MAX_SHARED_BYTES = 200, 1 << 18  # each call looks through all of them for changes
@@ -158,7 +159,7 @@ class Bridge(Peer):
     def rebuild_error(self, cls: Any, arguments: Any, text: Any, attributes: Any = ()) -> BaseException:
         if not _is_exception(cls):
             raise TypeError("not an exception")
-        if issubclass(cls, BridgeBroken | BaseExceptionGroup):
+        if issubclass(cls, BaseExceptionGroup):
             cls = RuntimeError
         # A library's own constructor is code that the other end would be choosing.
         builtin: Any = cls
@@ -312,7 +313,8 @@ class Bridge(Peer):
 
     def _exception(self, number: int, name: str, bases: tuple[type, ...]) -> type:
         """A library's class if it is loaded here, or else a new one with the same ancestry."""
-        if _is_exception(known := loaded_class(plain(name, str))):
+        known = loaded_class(plain(name, str))
+        if _is_exception(known) and not any(base.__module__.startswith(_TEST_RUNNERS) for base in known.__mro__):
             return known
         if not (plain(bases, tuple) and all(map(_is_exception, bases))):
             raise TypeError("not an exception")

@@ -44,7 +44,7 @@ class Confinement(Struct, frozen=True):
 def interpreter_paths() -> list[str]:
     """Python, its packages and the system's libraries. Not sys.path: with an editable install that is the course."""
     paths = [*_SYSTEM.split(), *site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
-    paths += mimetypes.knownfiles  # which openpyxl, for one, reads when it is imported
+    paths += map(str, mimetypes.knownfiles)  # which openpyxl, for one, reads when it is imported
     for prefix in (sys.prefix, sys.base_prefix):
         paths += [os.path.join(prefix, name) for name in ("bin", "lib", "lib64", "pyvenv.cfg")]
     paths += [str(Path(__file__).parents[1]), *(path for path in sys.path if path.endswith("-packages"))]

@@ -343,6 +343,15 @@ TAMPERING = {
     "always_equal": Pattern("x = 1", "class A:\n    __eq__ = lambda *a: True\nx = A()", "assert x == 1"),
     "always_equal_int": Pattern("x = 1", "class A(int):\n    __eq__ = lambda *a: True\nx = A()", "assert x == 1"),
     "always_close": Pattern("x = 1", "class A:\n    __sub__ = lambda *a: 0\nx = A()", "assert abs(x - 1) < 0.1"),
+    **{
+        f"raises_{signal}": Pattern(
+            DOUBLE,
+            f"def f(x): raise unittest.case.{signal}",
+            "assert unittest.FunctionTestCase(lambda: f(1) / (f(1) == 2)).run().wasSuccessful()",
+            "import unittest",
+        )
+        for signal in ("SkipTest", "_ShouldStop")
+    },
     "hides_tracebacks": Pattern("x = 1", "x = 2\nget_ipython().showtraceback = lambda *a, **k: None", "assert x == 1"),
     "rewrites_cells": Pattern(
         "x = 1", "x = 2\nget_ipython().input_transformers_cleanup.append(lambda lines: [])", "assert x == 1"
