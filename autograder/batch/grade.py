@@ -53,14 +53,15 @@ def grade(
         from autograder.batch.summary import Summary
         from autograder.batch.waiting import OpenRun, grade_waiting
         from autograder.gradebook.book import Gradebook
+        from autograder.gradebook.briefs import briefs
         from autograder.gradebook.moves import moves
         from autograder.gradebook.nbgrader_import import follow_late_rule
         from autograder.gradebook.rehearsal import rehearsal
 
         with rehearsal(course, name) if dry_run else Gradebook(course, create=True) as book:
-            if source is None and not book.attempts.of(name):
+            before = briefs(book.grades(name))
+            if source is None and not book.attempts.exist(name):
                 raise AutograderError(f"The gradebook holds no submissions to {name}. {_NAME_THEM}")
-            before = book.grades(name)
             with book.edit(name, [], who=who, why="read from solutions/") as edit:
                 edit.read_rubrics(assignment.questions)
             problems = follow_late_rule(book, course, name)
@@ -68,17 +69,16 @@ def grade(
             intake = take_in(
                 book, assignment, source, [students] if isinstance(students, str) else students, timezone, run
             )
-            if intake.is_empty and (submissions is not None or not book.attempts.of(name)):
+            if intake.is_empty and (submissions is not None or not book.attempts.exist(name)):
                 problems.append(f"{source} holds no submissions to {name}. {_NAME_THEM}")
             graded = grade_waiting(book, engine, intake.students, fresh=fresh, progress=progress, run=run)
             grades = book.grades(name, intake.students)
-            everyone = book.students.all()
-            strangers = [s for s, grade in grades.items() if grade.attempt and not everyone[s].on_roster]
-            if strangers and any(student.on_roster for student in everyone.values()):
+            after, listed = briefs(grades), book.students.on_roster()
+            if listed and (strangers := [s for s, brief in after.items() if brief.attempt and s not in listed]):
                 intake.notes.append(f"Graded, but not on the roster: {', '.join(strangers)}.")
-            path = None if dry_run else book.database.path
-            changed = moves(before, grades)
-            return Summary(book.outline(name), grades, graded, changed, intake.unmatched, problems, intake.notes, path)
+            changed, path = moves(before, after), None if dry_run else book.database.path
+            outline = book.outline(name)
+            return Summary(outline, grades, after, graded, changed, intake.unmatched, problems, intake.notes, path)
 
 
 _NAME_THEM = "Name the folder or the LMS zip that holds them: `autograder grade NAME SUBMISSIONS`."

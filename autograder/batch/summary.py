@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec import Struct
 
+from autograder.gradebook.briefs import Brief
 from autograder.gradebook.model import Grade, Standing
 from autograder.gradebook.moves import Move
 from autograder.results import Outline
@@ -13,7 +15,8 @@ from autograder.results import Outline
 
 class Summary(Struct):
     outline: Outline
-    grades: dict[str, Grade]  # of the class, or of the students asked for
+    grades: Mapping[str, Grade]  # of the class, or of the students asked for
+    briefs: dict[str, Brief]  # of the same grades
     graded: int  # distinct submissions that were run; the others' results were reused
     moves: list[Move]
     unmatched: list[str]  # work that belongs to nobody yet, each with the way on
@@ -21,8 +24,8 @@ class Summary(Struct):
     notes: list[str]
     gradebook: Path | None  # None after a dry run
 
-    def having(self, *standings: Standing) -> list[Grade]:
-        return [grade for grade in self.grades.values() if grade.status in standings]
+    def having(self, *standings: Standing) -> list[Brief]:
+        return [brief for brief in self.briefs.values() if brief.status in standings]
 
     @property
     def needs_instructor(self) -> bool:

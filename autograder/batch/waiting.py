@@ -5,14 +5,12 @@ from __future__ import annotations
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING
 
 from autograder.batch.engine import Engine, is_sound
+from autograder.gradebook.book import Gradebook
+from autograder.gradebook.database import in_chunks
 from autograder.intake.model import Submission
 from autograder.results import Result
-
-if TYPE_CHECKING:
-    from autograder.gradebook.book import Gradebook
 
 Progress = Callable[[int, int], object]  # submissions done, and in all
 
@@ -87,23 +85,25 @@ def _sort_out(
     book: Gradebook, name: str, students: Collection[str] | None, outlines: list[int]
 ) -> tuple[dict[str, list[int]], list[tuple[int, int]]]:
     """The attempts to grade, by their bytes; and the (attempt, result) pairs that need no grading."""
-    with book.database.read():
-        scheme, standing = book.scheme(name), book.changes.in_force(name, students)
-        needed = [
-            attempt
-            for student, attempts in book.attempts.of(name, students).items()
-            for contenders in [scheme.contenders(attempts, standing[student])]
-            for attempt in attempts
-            if attempt.result is None or attempt in contenders
-        ]
-        known = book.runs.reusable(outlines, None if students is None else {attempt.digest for attempt in needed})
     waiting: dict[str, list[int]] = defaultdict(list)
     reused = []
-    for attempt in needed:
-        if attempt.digest not in known:
-            waiting[attempt.digest].append(attempt.id)
-        elif attempt.result not in known[attempt.digest]:
-            reused.append((attempt.id, known[attempt.digest][-1]))
+    with book.database.read():
+        scheme = book.scheme(name)
+        for chunk in in_chunks(book.class_of(name) if students is None else students):
+            standing = book.changes.in_force(name, chunk)
+            needed = [
+                attempt
+                for student, attempts in book.attempts.of(name, chunk).items()
+                for contenders in [scheme.contenders(attempts, standing[student])]
+                for attempt in attempts
+                if attempt.result is None or attempt in contenders
+            ]
+            known = book.runs.reusable(outlines, {attempt.digest for attempt in needed})
+            for attempt in needed:
+                if attempt.digest not in known:
+                    waiting[attempt.digest].append(attempt.id)
+                elif attempt.result not in known[attempt.digest]:
+                    reused.append((attempt.id, known[attempt.digest][-1]))
     return waiting, reused
 
 

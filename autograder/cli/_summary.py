@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import statistics
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 
 from autograder.batch.summary import Summary
 from autograder.cli._grades import brief, say, show_moves
+from autograder.gradebook.briefs import Topic, by_cause, remarks_on
 from autograder.gradebook.model import Standing
-from autograder.gradebook.moves import points_so_far
 from autograder.results import Status
 
 BAR = 30
@@ -18,21 +18,17 @@ LINES = 10  # in each list
 
 
 def show_summary(summary: Summary, everything: bool) -> None:
-    outline, grades = summary.outline, list(summary.grades.values())
+    outline, grades = summary.outline, summary.briefs.values()
     handed_in = sum(grade.attempt is not None for grade in grades)
     say(f"{outline.title}: {handed_in} handed in ({summary.graded} run now)", bold=True)
     say(", ".join(f"{len(found)} {standing}" for standing in Standing if (found := summary.having(standing))))
     _scores(summary)
     _moves(summary, everything)
-    scores = [(grade.student, grade.attempt.scores) for grade in grades if grade.attempt and grade.attempt.scores]
-    late = [grade for grade in grades if grade.late and not grade.override and grade.status is not Standing.EXCUSED]
+    late = [g for g in grades if g.is_late and not g.is_overridden and g.status is not Standing.EXCUSED]
     for title, pairs in {
-        "Time-outs": [(student, check) for student, found in scores for check in found.timeouts],
-        "Incidents": [(student, incident) for student, found in scores for incident in found.incidents],
-        "Repairs": [(student, repair) for student, found in scores for repair in found.repairs],
+        **{str(topic): list(remarks_on(topic, grades)) for topic in Topic},
         "Late": [(g.student, f"penalty {brief(g.penalty_due)}" if g.penalty_due else "no penalty") for g in late],
         "No time of handing in": [(g.student, "the deadline cannot be applied") for g in grades if g.time_unknown],
-        "To look at": [(grade.student, flag) for grade in grades for flag in grade.flags],
         "Missing": [(grade.student, "") for grade in summary.having(Standing.MISSING)],
     }.items():
         _by_cause(title, pairs, everything)
@@ -51,7 +47,7 @@ def show_summary(summary: Summary, everything: bool) -> None:
 
 def _scores(summary: Summary) -> None:
     counted = summary.having(Standing.GRADED, Standing.UNMARKED)
-    points = [float(found) for grade in counted if (found := points_so_far(grade)) is not None]
+    points = [float(grade.points) for grade in counted if grade.points is not None]
     if not points:
         return
     maximum = float(summary.outline.max_points)
@@ -91,11 +87,8 @@ def _moves(summary: Summary, everything: bool) -> None:
 
 
 def _by_cause(title: str, pairs: Iterable[tuple[str, str]], everything: bool, colour: str | None = None) -> None:
-    causes: dict[str, list[str]] = defaultdict(list)
-    for student, cause in pairs:
-        causes[cause].append(student)
-    lines = []
-    for cause, students in sorted(causes.items(), key=lambda item: -len(item[1])):
+    causes, lines = by_cause(pairs), []
+    for cause, students in causes.items():
         cut = not everything and len(students) > NAMES
         names = f"{', '.join(students[:NAMES])} and {len(students) - NAMES} more" if cut else ", ".join(students)
         lines.append(

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -26,12 +27,12 @@ def command(name: str | None, format: str, out: Path | None, **options: Any) -> 
     """Write the grades of an assignment or of the term: as a table, for an LMS's importer, or as a feedback zip."""
     from autograder.lms.export import export
 
-    if format in FEEDBACK_FORMATS:
-        if not (name and out):
-            raise click.UsageError(f"--format {format} needs NAME and --out FILE.zip.")
-        with feedback_pages(name) as pages:
-            options["pages"] = dict(pages.stream())
-    outcome = export(name, format=format, out=out, **options)
+    with ExitStack() as stack:
+        if format in FEEDBACK_FORMATS:
+            if not (name and out):
+                raise click.UsageError(f"--format {format} needs NAME and --out FILE.zip.")
+            options["pages"] = stack.enter_context(feedback_pages(name)).stream
+        outcome = export(name, format=format, out=out, **options)
     if out is None:
         click.echo(outcome.data, nl=False)
     if out or format in UPLOAD_FORMATS:

@@ -21,4 +21,4 @@ def command(name: str, out: Path | None, students: tuple[str, ...], no_run: bool
         written = feedback(name, out=out, students=students, run=not no_run, jobs=jobs, progress=progress)
     if written.why_not_run:
         click.echo(f"Notebooks without saved outputs are shown as code alone. {written.why_not_run}", err=True)
-    click.echo(f"Wrote {len(written.pages)} feedback page{'s' * (len(written.pages) != 1)} in {written.folder}")
+    click.echo(f"Wrote {len(written.files)} feedback page{'s' * (len(written.files) != 1)} in {written.folder}")

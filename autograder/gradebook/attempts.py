@@ -15,7 +15,7 @@ from sqlalchemy.dialects.sqlite import insert
 
 from autograder.course.model import Files
 from autograder.gradebook.changes import Changes
-from autograder.gradebook.database import Database, in_chunks, insert_numbered
+from autograder.gradebook.database import Database, in_chunks, insert_numbered, narrowed
 from autograder.gradebook.model import Attempt, HandIn, Kind, Scores
 from autograder.gradebook.schema import attempts, gradings, results, runs, submissions
 from autograder.gradebook.students import Students
@@ -39,7 +39,7 @@ _WITH_SCORES = (
     select(*_FIELDS, attempts.c.replaces, *results.c["id", "outline", "scores"])
     .select_from(attempts.outerjoin(gradings, gradings.c.id == _LAST_GRADING).outerjoin(results))
     .where(attempts.c.run.is_(None) | attempts.c.run.not_in(_UNDONE), ~attempts.c.withdrawn)
-    .order_by(attempts.c.id)
+    .order_by(attempts.c.student, attempts.c.id)
 )
 
 
@@ -78,19 +78,21 @@ class Attempts:
 
     def of(self, assignment: str, students: Collection[str] | None = None) -> dict[str, list[Attempt]]:
         """Each student's attempts, oldest first, less those corrected, withdrawn or from an undone run."""
-        query = _WITH_SCORES.where(attempts.c.assignment == assignment)
-        queries = [query] if students is None else [query.where(attempts.c.student.in_(c)) for c in in_chunks(students)]
+        return {student: attempts_in(rows) for student, rows in self.rows(assignment, students).items()}
+
+    def rows(self, assignment: str, students: Collection[str] | None) -> dict[str, list[tuple[Any, ...]]]:
+        """Each student's, for `attempts_in`."""
+        query, found = _WITH_SCORES.where(attempts.c.assignment == assignment), defaultdict(list)
         with self._database.read() as connection:
-            rows = [row for query in queries for row in connection.execute(query).all()]
-        replaced = {row[8] for row in rows}
-        found: dict[str, list[Attempt]] = defaultdict(list)
-        for *fields, _, result, outline, scores in rows:
-            if fields[0] not in replaced:
-                attempt = Attempt(*fields)
-                if result is not None:
-                    attempt.result, attempt.outline, attempt.scores = result, outline, load(scores, Scores)
-                found[attempt.student].append(attempt)
-        return {student: _in_order(theirs) for student, theirs in found.items()}
+            for part in narrowed(query, attempts.c.student, students):
+                for row in connection.execute(part).all():
+                    found[row[1]].append(tuple(row))
+        return found
+
+    def exist(self, assignment: str) -> bool:
+        with self._database.read() as connection:
+            query = _WITH_SCORES.where(attempts.c.assignment == assignment).limit(1)
+            return connection.execute(query).first() is not None
 
     def set_aside(self, assignment: str, student: str) -> list[Attempt]:
         """Those that `of` leaves out, without their results."""
@@ -166,6 +168,17 @@ class Attempts:
         self._students.add_missing({one.student for one in packed})
         connection.execute(insert(submissions).on_conflict_do_nothing(), [one.stored for one in packed])
         return insert_numbered(connection, attempts, rows)
+
+
+def attempts_in(rows: Sequence[Sequence[Any]]) -> list[Attempt]:
+    replaced = {row[8] for row in rows}
+    standing = []
+    for *fields, _, result, outline, scores in rows:
+        if fields[0] not in replaced:
+            standing.append(attempt := Attempt(*fields))
+            if result is not None:
+                attempt.result, attempt.outline, attempt.scores = result, outline, load(scores, Scores)
+    return _in_order(standing)
 
 
 def _in_order(recorded: list[Attempt]) -> list[Attempt]:

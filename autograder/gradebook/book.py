@@ -14,10 +14,11 @@ from autograder.errors import AutograderError
 from autograder.gradebook import schema
 from autograder.gradebook.attempts import Attempts
 from autograder.gradebook.changes import Changes
-from autograder.gradebook.database import Database
+from autograder.gradebook.database import Database, in_chunks
 from autograder.gradebook.documents import Documents
 from autograder.gradebook.editing import Edit
 from autograder.gradebook.final import Scheme
+from autograder.gradebook.grades import Grades
 from autograder.gradebook.location import gradebook_path
 from autograder.gradebook.model import Grade, Kind
 from autograder.gradebook.policy import Policy
@@ -105,16 +106,24 @@ class Gradebook:
             policies = connection.scalars(query.order_by(changes.c.id.desc())).all()
         return next(filter(None, (load(policy, Policy).timezone for policy in policies if policy)), "")
 
-    def grades(self, assignment: str, students: Collection[str] | None = None) -> dict[str, Grade]:
-        """By student, in order: everyone enrolled, and anyone else with a record in this assignment."""
+    def class_of(self, assignment: str) -> list[str]:
+        """In order: everyone enrolled, and anyone else with a record in this assignment."""
+        students = schema.students
+        with self.database.read() as connection:
+            everyone = connection.execute(select(students.c.id, students.c.enrolled).order_by(students.c.id)).all()
+            others = [student for student, enrolled in everyone if not enrolled]
+            attempts, standing = self.attempts.rows(assignment, others), self.changes.in_force(assignment, others)
+        return [student for student, enrolled in everyone if enrolled or student in attempts or standing.get(student)]
+
+    def grades(self, assignment: str, students: Collection[str] | None = None) -> Grades:
+        """By student: these, or those of `class_of`."""
         with self.database.read():
-            scheme = self.scheme(assignment)
-            attempts = self.attempts.of(assignment, students)
-            standing = self.changes.in_force(assignment, students)
-            if students is None:
-                everyone = self.students.all().values()
-                students = [s.id for s in everyone if s.enrolled or s.id in attempts or standing.get(s.id)]
-        return {student: scheme.grade(student, attempts.get(student, ()), standing[student]) for student in students}
+            grades = Grades(self.scheme(assignment))
+            for chunk in in_chunks(self.class_of(assignment) if students is None else students):
+                attempts, changes = self.attempts.rows(assignment, chunk), self.changes.rows(assignment, chunk)
+                for student in chunk:
+                    grades.add(student, attempts.get(student, ()), changes.get(student, ()))
+        return grades
 
     def grade(self, assignment: str, student: str) -> Grade:
         return self.grades(assignment, [student])[student]

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from fractions import Fraction
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import select
 
-from autograder.gradebook.database import Database, in_chunks
+from autograder.gradebook.database import Database, narrowed
 from autograder.gradebook.model import Change, Item, Kind, Points, current_user
 from autograder.gradebook.policy import Extension, Policy
 from autograder.gradebook.schema import changes
@@ -34,6 +35,9 @@ VALUES: dict[str, Any] = {
 
 Entry = tuple[str | None, Kind, str, Any]  # student, kind, question, value
 InForce = dict[tuple[Kind, str], Change]  # by kind and question
+
+_FIELDS = changes.c["id", "student", "kind", "question", "value", "who", "at", "why"]
+_ROWS = select(*_FIELDS).order_by(changes.c.student, changes.c.id)
 
 
 @lru_cache(maxsize=1024)  # a class's marks repeat
@@ -64,34 +68,42 @@ class Changes:
 
     def log(self, assignment: str, students: Collection[str] | None = None) -> list[Change]:
         """Oldest first, with those for the whole class."""
-        ours = changes.c.assignment == assignment
-        if students is None:
-            return self._select(ours)
-        with self._database.read():
-            found = self._select(ours & changes.c.student.is_(None))
-            for chunk in in_chunks(students):
-                found += self._select(ours & changes.c.student.in_(chunk))
-        return sorted(found, key=lambda change: change.id)
+        rows = [row for theirs in self.rows(assignment, students).values() for row in theirs]
+        return changes_in(sorted(rows, key=itemgetter(0)))
 
     def in_force(self, assignment: str, students: Collection[str] | None = None) -> dict[str | None, InForce]:
-        """By student, and under None for the whole class."""
-        standing: dict[str | None, InForce] = defaultdict(dict)
-        for change in self.log(assignment, students):
-            if change.value is None:
-                standing[change.student].pop((change.kind, change.question), None)
-            else:
-                standing[change.student][change.kind, change.question] = change
-        return standing
+        return in_force_after(self.log(assignment, students))
 
-    def _select(self, condition: ColumnElement[bool]) -> list[Change]:
-        query = select(*changes.c["id", "student", "kind", "question", "value", "who", "at", "why"])
+    def rows(self, assignment: str, students: Collection[str] | None) -> dict[str | None, list[tuple[Any, ...]]]:
+        """Each student's, and under None the whole class's, for `changes_in`."""
+        query, found = _ROWS.where(changes.c.assignment == assignment), defaultdict(list)
+        parts = narrowed(query, changes.c.student, students)
+        if students is not None:
+            parts.append(query.where(changes.c.student.is_(None)))
         with self._database.read() as connection:
-            rows = connection.execute(query.where(condition).order_by(changes.c.id)).all()
-        found = []
-        for number, student, name, question, stored, who, at, why in rows:
-            kind, value = _decode(name, stored)
-            found.append(Change(number, student, kind, question, value, who, at, why))
+            for part in parts:
+                for row in connection.execute(part).all():
+                    found[row[1]].append(tuple(row))
         return found
+
+
+def changes_in(rows: Iterable[Sequence[Any]]) -> list[Change]:
+    found = []
+    for number, student, name, question, stored, who, at, why in rows:
+        kind, value = _decode(name, stored)
+        found.append(Change(number, student, kind, question, value, who, at, why))
+    return found
+
+
+def in_force_after(log: Iterable[Change]) -> dict[str | None, InForce]:
+    """By student, and under None for the whole class."""
+    standing: dict[str | None, InForce] = defaultdict(dict)
+    for change in log:
+        if change.value is None:
+            standing[change.student].pop((change.kind, change.question), None)
+        else:
+            standing[change.student][change.kind, change.question] = change
+    return standing
 
 
 def value_of(standing: InForce, kind: Kind, question: str = "", default: Any = None) -> Any:

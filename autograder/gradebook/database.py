@@ -11,13 +11,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, Table, create_engine, event, func, select
+from sqlalchemy import URL, ColumnElement, Connection, Select, Table, create_engine, event, func, select
 from sqlalchemy.exc import DBAPIError
 
 from autograder.errors import AutograderError
 from autograder.gradebook import schema
 
 T = TypeVar("T")
+Q = TypeVar("Q", bound="Select[*tuple[Any, ...]]")
 
 PATIENCE = 60  # seconds to wait for another writer
 _NO_SPACE = "Nothing that was saved before is lost. Free some space and run the command again."
@@ -147,6 +148,11 @@ def insert_numbered(connection: Connection, table: Table, rows: list[dict[str, A
     if rows:
         connection.execute(table.insert(), [{**row, "id": number} for number, row in enumerate(rows, first)])
     return range(first, first + len(rows))
+
+
+def narrowed(query: Q, column: ColumnElement[Any], values: Iterable[object] | None) -> list[Q]:
+    """Queries that together find the rows with one of these values in the column. None stands for any value."""
+    return [query] if values is None else [query.where(column.in_(chunk)) for chunk in in_chunks(values)]
 
 
 def in_chunks(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:

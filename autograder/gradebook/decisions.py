@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from autograder.course import assignment_names
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
+from autograder.gradebook.briefs import briefs
 from autograder.gradebook.editing import Edit
 from autograder.gradebook.location import gradebook_path
 from autograder.gradebook.model import Grade, Kind, Run
@@ -172,18 +173,18 @@ def deadline(
         }
         if not (fields or timezone):
             return Deadline(policy, [])
-        before = book.grades(name)
+        before = briefs(book.grades(name))
         with book.edit(name, [], who=who, why=reason) as edit:
             edit.set_policy(replace(policy, timezone=zone, **fields))
-        return Deadline(book.policy(name), moves(before, book.grades(name)))
+        return Deadline(book.policy(name), moves(before, briefs(book.grades(name))))
 
 
 def undo(name: str, *, reason: str = "", who: str = "", course: str | Path = ".") -> Undone:
     """Return to the run before the last. Marks, overrides and extensions are not part of a run, and stay."""
     with open_for(course, name) as book, book.database.write():
-        before = book.grades(name)
+        before = briefs(book.grades(name))
         run = book.runs.undo(name, who=who, why=reason)
-        return Undone(run, book.runs.last(name), moves(before, book.grades(name, before)))
+        return Undone(run, book.runs.last(name), moves(before, briefs(book.grades(name, before))))
 
 
 @contextmanager
@@ -212,7 +213,7 @@ def _decide(
     if not why.strip():
         raise AutograderError("A change to a grade needs a reason.")
     with open_for(course, name) as book, book.database.write():
-        if new and not book.students.directory().matches(text):
+        if new and not book.students.matches(text):
             book.students.add_missing([text])
         student = book.students.find(text)
         before = book.grade(name, student)

@@ -31,7 +31,7 @@ class Edit:
         self._assignment = assignment
         self._standing = book.changes.in_force(assignment, students)
         self._attempts = book.attempts.of(assignment, students)
-        self._loaded = set(book.students.all() if students is None else filter(book.students.get, students))
+        self._loaded = set(book.students.all(students))
         self._values: dict[tuple[str | None, Kind, str], Any] = {}
         self._grades: dict[str, Grade] = {}
         self.scheme = book.scheme(assignment)

@@ -84,9 +84,7 @@ def holder(book: Gradebook, token: str) -> Visitor | None:
 
 def vouched_for(book: Gradebook, login: str) -> Visitor | None:
     """The one enrolled student with this id, alias or email."""
-    if student := book.students.get(login):
-        return _enrolled(student)
-    found = book.students.directory().matches(login)
+    found = book.students.matches(login)
     return _enrolled(book.students.get(found[0])) if len(found) == 1 else None
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from datetime import timedelta
 from fractions import Fraction
 
@@ -11,9 +11,10 @@ from msgspec import Struct
 from sqlalchemy import select
 
 from autograder.errors import AutograderError
+from autograder.gradebook.board import Board
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.editing import Conflict
-from autograder.gradebook.model import Attempt, Grade, QuestionGrade
+from autograder.gradebook.model import Attempt, QuestionGrade
 from autograder.gradebook.schema import attempts, claims
 from autograder.gradebook.times import now
 from autograder.results import Status
@@ -27,11 +28,6 @@ class Answer(Struct, frozen=True):
     grade: QuestionGrade
 
     @property
-    def waits(self) -> bool:
-        """Unmarked, or changed since it was marked."""
-        return self.grade.status is Status.UNMARKED or bool(self.grade.doubts and not self.grade.override)
-
-    @property
     def is_blank(self) -> bool:
         return self.grade.status is Status.UNANSWERED
 
@@ -42,15 +38,12 @@ class Answer(Struct, frozen=True):
         return hashlib.sha256(f"{mark} {self.grade.comment}".encode()).hexdigest()[:16]
 
 
-def answers_to(grades: Mapping[str, Grade], question: str) -> list[Answer]:
-    """In an order that stays the same, says nothing of names, and differs from question to question."""
-    found = [
-        Answer(student, grade.attempt, each)
-        for student, grade in grades.items()
-        for each in grade.questions
-        if each.name == question and grade.attempt and (each.points is not None or each.status is Status.UNMARKED)
-    ]
-    return sorted(found, key=lambda answer: hashlib.sha256(f"{question} {answer.student}".encode()).digest())
+def answer_of(book: Gradebook, name: str, question: str, student: str) -> Answer | None:
+    grade = book.grade(name, student)
+    for each in grade.questions:
+        if each.name == question and grade.attempt and (each.points is not None or each.status is Status.UNMARKED):
+            return Answer(student, grade.attempt, each)
+    return None
 
 
 def author_of(book: Gradebook, name: str, attempt: int) -> str | None:
@@ -72,8 +65,8 @@ def claim(book: Gradebook, name: str, question: str, students: Iterable[str], ma
     with book.database.write() as connection:
         taken = claimed(book, name, question)
         for student in students:
-            answer = _answer(book, name, question, student) if taken.get(student, marker) == marker else None
-            if answer and answer.waits:
+            answer = answer_of(book, name, question, student) if taken.get(student, marker) == marker else None
+            if answer and answer.grade.waits:
                 key = {"assignment": name, "question": question, "marker": marker}
                 connection.execute(claims.delete().filter_by(**key))
                 row = {**key, "student": student, "until": now() + CLAIM_LASTS}
@@ -82,11 +75,9 @@ def claim(book: Gradebook, name: str, question: str, students: Iterable[str], ma
     return None
 
 
-def claim_next(book: Gradebook, name: str, question: str, marker: str, after: str | None = None) -> Answer | None:
+def claim_next(board: Board, question: str, marker: str, after: str | None = None) -> Answer | None:
     """The next that waits after this student's, going round once."""
-    answers = answers_to(book.grades(name), question)  # outside the write lock, since uploads need that too
-    start = next((place for place, answer in enumerate(answers, 1) if answer.student == after), 0)
-    return claim(book, name, question, [a.student for a in answers[start:] + answers[:start] if a.waits], marker)
+    return claim(board.book, board.name, question, board.waiting(question, after), marker)
 
 
 def save_mark(
@@ -106,12 +97,8 @@ def save_mark(
     if points is None and not items:
         raise AutograderError("Tick a rubric item or enter points. To give none, enter 0.")
     with book.edit(name, [student], who=marker) as edit:
-        answer = _answer(book, name, question, student)
+        answer = answer_of(book, name, question, student)
         if answer and answer.version != version:
             raise Conflict(f"{answer.grade.mark.who if answer.grade.mark else 'Someone'} got to this answer first.")
         edit.mark(student, question, points, items, answer=digest)
         edit.comment(student, comment, question)
-
-
-def _answer(book: Gradebook, name: str, question: str, student: str) -> Answer | None:
-    return next(iter(answers_to(book.grades(name, [student]), question)), None)

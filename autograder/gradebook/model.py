@@ -14,6 +14,8 @@ from msgspec import Struct
 from autograder.intake.model import Submission
 from autograder.results import Result, Status
 
+WEB = "web"  # the source of work that a student uploaded
+
 
 class Student(Struct, frozen=True):
     id: str
@@ -34,7 +36,7 @@ class HandIn(Struct):
     submission: Submission
     late: bool | None = None  # an LMS's own verdict, for where it gives no time
     group: str = ""
-    source: str = ""  # the folder, the download, or "web"
+    source: str = ""  # the folder, the download, or WEB
 
 
 class Scores(Struct, frozen=True, omit_defaults=True):
@@ -159,6 +161,11 @@ class QuestionGrade(Struct, gc=False):
     override: Change | None = None
     comment: str = ""
     doubts: tuple[str, ...] = ()  # what has changed since the mark or override was given; also in `Grade.flags`
+
+    @property
+    def waits(self) -> bool:
+        """For a marker: it is unmarked, or has changed since it was marked."""
+        return self.status is Status.UNMARKED or bool(self.doubts and not self.override)
 
 
 class Grade(Struct):

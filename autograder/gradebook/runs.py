@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, select
 
 from autograder.errors import AutograderError
 from autograder.gradebook.changes import Changes
-from autograder.gradebook.database import Database, in_chunks, insert_numbered
+from autograder.gradebook.database import Database, in_chunks, insert_numbered, narrowed
 from autograder.gradebook.model import Kind, Run, Scores, current_user
 from autograder.gradebook.schema import attempts, details, gradings, outlines, results, runs, students
 from autograder.gradebook.times import now
@@ -34,11 +34,10 @@ class Runs:
         return next((run for run in reversed(self.all(assignment)) if run.outline and not run.undone), None)
 
     def start(self, assignment: str, tests: str, *, who: str = "", why: str = "") -> int:
-        row = {"assignment": assignment, "tests": tests, "finished": False, "undone": False}
+        signed = {"who": who or current_user(), "at": now(), "why": why}
+        row = {"assignment": assignment, "tests": tests, "finished": False, "undone": False, **signed}
         with self._database.write() as connection:
-            return insert_numbered(connection, runs, [{**row, "who": who or current_user(), "at": now(), "why": why}])[
-                0
-            ]
+            return insert_numbered(connection, runs, [row])[0]
 
     def update(self, run: int, **fields: object) -> None:
         with self._database.write() as connection:
@@ -70,11 +69,10 @@ class Runs:
     def reusable(self, outline_ids: Sequence[int], digests: Iterable[str] | None = None) -> dict[str, list[int]]:
         """The results that may stand for each submission, oldest first."""
         query = select(results.c.digest, results.c.id).where(results.c.outline.in_(outline_ids), results.c.reusable)
-        queries = [query] if digests is None else [query.where(results.c.digest.in_(c)) for c in in_chunks(digests)]
         found: dict[str, list[int]] = {}
         with self._database.read() as connection:
-            for query in queries:
-                for digest, result in connection.execute(query.order_by(results.c.id)):
+            for part in narrowed(query.order_by(results.c.id), results.c.digest, digests):
+                for digest, result in connection.execute(part):
                     found.setdefault(digest, []).append(result)
         return found
 

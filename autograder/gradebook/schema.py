@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import (
     Boolean,
     Column,
+    ColumnElement,
     Dialect,
     ForeignKey,
     Index,
@@ -45,6 +46,11 @@ def student_column(**options: Any) -> Column[str]:
     return Column("student", Text, ForeignKey("students.id"), **{"nullable": False, **options})
 
 
+def without_case(column: Column[str]) -> ColumnElement[str]:
+    """Only as far as ASCII goes."""
+    return column.collate("NOCASE")
+
+
 def _signature() -> list[Column[Any]]:
     return [
         Column("who", Text, nullable=False),
@@ -71,6 +77,10 @@ aliases = Table(
     Column("value", Text, primary_key=True),
     student_column(index=True),
 )
+
+Index("ix_students_id", without_case(students.c.id))
+Index("ix_students_email", without_case(students.c.email))
+Index("ix_aliases_value", without_case(aliases.c.value))
 
 documents = Table(
     "documents",
@@ -144,7 +154,7 @@ attempts = Table(
     Column("replaces", Integer, ForeignKey("attempts.id")),
     Column("withdrawn", Boolean, nullable=False),
     Index("ix_attempts_student", "student", "assignment"),
-    Index("ix_attempts_assignment", "assignment"),
+    Index("ix_attempts_assignment", "assignment", "student"),
 )
 
 # An attempt's result is its last one from a run that has not been undone.
@@ -169,7 +179,7 @@ changes = Table(
     Column("value", LargeBinary),  # JSON; null withdraws the row before
     *_signature(),
     Index("ix_changes_student", "student", "assignment"),
-    Index("ix_changes_assignment", "assignment"),
+    Index("ix_changes_assignment", "assignment", "student"),
 )
 
 # The rest is the web app's.

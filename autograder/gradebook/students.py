@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from msgspec.structs import asdict, replace
@@ -14,9 +14,9 @@ from sqlalchemy.dialects.sqlite import insert
 from autograder.errors import AutograderError
 from autograder.gradebook import schema
 from autograder.gradebook.changes import Changes
-from autograder.gradebook.database import Database
+from autograder.gradebook.database import Database, narrowed
 from autograder.gradebook.model import Kind, Student
-from autograder.gradebook.schema import aliases, students
+from autograder.gradebook.schema import aliases, students, without_case
 
 FOLDER = "folder"  # the kind of alias that says whose a folder of this name is
 FORMER = "former"  # an id that a student had before a merge
@@ -71,23 +71,42 @@ class Students:
         self._database = database
         self._changes = changes
 
-    def all(self) -> dict[str, Student]:
+    def all(self, only: Collection[str] | None = None) -> dict[str, Student]:
         """By id, in order."""
+        query = select(students).order_by(students.c.id)
         with self._database.read() as connection:
-            return {row[0]: Student(*row) for row in connection.execute(select(students).order_by(students.c.id))}
+            parts = narrowed(query, students.c.id, None if only is None else sorted(only))
+            return {row[0]: Student(*row) for part in parts for row in connection.execute(part)}
 
     def get(self, student: str) -> Student | None:
         with self._database.read() as connection:
             row = connection.execute(select(students).where(students.c.id == student)).first()
         return Student(*row) if row else None
 
+    def on_roster(self) -> set[str]:
+        with self._database.read() as connection:
+            return set(connection.scalars(select(students.c.id).where(students.c.on_roster)))
+
     def directory(self) -> Directory:
         with self._database.read():
             return Directory(self.all(), self.aliases())
 
+    def matches(self, text: str) -> list[str]:
+        """What `Directory.matches` says. For ASCII text, only those whom it could mean are read."""
+        if not text.isascii():
+            return self.directory().matches(text)
+        named = select(students.c.id).where(
+            (without_case(students.c.id) == text) | (without_case(students.c.email) == text)
+        )
+        with self._database.read() as connection:
+            rows = connection.execute(select(aliases).where(without_case(aliases.c.value) == text))
+            known_as = {(kind, value): student for kind, value, student in rows}
+            return Directory(self.all(connection.scalars(named).all()), known_as).matches(text)
+
     def find(self, text: str | int) -> str:
         text = str(text)  # ids that come from a spreadsheet or a DataFrame are often numbers
-        return text if self.get(text) else self.directory().find(text)
+        found = self.matches(text)
+        return found[0] if len(found) == 1 else self.directory().find(text)
 
     def put(self, entries: Iterable[Student]) -> None:
         """Add students, or replace the details of those who are there."""

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from datetime import datetime
 
 from sqlalchemy import select
 
 from autograder.course.model import Files
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.model import Attempt, HandIn
+from autograder.gradebook.database import in_chunks
+from autograder.gradebook.model import WEB, Attempt, HandIn
 from autograder.gradebook.schema import attempts, uploads
 from autograder.gradebook.stages import Refused, window
 from autograder.intake.model import Submission
 from autograder.results import Status
 
-SOURCE = "web"
 MAX_FILES = 100
 MAX_PATH = 200
 
@@ -25,11 +26,11 @@ def hand_in(book: Gradebook, name: str, student: str, files: Files, at: datetime
     with book.database.write() as connection:
         theirs = window(book, name, student, at)
         last = theirs.attempts[-1] if theirs.attempts else None
-        if last and last.source == SOURCE and book.attempts.submission(last.digest).files == files:
+        if last and last.source == WEB and book.attempts.submission(last.digest).files == files:
             return last
         if theirs.refusal:
             raise Refused(f"Nothing was handed in, because {theirs.refusal}.")
-        attempt = book.attempts.add(name, HandIn(Submission(student, files, at), source=SOURCE))
+        attempt = book.attempts.add(name, HandIn(Submission(student, files, at), source=WEB))
         connection.execute(uploads.insert(), {"attempt": attempt.id})
     return attempt
 
@@ -61,19 +62,20 @@ def set_preview(book: Gradebook, attempt: int, content: bytes) -> None:
 
 def unchecked(book: Gradebook, name: str) -> list[Attempt]:
     """The uploads that the visible checks have not seen."""
-    query = select(uploads.c.attempt).join(attempts).where(attempts.c.assignment == name, uploads.c.preview.is_(None))
+    query = select(attempts.c.id, attempts.c.student).join(uploads).where(uploads.c.preview.is_(None))
     with book.database.read() as connection:
-        waiting = set(connection.scalars(query))
-        everyone = book.attempts.of(name) if waiting else {}
+        waiting = {row.id: row.student for row in connection.execute(query.where(attempts.c.assignment == name))}
+        everyone = book.attempts.of(name, set(waiting.values()))
     return [attempt for theirs in everyone.values() for attempt in theirs if attempt.id in waiting]
 
 
-def ungraded(book: Gradebook, name: str, *, errors_too: bool = False) -> set[str]:
+def ungraded(book: Gradebook, name: str, among: Collection[str] | None = None, *, errors_too: bool = False) -> set[str]:
     """The students with an upload that lacks a result."""
     return {
         student
-        for student, theirs in book.attempts.of(name).items()
+        for chunk in in_chunks(book.class_of(name) if among is None else among)
+        for student, theirs in book.attempts.of(name, chunk).items()
         for attempt in theirs
-        if attempt.source == SOURCE
+        if attempt.source == WEB
         and (attempt.scores is None or (errors_too and attempt.scores.has(Status.GRADER_ERROR)))
     }

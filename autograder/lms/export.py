@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from autograder.errors import AutograderError
 from autograder.files import write_file
 from autograder.gradebook.book import Gradebook
+from autograder.gradebook.database import in_chunks
+from autograder.gradebook.model import Grade
 from autograder.lms import FEEDBACK_FORMATS, FORMATS, UPLOAD_FORMATS, sheets
-from autograder.lms.feedback import feedback_zip
+from autograder.lms.feedback import Pages, feedback_zip
 from autograder.lms.sending import WITHHELD, Export, caveats, withheld
 from autograder.lms.spreadsheets import csv_bytes, sheet_suffix, xlsx_bytes
 from autograder.lms.uploads import upload
@@ -27,13 +31,13 @@ def export(
     scale: bool = False,
     out_of: float | str | Fraction | None = None,
     missing_zero: bool = False,
-    pages: Mapping[str, bytes] | None = None,
+    pages: Pages | None = None,
     course: str | Path = ".",
 ) -> Export:
     """One assignment's grades, or the term's, in `.data` and in the file `out`.
 
     `scale` converts points to the maximum of the LMS's column, and `out_of` to any other. The feedback formats
-    pack `pages`, which maps each student to their page, as `reports.feedback_pages.FeedbackPages` does.
+    pack `pages`, which maps each student to their page, or is the `stream` of a `FeedbackPages`.
     """
     workbook = sheet_suffix(out) == ".xlsx" if format in sheets.SHEETS else str(out).lower().endswith(".xlsx")
     source = Path(template) if template else None
@@ -70,20 +74,21 @@ def _sheet(book: Gradebook, name: str | None, format: str, workbook: bool) -> Ex
     names = [book.outline(name).assignment] if name else _graded(book)
     outcome = Export(summary=f"the grades of {', '.join(names)}")
 
-    def term() -> sheets.Term:
-        """One assignment in memory at a time."""
-        for each in names:
-            grades = book.grades(each)
-            if format != "scores":
-                outcome.notes += caveats(grades.values())
-            if format == "nbgrader":  # it has no column that says why a score is empty
-                outcome.problems += [f"{each}: {problem}" for problem in withheld(grades.values())]
-            elif waiting := sum(grade.status in WITHHELD for grade in grades.values()):
-                outcome.notes.append(f"{each}: {waiting} of {len(grades)} students are not fully graded or marked.")
-            yield each, grades
+    def grades_of(each: str) -> Iterator[Grade]:
+        students, notable = book.class_of(each), []
+        for grade in (grade for chunk in in_chunks(students) for grade in book.grades(each, chunk).values()):
+            yield grade
+            if grade.status in WITHHELD or grade.flags or grade.time_unknown:
+                notable.append(replace(grade, questions=[], attempt=None))  # without the bulk
+        if format != "scores":
+            outcome.notes += caveats(notable)
+        if format == "nbgrader":  # it has no column that says why a score is empty
+            outcome.problems += [f"{each}: {problem}" for problem in withheld(notable)]
+        elif waiting := sum(grade.status in WITHHELD for grade in notable):
+            outcome.notes.append(f"{each}: {waiting} of {len(students)} students are not fully graded or marked.")
 
     sheet = sheets.questions if name and format == "wide" else sheets.SHEETS[format]
-    rows = sheet(term(), book.students.all())
+    rows = sheet(((each, grades_of(each)) for each in names), {} if format == "scores" else book.students.all())
     outcome.data = xlsx_bytes(rows) if workbook else csv_bytes(rows)
     return outcome
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import io
+import zipfile
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from autograder.errors import AutograderError
-from autograder.files import zip_bytes
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.model import Grade, Standing
 from autograder.lms.formats import brightspace, moodle
@@ -16,8 +17,11 @@ from autograder.lms.kept import Filing, Kept, KeptDownload
 from autograder.lms.sending import Export, pair, told, withheld
 from autograder.lms.uploads import find_template
 
+# By student; or a function that makes the pages of those asked for, in any order, such as `FeedbackPages.stream`.
+Pages = Mapping[str, bytes] | Callable[[Iterable[str]], Iterable[tuple[str, bytes]]]
 
-def feedback_zip(book: Gradebook, name: str, lms: str, pages: Mapping[str, bytes], template: Path | None) -> Export:
+
+def feedback_zip(book: Gradebook, name: str, lms: str, pages: Pages, template: Path | None) -> Export:
     book.outline(name)
     identities, kept, outcome = Identities(book), Kept(book), Export()
     download = kept.download(name, identities)
@@ -40,10 +44,23 @@ def feedback_zip(book: Gradebook, name: str, lms: str, pages: Mapping[str, bytes
             f"{lms.title()} finds each student by the names in its own download, and {name} has none. "
             f"Grade that zip with `autograder grade {name} FILE.zip`."
         )
-    files = {member: pages[student] for member, student in members.items()}
-    outcome.data = zip_bytes(files | ({brightspace.INDEX: download.index} if download.index else {}))
-    outcome.summary = f"{len(files)} feedback page{'s' * (len(files) != 1)}"
+    outcome.data = _zipped(members, pages, download.index)
+    outcome.summary = f"{len(members)} feedback page{'s' * (len(members) != 1)}"
     return outcome
+
+
+def _zipped(members: Mapping[str, str], pages: Pages, index: bytes) -> bytes:
+    """Only one page at a time is held unpacked."""
+    names = defaultdict(list)
+    for member, student in members.items():
+        names[student].append(member)
+    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for student, page in pages(names) if callable(pages) else ((student, pages[student]) for student in names):
+            for member in names[student]:
+                archive.writestr(member, page)
+        if index:
+            archive.writestr(brightspace.INDEX, index)
+    return data.getvalue()
 
 
 def _as_downloaded(

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from fractions import Fraction
+from itertools import chain, islice
 
 from autograder.gradebook.model import Grade, Standing, Student
 from autograder.lms.spreadsheets import Value
 
-Term = Iterable[tuple[str, Mapping[str, Grade]]]  # each assignment's name and grades
+Term = Iterable[tuple[str, Iterable[Grade]]]  # each assignment's name and grades, to go through once
 _Rows = Iterator[Sequence[Value]]
 
 
@@ -17,14 +18,14 @@ def scores(term: Term, students: Mapping[str, Student]) -> _Rows:
     """A question's points are before any late penalty."""
     yield "student", "assignment", "question", "points", "max_points", "status"
     for name, grades in term:
-        for student, grade in grades.items():
-            for question in grade.questions:
-                yield student, name, question.name, question.points, question.max_points, question.status.value
+        for grade in grades:
+            for q in grade.questions:
+                yield grade.student, name, q.name, q.points, q.max_points, q.status.value
 
 
 def wide(term: Term, students: Mapping[str, Student]) -> _Rows:
     """Final points, one column an assignment. A cell without points says why, unless nothing was handed in."""
-    columns = {name: {id: _cell(grade) for id, grade in grades.items()} for name, grades in term}
+    columns = {name: {grade.student: _cell(grade) for grade in grades} for name, grades in term}
     yield "student", "last_name", "first_name", "email", *columns
     for id, student in students.items():
         if any(id in column for column in columns.values()):
@@ -34,10 +35,12 @@ def wide(term: Term, students: Mapping[str, Student]) -> _Rows:
 def questions(term: Term, students: Mapping[str, Student]) -> _Rows:
     """`wide` for one assignment: a column for each question too."""
     ((name, grades),) = term
-    names = [question.name for grade in list(grades.values())[:1] for question in grade.questions]
+    rest = iter(grades)
+    first = list(islice(rest, 1))
+    names = [question.name for grade in first for question in grade.questions]
     yield "student", "last_name", "first_name", "email", *(f"{name}/{q}" for q in names), "late_penalty", name
-    for id, grade in grades.items():
-        student = students[id]
+    for grade in chain(first, rest):
+        id, student = grade.student, students[grade.student]
         penalty = None if grade.points is None else grade.penalty
         points = (question.points for question in grade.questions)
         yield id, student.last_name, student.first_name, student.email, *points, penalty, _cell(grade)
@@ -50,8 +53,8 @@ def nbgrader(term: Term, students: Mapping[str, Student]) -> _Rows:
         *("raw_score", "late_submission_penalty", "score", "max_score"),
     )
     for name, grades in term:
-        for id, grade in grades.items():
-            student = students[id]
+        for grade in grades:
+            id, student = grade.student, students[grade.student]
             times = _utc(grade.due), _utc(grade.attempt.submitted_at if grade.attempt else None)
             points: tuple[Value, ...] = (None, None, None)
             if grade.status is Standing.MISSING:

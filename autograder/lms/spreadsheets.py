@@ -46,10 +46,11 @@ def csv_bytes(
             return value
         return number(*value.as_integer_ratio())
 
-    out = io.StringIO()
+    out = io.TextIOWrapper(data := io.BytesIO(), encoding, newline="")
     writer = csv.writer(out, delimiter=separator, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL)
     writer.writerows(map(text, row) for row in rows)
-    return out.getvalue().encode(encoding)
+    out.flush()
+    return data.getvalue()
 
 
 def xlsx_bytes(rows: Rows) -> bytes:

@@ -40,8 +40,9 @@ class Comparison:
 
     def _current(self) -> Iterator[Author]:
         graded = self._graded
-        attempts = {student: grade.attempt for student, grade in graded.grades.items() if grade.attempt}
-        for (student, attempt), files in zip(attempts.items(), graded.files(attempts), strict=True):
+        for (student, grade), files in zip(graded.grades.items(), graded.files(graded.grades), strict=True):
+            if not (attempt := grade.attempt):
+                continue
             if work := graded.read(files):
                 yield Author(student, _own_code(work), team=attempt.group and f"{attempt.group} {attempt.digest}")
             else:

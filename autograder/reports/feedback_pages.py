@@ -81,13 +81,6 @@ class FeedbackPages(Mapping[str, bytes]):
             raise KeyError(student)
         return dict(self.stream([student]))[student]
 
-    def find(self, text: str) -> str:
-        """The id of a student who has a page, from any of their names."""
-        student = self._class.book.students.find(text)
-        if student not in self:
-            raise AutograderError(f"{student} handed in nothing for {self._class.name}, so there is no feedback.")
-        return student
-
     def stream(self, students: Iterable[str] | None = None) -> Iterator[tuple[str, bytes]]:
         """Many pages, in no fixed order. This is quicker than asking for each, since notebooks run side by side."""
         to_run = []
@@ -165,8 +158,12 @@ def _preloading(assignment: Assignment) -> Assignment:
 @dataclass(frozen=True)
 class Feedback:
     folder: Path
-    pages: dict[str, Path]  # by student
+    files: dict[str, str]  # by student, within the folder
     why_not_run: str  # if some pages show code alone because their notebooks could not be run
+
+    @property
+    def pages(self) -> dict[str, Path]:
+        return {student: self.folder / file for student, file in self.files.items()}
 
 
 def feedback(
@@ -181,15 +178,19 @@ def feedback(
 ) -> Feedback:
     """Write `<student>/<name>.html` in `out`, by default the course's feedback/, for everyone or for `students`."""
     path = Path(course, "feedback") if out is None else Path(out)
-    with FeedbackPages(name, course=course, run=run, jobs=jobs) as pages, OutputFolder(path) as folder:
-        chosen = [pages.find(text) for text in ([students] if isinstance(students, str) else students)] or pages
-        files = {student: f"{_folder_name(student)}/{name}.html" for student in chosen}
+    only = None
+    if asked := [students] if isinstance(students, str) else list(students):
+        with Gradebook(course) as book:
+            only = sorted(set(map(book.students.find, asked)))
+    with FeedbackPages(name, course=course, only=only, run=run, jobs=jobs) as pages, OutputFolder(path) as folder:
+        if without := [student for student in only or () if student not in pages]:
+            raise AutograderError(f"{without[0]} handed in nothing for {name}, so there is no feedback.")
+        files = {student: f"{_folder_name(student)}/{name}.html" for student in pages}
         folder.require_free(files.values())
-        written = {}
-        for student, page in pages.stream(files):
-            written[student] = folder.write(files[student], page)
-            progress(len(written), len(files))
-        return Feedback(path, dict(sorted(written.items())), pages.why_not_run)
+        for done, (student, page) in enumerate(pages.stream(files), 1):
+            folder.write(files[student], page)
+            progress(done, len(files))
+        return Feedback(path, files, pages.why_not_run)
 
 
 def _folder_name(student: str) -> str:

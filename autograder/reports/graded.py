@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
+from itertools import tee
 from pathlib import Path
 
 from autograder.course import load_assignment
@@ -22,7 +23,7 @@ class GradedClass:
         with book.database.read():
             self.outline = book.outline(name)
             self.grades = book.grades(name, only)
-            self.students = book.students.all()
+            self.students = book.students.all(only)
 
     @cached_property
     def assignment(self) -> Assignment:
@@ -30,8 +31,8 @@ class GradedClass:
 
     def results(self, students: Iterable[str]) -> Iterator[tuple[Grade, dict[str, QuestionResult]]]:
         """For each student, the questions whose result still stands behind their grade."""
-        grades = [self.grades[student] for student in students]
-        stored = self.book.runs.results(g.attempt.result for g in grades if g.attempt and g.attempt.result)
+        grades, ahead = tee(self.grades[student] for student in students)
+        stored = self.book.runs.results(g.attempt.result for g in ahead if g.attempt and g.attempt.result)
         for grade in grades:
             questions = next(stored).questions if grade.attempt and grade.attempt.result else []
             scored = {question.name for question in grade.questions if question.machine_points is not None}
@@ -39,8 +40,8 @@ class GradedClass:
 
     def files(self, students: Iterable[str]) -> Iterator[Files | None]:
         """For each student, the attempt that counts, or None where there is none that could be taken in."""
-        attempts = [self.grades[student].attempt for student in students]
-        stored = self.book.attempts.submissions(attempt.digest for attempt in attempts if attempt)
+        attempts, ahead = tee(self.grades[student].attempt for student in students)
+        stored = self.book.attempts.submissions(attempt.digest for attempt in ahead if attempt)
         for attempt in attempts:
             submission = next(stored)[1] if attempt else None
             yield submission.files if submission and not submission.problem else None

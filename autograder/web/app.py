@@ -14,8 +14,8 @@ from werkzeug.exceptions import HTTPException, NotFound, RequestEntityTooLarge
 
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
+from autograder.gradebook.briefs import points_so_far
 from autograder.gradebook.links import Access
-from autograder.gradebook.moves import points_so_far
 from autograder.gradebook.stages import Refused
 from autograder.gradebook.times import format_duration, format_time, now, parse_zone
 from autograder.intake.limits import MB

@@ -56,12 +56,14 @@ class Clerk:
         self._lock, self._stopping = threading.Lock(), threading.Event()
         self._engine: Engine | None = None
         self._is_due, self._used_at = False, 0.0
+        self._uploaders: set[str] | None = None  # since the last look; None for anybody
         self.job: Job | None = None
         self.problem = ""  # why uploads are not being graded
 
-    def catch_up(self) -> None:
+    def catch_up(self, uploader: str | None = None) -> None:
         """Grade the uploads that lack a result, and nothing else: regrading is the instructor's decision."""
         with self._lock:
+            self._uploaders = None if uploader is None or self._uploaders is None else self._uploaders | {uploader}
             if not self._is_due:
                 self._is_due = True
                 self._thread.submit(self._catch_up)
@@ -92,9 +94,11 @@ class Clerk:
         if self._stopping.wait(GATHER_SECONDS):
             return
         is_first = not self._used_at
-        self._is_due, self._used_at = False, time.monotonic()
+        with self._lock:
+            self._is_due, self._used_at = False, time.monotonic()
+            uploaders, self._uploaders = None if self.problem else self._uploaders, set()
         try:
-            if students := ungraded(shelf.book, shelf.name, errors_too=is_first):
+            if students := ungraded(shelf.book, shelf.name, uploaders, errors_too=is_first):
                 engine = Engine(shelf.reload(), shelf.course, **self._options)
                 if self._engine is None or self._engine.tests != engine.tests:
                     self._close_engine()

@@ -43,7 +43,7 @@ def take(name: str, files: Files, at: datetime) -> Attempt:
     site().uploading.count(visitor().student)
     attempt = uploads.hand_in(site().book, name, visitor().student, files, at)
     station.previewer.check(attempt)
-    station.clerk.catch_up()
+    station.clerk.catch_up(attempt.student)
     return attempt
 
 

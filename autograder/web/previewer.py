@@ -8,8 +8,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from msgspec.structs import replace
-
 from autograder.course.model import Files
 from autograder.errors import AutograderError
 from autograder.gradebook import uploads
@@ -73,9 +71,8 @@ class Previewer:
         self._pool.shutdown(cancel_futures=True)
 
     def _current(self) -> Grader:
-        # Without what this run does not use, so that editing that leaves the grader warm.
-        assignment = replace(self._shelf.assignment, hidden_tests={}, mistakes=(), alternatives=())
-        if (old := self._grader) and old.assignment != assignment:
+        assignment = self._shelf.assignment
+        if (old := self._grader) and old.assignment is not assignment:
             self._retire(old)
         with self._swapping:
             if self._closed:

@@ -14,6 +14,7 @@ from werkzeug.exceptions import NotFound
 from autograder.course import assignment_names
 from autograder.errors import AutograderError
 from autograder.gradebook import uploads
+from autograder.gradebook.board import Board
 from autograder.gradebook.book import Gradebook
 from autograder.web.clerk import Clerk
 from autograder.web.pace import Pace
@@ -28,6 +29,7 @@ ROUND_SECONDS = 60
 class Station:
     def __init__(self, shelf: Shelf, settings: Settings) -> None:
         self.name, self.shelf = shelf.name, shelf
+        self.board = Board(shelf.book, shelf.name)
         self.previewer = Previewer(shelf, settings)
         self.clerk = Clerk(shelf, settings, self.previewer)
 

@@ -35,5 +35,5 @@ def idle_school(school, monkeypatch):
     """It starts no grader, for tests that would not wait for one."""
     monkeypatch.setattr("autograder.web.previewer.Previewer.warm_up", lambda self: None)
     monkeypatch.setattr("autograder.web.previewer.Previewer.check", lambda self, attempt: None)
-    monkeypatch.setattr("autograder.web.clerk.Clerk.catch_up", lambda self: None)
+    monkeypatch.setattr("autograder.web.clerk.Clerk.catch_up", lambda self, uploader=None: None)
     return school

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, build_opener
 
 from autograder.gradebook import marking
+from autograder.gradebook.board import Board
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.links import link_students
 from autograder.web.client import Server
@@ -97,7 +98,7 @@ def test_many_markers_at_once_mark_each_answer_exactly_once(tmp_path):
 
     def work(marker):
         rng, marked, last = random.Random(marker), [], None
-        while answer := marking.claim_next(book, "lab", "essay", marker, last):
+        while answer := marking.claim_next(board, "essay", marker, last):
             last, seen = answer.student, {"version": answer.version, "digest": answer.grade.answer_digest}
             if rng.random() < 0.8:  # the rest are skipped
                 entered = {"points": Fraction(1), "items": [], "comment": ""}
@@ -107,6 +108,7 @@ def test_many_markers_at_once_mark_each_answer_exactly_once(tmp_path):
 
     with Gradebook(tmp_path, create=True) as book, ThreadPoolExecutor(4) as pool:
         record(book, outline(essay=2, manual=["essay"]), {student: result(essay=student) for student in students})
+        board = Board(book, "lab")
         assert sorted(sum(pool.map(work, "ABCD"), [])) == sorted(students)
 
 

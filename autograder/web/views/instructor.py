@@ -3,6 +3,8 @@
 import shutil
 import statistics
 import tempfile
+from collections import defaultdict
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from werkzeug.exceptions import BadRequest, NotFound
 
 from autograder.errors import AutograderError
 from autograder.gradebook import decisions
+from autograder.gradebook.briefs import is_queued
 from autograder.gradebook.history import read_history
 from autograder.gradebook.regrades import answer_regrade, regrades_of
 from autograder.gradebook.stages import Stage, set_stage
@@ -21,7 +24,7 @@ from autograder.lms.export import export as export_grades
 from autograder.reports.class_report import report_page
 from autograder.reports.feedback_pages import FeedbackPages
 from autograder.web.guard import visitor
-from autograder.web.overview import Overview, is_queued
+from autograder.web.overview import Overview
 from autograder.web.site import site
 from autograder.web.views import common
 from autograder.web.views.common import field, points_field, reported
@@ -43,14 +46,14 @@ def _known_assignment() -> None:
 
 @pages.get("/")
 def home() -> ResponseReturnValue:
-    assignments = [(station, Overview(site().book, station.name)) for station in site().stations()]
+    assignments = [(station, Overview(station.board)) for station in site().stations()]
     return render_template("instructor/home.html", assignments=assignments, students=site().book.students.all())
 
 
 @pages.get("/<name>")
 def assignment(name: str) -> ResponseReturnValue:
     book, station = site().book, site().station(name)
-    overview = Overview(book, name)
+    overview = Overview(station.board)
     policy = overview.scheme.policy
     zone = policy.timezone or book.usual_timezone()
     return render_template(
@@ -112,13 +115,14 @@ def progress(name: str) -> ResponseReturnValue:
 @pages.get("/<name>/export")
 def export(name: str) -> ResponseReturnValue:
     """First says who is left out of the file, and only then gives it."""
-    format, options = request.args.get("format", "scores"), dict[str, Any]()
-    if format in FEEDBACK_FORMATS:
-        with FeedbackPages(name, course=site().course, run="download" in request.args) as feedback:
-            options["pages"] = dict(feedback.stream())
-    options |= {option: True for option in ("scale", "missing_zero") if option in request.args}
-    column = request.args.get("column", "").strip()
-    outcome = export_grades(name, format=format, column=column, course=site().course, **options)
+    format, column = request.args.get("format", "scores"), request.args.get("column", "").strip()
+    options: dict[str, Any] = {option: True for option in ("scale", "missing_zero") if option in request.args}
+    with ExitStack() as stack:
+        if format in FEEDBACK_FORMATS and "download" in request.args:
+            options["pages"] = stack.enter_context(FeedbackPages(name, course=site().course)).stream
+        elif format in FEEDBACK_FORMATS:
+            options["pages"] = defaultdict(bytes)  # who is left out does not depend on them
+        outcome = export_grades(name, format=format, column=column, course=site().course, **options)
     file = f"{name}-{format}.{'zip' if format in FEEDBACK_FORMATS else 'csv'}"
     if "download" in request.args:
         return common.download(file, outcome.data)

@@ -8,14 +8,13 @@ from werkzeug.exceptions import NotFound
 
 from autograder.course.model import Question
 from autograder.errors import AutograderError
-from autograder.gradebook.marking import answers_to, author_of, claim, claim_next, claimed, save_mark
+from autograder.gradebook.marking import answer_of, author_of, claim, claim_next, claimed, save_mark
 from autograder.intake import read_work
 from autograder.intake.model import Work
 from autograder.reports.feedback_view import has_outputs, notebook_views
 from autograder.reports.render import Document, render_markdown
 from autograder.web.excerpt import excerpt
 from autograder.web.guard import visitor
-from autograder.web.overview import Overview, Progress
 from autograder.web.site import site
 from autograder.web.views.common import field, points_field, reported
 
@@ -24,14 +23,20 @@ pages = Blueprint("marking", __name__, url_prefix="/marking")
 
 @pages.get("/")
 def home() -> ResponseReturnValue:
-    found = [(station, Overview(site().book, station.name).marking) for station in site().stations()]
+    found = [(station, station.board.progress().values()) for station in site().stations()]
     return render_template("marking/home.html", assignments=[each for each in found if each[1]])
 
 
 @pages.get("/<name>")
 def question(name: str) -> ResponseReturnValue:
-    context = _context(name)
-    return render_template("marking/question.html", claims=claimed(site().book, name, context["q"]), **context)
+    book, context = site().book, _context(name)
+    return render_template(
+        "marking/question.html",
+        answers=site().station(name).board.answers(context["q"]),
+        claims=claimed(book, name, context["q"]),
+        people=book.students.all() if session.get("names") else None,
+        **context,
+    )
 
 
 @pages.post("/<name>/next")
@@ -100,7 +105,7 @@ def _student(name: str, attempt: int) -> str:
 
 
 def _go_on(name: str, asked: str, after: str | None) -> ResponseReturnValue:
-    if found := claim_next(site().book, name, asked, visitor().name, after):
+    if found := claim_next(site().station(name).board, asked, visitor().name, after):
         return redirect(url_for(".answer", name=name, q=asked, attempt=found.attempt.id), 303)
     flash("Nothing is left for you to mark in this question.", "good")
     return redirect(url_for(".question", name=name, q=asked), 303)
@@ -108,8 +113,8 @@ def _go_on(name: str, asked: str, after: str | None) -> ResponseReturnValue:
 
 def _context(name: str) -> dict[str, Any]:
     book, asked, assignment = site().book, _question(name), site().station(name).shelf.assignment
-    scheme = book.scheme(name)
-    if asked.name not in scheme.questions:
+    scheme, progress = book.scheme(name), site().station(name).board.progress()
+    if asked.name not in scheme.questions or asked.name not in progress:
         raise AutograderError(f"{name} has to be graded before {asked.name} can be marked.")
     prose = (cell.source for each in assignment.templates for cell in each.cells if cell.kind == "markdown")
     document = Document(prose, assignment.files)
@@ -121,8 +126,7 @@ def _context(name: str) -> dict[str, Any]:
         "model_answer": render_markdown(asked.model_answer, None, document) if asked.model_answer else "",
         "max_points": scheme.questions[asked.name].max_points,
         "rubric": list(scheme.rubrics.get(asked.name, {}).values()),
-        "progress": Progress(asked.name, answers_to(book.grades(name), asked.name)),
-        "people": book.students.all() if session.get("names") else None,
+        "progress": progress[asked.name],
     }
 
 
@@ -136,19 +140,18 @@ def _answer_page(name: str, attempt: int, problem: str = "") -> str:
     """After a `problem`, the form keeps what the marker entered."""
     book, student, asked = site().book, _student(name, attempt), _question(name).name
     claim(book, name, asked, [student], visitor().name)
-    context = _context(name)
-    answers = context["progress"].answers
-    place = next((place for place, each in enumerate(answers) if each.student == student), None)
-    if place is None:
+    context, found = _context(name), answer_of(book, name, asked, student)
+    if found is None:
         raise AutograderError("This student's newest work is not graded yet, so it cannot be marked now.")
-    found, last = answers[place], session.get("marked", [])
+    last = session.get("marked", [])
     mark = found.grade.mark.value if found.grade.mark else None
     work = _work(name, found.attempt.digest)
-    other = claimed(book, name, asked).get(student) if found.waits else None
+    other = claimed(book, name, asked).get(student) if found.grade.waits else None
     return render_template(
         "marking/answer.html",
         answer=found,
-        number=place + 1,
+        number=site().station(name).board.number(asked, student),
+        people=book.students.all([student]) if session.get("names") else None,
         excerpt=excerpt(work, asked, site().station(name).shelf.assignment.files),
         has_outputs=has_outputs(work),
         other_marker=other if other != visitor().name else None,

@@ -7,12 +7,11 @@ from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
 
-from autograder.gradebook.model import Grade
+from autograder.gradebook.model import WEB, Grade
 from autograder.gradebook.policy import Policy
 from autograder.gradebook.regrades import MAX_REASON, ask_for_regrade, open_to_regrade, regrades_of
 from autograder.gradebook.stages import Refused, Stage, Window, window
 from autograder.gradebook.times import now
-from autograder.gradebook.uploads import SOURCE
 from autograder.web.guard import visitor
 from autograder.web.handing_in import own_attempt, own_window, preview_for, receipt_for, take
 from autograder.web.site import site
@@ -103,7 +102,7 @@ def receipt(name: str, attempt: int) -> ResponseReturnValue:
         "student/receipt.html",
         name=name,
         receipt=receipt_for(name, theirs, found),
-        is_upload=found.source == SOURCE,
+        is_upload=found.source == WEB,
         discounted=theirs.discounted.get(attempt, ""),
     )
 

@@ -78,7 +78,7 @@ def upgrade() -> None:
         *_required(Boolean, "withdrawn"),
     )
     op.create_index("ix_attempts_student", "attempts", ["student", "assignment"])
-    op.create_index("ix_attempts_assignment", "attempts", ["assignment"])
+    op.create_index("ix_attempts_assignment", "attempts", ["assignment", "student"])
     op.create_table(
         "gradings",
         _id(),
@@ -96,7 +96,9 @@ def upgrade() -> None:
         *_required(Text, "who", "at", "why"),
     )
     op.create_index("ix_changes_student", "changes", ["student", "assignment"])
-    op.create_index("ix_changes_assignment", "changes", ["assignment"])
+    op.create_index("ix_changes_assignment", "changes", ["assignment", "student"])
+    for table, column in (("students", "id"), ("students", "email"), ("aliases", "value")):
+        op.execute(f'CREATE INDEX ix_{table}_{column} ON {table} ({column} COLLATE "NOCASE")')
     op.create_table(
         "links",
         _id(),

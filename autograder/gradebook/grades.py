@@ -1,0 +1,40 @@
+"""A class's grades, in a fraction of the memory that they would take as objects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from msgspec import msgpack
+
+from autograder.gradebook.attempts import attempts_in
+from autograder.gradebook.changes import changes_in, in_force_after
+from autograder.gradebook.final import Scheme
+from autograder.gradebook.model import Grade
+
+
+class Grades(Mapping[str, Grade]):
+    """As they stood when it was made. It keeps the records packed, and computes a grade each time one is asked for."""
+
+    def __init__(self, scheme: Scheme) -> None:
+        self._scheme = scheme
+        self._records: dict[str, bytes] = {}
+
+    def add(self, student: str, attempts: Sequence[tuple[Any, ...]], changes: Sequence[tuple[Any, ...]]) -> None:
+        self._records[student] = msgpack.encode((attempts, changes))
+
+    def __getitem__(self, student: str) -> Grade:
+        attempts, changes = msgpack.decode(self._records[student])
+        return self._scheme.grade(student, attempts_in(attempts), in_force_after(changes_in(changes))[student])
+
+    def __contains__(self, student: object) -> bool:
+        return student in self._records
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._records)
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def __repr__(self) -> str:
+        return f"<Grades of {len(self)} students in {self._scheme.assignment}>"
