@@ -4,7 +4,10 @@
 
 classes  each command on `metrics` at each size. From 500 students on, a rerun takes at most a fifth of the first run,
          and the report no longer than it.
-         No command's memory grows by more than a quarter between the two largest classes, if both have 50 or more.
+         Between the two largest classes, if both have 50 or more: no command's memory grows by more than a quarter,
+         and one for a single student takes at most 1.5 times the CPU time. The exceptions hold something of every
+         student by nature (the report's similarity index, an LMS's table or zip, the groups): their memory,
+         like the others' CPU time, may grow 1.5 times as fast as the class.
          `feedback` does not run the notebooks here; benchmarks.feedback times that.
 torch    two workers with torch loaded stay under 2 GB
 alone    one student is graded no slower than by nbgrader, and `check` is twice as fast as `nbgrader validate`
@@ -19,6 +22,7 @@ from __future__ import annotations
 import argparse
 import shutil
 import timeit
+import zipfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -31,7 +35,7 @@ from benchmarks import rivals
 from benchmarks.measuring import Cost, Table, differences, measure, our_scores, workplace
 from benchmarks.specs import Problem, Spec
 from benchmarks.synthetic import fill_in
-from benchmarks.workloads import Workload, hand_in, make_workload, render, write_nbgrader_course
+from benchmarks.workloads import Workload, hand_in, make_workload, render, write, write_nbgrader_course
 
 FLOATS = 100_000_000 // 8
 # Both sides always make the array, so that only its crossing differs between the questions.
@@ -63,36 +67,74 @@ def grade_class(name: str, students: int, folder: Path, table: Table, *options: 
     return workload, cost
 
 
+def write_lms_files(workload: Workload, size: int) -> None:
+    """The same class and work as Canvas would give them, and a sheet that marks every written answer."""
+    written = [each.name for each in load_assignment(workload.course, workload.name).questions if each.manual]
+    roster = ["Student,ID,SIS Login ID,Section,metrics (1)", "Points Possible,,,,40"]
+    marks = [",".join(["student", *written])]
+    with zipfile.ZipFile(workload.course / "canvas.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for number, each in enumerate(workload.students(size), 100_000):
+            name = str(number).translate(str.maketrans("0123456789", "abcdefghij"))
+            roster.append(f'"{name}, Synthetic",{number},{each.student},A,')
+            marks.append(each.student + ",1" * len(written))
+            for file, content in each.files.items():
+                archive.writestr(f"{name}synthetic_{number}_{number + 500_000}_{file}", content)
+    write(workload.course, {"canvas.csv": "\n".join(roster), "marks.csv": "\n".join(marks)})
+
+
+def class_commands(student: str) -> dict[str, tuple[str, str]]:
+    """In the order to run them. Each concerns "one" student or the "class", or "holds" something of everybody."""
+    return {
+        "export": ("class", "export metrics --out scores.csv"),
+        "feedback": ("class", "feedback metrics --no-run"),
+        "report": ("holds", "report metrics"),
+        "history": ("one", f"history metrics {student}"),
+        "grade --dry-run": ("class", "grade metrics --dry-run"),
+        "grade --student": ("holds", f"grade metrics --student {student}"),  # the folder's listing
+        "feedback --student": ("one", f"feedback metrics --no-run --student {student}"),
+        "override": ("one", f"override metrics {student} 1 -q mcc --reason benchmark"),
+        "extend": ("one", f"extend metrics {student} --by 1d --reason benchmark"),
+        "excuse": ("one", f"excuse metrics {student} --reason benchmark"),
+        "deadline": ("class", "deadline metrics --due 2030-01-01 --timezone UTC"),
+        "group": ("holds", "group metrics"),
+        "roster": ("holds", "roster canvas.csv"),
+        "marks --out": ("holds", "marks metrics --out answers.csv"),
+        "marks --read": ("holds", "marks metrics --read marks.csv"),
+        "grade, a Canvas zip": ("holds", "grade metrics canvas.zip"),
+        "export to Canvas": ("holds", "export metrics --format canvas --out upload.csv"),
+        "export a workbook": ("holds", "export metrics --format wide --out grades.xlsx"),
+        "undo": ("class", "undo metrics"),
+    }
+
+
 def classes(folder: Path, table: Table, sizes: list[int]) -> None:
     costs: dict[int, dict[str, Cost]] = {}
     for size in sizes:
         workload, first = grade_class("metrics", size, folder / str(size), table)
-        scores, run = (
-            our_scores(workload.course, "metrics"),
-            partial(measure, workload.course, "autograder", memory=True),
-        )
+        scores = our_scores(workload.course, "metrics")
+        run = partial(measure, workload.course, "autograder", memory=True)
         table.row(f"grade, {size} students", first)
         rerun = run("grade", "metrics")
         share = rerun.seconds / first.seconds
         table.row("  rerun", rerun, f"{share:.0%} of the first run", met=share <= 1 / 5 if size >= 500 else None)
         table.fail("the rerun graded again", [rerun.output[:200]] * ("(0 run now)" not in rerun.output))
         table.fail("scores that the rerun changed", differences(our_scores(workload.course, "metrics"), scores))
-        costs[size] = {"grade": first, "rerun": rerun}
-        for label, command in {
-            "export": ("export", "metrics", "--out", "scores.csv"),
-            "feedback": ("feedback", "metrics", "--no-run"),
-            "report": ("report", "metrics"),
-            "history": ("history", "metrics", next(workload.students(1)).student),
-        }.items():
-            costs[size][label] = run(*command)
+        costs[size], commands = {"grade": first, "rerun": rerun}, class_commands(next(workload.students(1)).student)
+        write_lms_files(workload, size)
+        for label, (_, command) in commands.items():
+            costs[size][label] = run(*command.split())
             in_time = costs[size][label].seconds <= first.seconds if label == "report" and size >= 500 else None
             table.row(f"  {label}", costs[size][label], met=in_time)
         shutil.rmtree(folder / str(size))
     if len(sizes) > 1 and sizes[-2] >= 50:
         small, large = sizes[-2:]
+        table.row(f"from {small} to {large} students")
         for label, cost in costs[large].items():
-            growth = cost.megabytes / costs[small][label].megabytes
-            table.row(f"memory of {label}", f"{growth:.2f}x", f"from {small} to {large} students", met=growth <= 1.25)
+            kind, linear = commands.get(label, ["class"])[0], 1.5 * large / small
+            memory, most = cost.megabytes / costs[small][label].megabytes, linear if kind == "holds" else 1.25
+            time, longest = cost.cpu_seconds / costs[small][label].cpu_seconds, 1.5 if kind == "one" else linear
+            note = f"CPU time {time:.1f}x (targets {most:g} and {longest:g})"
+            table.row(f"  {label}", f"memory {memory:.2f}x", note, met=memory <= most and time <= longest)
 
 
 def torch(folder: Path, table: Table, students: int) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
 
 from autograder.course.model import Assignment, Files
+from autograder.errors import AutograderError
 from autograder.gradebook.location import gradebook_path, stored_outline
 from autograder.grading.fingerprint import fingerprint
 from autograder.results import Outline, Result
@@ -73,6 +74,7 @@ class Engine:
         self._grader: Grades | None = None
         self._starting = threading.Lock()
         self._exits = ExitStack()
+        self._is_stopped = False
 
     def __enter__(self) -> Self:
         return self
@@ -84,6 +86,17 @@ class Engine:
     def start(self) -> Grades:
         """Returns at once; the grader warms up in the background."""
         with self._starting:
+            self.require_running()
             if self._grader is None:
                 self._grader = self._exits.enter_context(self._make())
             return self._grader
+
+    def stop(self) -> None:
+        """For good, from any thread. Whatever is being graded is cut short."""
+        with self._starting:
+            self._is_stopped = True
+            self.__exit__(None, None, None)
+
+    def require_running(self) -> None:
+        if self._is_stopped:
+            raise AutograderError("Grading was stopped.")

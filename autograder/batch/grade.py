@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autograder.batch.engine import Engine
 from autograder.course import load_assignment, submissions_folder
 from autograder.errors import AutograderError
+from autograder.gradebook.errors import WrongCall
 from autograder.gradebook.location import gradebook_path
+from autograder.gradebook.times import parse_zone
 
 if TYPE_CHECKING:
     from autograder.batch.summary import Summary
@@ -33,23 +35,26 @@ def grade(
     who: str = "",
     reason: str = "",
     cluster: str | None = None,
+    started: Callable[[Engine], object] | None = None,
 ) -> Summary:
     """Take in a folder or an LMS zip, by default the course's `submitted/`, and grade whatever has changed.
 
     `stored` takes in nothing, `fresh` reuses no result, and `dry_run` stores nothing. `timezone` is that of the
     times in a zip, by default the deadline's. `progress(done, total)` is called as submissions finish.
-    `cluster` is the address of a Dask scheduler to grade on.
+    `cluster` is the address of a Dask scheduler to grade on. `started` is given the engine, which any thread may stop.
     """
-    course = Path(course)
+    course, zone = Path(course), parse_zone(timezone).key if timezone else ""
     assignment = load_assignment(course, name)
     source = _source(course, submissions, stored)
     secrets = [source.resolve()] if source else []
     options = {"sandbox": sandbox, "allow_unsealed": allow_unsealed}
     with Engine(assignment, course, jobs=jobs, secrets=secrets, cluster=cluster, **options) as engine:
+        if started:
+            started(engine)
         if fresh or engine.known_outline is None:
             engine.start()  # it warms up while SQLAlchemy loads and the submissions are stored
 
-        from autograder.batch.sources import take_in
+        from autograder.batch.sources import known_among, take_in
         from autograder.batch.summary import Summary
         from autograder.batch.waiting import OpenRun, grade_waiting
         from autograder.gradebook.book import Gradebook
@@ -59,16 +64,15 @@ def grade(
         from autograder.gradebook.rehearsal import rehearsal
 
         with rehearsal(course, name) if dry_run else Gradebook(course, create=True) as book:
-            before = briefs(book.grades(name))
+            asked = [students] if isinstance(students, str) else students
+            before = briefs(book.grades(name, None if asked is None else known_among(book, asked)))
             if source is None and not book.attempts.exist(name):
                 raise AutograderError(f"The gradebook holds no submissions to {name}. {_NAME_THEM}")
             with book.edit(name, [], who=who, why="read from solutions/") as edit:
                 edit.read_rubrics(assignment.questions)
             problems = follow_late_rule(book, course, name)
             run = OpenRun(book, engine, who=who, why=reason)
-            intake = take_in(
-                book, assignment, source, [students] if isinstance(students, str) else students, timezone, run
-            )
+            intake = take_in(book, assignment, source, asked, zone, run)
             if intake.is_empty and (submissions is not None or not book.attempts.exist(name)):
                 problems.append(f"{source} holds no submissions to {name}. {_NAME_THEM}")
             graded = grade_waiting(book, engine, intake.students, fresh=fresh, progress=progress, run=run)
@@ -88,13 +92,11 @@ def _source(course: Path, submissions: str | Path | None, stored: bool) -> Path 
     """None stands for what the gradebook already holds."""
     if submissions is not None:
         if stored:
-            raise AutograderError(
-                f"--stored grades only what the gradebook holds. Leave out either it or {submissions}."
-            )
+            raise WrongCall(f"--stored grades only what the gradebook holds. Leave out either it or {submissions}.")
         if not Path(submissions).exists():
-            raise AutograderError(f"{submissions} does not exist. {_NAME_THEM}")
+            raise WrongCall(f"{submissions} does not exist. {_NAME_THEM}")
         if Path(submissions).samefile(course):
-            raise AutograderError(f"{Path(submissions).resolve()} is the course, not its submissions. {_NAME_THEM}")
+            raise WrongCall(f"{Path(submissions).resolve()} is the course, not its submissions. {_NAME_THEM}")
         return Path(submissions)
     if not stored and (folder := submissions_folder(course)).is_dir():
         return folder

@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from autograder.errors import AutograderError
+from autograder.gradebook.errors import WrongCall
 
 _INSTALL_ALL = 'Install everything that an instructor needs with `pip install ".[all]"` in the autograder checkout.'
 
@@ -48,6 +49,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except WrongCall as error:
+            raise click.UsageError(str(error)) from error
         except AutograderError as error:
             raise click.ClickException(str(error)) from error
         except ModuleNotFoundError as error:

@@ -6,7 +6,7 @@ from autograder.cli._grades import say, who_option
 
 
 @click.command(name="import")
-@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @who_option
 def command(file: Path | None, who: str) -> None:
     """Bring in students, due dates, extensions, marks and comments from nbgrader's gradebook.db."""

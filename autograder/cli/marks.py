@@ -9,7 +9,9 @@ from autograder.cli._grades import reason_option, say, who_option
 @click.command()
 @click.argument("name")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write the sheet here: .csv or .xlsx.")
-@click.option("--read", type=click.Path(dir_okay=False, path_type=Path), help="Store the marks in this sheet.")
+@click.option(
+    "--read", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Store the marks in this sheet."
+)
 @reason_option
 @who_option
 def command(name: str, out: Path | None, read: Path | None, reason: str, who: str) -> None:

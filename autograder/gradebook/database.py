@@ -7,22 +7,24 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, ColumnElement, Connection, Select, Table, create_engine, event, func, select
+from sqlalchemy import URL, ColumnElement, Connection, Select, Table, create_engine, func, select
 from sqlalchemy.exc import DBAPIError
 
 from autograder.errors import AutograderError
 from autograder.gradebook import schema
+from autograder.gradebook.location import address
 
 T = TypeVar("T")
 Q = TypeVar("Q", bound="Select[*tuple[Any, ...]]")
 
 PATIENCE = 60  # seconds to wait for another writer
 _NO_SPACE = "Nothing that was saved before is lost. Free some space and run the command again."
-_NO_ACCESS = "Only its owner can use it, and its folder must be writable."
+_NO_ACCESS = "Only its owner can use it, and to change it both it and its folder must be writable."
 _RESTORE = "Restore it from a backup, or move it away to start a new one."
 _FAULTS = {
     sqlite3.SQLITE_FULL: f"cannot grow, because the disk is full. {_NO_SPACE}",
@@ -43,8 +45,7 @@ class Database:
         create_private(path)
         self._open = threading.local()
         url = URL.create("sqlite", database=str(path))
-        self.engine = create_engine(url, connect_args={"timeout": PATIENCE, "isolation_level": None}, max_overflow=-1)
-        event.listen(self.engine, "connect", _configure)
+        self.engine = create_engine(url, creator=partial(_connect, address(path)), max_overflow=-1)
         try:
             self._make_current()
         except BaseException:
@@ -128,9 +129,15 @@ class Database:
                 connection.exec_driver_sql("INSERT INTO alembic_version VALUES (?)", (schema.REVISION,))
 
 
-def _configure(connection: sqlite3.Connection, _: object) -> None:
-    connection.execute("PRAGMA foreign_keys = ON")
-    connection.execute("PRAGMA synchronous = FULL")
+def _connect(where: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(where, PATIENCE, isolation_level=None, check_same_thread=False, uri=True)
+    try:
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA synchronous = FULL")
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
 
 
 def create_private(path: Path) -> None:

@@ -17,14 +17,13 @@ from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.briefs import briefs
 from autograder.gradebook.editing import Edit
+from autograder.gradebook.errors import WrongCall
 from autograder.gradebook.location import gradebook_path
 from autograder.gradebook.model import Grade, Kind, Run
 from autograder.gradebook.moves import Move, moves
+from autograder.gradebook.numbers import Number, parse_points
 from autograder.gradebook.policy import Extension, Policy
 from autograder.gradebook.times import format_time, parse_duration, parse_time, parse_zone
-from autograder.results import exact
-
-Number = float | str | Fraction
 
 
 class Outcome(Struct, frozen=True):
@@ -66,17 +65,17 @@ def override(
     """
     given = [value is not None for value in (points, penalty, attempt)]
     if clear and any(given):
-        raise AutograderError("--clear withdraws an override, so it takes no new value.")
+        raise WrongCall("--clear withdraws an override, so it takes no new value.")
     if not (clear or any(given) or comment is not None):
-        raise AutograderError("Say what to change: points, --penalty, --attempt, --comment or --clear.")
+        raise WrongCall("Say what to change: points, --penalty, --attempt, --comment or --clear.")
 
     def change(edit: Edit, student: str) -> None:
         if question and not edit.value(student, Kind.OVERRIDE, question):
             edit.question(student, question)  # a slip in its name must not pass as "nothing to clear"
         if clear or points is not None:
-            edit.override(student, _number(points), question, above_max=above_max)
+            edit.override(student, parse_points(points), question, above_max=above_max)
         if penalty is not None or (clear and not question):
-            edit.penalty(student, _number(penalty))
+            edit.penalty(student, parse_points(penalty))
         if attempt is not None or (clear and not question):
             edit.choose(student, attempt)
         if comment is not None:
@@ -100,9 +99,9 @@ def extend(
 ) -> Outcome:
     """Give one student more time or more attempts. New time replaces what they were given before."""
     if clear == any(value is not None for value in (by, until, attempts)) or (by is not None and until is not None):
-        raise AutograderError("Give --by or --until, or --attempts; or --clear alone.")
+        raise WrongCall("Give --by or --until, or --attempts; or --clear alone.")
     if attempts is not None and attempts < 0:
-        raise AutograderError(f"{attempts} is not a number of extra attempts.")
+        raise WrongCall(f"{attempts} is not a number of extra attempts.")
 
     def change(edit: Edit, student: str) -> None:
         extension: Extension = (None if clear else edit.value(student, Kind.EXTENSION)) or Extension()
@@ -211,7 +210,7 @@ def _decide(
     new: bool = False,
 ) -> Outcome:
     if not why.strip():
-        raise AutograderError("A change to a grade needs a reason.")
+        raise WrongCall("A change to a grade needs a reason.")
     with open_for(course, name) as book, book.database.write():
         if new and not book.students.matches(text):
             book.students.add_missing([text])
@@ -222,27 +221,20 @@ def _decide(
         return Outcome(before, book.grade(name, student), book.policy(name, student), bool(edit.entries))
 
 
-def _number(value: Number | None) -> Fraction | None:
-    try:
-        return None if value is None else exact(value)
-    except (ValueError, ZeroDivisionError):
-        raise AutograderError(f"{value!r} is not a number. Write it like 7 or 7.5.") from None
-
-
 def _percent(value: Number) -> Fraction:
-    percent = _number(str(value).strip().removesuffix("%"))
+    percent = parse_points(str(value).strip().removesuffix("%"))
     if percent is None or not 0 <= percent <= 100:
-        raise AutograderError(f"{value} is not a percentage from 0 to 100.")
+        raise WrongCall(f"{value} is not a percentage from 0 to 100.")
     return percent
 
 
 def _limit(value: int | str) -> int:
     if not str(value).isdecimal() or int(value) < 1:
-        raise AutograderError(f"{value!r} is not a limit on attempts. Give a whole number from 1, or none.")
+        raise WrongCall(f"{value!r} is not a limit on attempts. Give a whole number from 1, or none.")
     return int(value)
 
 
 def _one_of(value: str, *allowed: str) -> str:
     if value not in allowed:
-        raise AutograderError(f"{value!r} is neither {' nor '.join(allowed)}.")
+        raise WrongCall(f"{value!r} is neither {' nor '.join(allowed)}.")
     return value

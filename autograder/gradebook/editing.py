@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from autograder.course.model import Question
 from autograder.errors import AutograderError
 from autograder.gradebook.changes import Entry, InForce, value_of
+from autograder.gradebook.errors import WrongCall
 from autograder.gradebook.model import Attempt, Grade, Item, Kind, Points, QuestionGrade
 from autograder.gradebook.policy import Extension, Policy
 from autograder.gradebook.rubrics import merged
@@ -63,7 +64,7 @@ class Edit:
         if unknown := set(items) - set(self.scheme.rubrics.get(question, ())):
             raise AutograderError(f"The rubric of {question} has no item {min(unknown)}.")
         if points is not None and not items:
-            _check_range(points, seen.max_points, question, "For extra credit, use `autograder override --above-max`.")
+            _check_range(points, seen.max_points, question, "Extra credit takes an instructor's override.")
         return self.record(
             student, Kind.MARK, question, Points(points or Fraction(), items, seen.max_points, seen.answer_digest)
         )
@@ -79,7 +80,7 @@ class Edit:
             attempt = self.grade(student).attempt
             maximum, answer, machine = self.scheme.max_points, attempt.digest if attempt else "", None
         if points < 0 or not above_max:
-            _check_range(points, maximum, question or self._assignment, "For extra credit, add --above-max.")
+            _check_range(points, maximum, question or self._assignment, "For extra credit, use --above-max.")
         return self.record(student, Kind.OVERRIDE, question, Points(points, (), maximum, answer, machine))
 
     def penalty(self, student: str, points: Fraction | None) -> bool:
@@ -178,6 +179,6 @@ class Edit:
 def _check_range(points: Fraction, maximum: Fraction, what: str, way_on: str) -> None:
     if not 0 <= points <= maximum:
         advice = f" {way_on}" if way_on and points > 0 else ""
-        raise AutograderError(
+        raise (WrongCall if points < 0 else AutograderError)(
             f"{format_points(points)} is not between 0 and {format_points(maximum)}, the maximum for {what}.{advice}"
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -12,6 +13,8 @@ from autograder.gradebook.changes import changes_in, in_force_after
 from autograder.gradebook.final import Scheme
 from autograder.gradebook.model import Grade
 
+_RAW = -12  # no header, and a window of 4 kB, which is quick to set up
+
 
 class Grades(Mapping[str, Grade]):
     """As they stood when it was made. It keeps the records packed, and computes a grade each time one is asked for."""
@@ -19,12 +22,17 @@ class Grades(Mapping[str, Grade]):
     def __init__(self, scheme: Scheme) -> None:
         self._scheme = scheme
         self._records: dict[str, bytes] = {}
+        self._sample = b""  # the records of the first to hand in, which the others' mostly repeat
 
     def add(self, student: str, attempts: Sequence[tuple[Any, ...]], changes: Sequence[tuple[Any, ...]]) -> None:
-        self._records[student] = msgpack.encode((attempts, changes))
+        records = msgpack.encode((attempts, changes))
+        if not self._sample and attempts:
+            self._sample = records
+        packer = zlib.compressobj(1, wbits=_RAW, memLevel=3, zdict=self._sample)
+        self._records[student] = packer.compress(records) + packer.flush()
 
     def __getitem__(self, student: str) -> Grade:
-        attempts, changes = msgpack.decode(self._records[student])
+        attempts, changes = msgpack.decode(zlib.decompressobj(_RAW, self._sample).decompress(self._records[student]))
         return self._scheme.grade(student, attempts_in(attempts), in_force_after(changes_in(changes))[student])
 
     def __contains__(self, student: object) -> bool:

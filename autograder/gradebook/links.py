@@ -11,9 +11,9 @@ from enum import StrEnum
 from msgspec import Struct
 from sqlalchemy import select
 
-from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.database import in_chunks
+from autograder.gradebook.errors import WrongCall
 from autograder.gradebook.model import Student
 from autograder.gradebook.schema import links
 from autograder.gradebook.times import now
@@ -55,7 +55,7 @@ def link_staff(book: Gradebook, name: str, access: Access, *, who: str) -> str:
     """A token for a marker or an instructor, in place of any that this name had."""
     name, token = " ".join(name.split()), _new_token()
     if not 0 < len(name) <= MAX_NAME:
-        raise AutograderError(f"Give a name of at most {MAX_NAME} characters. Their marks are put down to it.")
+        raise WrongCall(f"Give a name of at most {MAX_NAME} characters. Their marks are put down to it.")
     with book.database.write() as connection:
         connection.execute(links.update().where(links.c.name == name).values(revoked=True))
         connection.execute(links.insert(), _row(token, access, name, None, who))

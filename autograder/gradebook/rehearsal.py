@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from autograder.gradebook import schema
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.location import gradebook_path
+from autograder.gradebook.location import address, gradebook_path
 
 _OURS = "WHERE assignment = :assignment"
 _REHEARSED = {
@@ -28,7 +28,7 @@ def rehearsal(course: str | Path, assignment: str) -> Iterator[Gradebook]:
     with TemporaryDirectory(prefix="autograder-") as folder, Gradebook(folder, create=True) as copy:
         if original.exists():
             with Gradebook(course), copy.database.connect() as connection:
-                connection.exec_driver_sql("ATTACH ? AS original", (str(original),))
+                connection.exec_driver_sql("ATTACH ? AS original", (address(original),))
                 connection.exec_driver_sql("BEGIN")
                 for table in schema.metadata.sorted_tables:
                     if table in _REHEARSED:

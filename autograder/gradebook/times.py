@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from autograder.errors import AutograderError
+from autograder.gradebook.errors import WrongCall
 
 _UNITS = {"w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1}
 _AMOUNT = r"(\d{1,6}(?:\.\d+)?)\s*(w(?:eeks?)?|d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)\s*"
@@ -20,14 +21,14 @@ def parse_zone(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise AutograderError(f"{name!r} is not a time zone. Use a name such as America/New_York or UTC.") from None
+        raise WrongCall(f"{name!r} is not a time zone. Use a name such as America/New_York or UTC.") from None
 
 
 def parse_time(value: str | date, zone: str) -> datetime:
     """A time without an offset is read in `zone`. A date alone means the end of that day."""
     moment = value if isinstance(value, datetime) else _parse_iso(str(value).strip())
     if not 1970 < moment.year < 3000:
-        raise AutograderError(f"The year in {value} must be a slip.")
+        raise WrongCall(f"The year in {value} must be a slip.")
     if moment.tzinfo is None:
         if not zone:
             raise AutograderError(
@@ -36,7 +37,7 @@ def parse_time(value: str | date, zone: str) -> datetime:
             )
         moment = moment.replace(tzinfo=parse_zone(zone))
         if moment.utcoffset() != moment.replace(fold=1 - moment.fold).utcoffset():
-            raise AutograderError(f"The clocks change at {value} in {zone}. Add an offset, such as {moment:%z}.")
+            raise WrongCall(f"The clocks change at {value} in {zone}. Add an offset, such as {moment:%z}.")
     return moment.astimezone(UTC)
 
 
@@ -44,7 +45,7 @@ def _parse_iso(text: str) -> datetime:
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
-        raise AutograderError(f"{text!r} is not a time. Write it as 2026-10-05 23:59, with the year first.") from None
+        raise WrongCall(f"{text!r} is not a time. Write it as 2026-10-05 23:59, with the year first.") from None
     return datetime.combine(moment, time(23, 59, 59)) if len(text) <= len("2026-10-05") else moment
 
 
@@ -54,9 +55,9 @@ def parse_duration(value: str | timedelta) -> timedelta:
     elif re.fullmatch(f"0|({_AMOUNT}){{1,5}}", text := str(value).strip().lower()):
         duration = timedelta(seconds=sum(float(size) * _UNITS[unit[0]] for size, unit in re.findall(_AMOUNT, text)))
     else:
-        raise AutograderError(f"{value!r} is not a length of time. Write it as 15m, 36h, 2d or 1d12h.")
+        raise WrongCall(f"{value!r} is not a length of time. Write it as 15m, 36h, 2d or 1d12h.")
     if not timedelta() <= duration <= timedelta(days=3650):
-        raise AutograderError(f"{value} is not between nothing and ten years.")
+        raise WrongCall(f"{value} is not between nothing and ten years.")
     return duration
 
 

@@ -25,7 +25,7 @@ def parse_class_list(data: bytes, name: str, id_column: str = "") -> ClassList:
         columns, identities, wanted = {**COLUMNS, "id": [id_column]}, {"id"}, f"the column {id_column}"
     else:
         columns, identities = COLUMNS, {*HANDLES, "student"}
-        wanted = "an ID, Username, Student ID or Email column (`roster --id-column` names another)"
+        wanted = "an ID, Username, Student ID or Email column (`autograder roster --id-column` names another)"
     table = parse_table(data, name, columns, lambda found: not identities.isdisjoint(found), wanted)
     layout = next(layout for layout in LAYOUTS if layout.recognises(table))
     people = _distinct(layout.people(table), table)

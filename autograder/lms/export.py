@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from fractions import Fraction
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,13 +11,14 @@ from autograder.errors import AutograderError
 from autograder.files import write_file
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.database import in_chunks
+from autograder.gradebook.errors import WrongCall
 from autograder.gradebook.model import Grade
+from autograder.gradebook.numbers import Number, parse_points
 from autograder.lms import FEEDBACK_FORMATS, FORMATS, UPLOAD_FORMATS, sheets
 from autograder.lms.feedback import Pages, feedback_zip
 from autograder.lms.sending import WITHHELD, Export, caveats, withheld
 from autograder.lms.spreadsheets import csv_bytes, sheet_suffix, xlsx_bytes
 from autograder.lms.uploads import upload
-from autograder.results import exact
 
 
 def export(
@@ -29,7 +29,7 @@ def export(
     template: str | Path | None = None,
     column: str = "",
     scale: bool = False,
-    out_of: float | str | Fraction | None = None,
+    out_of: Number | None = None,
     missing_zero: bool = False,
     pages: Pages | None = None,
     course: str | Path = ".",
@@ -42,17 +42,17 @@ def export(
     workbook = sheet_suffix(out) == ".xlsx" if format in sheets.SHEETS else str(out).lower().endswith(".xlsx")
     source = Path(template) if template else None
     if format not in FORMATS:
-        raise AutograderError(f"There is no format {format!r}. The formats are {', '.join(FORMATS)}.")
+        raise WrongCall(f"There is no format {format!r}. The formats are {', '.join(FORMATS)}.")
     if workbook and format not in sheets.SHEETS:
-        raise AutograderError(f"The format {format} cannot be a workbook. Give --out another ending than .xlsx.")
+        raise WrongCall(f"The format {format} cannot be a workbook. Give --out another ending than .xlsx.")
     if format not in UPLOAD_FORMATS and (column or scale or missing_zero or out_of is not None):
-        raise AutograderError(f"--column, --scale, --out-of and --missing-zero are for an LMS's grades, not {format}.")
+        raise WrongCall(f"--column, --scale, --out-of and --missing-zero are for an LMS's grades, not {format}.")
     with Gradebook(course) as book, book.database.read():
         if format in sheets.SHEETS:
             outcome = _sheet(book, name, format, workbook)
         elif format in FEEDBACK_FORMATS:
             if pages is None:
-                raise AutograderError(f"{format} needs the pages: pass pages=FeedbackPages(name, course=course).")
+                raise WrongCall(f"{format} needs the pages: pass pages=FeedbackPages(name, course=course).")
             outcome = feedback_zip(book, _one(book, name), format.removesuffix("-feedback"), pages, source)
         else:
             outcome = upload(
@@ -62,7 +62,7 @@ def export(
                 template=source,
                 column=column,
                 scale=scale,
-                out_of=None if out_of is None else exact(out_of),
+                out_of=parse_points(out_of),
                 missing_zero=missing_zero,
             )
     if out:
@@ -103,5 +103,5 @@ def _one(book: Gradebook, name: str | None) -> str:
     if name:
         return name
     if len(names := _graded(book)) > 1:
-        raise AutograderError(f"An LMS takes one assignment at a time. Name one of {', '.join(names)}.")
+        raise WrongCall(f"An LMS takes one assignment at a time. Name one of {', '.join(names)}.")
     return names[0]

@@ -159,7 +159,7 @@ def _refuse_contradictions(
 
 
 def _keep(kept: Kept, file: KeptList, listed: ClassList, ids: list[str], assignment: str, outcome: Roster) -> None:
-    if not listed.table.encoding.lower().startswith(("utf", "ascii")):
+    if not (file.data.isascii() or listed.table.encoding.lower().startswith("utf")):
         outcome.notes.append(
             f"{file.name} was read as {listed.table.encoding}. If names look wrong, save it as CSV UTF-8."
         )

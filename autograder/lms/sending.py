@@ -86,7 +86,7 @@ def caveats(grades: Iterable[Grade]) -> list[str]:
         f"{name}: {caveat} for {', '.join(students)}."
         for caveat, affected in (
             ("no time of submission is known, so no late penalty was applied,", (g for g in grades if g.time_unknown)),
-            ("`history` shows a flag to look at", (grade for grade in grades if grade.flags)),
+            ("the history shows a flag to look at", (grade for grade in grades if grade.flags)),
         )
         for name, students in _by_assignment(affected).items()
     ]

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from autograder.errors import AutograderError
+from autograder.gradebook.errors import WrongCall
 from autograder.results import format_points
 
 Value = str | Fraction | int | None
@@ -78,5 +79,5 @@ def sheet_suffix(out: str | Path | None) -> str:
     """The kind of table to write to `out`: .xlsx or .csv."""
     suffix = Path(out or "").suffix.lower()
     if suffix in (".xls", ".xlsm", ".ods", ".numbers", ".tsv"):
-        raise AutograderError(f"{out}: autograder does not write {suffix} files. End the name in .csv or .xlsx.")
+        raise WrongCall(f"{out}: autograder does not write {suffix} files. End the name in .csv or .xlsx.")
     return ".xlsx" if suffix == ".xlsx" else ".csv"

@@ -1,6 +1,7 @@
 """A class's code for the similarity search, and its pairs for the page."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from markupsafe import Markup
@@ -21,9 +22,9 @@ class Comparison:
     def __init__(self, graded: GradedClass, earlier: Iterable[Path]) -> None:
         self._graded = graded
         self.unread: list[str] = []
-        authors = [*(author for folder in earlier for author in self._earlier(folder)), *self._current()]
-        self.index = SimilarityIndex(sorted(authors, key=lambda author: author.earlier), _given_code(graded.assignment))
-        self.earlier = sum(author.earlier for author in authors)
+        past = [author for folder in earlier for author in self._earlier(folder)]  # first, since it may refuse
+        self.index = SimilarityIndex(chain(self._current(), past), _given_code(graded.assignment))
+        self.earlier = len(past)
         self.pairs = self.index.pairs()
 
     def listing(self, author: Author, other: Author) -> tuple[int, Markup]:

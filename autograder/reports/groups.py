@@ -8,9 +8,11 @@ from pathlib import Path
 
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
+from autograder.gradebook.errors import WrongCall
 from autograder.gradebook.model import Grade, Kind, Standing
+from autograder.gradebook.numbers import Number, parse_points
 from autograder.reports.graded import GradedClass
-from autograder.results import CheckResult, QuestionResult, Status, exact
+from autograder.results import CheckResult, QuestionResult, Status
 
 WRONG = (Status.FAILED, Status.ERROR, Status.TIMEOUT)
 
@@ -85,7 +87,7 @@ def group(
     group_id: str,
     *,
     course: str | Path = ".",
-    points: float | str | Fraction | None = None,
+    points: Number | None = None,
     comment: str = "",
     clear: bool = False,
     reason: str = "",
@@ -95,11 +97,10 @@ def group(
 ) -> GroupChange:
     """Give a group points or a comment, or `clear` both. With a `hint`, add its code to mistakes/, named `mistake`."""
     if points is not None and not reason.strip():
-        raise AutograderError("Changing a group's points needs a reason, for the history. Add --reason.")
-    try:
-        given = None if points is None else exact(points)
-    except ValueError:
-        raise AutograderError(f"{points!r} is not a number of points. Write it as 2 or 1.5.") from None
+        raise WrongCall("Changing a group's points needs a reason, for the history. Add --reason.")
+    if clear and (comment or points is not None):
+        raise WrongCall("--clear withdraws the group's points and comment, so it takes no new ones.")
+    given = parse_points(points)
     with Gradebook(course) as book:
         graded = GradedClass(book, name, course)
         found = next((each for each in groups_of(graded) if each.id == group_id), None)

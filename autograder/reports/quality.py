@@ -1,5 +1,6 @@
 """How hard each question was, how well it told students apart, and which checks look wrong."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -48,24 +49,23 @@ class Quality:
 class Tally:
     def __init__(self, outline: Outline) -> None:
         self._outline = outline
-        self._points: list[list[float]] = []
-        self._unanswered: list[list[bool]] = []
-        self._checks: dict[str, list[tuple[int, bool, float]]] = defaultdict(list)  # student, passed, points
+        self._students = 0
+        self._points, self._unanswered = array("d"), array("b")  # a row for each student
+        self._checks: dict[str, array[float]] = defaultdict(lambda: array("d"))  # rows of student, passed, points
 
     def add(self, grade: Grade, results: Iterable[QuestionResult]) -> None:
         if all(question.points is None for question in grade.questions):
             return
         for check in (check for result in results for check in result.checks):
             if check.status is Status.PASSED or check.status in WRONG:
-                self._checks[check.id].append(
-                    (len(self._points), check.status is Status.PASSED, float(check.points or 0))
-                )
-        self._points.append([np.nan if q.points is None else float(q.points) for q in grade.questions])
-        self._unanswered.append([q.status is Status.UNANSWERED for q in grade.questions])
+                self._checks[check.id].extend((self._students, check.status is Status.PASSED, float(check.points or 0)))
+        self._points.extend(np.nan if q.points is None else float(q.points) for q in grade.questions)
+        self._unanswered.extend(q.status is Status.UNANSWERED for q in grade.questions)
+        self._students += 1
 
     def quality(self) -> Quality:
         outlines = self._outline.questions
-        points = np.array(self._points, dtype=np.float64).reshape(len(self._points), len(outlines))
+        points = np.array(self._points, dtype=np.float64).reshape(self._students, len(outlines))
         counted = np.isnan(points).sum(axis=0) <= MOST_UNSCORED * len(points)
         complete = ~np.isnan(points[:, counted]).any(axis=1)
         scores = points[complete][:, counted]
@@ -97,9 +97,9 @@ class Tally:
         for question in self._outline.questions:
             for check in question.checks:
                 if tries := self._checks.get(check.id):
-                    students, passed, earned = map(np.array, zip(*tries, strict=True))
-                    found = reversal(passed, totals[students] - earned)
+                    students, passed, earned = np.array(tries).reshape(-1, 3).T
+                    found = reversal(passed > 0, totals[students.astype(int)] - earned)
                     if found or not passed.any():
                         yield DoubtfulCheck(
-                            question.name, check.id, check.description, int(passed.sum()), len(tries), found
+                            question.name, check.id, check.description, int(passed.sum()), len(passed), found
                         )

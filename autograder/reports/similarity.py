@@ -1,7 +1,9 @@
 """Pairs of submissions that share unusual code. This is evidence for a person to read, and never changes a grade."""
 
+import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from heapq import nlargest
 
 import numpy as np
@@ -36,7 +38,8 @@ class SimilarityIndex:
 
     def __init__(self, authors: Iterable[Author], template: str = "") -> None:
         given = grams(template).hashes
-        self.authors: list[Author] = []
+        self.authors: list[Author] = []  # without their code, which is kept packed
+        self._code: list[bytes] = []
         self._prints: list[Hashes] = []
         teams: set[str] = set()
         for author in authors:
@@ -44,26 +47,31 @@ class SimilarityIndex:
                 continue
             teams |= {author.team} - {""}
             found = grams(author.code[:MAX_CODE])
-            self.authors.append(author)
+            self.authors.append(replace(author, code=""))
+            self._code.append(zlib.compress(author.code.encode(errors="surrogatepass")))
             self._prints.append(np.setdiff1d(found.hashes[found.winnowed], given))
         self.most_sharers = min(max(len(self.authors) // 5, 3), MOST_SHARERS)
-        everything = np.concatenate([np.empty(0, np.uint64), *self._prints])
-        owners = np.repeat(np.arange(len(self.authors)), [len(prints) for prints in self._prints])
-        self._owners = owners[np.argsort(everything, kind="stable")]
-        self._hashes, self._counts = np.unique(everything, return_counts=True)
+        common = _common(self._prints, self.most_sharers)
+        self._ordinary = np.union1d(given, common)
+        for number, prints in enumerate(self._prints):  # most are common, so the index is small without them
+            self._prints[number] = prints[np.searchsorted(common, prints) == np.searchsorted(common, prints, "right")]
+        rare = _joined(self._prints)
+        owners = np.repeat(np.arange(len(self.authors), dtype=np.int32), [len(prints) for prints in self._prints])
+        self._owners = owners[np.argsort(rare, kind="stable")]
+        self._hashes, self._counts = np.unique(rare, return_counts=True)
         self._first = np.cumsum(self._counts) - self._counts
-        self._weights = np.where(self._counts <= self.most_sharers, 1 / np.sqrt(np.maximum(self._counts - 1, 1)), 0)
+        self._weights = 1 / np.sqrt(np.maximum(self._counts - 1, 1))
         self._totals = np.bincount(self._owners, np.repeat(self._weights, self._counts), len(self.authors))
-        self._ordinary = np.union1d(given, self._hashes[self._weights == 0])
 
     def pairs(self) -> list[Pair]:
         """The strongest evidence first: all of three lines is less than most of a hundred."""
         found: dict[tuple[int, int], Pair] = {}
+        whole = cache(self._with_code)
         for number, author in enumerate(self.authors):
             if not author.earlier:
                 for share, count, other in nlargest(PARTNERS, self._partners(number)):
                     low, high = sorted((number, other))
-                    found[low, high] = Pair(self.authors[low], self.authors[high], share, count)
+                    found[low, high] = Pair(whole(low), whole(high), share, count)
         return sorted(found.values(), key=lambda pair: -pair.share * pair.fingerprints**0.5)
 
     def matched_lines(self, author: Author, other: Author) -> set[int]:
@@ -75,9 +83,11 @@ class SimilarityIndex:
         firsts, lasts = (np.searchsorted(line_ends, at[shared], side="right") for at in (own.starts, own.ends - 1))
         return {line for first, last in zip(firsts, lasts, strict=True) for line in range(first, last + 1)}
 
+    def _with_code(self, number: int) -> Author:
+        return replace(self.authors[number], code=zlib.decompress(self._code[number]).decode(errors="surrogatepass"))
+
     def _partners(self, number: int) -> Iterator[tuple[float, int, int]]:
         rows = np.searchsorted(self._hashes, self._prints[number])
-        rows = rows[self._weights[rows] > 0]
         lengths = self._counts[rows]
         postings = np.repeat(self._first[rows] - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
         others, which, counts = np.unique(self._owners[postings], return_inverse=True, return_counts=True)
@@ -85,3 +95,16 @@ class SimilarityIndex:
         shares = shared / np.minimum(self._totals[others], self._totals[number])
         alike = (others != number) & (counts >= MIN_FINGERPRINTS) & (shares >= MIN_SHARE)
         return zip(shares[alike].tolist(), counts[alike].tolist(), others[alike].tolist(), strict=True)
+
+
+def _joined(prints: list[Hashes]) -> Hashes:
+    return np.concatenate([np.empty(0, np.uint64), *prints])
+
+
+def _common(prints: list[Hashes], most: int) -> Hashes:
+    """Those that occur more than `most` times, sorted."""
+    ordered = _joined(prints)
+    ordered.sort()
+    is_common = ordered[most:] == ordered[:-most]
+    is_common[1:] &= ordered[1:-most] != ordered[: -most - 1]  # only the first of each
+    return np.compress(is_common, ordered[:-most])

@@ -28,6 +28,7 @@ from autograder.web.settings import MAX_FORM
 from autograder.web.site import Site
 from autograder.web.views import api, door, instructor, marking, people, student
 from autograder.web.wire import HIDDEN_REMAIN
+from autograder.web.wording import for_the_web
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
@@ -71,6 +72,7 @@ def create_app(site: Site) -> Flask:
     jinja.undefined, jinja.trim_blocks, jinja.lstrip_blocks = StrictUndefined, True, True
     jinja.filters.update(points=format_points, time=format_time, duration=format_duration, relative=_relative)
     jinja.filters.update(when=_when, markdown=render_markdown, inline=render_inline, code=render_code)
+    jinja.filters.update(for_the_web=for_the_web)
     jinja.globals.update(course=site.course.name, settings=site.settings, HIDDEN_REMAIN=HIDDEN_REMAIN)
     jinja.globals.update(plots=plots, points_so_far=points_so_far)
     return app
@@ -115,8 +117,10 @@ def _http_error(error: HTTPException) -> Response:
 
 
 def _our_error(error: AutograderError) -> Response:
-    if isinstance(error, Refused) or (visitor() and visitor().access is not Access.STUDENT):
+    if isinstance(error, Refused):
         return _error_page(409, "That cannot be done", str(error))
+    if visitor() and visitor().access is not Access.STUDENT:
+        return _error_page(409, "That cannot be done", for_the_web(str(error)))
     log.error("%s: %s", request.path, error)  # it may quote a solution
     return _error_page(503, "Something is wrong on our side", "Nothing was saved. Try again, or tell your instructor.")
 

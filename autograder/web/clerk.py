@@ -6,7 +6,7 @@ import logging
 import shutil
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from autograder.batch.grade import grade
 from autograder.batch.summary import Summary
 from autograder.batch.waiting import grade_waiting
 from autograder.errors import AutograderError
+from autograder.gradebook.model import Run
 from autograder.gradebook.nbgrader_import import follow_late_rule
 from autograder.gradebook.uploads import ungraded
 from autograder.web.previewer import Previewer
@@ -23,7 +24,6 @@ from autograder.web.settings import Settings
 from autograder.web.shelf import Shelf
 
 GATHER_SECONDS = 0.5  # so that a rush of uploads is graded in batches
-GRACE_SECONDS = 5
 GIVE_WAY_SECONDS = 1  # for each submission, to students who are waiting for their visible checks
 
 log = logging.getLogger("autograder")
@@ -54,9 +54,11 @@ class Clerk:
         }
         self._thread = ThreadPoolExecutor(1, "hidden")
         self._lock, self._stopping = threading.Lock(), threading.Event()
-        self._engine: Engine | None = None
+        self._engine: Engine | None = None  # for uploads
+        self._class_engine: Engine | None = None
         self._is_due, self._used_at = False, 0.0
         self._uploaders: set[str] | None = None  # since the last look; None for anybody
+        self._runs: list[Run] = []  # at the last look
         self.job: Job | None = None
         self.problem = ""  # why uploads are not being graded
 
@@ -83,10 +85,10 @@ class Clerk:
             self._thread.submit(self._close_engine)
 
     def close(self) -> None:
-        """An upload whose grading this cuts short gets a grader error, and the next server grades it again."""
+        """An upload whose grading this cuts short keeps no result, so the next server grades it."""
         self._stopping.set()
-        wait([self._thread.submit(self._close_engine)], GRACE_SECONDS)
-        self._close_engine()
+        for engine in filter(None, (self._engine, self._class_engine)):
+            engine.stop()
         self._thread.shutdown()
 
     def _catch_up(self) -> None:
@@ -98,11 +100,14 @@ class Clerk:
             self._is_due, self._used_at = False, time.monotonic()
             uploaders, self._uploaders = None if self.problem else self._uploaders, set()
         try:
+            if (runs := shelf.book.runs.all(shelf.name)) != self._runs:  # an undo can take anybody's result away
+                self._runs, uploaders = runs, None
             if students := ungraded(shelf.book, shelf.name, uploaders, errors_too=is_first):
                 engine = Engine(shelf.reload(), shelf.course, **self._options)
                 if self._engine is None or self._engine.tests != engine.tests:
                     self._close_engine()
                     self._engine = engine
+                self._require_running()
                 follow_late_rule(shelf.book, shelf.course, shelf.name)
                 grade_waiting(shelf.book, self._engine, students, progress=self._pause)
             self.problem = ""
@@ -115,9 +120,15 @@ class Clerk:
             job.done, job.total = done, total
             self._pause()
 
+        def started(engine: Engine) -> None:
+            self._class_engine = engine
+            self._require_running()
+
         try:
             name, course = self._shelf.name, self._shelf.course
-            job.summary = grade(name, download, course=course, progress=progress, who=who, **self._options)
+            job.summary = grade(
+                name, download, course=course, progress=progress, started=started, who=who, **self._options
+            )
         except Exception as error:
             job.error = self._explain(error)
         finally:
@@ -132,10 +143,13 @@ class Clerk:
     def _close_engine(self) -> None:
         engine, self._engine = self._engine, None
         if engine:
-            engine.__exit__(None, None, None)
+            engine.stop()
 
     def _pause(self, *_: int) -> None:
         """Between submissions."""
         self._previewer.wait_until_idle(GIVE_WAY_SECONDS)
+
+    def _require_running(self) -> None:
+        """For an engine that `close` may have come too early to see."""
         if self._stopping.is_set():
             raise AutograderError("The server was stopped.")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from flask import current_app, g, request, session
+from flask import Flask, current_app, g, request, session
 from werkzeug.exceptions import Forbidden, Unauthorized
 
 from autograder.gradebook.links import Access, Visitor, holder, vouched_for
@@ -39,6 +39,13 @@ def guard() -> None:
 def visitor() -> Visitor:
     found: Visitor = g.visitor
     return found
+
+
+def is_instructor(app: Flask, cookies: str) -> bool:
+    """For a request that has not reached the app yet."""
+    with app.test_request_context(environ_overrides={"HTTP_COOKIE": cookies}):
+        found = holder(site().book, session.get("token", ""))
+    return found is not None and found.access is Access.INSTRUCTOR
 
 
 def _identify() -> Visitor | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import socket
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from autograder.errors import AutograderError
 from autograder.gradebook.links import Access, link_staff
 from autograder.gradebook.model import current_user
 from autograder.web.app import create_app
+from autograder.web.body_limit import channel_allowing
+from autograder.web.guard import is_instructor
 from autograder.web.settings import MAX_CLASS_ZIP, MAX_FORM, Settings
 from autograder.web.site import Site
 from autograder.web.wire import SIGN_IN
@@ -32,18 +35,20 @@ def serve(
     settings, who = Settings(**options), who or current_user()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short queue is normal at a deadline
     with _listen(host, port) as listener, Site(course, settings) as site:
+        app = create_app(site)
         server = create_server(
-            create_app(site),
+            app,
             sockets=[listener],
             threads=8,
             connection_limit=600,
             channel_timeout=60,
             asyncore_use_poll=True,
-            max_request_body_size=MAX_CLASS_ZIP + MAX_FORM,
+            max_request_body_size=settings.max_upload + 2 * MAX_FORM,  # the app words a near miss better
             url_scheme="https" if settings.is_secure else "http",
             url_prefix=settings.prefix,
             ident="autograder",
         )
+        server.channel_class = channel_allowing(MAX_CLASS_ZIP + MAX_FORM, partial(is_instructor, app))
         shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
         address = settings.url.rstrip("/") or f"http://{shown}:{listener.getsockname()[1]}"
         ready(address + SIGN_IN + link_staff(site.book, who, Access.INSTRUCTOR, who=who))

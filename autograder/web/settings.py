@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from autograder.errors import AutograderError
+from autograder.gradebook.errors import WrongCall
 from autograder.intake.limits import MB
 
 MAX_CLASS_ZIP = 500 * MB
@@ -25,7 +25,7 @@ class Settings:
     def __post_init__(self) -> None:
         parts = urlsplit(self.url)
         if self.url and (parts.scheme not in ("http", "https") or not parts.netloc or parts.query or parts.fragment):
-            raise AutograderError(f"{self.url!r} is not the address of a site. Write it like https://example.edu/ml.")
+            raise WrongCall(f"{self.url!r} is not the address of a site. Write it like https://example.edu/ml.")
 
     @property
     def is_secure(self) -> bool:

@@ -255,5 +255,5 @@ def test_nbgraders_zero_for_late_work_is_never_dropped_in_silence(tmp_path, run)
 def test_no_submissions_is_said_before_anything_starts(tmp_path, run):
     write_course(tmp_path)
     assert "submitted does not exist" in run("grade", "lab", code=1)
-    assert "nowhere does not exist" in run("grade", "lab", "nowhere", code=1)
+    assert "nowhere does not exist" in run("grade", "lab", "nowhere", code=2)
     assert not (tmp_path / "grades.db").exists()

@@ -43,7 +43,7 @@ def test_a_download_given_as_a_folder_adds_no_students(course, run):
         archive.extractall(course / "unpacked")
     assert "Name it instead of its folder" in run("grade", "lab", code=1)
     assert "zip this folder again" in run("grade", "lab", "unpacked", code=1)
-    assert "is the course, not its submissions" in run("grade", "lab", ".", code=1)
+    assert "is the course, not its submissions" in run("grade", "lab", ".", code=2)
     with Gradebook(course) as book:
         assert not book.students.all()
 

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from autograder.gradebook.model import Student
@@ -58,6 +61,26 @@ def test_undo_shows_what_moves(run, book):
     assert "run 2 undone [bad test]" in run("history", "lab", "ada")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="root must give up its right to ignore modes")
+@pytest.mark.parametrize("in_use", [False, True])
+def test_a_read_only_course_can_be_read_and_says_why_it_cannot_be_changed(book, tmp_path, in_use):
+    def command(*arguments):
+        obey_modes = "import ctypes, os, sys; ctypes.CDLL(None).prctl(24, 1, 0, 0, 0)"  # drops CAP_DAC_OVERRIDE
+        start = f"{obey_modes}; os.execv(sys.executable, [sys.executable, '-m', 'autograder', *sys.argv[1:]])"
+        return subprocess.run([sys.executable, "-c", start, "-C", tmp_path, *arguments], capture_output=True, text=True)
+
+    if not in_use:  # otherwise the grades are still in SQLite's side file
+        book.close()
+    tmp_path.chmod(0o500)
+    try:
+        assert "ada,lab,code,3,6" in command("export", "lab").stdout
+        if not in_use:
+            assert "lab: 7 of 10" in command("history", "lab", "ada").stdout
+            assert "must be writable" in command("excuse", "lab", "ada", "--reason", "x").stderr
+    finally:
+        tmp_path.chmod(0o700)
+
+
 def test_text_cannot_steer_the_terminal(run):
     run("override", "lab", "ada", "--comment", "\x1b]0;title\x07\rhidden", "--reason", "x")
     assert not {"\x1b", "\x07", "\r"} & set(run("history", "lab", "ada"))
@@ -69,18 +92,29 @@ def test_text_cannot_steer_the_terminal(run):
         ("override lab ada 5", 2, "--reason"),
         ("override lab ada --reason x", 2, "Give POINTS"),
         ("override lab ada nan --reason x", 2, "not a number"),
-        ("override lab ada 5 --reason=", 1, "needs a reason"),
+        ("override lab ada 5 --reason=", 2, "needs a reason"),
         ("override lab adda 5 --reason x", 1, "Did you mean ada?"),
         ("override lba ada 5 --reason x", 1, "It has: lab"),
         ("override lab ada 1 -q cod --reason x", 1, "It has: code, more"),
         ("override lab ada --clear -q cod --reason x", 1, "It has: code, more"),
         ("override lab ada --attempt 2 --reason x", 1, "they made 1"),
-        ("override lab --reason x --above-max -- ada -1", 1, "not between 0"),
-        ("extend lab ada --by 2 --reason x", 1, "length of time"),
+        ("override lab --reason x --above-max -- ada -1", 2, "not between 0"),
+        ("extend lab ada --by 2 --reason x", 2, "length of time"),
         ("extend lab ada --until 2026-10-09 --reason x", 1, "no time zone"),
-        ("deadline lab --penalty 150", 1, "percentage"),
-        ("deadline lab --attempts 0", 1, "limit on attempts"),
-        ("deadline lab --timezone Boston", 1, "not a time zone"),
+        ("deadline lab --penalty 150", 2, "percentage"),
+        ("deadline lab --attempts 0", 2, "limit on attempts"),
+        ("deadline lab --timezone Boston", 2, "not a time zone"),
+        ("deadline lab --due tomorrow", 2, "is not a time"),
+        ("override lab ada 5 --clear --reason x", 2, "takes no new value"),
+        ("extend lab ada --by 1d --until 2026-10-09 --reason x", 2, "--by or --until"),
+        ("export lab --out grades.ods", 2, ".csv or .xlsx"),
+        ("export lab --scale", 2, "for an LMS's grades"),
+        ("export lab --format canvas --out-of nan", 2, "not a number"),
+        ("marks lab --read nowhere.csv", 2, "does not exist"),
+        ("group lab 0a --points 1", 2, "needs a reason"),
+        ("group lab 0a --points 1 --clear --reason x", 2, "takes no new"),
+        ("grade lab --timezone Boston", 2, "not a time zone"),
+        ("serve --url example.edu", 2, "not the address of a site"),
     ],
 )
 def test_a_slip_is_named_and_records_nothing(run, book, line, code, message):

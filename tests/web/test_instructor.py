@@ -1,10 +1,11 @@
 import io
+import re
 from datetime import UTC, datetime
 
 import autograder
 from autograder.gradebook.model import Student
 from autograder.gradebook.stages import stage_of
-from tests.web.school import HIDDEN, eventually, open_school
+from tests.web.school import CLASS, HALF, HIDDEN, RIGHT, eventually, notebook, open_school
 
 
 def test_the_deadline_form_sets_and_clears_the_policy(idle_school):
@@ -55,11 +56,38 @@ def test_a_class_list_is_read_and_a_bad_one_is_named(idle_school):
     assert refusal.status_code == 409 and "photo.csv" in refusal.text and "autograder-" not in refusal.text
 
 
+def test_messages_name_the_apps_controls_and_no_options(idle_school):
+    prof, export = idle_school.instructor(), "/class/lab/export?format=canvas"
+    listed = b"Student,ID,SIS Login ID,Section,Quiz (7)\nPoints Possible,,,,20\n"
+    listed += b"".join(f'"{s.last_name}, {s.first_name}",{n},{s.id},A,\n'.encode() for n, s in enumerate(CLASS, 1))
+    pages = {
+        "“Allow more than the maximum”": prof.said("/class/lab/student/override?id=ada", points="99", reason="x"),
+        "“Deadline”": prof.said("/class/lab/student/extend?id=ada", until="2031-07-02T18:00", reason="x"),
+        "Press “Grade”": prof.said("/class/next/stage", stage="published"),
+        "“Read the list”": prof.get(export).text,
+    }
+    prof.post("/people/roster", roster=(io.BytesIO(listed), "canvas.csv"))
+    pages |= {"“LMS column”": prof.get(export).text, "“Give 0 in the LMS”": prof.text(f"{export}&column=Quiz")}
+    for control, page in pages.items():
+        assert control in page and not re.search(r" --\w", re.sub(r"`.*?` \(in a terminal", "", page))
+    prof.post("/class/lab/student/override?id=ada", points="3.5", reason="x")
+    assert b",50" in prof.get(f"{export}&column=Quiz&out_of=100&download=1").data
+
+
 def test_a_bad_zip_is_reported_and_changes_nothing(school):
     prof, before = school.instructor(), school.book.grades("lab")
     prof.post("/class/lab/grade", download=(io.BytesIO(b"PK cut short"), "submissions.zip"))
     page = eventually(lambda: "Grading failed" in (text := prof.text("/class/lab/progress")) and text)
     assert "submissions.zip" in page and school.book.grades("lab") == before
+
+
+def test_the_next_upload_also_grades_those_that_an_undo_left_without_a_result(school):
+    school.student("dov").upload(notebook(RIGHT))
+    school.wait_for_grades()
+    autograder.undo("lab", course=school.course)
+    school.student("dov").upload(notebook(HALF))
+    school.wait_for_grades()
+    assert school.book.grade("lab", "cyd").points == 1
 
 
 def test_starting_the_server_regrades_nobody_after_the_tests_change(course):

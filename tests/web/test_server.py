@@ -5,7 +5,9 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 from urllib.request import urlopen
 
 import pytest
@@ -17,8 +19,9 @@ from autograder.gradebook import uploads
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.links import link_students
 from autograder.gradebook.model import Student
+from autograder.gradebook.times import now
 from autograder.web.client import Server
-from tests.web.school import RIGHT, eventually, notebook, serving
+from tests.web.school import RIGHT, Browser, eventually, notebook, open_school, serving
 
 INSTRUCTORS_PACKAGES = ["flask", "werkzeug", "jinja2", "sqlalchemy", "waitress", "requests", "urllib3"]
 
@@ -55,6 +58,40 @@ def test_every_receipt_outlives_a_kill_during_uploads_and_is_graded(course):
                 assert book.attempts.submission(grade.attempt.digest).files == work[student]
                 assert grade.points == 4
         assert all(book.grade("lab", student).attempt.digest == receipts[student].hash for student in receipts)
+
+
+def test_only_an_instructor_may_start_to_send_a_large_body(course):
+    def status(token, sent):
+        cookie = Browser(school.app, token).client.get_cookie(school.app.config["SESSION_COOKIE_NAME"])
+        with socket.create_connection(("127.0.0.1", urlsplit(link).port), 60) as connection:
+            signed = f"Cookie: {cookie.key}={cookie.value}\r\n" if cookie else ""
+            connection.sendall(f"POST /class/lab/grade HTTP/1.1\r\nContent-Length: {size}\r\n{signed}\r\n".encode())
+            connection.sendall(bytes(sent))
+            return int(connection.recv(12)[-3:])
+
+    size = 4 * 2**20
+    with open_school(course) as school, serving(course, "--max-upload-mb", "1") as (_, link):
+        for token in (None, school.student("ada").token, school.staff("Mo").token):
+            assert status(token, sent=0) == 413
+        assert status(school.instructor().token, sent=size) == 400  # from the app, which finds no form in it
+
+
+@pytest.mark.parametrize("whole_class", [False, True])
+def test_stopping_cuts_an_endless_loop_short_and_stores_no_result_for_it(course, monkeypatch, whole_class):
+    endless, started = notebook("import time\ntime.sleep(600)"), threading.Event()
+    (course / "assignments/lab/assignment.toml").write_text('title = "Lab"\ntime_limit = 600')
+    monkeypatch.setattr("autograder.web.clerk.Clerk._pause", lambda *_: started.set())
+    with open_school(course) as school:
+        if whole_class:
+            uploads.hand_in(school.book, "lab", "dov", {"lab.ipynb": endless}, now())
+            monkeypatch.setattr("autograder.web.clerk.ungraded", lambda *_, **__: set())
+            school.instructor().post("/class/lab/grade")
+        else:
+            school.student("dov").upload(endless)
+        assert started.wait(60)
+    with Gradebook(course) as book:
+        assert book.grade("lab", "dov").attempt.scores is None
+        assert "grader_error" not in {grade.status for grade in book.grades("lab").values()}
 
 
 def test_submit_on_the_light_install_and_from_python_under_a_prefix(course, tmp_path, monkeypatch, capsys):

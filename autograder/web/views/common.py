@@ -19,6 +19,7 @@ from autograder.lms.tables import parse_number
 from autograder.reports.feedback_pages import FeedbackPages
 from autograder.reports.render import content_security_policy
 from autograder.web.site import site
+from autograder.web.wording import for_the_web
 
 MAX_FLASH = 600  # it travels in a cookie
 
@@ -28,10 +29,14 @@ def field(name: str) -> str:
 
 
 def points_field(name: str) -> Fraction | None:
+    return typed_points(field(name))
+
+
+def typed_points(text: str) -> Fraction | None:
     try:
-        return parse_number(field(name)) if field(name) else None
+        return parse_number(text) if text else None
     except ValueError:
-        raise AutograderError(f"{field(name)!r} is not a number. Write it like 7 or 7.5.") from None
+        raise AutograderError(f"{text!r} is not a number. Write it like 7 or 7.5.") from None
 
 
 @contextmanager
@@ -40,7 +45,7 @@ def reported(success: str, expected: type[AutograderError] = AutograderError) ->
     try:
         yield
     except expected as error:
-        flash(str(error)[:MAX_FLASH], "bad")
+        flash(for_the_web(str(error))[:MAX_FLASH], "bad")
     else:
         flash(success, "good")
 

@@ -117,6 +117,7 @@ def export(name: str) -> ResponseReturnValue:
     """First says who is left out of the file, and only then gives it."""
     format, column = request.args.get("format", "scores"), request.args.get("column", "").strip()
     options: dict[str, Any] = {option: True for option in ("scale", "missing_zero") if option in request.args}
+    options["out_of"] = common.typed_points(request.args.get("out_of", "").strip())
     with ExitStack() as stack:
         if format in FEEDBACK_FORMATS and "download" in request.args:
             options["pages"] = stack.enter_context(FeedbackPages(name, course=site().course)).stream
