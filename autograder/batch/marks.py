@@ -15,8 +15,8 @@ from autograder.gradebook.book import Gradebook
 from autograder.gradebook.editing import Edit
 from autograder.gradebook.model import Kind, QuestionGrade, current_user
 from autograder.gradebook.students import Directory
-from autograder.lms.spreadsheets import sheet_suffix
-from autograder.lms.tables import Row, Table, parse_table, read_bytes, squash, table_bytes
+from autograder.lms.spreadsheets import sheet_suffix, table_bytes
+from autograder.lms.tables import Row, Table, parse_table, read_bytes, squash
 from autograder.results import Status, format_points
 
 _HEADER = ("student", "name", "question", "answer", "max_points", "points", "comment", "note", "stamp")

@@ -32,8 +32,12 @@ def feedback_pages(name: str) -> Iterator[FeedbackPages]:
 
     with FeedbackPages(name) as pages:
         yield pages
-    if pages.why_not_run:
-        click.echo(f"Notebooks without saved outputs are shown as code alone. {pages.why_not_run}", err=True)
+    say_why_not_run(pages.why_not_run)
+
+
+def say_why_not_run(why: str) -> None:
+    if why:
+        click.echo(f"Notebooks without saved outputs are shown as code alone. {why}", err=True)
 
 
 def finish(notes: Iterable[str], problems: Sequence[str]) -> None:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from autograder.cli._lms import say_why_not_run
 from autograder.cli._progress import progress_bar
 
 
@@ -19,6 +20,5 @@ def command(name: str, out: Path | None, students: tuple[str, ...], no_run: bool
 
     with progress_bar("Writing", "page") as progress:
         written = feedback(name, out=out, students=students, run=not no_run, jobs=jobs, progress=progress)
-    if written.why_not_run:
-        click.echo(f"Notebooks without saved outputs are shown as code alone. {written.why_not_run}", err=True)
+    say_why_not_run(written.why_not_run)
     click.echo(f"Wrote {len(written.files)} feedback page{'s' * (len(written.files) != 1)} in {written.folder}")

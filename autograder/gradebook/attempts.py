@@ -16,7 +16,7 @@ from sqlalchemy.dialects.sqlite import insert
 from autograder.course.model import Files
 from autograder.gradebook.changes import Changes
 from autograder.gradebook.database import Database, in_chunks, insert_numbered, narrowed
-from autograder.gradebook.model import Attempt, HandIn, Kind, Scores
+from autograder.gradebook.model import WEB, Attempt, HandIn, Kind, Scores
 from autograder.gradebook.schema import attempts, gradings, results, runs, submissions
 from autograder.gradebook.students import Students
 from autograder.gradebook.times import now
@@ -59,10 +59,13 @@ class _Packed:
         return (attempt.digest, attempt.submitted_at, attempt.late) == (self.digest, self.submitted_at, self.late)
 
     def corrects(self, attempt: Attempt) -> bool:
-        """The same bytes with another time, or other bytes with the same time: someone mended the source."""
-        return attempt.digest == self.digest or (
-            self.submitted_at is not None and attempt.submitted_at == self.submitted_at
-        )
+        """The same bytes with another time, or other bytes with the same time: someone mended the source.
+
+        The time on one of our own receipts needs no mending.
+        """
+        if self.submitted_at is not None and attempt.submitted_at == self.submitted_at:
+            return True
+        return attempt.digest == self.digest and attempt.source != WEB
 
     def row(self, assignment: str, received_at: datetime, run: int | None, replaces: int | None) -> dict[str, Any]:
         own = {name: getattr(self, name) for name in ("student", "digest", "submitted_at", "late", "group", "source")}

@@ -45,16 +45,13 @@ class Edit:
         points: Fraction | None = None,
         items: Iterable[int] = (),
         *,
-        replaces: int | None = None,
         answer: str | None = None,
     ) -> bool:
         """Mark a written answer with rubric items, points, or both. With neither, the mark is withdrawn.
 
-        To overwrite nobody, pass what the marker saw: the mark's id in `replaces` (0 for none), and `answer`'s digest.
+        `answer` is the digest of the answer that the marker saw.
         """
         seen, items = self.question(student, question), tuple(sorted(set(items)))
-        if replaces is not None and replaces != (seen.mark.id if seen.mark else 0):
-            raise Conflict(f"{seen.mark.who if seen.mark else 'Someone'} has changed this mark in the meantime.")
         if answer is not None and answer != seen.answer_digest:
             raise Conflict(f"The answer to {question} has changed in the meantime.")
         if points is None and not items:

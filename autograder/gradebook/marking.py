@@ -20,6 +20,7 @@ from autograder.gradebook.times import now
 from autograder.results import Status
 
 CLAIM_LASTS = timedelta(minutes=15)
+NOT_MARKABLE = "This answer cannot be marked now: its student is excused, or their newest work is not graded yet."
 
 
 class Answer(Struct, frozen=True):
@@ -98,7 +99,9 @@ def save_mark(
         raise AutograderError("Tick a rubric item or enter points. To give none, enter 0.")
     with book.edit(name, [student], who=marker) as edit:
         answer = answer_of(book, name, question, student)
-        if answer and answer.version != version:
+        if answer is None:
+            raise Conflict(NOT_MARKABLE)
+        if answer.version != version:
             raise Conflict(f"{answer.grade.mark.who if answer.grade.mark else 'Someone'} got to this answer first.")
         edit.mark(student, question, points, items, answer=digest)
         edit.comment(student, comment, question)

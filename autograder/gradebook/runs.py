@@ -66,7 +66,7 @@ class Runs:
         with self._database.write() as connection:
             return insert_numbered(connection, outlines, [row])[0]
 
-    def reusable(self, outline_ids: Sequence[int], digests: Iterable[str] | None = None) -> dict[str, list[int]]:
+    def reusable(self, outline_ids: Sequence[int], digests: Iterable[str]) -> dict[str, list[int]]:
         """The results that may stand for each submission, oldest first."""
         query = select(results.c.digest, results.c.id).where(results.c.outline.in_(outline_ids), results.c.reusable)
         found: dict[str, list[int]] = {}

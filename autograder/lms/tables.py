@@ -14,9 +14,7 @@ from itertools import islice
 from pathlib import Path
 
 from autograder.errors import AutograderError
-from autograder.lms.spreadsheets import table_bytes, unguard
-
-__all__ = ["Row", "Table", "parse_number", "parse_table", "read_bytes", "read_table", "squash", "table_bytes"]
+from autograder.lms.spreadsheets import unguard
 
 MAX_MB = 50
 MAX_UNPACKED_MB = 200
@@ -86,17 +84,13 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
-def read_table(path: Path, columns: Columns, *, required: Iterable[str]) -> Table:
-    """`columns` gives each field's header spellings, the best first. The field's own name is the last resort."""
-    needed = list(required)
-    wanted = f"the column{'s' * (len(needed) > 1)} {', '.join(needed)}"
-    return parse_table(read_bytes(path), str(path), columns, lambda found: set(needed) <= set(found), wanted)
-
-
 def parse_table(
     data: bytes, name: str, columns: Columns, enough: Callable[[Collection[str]], bool], wanted: str
 ) -> Table:
-    """The header is the row that names the most fields. That also settles the separator, or the sheet."""
+    """`columns` gives each field's header spellings, the best first. The field's own name is the last resort.
+
+    The header is the row that names the most fields. That also settles the separator, or the sheet.
+    """
     spellings = {key: [squash(label) for label in (*labels, key)] for key, labels in columns.items()}
     workbook = data.startswith(_WORKBOOK_MAGIC)
     encoding, text = ("utf-8-sig", "") if workbook else _decode(data, name)

@@ -5,7 +5,7 @@ import pytest
 
 from autograder.errors import AutograderError
 from autograder.gradebook import attempts
-from autograder.gradebook.model import HandIn, Student
+from autograder.gradebook.model import WEB, HandIn, Student
 from autograder.intake.model import Submission
 from tests.gradebook.records import outline, record, result
 
@@ -44,6 +44,15 @@ def test_what_is_taken_in(book, downloads, expected):
     for download in downloads:
         book.attempts.take_in("lab", map(hand_in, download.split()))
     assert listed(book) == expected
+
+
+@pytest.mark.parametrize(("copy", "expected"), [("A9", "A1 B2 A9"), ("A", "A1 B2 A"), ("C1", "C1 B2")])
+def test_a_copy_from_elsewhere_never_takes_the_time_of_an_upload_away(book, copy, expected):
+    for upload in ("A1", "B2"):
+        book.attempts.add("lab", HandIn(hand_in(upload).submission, source=WEB))
+    for _ in range(2):
+        book.attempts.take_in("lab", [hand_in(copy)])
+        assert listed(book) == expected
 
 
 def test_taking_the_same_in_twice_never_adds_anything(book):

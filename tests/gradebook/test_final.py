@@ -138,14 +138,9 @@ def test_marks_follow_their_rubric_items(book):
     assert file_says(("Names the leakage", 9)) == 4, "capped"
 
 
-def test_markers_do_not_overwrite_each_other(marked):
-    seen = marked.grade("lab", "ada").questions[1]
-    with marked.edit("lab", ["ada"], who="kim") as edit:
-        edit.mark("ada", "essay", Fraction(1), replaces=seen.mark.id, answer=seen.answer_digest)
-    with pytest.raises(Conflict, match="kim"), marked.edit("lab", ["ada"], who="lee") as edit:
-        edit.comment("ada", "lost with the rest")
-        edit.mark("ada", "essay", Fraction(2), replaces=seen.mark.id)
+def test_a_mark_for_another_answer_is_refused_with_the_rest_of_its_edit(marked):
+    before = marked.grade("lab", "ada")
     with pytest.raises(Conflict, match="answer"), marked.edit("lab", ["ada"]) as edit:
+        edit.comment("ada", "lost with the rest")
         edit.mark("ada", "essay", Fraction(2), answer="an earlier one")
-    grade = marked.grade("lab", "ada")
-    assert (grade.points, grade.comment) == (6, "")
+    assert marked.grade("lab", "ada") == before

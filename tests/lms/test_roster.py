@@ -3,7 +3,7 @@ import random
 import pytest
 
 from autograder.errors import AutograderError
-from autograder.lms.tables import table_bytes
+from autograder.lms.spreadsheets import table_bytes
 from tests.lms.school import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, WORKSHEET, rows
 
 USERNAMES = ["jmueller", "m_park2", "mpark", "tola"]
@@ -141,3 +141,7 @@ def test_the_printed_class_reads_back(course):
     printed = course.run("roster").stdout_bytes
     assert rows(printed)[1] == ["a", "'=cmd()", "", ""]
     assert course.roster(printed).students[0].last_name == "=cmd()"
+
+
+def test_plain_ascii_gets_no_warning_about_its_encoding(course):
+    assert course.roster("id,name\nada,Ada Quill\n").notes == []

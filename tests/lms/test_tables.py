@@ -7,9 +7,10 @@ import xlsxwriter
 
 from autograder.errors import AutograderError
 from autograder.lms import tables
-from autograder.lms.tables import read_table, table_bytes
+from autograder.lms.spreadsheets import table_bytes
 
 COLUMNS = {"student": ["Student ID"], "name": [], "points": ["Mark"]}
+WANTED = "the columns student, points"
 CLEAN = "student,name,points\n007,François Lefèvre,7.5\nb2,João Conceição,\n"
 EXPECTED = [("007", "François Lefèvre", Fraction(15, 2)), ("b2", "João Conceição", None)]
 
@@ -18,7 +19,7 @@ EXPECTED = [("007", "François Lefèvre", Fraction(15, 2)), ("b2", "João Concei
 def read(tmp_path):
     def read(data):
         (path := tmp_path / "marks").write_bytes(data if isinstance(data, bytes) else data.encode())
-        table = read_table(path, COLUMNS, required=["student", "points"])
+        table = tables.parse_table(tables.read_bytes(path), str(path), COLUMNS, {"student", "points"}.issubset, WANTED)
         return [(row["student"], row["name"], table.number(row, "points")) for row in table.rows]
 
     return read

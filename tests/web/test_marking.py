@@ -61,6 +61,15 @@ def test_the_second_to_save_overwrites_nothing_unseen_and_loses_nothing_typed(id
     assert (essay(school, "ada").points, essay(school, "ada").mark.who) == (0.5, "Nia")
 
 
+def test_an_excusal_does_not_let_a_stale_page_overwrite_a_mark(idle_school):
+    school, nia, path = idle_school, idle_school.staff("Nia"), address(idle_school, "ada")
+    seen = nia.text(path)
+    mark(school.staff("Mo"), path, points="3")
+    school.instructor().post("/class/lab/student/excuse?id=ada", reason="ill")
+    assert "excused" in mark(nia, path, seen, points="0").text
+    assert essay(school, "ada").mark.who == "Mo"
+
+
 def test_a_slip_saves_no_mark(idle_school):
     mo, path = idle_school.staff("Mo"), address(idle_school, "ada")
     for fields in ({}, {"points": "two"}, {"points": "4"}, {"points": "-1"}, {"item": "9"}, {"comment": "Alone"}):

@@ -8,7 +8,7 @@ from werkzeug.exceptions import NotFound
 
 from autograder.course.model import Question
 from autograder.errors import AutograderError
-from autograder.gradebook.marking import answer_of, author_of, claim, claim_next, claimed, save_mark
+from autograder.gradebook.marking import NOT_MARKABLE, answer_of, author_of, claim, claim_next, claimed, save_mark
 from autograder.intake import read_work
 from autograder.intake.model import Work
 from autograder.reports.feedback_view import has_outputs, notebook_views
@@ -142,7 +142,7 @@ def _answer_page(name: str, attempt: int, problem: str = "") -> str:
     claim(book, name, asked, [student], visitor().name)
     context, found = _context(name), answer_of(book, name, asked, student)
     if found is None:
-        raise AutograderError("This student's newest work is not graded yet, so it cannot be marked now.")
+        raise AutograderError(NOT_MARKABLE)
     last = session.get("marked", [])
     mark = found.grade.mark.value if found.grade.mark else None
     work = _work(name, found.attempt.digest)
