@@ -6,7 +6,7 @@ classes  each command on `metrics` at each size. From 500 students on, a rerun t
          and the report no longer than it.
          Between the two largest classes, if both have 50 or more: no command's memory grows by more than a quarter,
          and one for a single student takes at most 1.5 times the CPU time. The exceptions hold something of every
-         student by nature (the report's similarity index, an LMS's table or zip, the groups): their memory,
+         student by nature (the report's similarity index, an LMS's table or zip, a folder's listing): their memory,
          like the others' CPU time, may grow 1.5 times as fast as the class.
          `feedback` does not run the notebooks here; benchmarks.feedback times that.
 torch    two workers with torch loaded stay under 2 GB
@@ -96,7 +96,7 @@ def class_commands(student: str) -> dict[str, tuple[str, str]]:
         "extend": ("one", f"extend metrics {student} --by 1d --reason benchmark"),
         "excuse": ("one", f"excuse metrics {student} --reason benchmark"),
         "deadline": ("class", "deadline metrics --due 2030-01-01 --timezone UTC"),
-        "group": ("holds", "group metrics"),
+        "group": ("class", "group metrics"),
         "roster": ("holds", "roster canvas.csv"),
         "marks --out": ("holds", "marks metrics --out answers.csv"),
         "marks --read": ("holds", "marks metrics --read marks.csv"),

@@ -77,7 +77,7 @@ def grade(
                 problems.append(f"{source} holds no submissions to {name}. {_NAME_THEM}")
             graded = grade_waiting(book, engine, intake.students, fresh=fresh, progress=progress, run=run)
             grades = book.grades(name, intake.students)
-            after, listed = briefs(grades), book.students.on_roster()
+            after, listed = briefs(grades, before), book.students.on_roster()
             if listed and (strangers := [s for s, brief in after.items() if brief.attempt and s not in listed]):
                 intake.notes.append(f"Graded, but not on the roster: {', '.join(strangers)}.")
             changed, path = moves(before, after), None if dry_run else book.database.path

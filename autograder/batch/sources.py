@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -60,12 +61,14 @@ def _chosen(book: Gradebook, asked: Collection[str] | None, present: Collection[
 def _from_folder(
     book: Gradebook, name: str, folder: Path, students: Collection[str] | None, run: Callable[[], int]
 ) -> Intake:
-    directory, listed = book.students.directory(), list_students(folder, name)
+    listed = list_students(folder, name)
+    known = set(book.class_of(name))
+    directory = cache(book.students.directory)  # it is large, and most folders are named by id
     refuse_download_as_folder(folder)
     paths: dict[str, list[Path]] = defaultdict(list)
     intake, renamed = Intake(is_empty=not listed), []
     for label, theirs in listed.items():
-        matches = directory.matches(label) or [label]
+        matches = [label] if label in known else directory().matches(label) or [label]
         if len(matches) > 1:
             intake.unmatched.append(f"{label} could be {' or '.join(matches)}. Rename it to one of these ids.")
             continue

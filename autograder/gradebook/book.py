@@ -118,8 +118,9 @@ class Gradebook:
     def grades(self, assignment: str, students: Collection[str] | None = None) -> Grades:
         """By student: these, or those of `class_of`."""
         with self.database.read():
-            grades = Grades(self.scheme(assignment))
-            for chunk in in_chunks(self.class_of(assignment) if students is None else students):
+            chunks = list(in_chunks(self.class_of(assignment) if students is None else students))
+            grades = Grades(self.scheme(assignment), compress=len(chunks) > 1)
+            for chunk in chunks:
                 attempts, changes = self.attempts.rows(assignment, chunk), self.changes.rows(assignment, chunk)
                 for student in chunk:
                     grades.add(student, attempts.get(student, ()), changes.get(student, ()))

@@ -48,8 +48,10 @@ class Brief(Struct, frozen=True, gc=False):
     remarks: tuple[tuple[Topic, str], ...]
 
 
-def briefs(grades: Mapping[str, Grade]) -> dict[str, Brief]:
-    return {student: _brief(grade) for student, grade in grades.items()}
+def briefs(grades: Mapping[str, Grade], earlier: Mapping[str, Brief] | None = None) -> dict[str, Brief]:
+    """One that equals its `earlier` self takes no new memory."""
+    known = earlier or {}
+    return {s: known[s] if (brief := _brief(grade)) == known.get(s) else brief for s, grade in grades.items()}
 
 
 def points_so_far(grade: Grade) -> Fraction | None:

@@ -175,7 +175,7 @@ def deadline(
         before = briefs(book.grades(name))
         with book.edit(name, [], who=who, why=reason) as edit:
             edit.set_policy(replace(policy, timezone=zone, **fields))
-        return Deadline(book.policy(name), moves(before, briefs(book.grades(name))))
+        return Deadline(book.policy(name), moves(before, briefs(book.grades(name), before)))
 
 
 def undo(name: str, *, reason: str = "", who: str = "", course: str | Path = ".") -> Undone:
@@ -183,7 +183,7 @@ def undo(name: str, *, reason: str = "", who: str = "", course: str | Path = "."
     with open_for(course, name) as book, book.database.write():
         before = briefs(book.grades(name))
         run = book.runs.undo(name, who=who, why=reason)
-        return Undone(run, book.runs.last(name), moves(before, briefs(book.grades(name, before))))
+        return Undone(run, book.runs.last(name), moves(before, briefs(book.grades(name, before), before)))
 
 
 @contextmanager

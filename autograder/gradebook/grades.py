@@ -19,20 +19,25 @@ _RAW = -12  # no header, and a window of 4 kB, which is quick to set up
 class Grades(Mapping[str, Grade]):
     """As they stood when it was made. It keeps the records packed, and computes a grade each time one is asked for."""
 
-    def __init__(self, scheme: Scheme) -> None:
-        self._scheme = scheme
+    def __init__(self, scheme: Scheme, *, compress: bool) -> None:
+        self._scheme, self._compress = scheme, compress
         self._records: dict[str, bytes] = {}
         self._sample = b""  # the records of the first to hand in, which the others' mostly repeat
 
     def add(self, student: str, attempts: Sequence[tuple[Any, ...]], changes: Sequence[tuple[Any, ...]]) -> None:
         records = msgpack.encode((attempts, changes))
-        if not self._sample and attempts:
-            self._sample = records
-        packer = zlib.compressobj(1, wbits=_RAW, memLevel=3, zdict=self._sample)
-        self._records[student] = packer.compress(records) + packer.flush()
+        if self._compress:
+            if attempts and not self._sample:
+                self._sample = records
+            packer = zlib.compressobj(1, wbits=_RAW, memLevel=3, zdict=self._sample)
+            records = packer.compress(records) + packer.flush()
+        self._records[student] = records
 
     def __getitem__(self, student: str) -> Grade:
-        attempts, changes = msgpack.decode(zlib.decompressobj(_RAW, self._sample).decompress(self._records[student]))
+        records = self._records[student]
+        if self._compress:
+            records = zlib.decompressobj(_RAW, self._sample).decompress(records)
+        attempts, changes = msgpack.decode(records)
         return self._scheme.grade(student, attempts_in(attempts), in_force_after(changes_in(changes))[student])
 
     def __contains__(self, student: object) -> bool:
