@@ -7,3 +7,7 @@ class AutograderError(Exception):
 
 class UnclearSubmission(AutograderError):
     """There is no safe reading of what a student handed in, so they are held rather than given a zero."""
+
+
+class WrongCall(AutograderError):
+    """A value that cannot be read, or options that do not go together. The command exits 2."""

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from autograder.course import native, nbgrader
-from autograder.errors import AutograderError
+from autograder.errors import AutograderError, WrongCall
 
 FIRST_ASSIGNMENT = "example"
 _STARTER = Path(__file__).with_name("starter")
@@ -35,7 +35,7 @@ def new(name: str, *, course: str | Path = ".") -> list[Path]:
             "with -C, or start one with `autograder init`."
         )
     if not re.fullmatch(r"[^\W_][\w-]{0,59}", name):
-        raise AutograderError(
+        raise WrongCall(
             f"{name!r} cannot name an assignment. Use up to 60 letters, digits, - and _, as in week1. "
             f"The title that students see goes in its {native.CONFIG}."
         )

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 from autograder.batch.engine import Engine
 from autograder.course import load_assignment, submissions_folder
-from autograder.errors import AutograderError
-from autograder.gradebook.errors import WrongCall
+from autograder.errors import AutograderError, WrongCall
 from autograder.gradebook.location import gradebook_path
 from autograder.gradebook.times import parse_zone
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from functools import partial
 from math import inf
 from types import BuiltinFunctionType, FunctionType, MethodType, SimpleNamespace
-from typing import Any, TypeGuard
+from typing import Any
 from unittest.mock import NonCallableMock
 
 import numpy as np
@@ -19,6 +19,7 @@ import numpy as np
 from autograder.bridge.ambient import SEEDS
 from autograder.bridge.channel import BridgeBroken, Channel
 from autograder.bridge.codec import FOREIGN, PLAIN, Encoder, Scope
+from autograder.bridge.exceptions import exception_class, is_exception, is_mirror, rebuild
 from autograder.bridge.frozen import clone, freeze
 from autograder.bridge.kinds import BY_TYPE
 from autograder.bridge.kinds.arrays import MASKED, MASKED_CONSTANT, build_view
@@ -31,8 +32,6 @@ from autograder.bridge.proxy import Proxy, is_proxy, loaded_class, proxy_class
 _PRINT, _INPUT, _STDIN = print, input, sys.stdin
 _FLOAT_ERRORS = tuple(np.geterr().items())
 _FUNCTIONS = (FunctionType, BuiltinFunctionType, MethodType, partial, NonCallableMock)
-_TEST_RUNNERS = ("unittest", "_pytest", "nose", "autograder")  # some of their exceptions end a test without failing it
-_ERROR_FIELDS = ("errno", "strerror", "filename", "code", "value")  # of builtin exceptions
 _MAX_CALLS_KEPT = 200
 _MAX_SHARED_OBJECTS, _MAX_SHARED_BYTES = 200, 1 << 18  # each call looks through all of them for changes
 
@@ -157,24 +156,7 @@ class Bridge(Peer):
         return bool(request[0] == "special" and request[2] == "__next__")
 
     def rebuild_error(self, cls: Any, arguments: Any, text: Any, attributes: Any = ()) -> BaseException:
-        if not _is_exception(cls):
-            raise TypeError("not an exception")
-        if issubclass(cls, BaseExceptionGroup):
-            cls = RuntimeError
-        # A library's own constructor is code that the other end would be choosing.
-        builtin: Any = cls
-        while builtin.__module__ != "builtins":
-            builtin = builtin.__base__
-        error: BaseException = builtin.__new__(cls)
-        is_library = cls is not builtin and id(cls) not in self._numbers
-        error.args = (text,) if is_library else plain(arguments, tuple)
-        for name, value in plain(attributes, tuple):
-            if plain(name, str) in _ERROR_FIELDS and hasattr(builtin, name):
-                getattr(builtin, name).__set__(error, value)
-            elif not (name.startswith("_") or hasattr(cls, name)):
-                vars(error)[name] = value
-        vars(error)["from_student"] = plain(text, str)
-        return error
+        return rebuild(cls, arguments, text, attributes)
 
     def describe_error(self, error: BaseException) -> tuple[Any, ...]:
         cls = next(base for base in type(error).__mro__ if id(base) in self._numbers or library_name(base))
@@ -244,8 +226,8 @@ class Bridge(Peer):
             case "stdin", ("read" | "readline" as method, int() | None as size) if sys.stdin is not _STDIN:
                 return getattr(sys.stdin, method)(size)
             case "warn", (category, str(text)) if _listens_for_warnings():
-                known = _is_exception(category) and issubclass(category, Warning)
-                return warnings.warn(self.rebuild_error(category if known else Warning, (text,), text), stacklevel=1)  # type: ignore[call-overload]
+                known = is_exception(category) and issubclass(category, Warning)
+                return warnings.warn(rebuild(category if known else Warning, (text,), text), stacklevel=1)  # type: ignore[call-overload]
             case "note", (note,):
                 return self._notes(note)
         raise PermissionError("not allowed")
@@ -312,23 +294,9 @@ class Bridge(Peer):
         return proxy_class(*[plain(part, str, bool) for part in description])(self, number)
 
     def _exception(self, number: int, name: str, bases: tuple[type, ...]) -> type:
-        """A library's class if it is loaded here, or else a new one with the same ancestry."""
-        known = loaded_class(plain(name, str))
-        if _is_exception(known) and not any(base.__module__.startswith(_TEST_RUNNERS) for base in known.__mro__):
-            return known
-        if not (plain(bases, tuple) and all(map(_is_exception, bases))):
-            raise TypeError("not an exception")
-        mirror = type(name.rpartition(":")[2], bases, {"__module__": "__main__", "__str__": _students_text})
-        self._numbers[id(mirror)] = number
-        return mirror
-
-
-def _is_exception(cls: Any) -> TypeGuard[type[BaseException]]:
-    return issubclass(type(cls), type) and issubclass(cls, BaseException)
-
-
-def _students_text(error: BaseException) -> str:
-    return str(vars(error).get("from_student", BaseException.__str__(error)))
+        if is_mirror(cls := exception_class(name, bases)):
+            self._numbers[id(cls)] = number
+        return cls
 
 
 def _listens_for_warnings() -> bool:

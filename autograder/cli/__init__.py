@@ -10,8 +10,7 @@ from typing import Any
 
 import click
 
-from autograder.errors import AutograderError
-from autograder.gradebook.errors import WrongCall
+from autograder.errors import AutograderError, WrongCall
 
 _INSTALL_ALL = 'Install everything that an instructor needs with `pip install ".[all]"` in the autograder checkout.'
 

@@ -13,11 +13,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from autograder.course import assignment_names
-from autograder.errors import AutograderError
+from autograder.errors import AutograderError, WrongCall
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.briefs import briefs
 from autograder.gradebook.editing import Edit
-from autograder.gradebook.errors import WrongCall
 from autograder.gradebook.location import gradebook_path
 from autograder.gradebook.model import Grade, Kind, Run
 from autograder.gradebook.moves import Move, moves

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from autograder.course.model import Question
-from autograder.errors import AutograderError
+from autograder.errors import AutograderError, WrongCall
 from autograder.gradebook.changes import Entry, InForce, value_of
-from autograder.gradebook.errors import WrongCall
 from autograder.gradebook.model import Attempt, Grade, Item, Kind, Points, QuestionGrade
 from autograder.gradebook.policy import Extension, Policy
 from autograder.gradebook.rubrics import merged

@@ -11,9 +11,9 @@ from enum import StrEnum
 from msgspec import Struct
 from sqlalchemy import select
 
+from autograder.errors import WrongCall
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.database import in_chunks
-from autograder.gradebook.errors import WrongCall
 from autograder.gradebook.model import Student
 from autograder.gradebook.schema import links
 from autograder.gradebook.times import now

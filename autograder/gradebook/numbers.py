@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from autograder.gradebook.errors import WrongCall
+from autograder.errors import WrongCall
 from autograder.results import exact
 
 Number = float | str | Fraction

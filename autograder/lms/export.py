@@ -7,11 +7,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from autograder.errors import AutograderError
+from autograder.errors import AutograderError, WrongCall
 from autograder.files import write_file
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.database import in_chunks
-from autograder.gradebook.errors import WrongCall
 from autograder.gradebook.model import Grade
 from autograder.gradebook.numbers import Number, parse_points
 from autograder.lms import FEEDBACK_FORMATS, FORMATS, UPLOAD_FORMATS, sheets

@@ -9,8 +9,7 @@ from fractions import Fraction
 from functools import cache
 from pathlib import Path
 
-from autograder.errors import AutograderError
-from autograder.gradebook.errors import WrongCall
+from autograder.errors import AutograderError, WrongCall
 from autograder.results import format_points
 
 Value = str | Fraction | int | None

@@ -6,9 +6,8 @@ from fractions import Fraction
 from hashlib import sha256
 from pathlib import Path
 
-from autograder.errors import AutograderError
+from autograder.errors import AutograderError, WrongCall
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.errors import WrongCall
 from autograder.gradebook.model import Grade, Kind, Standing
 from autograder.gradebook.numbers import Number, parse_points
 from autograder.reports.graded import GradedClass

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from autograder.gradebook.errors import WrongCall
+from autograder.errors import WrongCall
 from autograder.intake.limits import MB
 
 MAX_CLASS_ZIP = 500 * MB

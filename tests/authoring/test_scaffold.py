@@ -26,11 +26,18 @@ def test_new_names_everything_after_the_assignment(course):
     nbformat.validate(json.loads(assignment.blank["übung-2.ipynb"]))
 
 
-@pytest.mark.parametrize("call", [["init"], *(["new", name] for name in ("example", "EXAMPLE", "../up", "a b", ""))])
-def test_a_refusal_writes_nothing(course, call):
+@pytest.mark.parametrize(
+    ("call", "status"),
+    [
+        (["init"], 1),
+        *((["new", name], 1) for name in ("example", "EXAMPLE")),
+        *((["new", name], 2) for name in ("../up", "a b", "")),
+    ],
+)
+def test_a_refusal_writes_nothing(course, call, status):
     before = snapshot(course)
     result = CliRunner().invoke(main, call)
-    assert result.exit_code == 1 and result.stderr.startswith("Error: ")
+    assert result.exit_code == status and result.stderr.startswith("Error: ")
     assert snapshot(course) == before
 
 
