@@ -17,6 +17,7 @@ from autograder.authoring.mutants import mutants as make_mutants
 from autograder.authoring.mutation import MutationTest
 from autograder.authoring.places import Places
 from autograder.authoring.release_faults import release_faults
+from autograder.authoring.try_it import try_it_findings
 from autograder.course import assignment_names, load_assignment, native
 from autograder.course.authored import EQUIVALENTS
 from autograder.course.model import Assignment
@@ -122,7 +123,8 @@ def _grade(
         report.add([*proof.template(), *proof.mistakes(), *proof.alternatives()])
         report.add(proof.alternatives(reseeded, " with another seed"))
         report.summary = _summary(usual)
-        if marks is not None:
+        if marks is not None:  # the slow parts
+            report.add(() if unproven else try_it_findings(usual, places))
             test = MutationTest(marks, str(places.solutions / EQUIVALENTS), unproven)
             report.add(test.run(usual, make_mutants(assignment, places), progress))
             report.mutation = test.outcome

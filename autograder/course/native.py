@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from msgspec.structs import replace
@@ -58,10 +59,21 @@ def load_assignment(course: Path, name: str) -> Assignment:
         },
         mistakes=authored.read_variants(solutions / MISTAKES, answers, slips),
         alternatives=authored.read_variants(solutions / ALTERNATIVES, answers, slips),
+        neighbours=_neighbours(course, name),
     )
     if len(reference) != 1:
         raise Slips(slips)
     return without_slips(assignment, slips)
+
+
+def _neighbours(course: Path, name: str) -> dict[str, str]:
+    found = {}
+    for path in sorted(course.glob("assignments/*/*.ipynb")):
+        if path.parent.name != name:
+            with suppress(AutograderError, OSError):  # a fault there is no reason to stop here
+                cells = read_notebook(path.read_bytes(), str(path))
+                found[f"{path.parent.name}/{path.name}"] = "\n".join(cell.source for cell in cells)
+    return found
 
 
 def load_release(folder: Path, notebook: str | None = None) -> Assignment:

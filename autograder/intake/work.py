@@ -11,6 +11,7 @@ from autograder.intake.archives import expand, is_zip
 from autograder.intake.beside import files_beside
 from autograder.intake.layout import Layout, layout_of
 from autograder.intake.model import Work
+from autograder.intake.neighbours import better_fit
 from autograder.intake.reading import CLEARLY, Document, Reading, is_named_after, looks_like_notebook, untouched
 
 _PRINTED = (".pdf", ".html", ".htm", ".docx")
@@ -28,21 +29,21 @@ def read_work(assignment: Assignment, files: Files) -> Work:
 
     notebooks = [path for path, data in own.items() if path.lower().endswith(".ipynb") or looks_like_notebook(data)]
     documents, unreadable = _open(own, notebooks, assignment.files)
-    readings = _assign(layouts, documents)
+    readings = _assign(layouts, documents, assignment.neighbours)
     if scripts := [path for path in own if path.lower().endswith(".py") and path not in notebooks]:
         found, unreadable_scripts = _open(own, scripts, assignment.files)
         unreadable |= unreadable_scripts
         mains = _without_helpers(found, documents, layouts)
-        for layout, more in _assign(layouts, mains).items():
+        for layout, more in _assign(layouts, mains, assignment.neighbours).items():
             readings[layout] += more
         documents += mains
 
     repairs: list[str] = []
     chosen = {layout: _choose(layout, found, repairs) for layout, found in readings.items() if found}
     candidates = {reading.document.path for found in readings.values() for reading in found}
-    strangers = [document.path for document in documents if document.path not in candidates]
-    _hold_if_unclear(layouts, chosen, own, strangers, unreadable)
-    ignored = [path for path in [*strangers, *unreadable] if path in notebooks]
+    strangers = [document for document in documents if document.path not in candidates]
+    _hold_if_unclear(layouts, chosen, own, strangers, unreadable, assignment.neighbours)
+    ignored = [path for path in [*(each.path for each in strangers), *unreadable] if path in notebooks]
     repairs += [f"{path} is not a notebook of this assignment and was left out" for path in ignored]
 
     paths = [reading.document.path for reading in chosen.values()]
@@ -95,7 +96,7 @@ def _without_helpers(scripts: list[Document], notebooks: list[Document], layouts
     return [script for script in scripts if not is_helper(script)]
 
 
-def _assign(layouts: list[Layout], documents: list[Document]) -> dict[Layout, list[Reading]]:
+def _assign(layouts: list[Layout], documents: list[Document], neighbours: dict[str, str]) -> dict[Layout, list[Reading]]:
     """Each document goes to the template of its name if it is clearly that, else to the one that it is most like."""
     readings: dict[Layout, list[Reading]] = {layout: [] for layout in layouts}
     for document in documents:
@@ -103,6 +104,7 @@ def _assign(layouts: list[Layout], documents: list[Document]) -> dict[Layout, li
         if not found or (len(layouts) > 1 and found[0].resemblance < 1):
             found += [Reading(layout, document) for layout in layouts if layout.name != document.name]
         found = [reading for reading in found if reading.resemblance]
+        found = [r for r in found if r.resemblance == 1 or not better_fit(document, r.layout, neighbours)]
         if found and not document.is_plain:  # a plain script may answer several
             found = [max(found, key=lambda r: (r.resemblance, is_named_after(document.name, r.layout)))]
         for reading in found:
@@ -146,8 +148,9 @@ def _hold_if_unclear(
     layouts: list[Layout],
     chosen: dict[Layout, Reading],
     files: Files,
-    strangers: list[str],
+    strangers: list[Document],
     unreadable: dict[str, UnclearSubmission],
+    neighbours: dict[str, str],
 ) -> None:
     """A template counts as unanswered only if no other file could have been meant for it."""
     if len(files) == len(chosen) == len(layouts):
@@ -159,10 +162,12 @@ def _hold_if_unclear(
                 raise error
         if is_answered:
             continue
-        for path in strangers:
-            if not chosen or is_named_after(path, layout):
+        for stranger in strangers:
+            if not chosen or is_named_after(stranger.path, layout):
+                other = better_fit(stranger, layout, neighbours)
+                cause = f"is from another assignment, {other}" if other else "is empty or for another assignment"
                 raise UnclearSubmission(
-                    f"{path} does not have the questions of {layout.name}: it is empty or for another assignment. "
+                    f"{stranger.path} does not have the questions of {layout.name}: it {cause}. "
                     f"Ask for the right file, or copy its answers into the released {layout.name}."
                 )
         if found := _printouts(files, layout) if chosen else [path for path in files if not is_zip(path)]:

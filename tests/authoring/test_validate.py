@@ -1,5 +1,6 @@
 """Each test plants several faults, since they must all be found in one run."""
 
+import json
 import os
 import shutil
 
@@ -37,6 +38,19 @@ def test_a_new_course_is_sound(course):
         "example: sound (6 points, 2 questions, 2 checks, 2 mistakes, 1 alternative)",
         "  mutants: 15 of 15 caught (100%), 0 marked equivalent, 0 surviving",
     ]
+
+
+def test_a_try_it_cell_that_fails_beside_the_reference(course):
+    notebook = json.loads(read(NOTEBOOK))
+    for source in ("middle = median([1, 2, 3])", "assert middle == 2", "print(mediam([1]))", "print(middle"):
+        notebook["cells"].append({"cell_type": "code", "source": source, "metadata": {"tags": ["try-it"]}})
+    put(NOTEBOOK, json.dumps(notebook))
+    last = len(notebook["cells"])
+    assert_said(
+        validate(mutants=True).warnings,
+        [f"example.ipynb, cell {last - 1}: this try-it cell fails", "NameError: name 'mediam'"],
+        [f"example.ipynb, cell {last}: this try-it cell fails", "SyntaxError"],
+    )
 
 
 def test_known_answers_and_the_template(course):

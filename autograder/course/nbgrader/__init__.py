@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import glob
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from autograder.course.answers import answer_names
 from autograder.course.model import Assignment
 from autograder.course.nbgrader.config import CONFIG_FILES, Config, read_config
 from autograder.course.nbgrader.extras import editable, read_extras
-from autograder.course.nbgrader.masters import Master, master_paths, read_master
+from autograder.course.nbgrader.masters import Master, master_paths, read_cells, read_master
 from autograder.course.nbgrader.templates import build_templates
 from autograder.course.slips import without_slips
 from autograder.errors import AutograderError
@@ -76,8 +77,18 @@ def load_assignment(course: Path, name: str) -> Assignment:
         mistakes=authored.read_variants(ours / authored.MISTAKES, answers, slips),
         alternatives=authored.read_variants(ours / authored.ALTERNATIVES, answers, slips),
         secret_paths=(str(masters[0].path.parent.resolve()),),
+        neighbours=_neighbours(config, name),
     )
     return without_slips(assignment, slips)
+
+
+def _neighbours(config: Config, name: str) -> dict[str, str]:
+    found = {}
+    for other in _names(config):
+        for path in master_paths(config, other) if other != name else ():
+            with suppress(AutograderError, OSError):  # a fault there is no reason to stop here
+                found[f"{other}/{path.name}"] = "\n".join(cell.released(config) for cell in read_cells(path))
+    return found
 
 
 def _names(config: Config) -> list[str]:
