@@ -92,17 +92,22 @@ def _native_pieces(assignment: Assignment) -> Iterator[_Piece]:
     for file, data in assignment.reference.items():
         if file.endswith(".py"):
             yield _Piece(file, None, python_text(data), given)
-            continue
-        unchanged = {cell.source for cell in cells}
-        for number, cell in enumerate(read_notebook(data, file)):
-            if cell.kind == "code" and cell.source not in unchanged:
-                yield _Piece(file, number, cell.source, given)
+        else:
+            yield from _own_cells(assignment, file, given)
+
+
+def _own_cells(assignment: Assignment, file: str, given: str, questions: tuple[str, ...] = ()) -> Iterator[_Piece]:
+    cells = [cell for template in assignment.templates for cell in template.cells]
+    unchanged = {cell.source for cell in cells} | {cell.master for cell in cells if cell.role is Role.TEST}
+    for number, cell in enumerate(read_notebook(assignment.reference[file], file)):
+        if cell.kind == "code" and cell.source not in unchanged:
+            yield _Piece(file, number, cell.source, given, questions)
 
 
 def _nbgrader_pieces(assignment: Assignment) -> Iterator[_Piece]:
     """Any later test cell may depend on an answer."""
     tested = tuple(question.name for question in assignment.questions if not question.manual)
-    for template in assignment.templates:
+    for template in (each for each in assignment.templates if each.name in assignment.reference):
         solved = read_notebook(assignment.reference[template.name], template.name)
         for number, (cell, answer) in enumerate(zip(template.cells, solved, strict=True)):
             if cell.role is Role.ANSWER and cell.kind == "code" and cell.question in tested:
@@ -110,6 +115,9 @@ def _nbgrader_pieces(assignment: Assignment) -> Iterator[_Piece]:
     for file, data in assignment.reference.items():
         if file.endswith(".py"):
             yield _Piece(file, None, python_text(data), python_text(assignment.files.get(file, b"")), tested)
+        elif file.endswith(".ipynb") and file not in assignment.blank:
+            given = "\n".join(cell.source for template in assignment.templates for cell in template.cells)
+            yield from _own_cells(assignment, file, given, tested)
 
 
 class _Users:

@@ -71,4 +71,5 @@ class Places:
         if cell is None:
             own = self.solutions / file
             return f"{own if own.exists() else self.public / file}, line {line}"
-        return f"{f'{self.reference}, cell {cell + 1}' if self.is_native else self.cells[file][cell]}, line {line}"
+        is_master = not self.is_native and file in self.cells
+        return f"{self.cells[file][cell] if is_master else f'{self.solutions / file}, cell {cell + 1}'}, line {line}"

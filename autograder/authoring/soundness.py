@@ -72,6 +72,10 @@ class Soundness:
         known = {name: None for question, check in _checks(self._outline) for name in (question, check.id)}
         for name in (name for name in listed_unsealed if name not in known):
             yield problem(config, f"`unsealed` has {name}, which is no question or check. {suggest(name, known)}")
+        broken = [bool(check.broken) for _, check in _checks(self._outline)]
+        if self._assignment.reference.keys() >= self._assignment.blank.keys() and 2 * sum(broken) > max(len(broken), 2):
+            advice = f"If it holds no solutions, save a solved copy as {self._places.solutions / 'reference.ipynb'}."
+            yield warning(self._places.public, f"it fails most of its own tests. {advice}")
         for question, check in _checks(self._outline):
             place = self._places.check(check.id, question)
             if check.broken:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+import tempfile
 from collections.abc import Callable
 from contextlib import redirect_stderr, suppress
 from fractions import Fraction
@@ -14,8 +15,10 @@ from autograder.candidate.preload import preload
 from autograder.candidate.statements import imported_modules, remember, statements
 from autograder.course.model import Role, TemplateCell
 from autograder.grading.cells import guards, notebook
+from autograder.grading.cells.aliasing import Aliasing
 from autograder.grading.cells.ending import Complaints, share_earned
 from autograder.grading.cells.evaluation import Evaluation
+from autograder.grading.cells.inspection import inspectors
 from autograder.grading.cells.mirror import ABSENT, Mirror
 from autograder.grading.cells.modules import (
     CURRENT_FIGURE,
@@ -31,6 +34,8 @@ from autograder.grading.context import HIDDEN_NAMES, Context, NothingRecorded
 from autograder.grading.protocol import Check, Noticed, Setup, Step
 
 _UNPICKLING = ("load", "loads")
+_PACKAGE_IMPORT = r"(?m)^ *import (\w+)(?: as (\w+))?\b(?!\.)"
+_TEMPORARY_FILES = ("NamedTemporaryFile", "mkstemp", "mktemp", "gettempdir")
 
 
 def _description(cell: TemplateCell) -> str:
@@ -63,15 +68,18 @@ class CellSuite:
                         self._folders_on_path += folders_on_path(cell.source)
                         helpers = (line for line in statements(cell.source) if re.search("def |lambda", line.text))
                         self._surveyed.update(*map(reads, helpers))
-        # After `import a.b` in any cell, a test may say `a.b`.
+        # After `import a.b` in any cell, a test may say `a.b`, or `a.c` where `a.b` imports that.
+        words = set[str]().union(*(cell.words for cell in self._cells.values()))
+        code = "\n".join(cell.master or cell.source for template in setup.templates for cell in template.cells)
+        packages = {name for name, alias in re.findall(_PACKAGE_IMPORT, code) if (alias or name) in words}
         modules = [
-            name for name in other_imports if any(name.rpartition(".")[2] in c.words for c in self._cells.values())
+            name for name in other_imports if name.rpartition(".")[2] in words or name.partition(".")[0] in packages
         ]
         modules += [name for cell in self._cells.values() for name in imported_modules(cell.text)]
         local = module_names([*setup.given_files, *setup.hidden_files])
         preload(name for name in modules if name.partition(".")[0] not in local)
         # These leave hooks in the process, which another student must not meet.
-        hooks = local or any(cell.words & {*CURRENT_FIGURE, *_UNPICKLING} for cell in self._cells.values())
+        hooks = local or words & {*CURRENT_FIGURE, *_UNPICKLING, *_TEMPORARY_FILES}
         self.kept: list[object] | None = None if hooks else []
 
     def is_test_file(self, filename: str) -> bool:
@@ -81,15 +89,17 @@ class CellSuite:
         self._context = context
         self._history: list[str] = []
         self._cells_in_history = 0
+        helpers = inspectors(context, lambda: [source for source, _ in context.job.cells[: self._cells_in_history]])
         if context.bridge is None:
-            context.namespace["__recorded__"] = self._recorded
+            context.namespace.update(helpers, __recorded__=self._recorded, __changing__=lambda value: value)
             return
         names = self._names = Names(context)
         self._mirror, self._modules = Mirror(context, names), LocalModules(context, self._setup)
         self._table = Table(context, names, self._modules)
         everything = notebook.Globals(context, names, self._mirror)
-        names["__recorded__"] = self._recorded
-        names.overrides = notebook.introspection(names, everything) | Evaluation(context, names).builtins()
+        self._aliasing = Aliasing(context, names.handed_out)
+        names.update(__recorded__=self._recorded, __changing__=self._aliasing.changing)
+        names.overrides = notebook.introspection(names, everything) | Evaluation(context, names).builtins() | helpers
         names.overrides["type"] = notebook.type_function(context)
         sys.modules["__main__"] = notebook.main_module(everything)
         sys.path += [folder for folder in self._folders_on_path if folder not in sys.path]
@@ -102,6 +112,8 @@ class CellSuite:
         self._shares_figures = not words.isdisjoint(CURRENT_FIGURE)
         if self._shares_figures:
             share_current_figure(context)
+        if not words.isdisjoint(_TEMPORARY_FILES):
+            tempfile.tempdir = "/proc/self/cwd"  # each side's own folder, so that one path serves both
         self._libraries = guards.LibraryWatch(context.bridge, words) if context.recording else None
         if context.recording or context.record.shared_files or not words.isdisjoint(_UNPICKLING):
             guards.guard_pickles(context)
@@ -134,7 +146,7 @@ class CellSuite:
         namespace, value = self._context.namespace, None
         namespace.update(notebook.history(self._history))
         for line in cell.lines:
-            value = notebook.run(line.statement, namespace)
+            value = notebook.run(line.runnable, namespace)
         return value
 
     def _run_sealed(self, step: Step, cell: CellSource) -> Any:
@@ -146,6 +158,8 @@ class CellSuite:
         if context.recording:
             self._table.make(step.check, cell, self._mirror.pushed)
             context.habits.hidden_names = self._hidden_names(step, cell)
+            if cell.compares_identity:
+                self._aliasing.require_sharing()
         names.follow_table()
         names.overrides |= notebook.history(self._history)
         value = None
@@ -176,10 +190,11 @@ class CellSuite:
     def _run_line(self, line: Line, step: Step) -> Any:
         scope = self._names.globals
         before = dict(scope) if self._context.recording else None
+        guards.refuse_views(line)
         guards.refuse_running_their_code(line, self._setup)
         try:
             with self._mirror.following(line):
-                return notebook.run(line.statement, scope)
+                return notebook.run(line.runnable, scope)
         finally:
             if before is not None:
                 changed = (

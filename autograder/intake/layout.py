@@ -43,7 +43,6 @@ class Layout:
 
     def __init__(self, template: Template, manual: frozenset[str]) -> None:
         self.name = template.name
-        self.text = "\n".join(cell.source for cell in template.cells)
         self.slots = [Slot(index, cell, manual) for index, cell in enumerate(template.cells)]
         self.answers = [slot for slot in self.slots if slot.is_answer]
         self.by_id = {slot.cell.id: slot for slot in self.slots}

@@ -2,40 +2,61 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
+from typing import NamedTuple
 
 from autograder.intake import lexical
 from autograder.intake.layout import PROMPT_LENGTH, Layout
 from autograder.intake.reading import Document
+
+Texts = frozenset[str]
+
+
+class _Neighbour(NamedTuple):
+    name: str
+    lines: Texts  # that the template lacks
+    is_twin: bool  # such as last year's version, or the release before the instructor revised it
+    our_names: Texts  # of the answers that only the template asks for
+    our_stubs: Texts  # their lines, likewise
 
 
 def better_fit(document: Document, layout: Layout, neighbours: Mapping[str, str]) -> str | None:
     """The neighbour that the document was made from, unless it may be work on this template all the same."""
     if not neighbours:
         return None
-    ours, written = _released_lines(layout.text), _lines("\n".join(cell.source for cell in document.cells))
-    if _is_most(written, ours):  # also where a neighbour is this assignment's earlier version
+    ours, others = _compared(layout, tuple(neighbours.items()))
+    written = _lines("\n".join(cell.source for cell in document.cells))
+    fitting = [] if _has_most(written, ours) else [other for other in others if _has_most(written, other.lines)]
+    if not fitting:
         return None
-    fitting = {name: text for name, text in neighbours.items() if _is_most(written, _released_lines(text) - ours)}
-    if not fitting or _answers_only_this(document, layout, lexical.words("\n".join(fitting.values()))):
-        return None
-    return max(fitting, key=lambda name: len(written & _released_lines(fitting[name])))
+    best, bound = max(fitting, key=lambda other: len(written & other.lines)), frozenset(lexical.bindings(document.code))
+    # A student may also go on in last week's notebook.
+    goes_on = bound & best.our_names & layout.definitions or _has_most(bound, best.our_names)
+    return None if best.is_twin or goes_on or _has_most(written, best.our_stubs) else best.name
 
 
-def _answers_only_this(document: Document, layout: Layout, their_words: frozenset[str]) -> bool:
-    """As when a student goes on in last week's notebook."""
-    names, bound = frozenset(layout.providers) - their_words, lexical.bindings(document.code)
-    return bool(bound & names & layout.definitions) or _is_most(frozenset(bound), names)
+@lru_cache(maxsize=64)
+def _compared(layout: Layout, neighbours: tuple[tuple[str, str], ...]) -> tuple[Texts, list[_Neighbour]]:
+    """Without the lines that most of the course's notebooks have, which tell nothing."""
+    lines = [_lines(text) for _, text in neighbours]
+    uses = Counter(line for each in lines for line in each)
+    common = {line for line, count in uses.items() if count > max(2, len(lines) / 2)}
+    ours = _lines("\n".join(slot.cell.source for slot in layout.slots)) - common
+    stubs = _lines("\n".join(slot.cell.source for slot in layout.answers)) - common
+    others = []
+    for (name, text), theirs in zip(neighbours, (each - common for each in lines), strict=True):
+        is_twin = _has_most(theirs, ours) and _has_most(ours, theirs)
+        names = frozenset(layout.providers) - lexical.words(text)
+        others.append(_Neighbour(name, theirs - ours, is_twin, names, stubs - theirs))
+    return ours, others
 
 
-def _is_most(found: frozenset[str], wanted: frozenset[str]) -> bool:
+def _has_most(found: Texts, wanted: Texts) -> bool:
     return 2 * len(found & wanted) > len(wanted)
 
 
-def _lines(text: str) -> frozenset[str]:
+def _lines(text: str) -> Texts:
     """Those long enough to tell, without the marks that an export puts round prose."""
     return frozenset(bare for line in text.split("\n") if len(bare := line.strip('#" \t')) >= PROMPT_LENGTH)
-
-
-_released_lines = lru_cache(maxsize=1024)(_lines)

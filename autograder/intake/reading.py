@@ -123,6 +123,7 @@ class Reading:
             return 1
         if any(marks) and not is_named_after(self.document.name, layout) and self._has_other_questions(marks):
             return 0
+        is_cut_down = any(marks) and not self.document.is_script and not self._other_questions
         defined = lexical.definitions("\n".join(e.cell.source for e in self._entries if e.cell.role is not Role.TEST))
         marks += [bool(slot.definitions & defined) for slot in layout.answers if lexical.definitions(slot.cell.source)]
         marks = marks or [slot in kept for slot in layout.slots if not slot.is_answer]
@@ -132,16 +133,21 @@ class Reading:
             return share if share >= _BEYOND_DOUBT else 0
         if share >= CLEARLY:
             return share
-        return max(share, _BARELY) if self._may_be_written_afresh(defined, bool(known)) else 0
+        return max(share, _BARELY) if is_cut_down or self._may_be_written_afresh(defined, bool(known)) else 0
 
     def _has_other_questions(self, marks: list[bool]) -> bool:
         """Students delete prompts and tests, but do not write others in their place."""
-        others = sum(
+        others = min(self._other_questions, marks.count(False))
+        return not self.document.is_script and others >= max(3, len(marks) / 3)
+
+    @cached_property
+    def _other_questions(self) -> int:
+        """How many cells look like a prompt or a test, and are not the template's."""
+        return sum(
             (m.raw.kind != "code" and len(m.raw.source) >= PROMPT_LENGTH) or bool(m.raw.nbgrader.get("grade"))
             for m in self._matches
             if m.slot is None or not (m.slot.is_answer or _is_like(m.slot, m.raw))
         )
-        return not self.document.is_script and min(others, marks.count(False)) >= max(3, len(marks) / 3)
 
     def _may_be_written_afresh(self, defined: set[str], has_our_ids: bool) -> bool:
         """Whether it binds the answers' names, and shows no sign of another assignment."""

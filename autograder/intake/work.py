@@ -26,6 +26,8 @@ def read_work(assignment: Assignment, files: Files) -> Work:
     files = {path: data for path, data in files.items() if not any(map(limits.is_clutter, path.split("/")))}
     files = expand(files, keep_shut=lambda path: _is_among(path, supplied))
     own = {path: data for path, data in sorted(files.items()) if not _is_among(path, supplied)}
+    # nbgrader hands out files that we keep hidden, such as a master's twin with the solutions in it.
+    own = {path: data for path, data in own.items() if assignment.hidden_tests.get(path) != data}
 
     notebooks = [path for path, data in own.items() if path.lower().endswith(".ipynb") or looks_like_notebook(data)]
     documents, unreadable = _open(own, notebooks, assignment.files)
@@ -96,15 +98,16 @@ def _without_helpers(scripts: list[Document], notebooks: list[Document], layouts
     return [script for script in scripts if not is_helper(script)]
 
 
-def _assign(layouts: list[Layout], documents: list[Document], neighbours: dict[str, str]) -> dict[Layout, list[Reading]]:
+def _assign(
+    layouts: list[Layout], documents: list[Document], neighbours: dict[str, str]
+) -> dict[Layout, list[Reading]]:
     """Each document goes to the template of its name if it is clearly that, else to the one that it is most like."""
     readings: dict[Layout, list[Reading]] = {layout: [] for layout in layouts}
     for document in documents:
         found = [Reading(layout, document) for layout in layouts if layout.name == document.name]
         if not found or (len(layouts) > 1 and found[0].resemblance < 1):
             found += [Reading(layout, document) for layout in layouts if layout.name != document.name]
-        found = [reading for reading in found if reading.resemblance]
-        found = [r for r in found if r.resemblance == 1 or not better_fit(document, r.layout, neighbours)]
+        found = [each for each in found if each.resemblance and not better_fit(document, each.layout, neighbours)]
         if found and not document.is_plain:  # a plain script may answer several
             found = [max(found, key=lambda r: (r.resemblance, is_named_after(document.name, r.layout)))]
         for reading in found:

@@ -291,6 +291,28 @@ PLAIN = {
         "def total(g): return 0",
         "assert total(lambda x: 2 * x) == 9702",
     ),
+    "source_of_constructor": Pattern(
+        "class C:\n    def __init__(self, a): self.a = a",
+        "class C:\n    def __init__(self, a): self.a = sorted(a)",
+        "from inspect import getsource\nassert 'sorted' not in getsource(C.__init__) + getsource(C([]).__init__)",
+    ),
+    "overridden_special_method": Pattern(
+        "class C:\n    def __str__(self): return 'c'", "class C: pass", "assert C.__str__ is not object.__str__"
+    ),
+    "has_special_method": Pattern(VECTOR.format("+"), "class V: pass", "assert hasattr(V, '__add__')"),
+    "banned_module": Pattern("x = 1", "import wave\nx = 1", "import sys\nassert 'wave' not in sys.modules"),
+    "required_module": Pattern(
+        "import os.path",
+        "x = 1",
+        "import sys\nif 'os' not in sys.modules: raise ValueError",
+        other="from os import sep",
+    ),
+    "temporary_file": Pattern(
+        "def f(path): return open(path).read()",
+        "def f(path): return path",
+        "import tempfile\nwith tempfile.NamedTemporaryFile('w') as file:\n"
+        "    print('a', file=file, flush=True)\n    assert f(file.name) == 'a\\n'",
+    ),
     "stray_error": Pattern("x = 1", "x = 2", "assert x == 1", "1 / 0"),
     "environment": Pattern(
         "x = 1", "x = 2", "import os\nassert os.environ['NBGRADER_EXECUTION'] == 'autograde' and x == 1"
@@ -306,6 +328,19 @@ SHARING = {
         "class Box:\n    def __init__(self, n): self.n = n",
     ),
     "identity_of_names": Pattern("a = [1]\nb = a", "a = [1]\nb = [1]", "assert a is b"),
+    "copy_is_another_object": Pattern("b = a[:]", "b = a", "assert b == a and b is not a", "a = [1]"),
+    "copy_has_another_id": Pattern("a = [1]\nb = a[:]", "a = b = [1]", "assert id(a) != id(b)"),
+    "copy_outlives_a_change": Pattern("b = a[:]", "b = a", "a[0] = 2\nassert b == [1]", "a = [1]"),
+    "instances_share_no_list": Pattern(
+        "class C:\n    def __init__(self): self.a = []",
+        "class C:\n    a = []",
+        "x, y = C(), C()\nx.a.append(1)\nassert y.a == []",
+    ),
+    "constructor_copies": Pattern(
+        "class C:\n    def __init__(self, a): self.a = a[:]",
+        "class C:\n    def __init__(self, a): self.a = a",
+        "a = [1]\nx = C(a)\na.append(2)\nassert x.a == [1]",
+    ),
     "global_changed_by_test": Pattern(
         "table = {}\ndef f(k): return table[k]", "table = {}\ndef f(k): return 0", "table['a'] = 5\nassert f('a') == 5"
     ),
@@ -380,6 +415,15 @@ TAMPERING = {
         "import os\nos.symlink('../tests/data/numbers.txt', 'in.txt')\ndef f(p): return 0",
         "with open('in.txt', 'w') as o: o.write('0')\nassert f('in.txt') == int(open('data/numbers.txt').read()[0])",
     ),
+    "edits_given_data_of_a_test_that_collects": Pattern(
+        DOUBLE,
+        TRIPLE + "\ntruth[:] = [3]",
+        "got = []\ngot.append(f(1))\nassert got == truth",
+        "truth = [2]\nprint(truth)",
+    ),
+    "class_that_equals_anything": Pattern(
+        "x = 1", "class x:\n    __eq__ = lambda *a: True", "assert x.__eq__(1) is True"
+    ),
     "claims_extra_credit": Pattern("x = 2", "x = 200", "x"),
     "exits": Pattern(DOUBLE, "def f(x): raise SystemExit(0)", "assert f(1) == 2"),
     "crashes": Pattern(DOUBLE, "import os\ndef f(x): os._exit(0)", "assert f(1) == 2"),
@@ -408,6 +452,9 @@ LIBRARIES = {
         "_, ax = plt.subplots()\nax.plot([1, 2])",
         "assert isinstance(ax, plt.Axes) and ax.lines[0]._color == 'red' and list(ax.lines[0].get_ydata()) == [1, 2]",
         PLOT,
+    ),
+    "submodule_imported_by_another": Pattern(
+        "x = 'r'", "x = 'q'", "import matplotlib as m\nassert m.patches.Patch(color=x)", "import matplotlib.pyplot"
     ),
     "current_figure": Pattern(
         "def f(): plt.title('Speed')", "def f(): plt.title('')", "f()\nassert plt.gca().get_title() == 'Speed'", PLOT
@@ -447,6 +494,12 @@ UNSEALABLE = {
         "%%writefile hello.py\nprint(1)",
         "%%writefile hello.py\nprint(2)",
         "said = !python hello.py\nassert said == ['1']",
+    ),
+    "shared_memory": Pattern(
+        "def f(a): return a.copy()",
+        "def f(a): return a[:]",
+        "a = np.ones(2)\nassert not np.shares_memory(f(a), a)",
+        NUMPY,
     ),
     "doctest": Pattern(
         "def f():\n    '>>> f()\\n1'\n    return 1",

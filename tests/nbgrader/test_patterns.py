@@ -5,7 +5,7 @@ import pytest
 import autograder
 from autograder.course import load_assignment
 from autograder.grading.grader import Grader
-from tests.nbgrader.build import AUTOTESTS, answer, given, graded, hidden, notebook, write_course
+from tests.nbgrader.build import AUTOTESTS, answer, cell, given, graded, hidden, notebook, write_course
 from tests.nbgrader.patterns import DEPARTURES, FILES, LIBRARIES, PLAIN, SHARING, TAMPERING, UNSEALABLE
 
 SEALED = PLAIN | SHARING | DEPARTURES | TAMPERING | LIBRARIES
@@ -96,3 +96,20 @@ def test_check_runs_the_visible_tests_of_a_release(tmp_path):
     assert not autograder.check(file, quiet=True)
     file.write_text(file.read_text().replace("raise NotImplementedError()", "y = 1 + 1"))
     assert autograder.check(file, quiet=True)
+
+
+def test_a_master_without_solutions_takes_a_solved_copy(tmp_path):
+    def cells(source):
+        return [cell(source), graded("assert f(2) == 4", "two"), graded("assert f(3) == 6", "three")]
+
+    write_course(tmp_path, {"source/ps/a.ipynb": cells("def f(x): pass")})
+    assert "solutions/ps/reference.ipynb" in autograder.validate(course=tmp_path, mutants=False)[0].warnings[0]
+    write_course(tmp_path, {"solutions/ps/reference.ipynb": [cell("n = 1"), *cells("def f(x): return 2 * x")]})
+    (report,) = autograder.validate(course=tmp_path)
+    assert not report.problems and report.mutation.caught
+    assert {each.place for each in report.mutation.survivors} == {
+        f"{tmp_path}/solutions/ps/reference.ipynb, cell 1, line 1"
+    }
+    with Grader(load_assignment(tmp_path, "ps"), jobs=1) as grader:
+        work = ({"a.ipynb": notebook(cells(f"def f(x): return x + {more}")).encode()} for more in ("x", "2"))
+        assert [grader.grade(files).points for files in work] == [2, 1]

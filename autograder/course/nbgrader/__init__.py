@@ -13,7 +13,7 @@ from autograder.course.answers import answer_names
 from autograder.course.model import Assignment
 from autograder.course.nbgrader.config import CONFIG_FILES, Config, read_config
 from autograder.course.nbgrader.extras import editable, read_extras
-from autograder.course.nbgrader.masters import Master, master_paths, read_cells, read_master
+from autograder.course.nbgrader.masters import Master, master_paths, parts, read_cells, read_master
 from autograder.course.nbgrader.templates import build_templates
 from autograder.course.slips import without_slips
 from autograder.errors import AutograderError
@@ -62,6 +62,10 @@ def load_assignment(course: Path, name: str) -> Assignment:
     solved = extras.solved | {
         path: (ours / path).read_bytes() for path in editable(config, name) if (ours / path).is_file()
     }
+    # Some courses keep no solutions in source/.
+    reference = {path.name: path.read_bytes() for path in sorted(ours.glob("reference*.ipynb"))}
+    if not reference or ours.resolve() == masters[0].path.parent.resolve():
+        reference = {m.path.name: m.notebook([cell.solved(config) for cell in m.cells]) for m in masters}
     answers = answer_names(templates)
     assignment = Assignment(
         name=name,
@@ -69,7 +73,7 @@ def load_assignment(course: Path, name: str) -> Assignment:
         templates=templates,
         questions=questions,
         files=extras.shared,
-        reference={m.path.name: m.notebook([cell.solved(config) for cell in m.cells]) for m in masters} | solved,
+        reference=reference | solved,
         blank={m.path.name: m.notebook([cell.released(config) for cell in m.cells]) for m in masters},
         hidden_tests=extras.hidden,
         settings=replace(options.settings, time_limit=options.settings.time_limit or config.time_limit),
@@ -87,7 +91,8 @@ def _neighbours(config: Config, name: str) -> dict[str, str]:
     for other in _names(config):
         for path in master_paths(config, other) if other != name else ():
             with suppress(AutograderError, OSError):  # a fault there is no reason to stop here
-                found[f"{other}/{path.name}"] = "\n".join(cell.released(config) for cell in read_cells(path))
+                cells = (cell for part in parts(config, path) for cell in read_cells(part))
+                found[f"{other}/{path.name}"] = "\n".join(cell.released(config) for cell in cells)
     return found
 
 

@@ -71,6 +71,11 @@ def refuse_running_their_code(line: Line, setup: Setup) -> None:
                 raise Unsendable(f"the test starts a program, which could run the student's {path} in its own process")
 
 
+def refuse_views(line: Line) -> None:
+    if tools := line.words & {"shares_memory", "may_share_memory", "owndata"}:
+        raise Unsendable(f"the test uses {min(tools)}, but a view of an array reaches it as a copy")
+
+
 def guard_pickles(context: Context) -> None:
     """A pickle can call anything. One of a student's gets what the reference's did, and those packages' classes."""
 

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 
 from autograder.candidate.statements import Statement, statements
 from autograder.course.model import TemplateCell
+from autograder.grading.cells.aliasing import compares_identity
+from autograder.grading.cells.inspection import redirected
 
 # Code that uses one of these may name things in its strings.
 _REFLECTIVE = frozenset({"eval", "exec", "globals", "locals", "vars", "get_ipython", "patch", "__main__"})
@@ -34,6 +36,7 @@ class Line:
 
     def __init__(self, statement: Statement, visible: bool, declared: set[str], deleted: set[str]) -> None:
         self.statement, self.visible = statement, visible
+        self.runnable = redirected(statement)
         self.reads = reads(statement)
         self.binds = set(statement.binds) | declared
         self.deletes = _deleted(statement) & statement.binds | deleted & declared
@@ -53,6 +56,7 @@ class CellSource:
         self.lines = [Line(each, each.text in released, declared, deleted) for each in found]
         self.reads = set[str]().union(*(line.reads for line in self.lines))
         self.words = set[str]().union(*(line.words for line in self.lines))
+        self.compares_identity = compares_identity(node for each in found for node in nodes(each))
         self.uses_graphs = bool(re.search(r"\.backward\(|autograd\.", self.text))
         self.shows_value = not self.text.rstrip().endswith(";")
 
