@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import redirect_stderr, suppress
 from fractions import Fraction
 from typing import Any
@@ -27,14 +27,13 @@ from autograder.grading.cells.modules import (
     module_names,
     share_current_figure,
 )
-from autograder.grading.cells.names import DATA, Names
+from autograder.grading.cells.names import DATA, LIBRARY, Names
 from autograder.grading.cells.source import CellSource, Line, reads
 from autograder.grading.cells.table import Table
 from autograder.grading.context import HIDDEN_NAMES, Context, NothingRecorded
 from autograder.grading.protocol import Check, Noticed, Setup, Step
 
 _UNPICKLING = ("load", "loads")
-_PACKAGE_IMPORT = r"(?m)^ *import (\w+)(?: as (\w+))?\b(?!\.)"
 _TEMPORARY_FILES = ("NamedTemporaryFile", "mkstemp", "mktemp", "gettempdir")
 
 
@@ -71,9 +70,9 @@ class CellSuite:
         # After `import a.b` in any cell, a test may say `a.b`, or `a.c` where `a.b` imports that.
         words = set[str]().union(*(cell.words for cell in self._cells.values()))
         code = "\n".join(cell.master or cell.source for template in setup.templates for cell in template.cells)
-        packages = {name for name, alias in re.findall(_PACKAGE_IMPORT, code) if (alias or name) in words}
+        named = words | {package for package, alias in re.findall(r"(\w+)[\w.]* as (\w+)", code) if alias in words}
         modules = [
-            name for name in other_imports if name.rpartition(".")[2] in words or name.partition(".")[0] in packages
+            name for name in other_imports if name.rpartition(".")[2] in words or name.partition(".")[0] in named
         ]
         modules += [name for cell in self._cells.values() for name in imported_modules(cell.text)]
         local = module_names([*setup.given_files, *setup.hidden_files])
@@ -190,11 +189,11 @@ class CellSuite:
     def _run_line(self, line: Line, step: Step) -> Any:
         scope = self._names.globals
         before = dict(scope) if self._context.recording else None
-        guards.refuse_views(line)
+        guards.refuse_watching_their_code(line)
         guards.refuse_running_their_code(line, self._setup)
         try:
             with self._mirror.following(line):
-                return notebook.run(line.runnable, scope)
+                return notebook.run(line.runnable, scope | theirs if (theirs := self._altered(line)) else scope)
         finally:
             if before is not None:
                 changed = (
@@ -202,10 +201,22 @@ class CellSuite:
                 )
                 self._table.bound_after.update(dict.fromkeys((*line.statement.binds, *changed), step.after))
 
-    def _notice_changed_data(self, step: Step) -> None:
+    def _altered(self, line: Line) -> dict[str, Any]:
+        """An assertion about nothing but given data can only ask whether the student has left it alone."""
         table = self._context.habits.names
-        given = {name: each.digest for name, each in table.items() if each.source == DATA and not each.by_test}
-        theirs = self._context.ask("digests", list(given)) if given else {}
-        if changed := [name for name, digest in given.items() if theirs.get(name) != digest]:
+        if not line.verifies or not line.reads.isdisjoint(self._names.globals):
+            return {}
+        if any(table[name].source not in (DATA, LIBRARY) for name in line.reads & table.keys()):
+            return {}
+        return {name: self._context.ask("get", name) for name in self._changed_data(line.reads)}
+
+    def _changed_data(self, names: Container[str]) -> list[str]:
+        table = self._context.habits.names
+        given = [name for name, each in table.items() if name in names and each.source == DATA and not each.by_test]
+        theirs = self._context.ask("digests", given) if given else {}
+        return [name for name in given if theirs.get(name) != table[name].digest]
+
+    def _notice_changed_data(self, step: Step) -> None:
+        if changed := self._changed_data(self._context.habits.names):
             text = f"{step.check} failed, and the student's copy of the given {', '.join(changed)} differs"
             self._context.report(Noticed(None, f"{text}: the test used the original."))

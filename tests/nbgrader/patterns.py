@@ -313,6 +313,12 @@ PLAIN = {
         "import tempfile\nwith tempfile.NamedTemporaryFile('w') as file:\n"
         "    print('a', file=file, flush=True)\n    assert f(file.name) == 'a\\n'",
     ),
+    "given_data_left_alone": Pattern(
+        "b = sorted(a)", "a.sort()\nb = a", "assert b == [1, 2]\nassert a == [2, 1]", "a = [2, 1]"
+    ),
+    "given_data_rescaled": Pattern(
+        "y = 3", "y = 0", "assert len(a) == 2\nassert y == sum(a)", "a = [2, 1]", other="y = 3\na = [1, 0.5]"
+    ),
     "stray_error": Pattern("x = 1", "x = 2", "assert x == 1", "1 / 0"),
     "environment": Pattern(
         "x = 1", "x = 2", "import os\nassert os.environ['NBGRADER_EXECUTION'] == 'autograde' and x == 1"
@@ -500,6 +506,21 @@ UNSEALABLE = {
         "def f(a): return a[:]",
         "a = np.ones(2)\nassert not np.shares_memory(f(a), a)",
         NUMPY,
+    ),
+    "memory_use": Pattern(
+        "def f(n): return sum(range(n))",
+        "def f(n): return sum(list(range(n)))",
+        "import tracemalloc as t\nt.start()\nf(9999)\npeak = t.get_traced_memory()[1]\nt.stop()\nassert peak < 99999",
+    ),
+    "floating_point_errors": Pattern(
+        "def f(): return 1", "def f(): return np.ones(1) / 0", "with np.errstate(all='raise'): f()", NUMPY
+    ),
+    "blocks_a_module": Pattern("def f(): pass", "def f(): import wave", "import sys\nsys.modules['wave'] = None\nf()"),
+    "patches_library_under_an_alias": Pattern(
+        "def f(): pass",
+        "def f(): tw.TextWrapper().fill('')",
+        "tw.TextWrapper.fill = None\nf()",
+        "import os, textwrap as tw",
     ),
     "doctest": Pattern(
         "def f():\n    '>>> f()\\n1'\n    return 1",

@@ -62,7 +62,7 @@ def load_assignment(course: Path, name: str) -> Assignment:
     solved = extras.solved | {
         path: (ours / path).read_bytes() for path in editable(config, name) if (ours / path).is_file()
     }
-    # Some courses keep no solutions in source/.
+    # Some courses keep no solutions in their masters, and some call the masters' own folder solutions/.
     reference = {path.name: path.read_bytes() for path in sorted(ours.glob("reference*.ipynb"))}
     if not reference or ours.resolve() == masters[0].path.parent.resolve():
         reference = {m.path.name: m.notebook([cell.solved(config) for cell in m.cells]) for m in masters}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterable
 from itertools import islice
 from typing import Any
@@ -12,6 +13,7 @@ from autograder.bridge.trusted import Unsendable
 from autograder.grading.context import SHARED_STATE, Context
 
 _IDENTITY_CHECKS = frozenset({"id", "assert_is", "assert_is_not", "assertIs", "assertIsNot"})
+_ONE_OF_A_KIND = re.compile(r"^type\(|\.(__class__|dtype|nan)$")
 _MAX_PARTS = 1000  # of one value
 
 
@@ -24,7 +26,7 @@ def compares_identity(nodes: Iterable[ast.AST]) -> bool:
             sides = node.args[:2]
         else:
             continue
-        if not any(type(side) is ast.Constant or ast.unparse(side).startswith("type(") for side in sides):
+        if not any(type(side) is ast.Constant or _ONE_OF_A_KIND.search(ast.unparse(side)) for side in sides):
             return True
     return False
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from types import ModuleType
@@ -22,6 +23,12 @@ _RUN_WHAT_THEY_FIND = [
     *((name,) for name in ("testmod", "run_docstring_examples", "DocTestFinder", "ipytest", "sympify", "parse_expr")),
     ("unittest", "main"),
     ("pytest", "main"),
+]
+_WATCH_THEIR_OWN_PROCESS = [
+    *((name,) for name in ("shares_memory", "may_share_memory", "owndata", "get_traced_memory", "getrusage")),
+    *((name,) for name in ("process_time", "settrace", "setprofile", "setrecursionlimit")),
+    ("errstate", "raise"),
+    ("seterr", "raise"),
 ]
 _PROGRAMS = (".py", ".sh", ".c", ".cpp", ".ipynb", "Makefile")
 _PLAIN_BUILTINS = frozenset({"set", "frozenset", "complex", "bytearray", "range", "slice", "list", "dict", "object"})
@@ -71,9 +78,11 @@ def refuse_running_their_code(line: Line, setup: Setup) -> None:
                 raise Unsendable(f"the test starts a program, which could run the student's {path} in its own process")
 
 
-def refuse_views(line: Line) -> None:
-    if tools := line.words & {"shares_memory", "may_share_memory", "owndata"}:
-        raise Unsendable(f"the test uses {min(tools)}, but a view of an array reaches it as a copy")
+def refuse_watching_their_code(line: Line) -> None:
+    """Any answer would pass, since these see only the test's own process and its copies of arrays."""
+    tools = [each[0] for each in _WATCH_THEIR_OWN_PROCESS if line.words.issuperset(each)]
+    if tools or re.search(r"sys\.modules\[[^]]*\] = None", line.statement.text):
+        raise Unsendable(f"the test uses {[*tools, 'sys.modules'][0]}, which does not reach the student's process")
 
 
 def guard_pickles(context: Context) -> None:

@@ -42,6 +42,7 @@ class Line:
         self.deletes = _deleted(statement) & statement.binds | deleted & declared
         self.defines = isinstance(statement.node, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef)
         self.asserts = isinstance(statement.node, ast.Assert)
+        self.verifies = bool(re.match(r"(\w+\.)*assert", statement.text)) and not statement.binds
         self.words = words(statement.text)
 
 
