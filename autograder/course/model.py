@@ -97,6 +97,7 @@ class Assignment(Struct, frozen=True):
     mistakes: tuple[Variant, ...] = ()
     alternatives: tuple[Variant, ...] = ()
     secret_paths: tuple[str, ...] = ()  # where it came from: the sandbox must prove that it cannot read them
+    withheld: tuple[bytes, ...] = ()  # SHA-1 of each file that we keep back, and nbgrader may have handed out
     neighbours: dict[str, str] = {}  # the released text of the course's other notebooks, by "assignment/notebook"
 
     @property

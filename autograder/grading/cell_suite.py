@@ -28,7 +28,7 @@ from autograder.grading.cells.modules import (
     share_current_figure,
 )
 from autograder.grading.cells.names import DATA, LIBRARY, Names
-from autograder.grading.cells.source import CellSource, Line, reads
+from autograder.grading.cells.source import CellSource, Line, names_used
 from autograder.grading.cells.table import Table
 from autograder.grading.context import HIDDEN_NAMES, Context, NothingRecorded
 from autograder.grading.protocol import Check, Noticed, Setup, Step
@@ -66,7 +66,7 @@ class CellSuite:
                     if cell.role is Role.GIVEN:
                         self._folders_on_path += folders_on_path(cell.source)
                         helpers = (line for line in statements(cell.source) if re.search("def |lambda", line.text))
-                        self._surveyed.update(*map(reads, helpers))
+                        self._surveyed.update(*map(names_used, helpers))
         # After `import a.b` in any cell, a test may say `a.b`, or `a.c` where `a.b` imports that.
         words = set[str]().union(*(cell.words for cell in self._cells.values()))
         code = "\n".join(cell.master or cell.source for template in setup.templates for cell in template.cells)

@@ -28,7 +28,9 @@ def better_fit(document: Document, layout: Layout, neighbours: Mapping[str, str]
         return None
     ours, others = _compared(layout, tuple(neighbours.items()))
     written = _lines("\n".join(cell.source for cell in document.cells))
-    fitting = [] if _has_most(written, ours) else [other for other in others if _has_most(written, other.lines)]
+    fitting = (
+        [] if not ours or _has_most(written, ours) else [other for other in others if _has_most(written, other.lines)]
+    )
     if not fitting:
         return None
     best, bound = max(fitting, key=lambda other: len(written & other.lines)), frozenset(lexical.bindings(document.code))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from hashlib import sha1
 
 from autograder.course.model import Assignment, Files
 from autograder.errors import UnclearSubmission
@@ -26,8 +27,8 @@ def read_work(assignment: Assignment, files: Files) -> Work:
     files = {path: data for path, data in files.items() if not any(map(limits.is_clutter, path.split("/")))}
     files = expand(files, keep_shut=lambda path: _is_among(path, supplied))
     own = {path: data for path, data in sorted(files.items()) if not _is_among(path, supplied)}
-    # nbgrader hands out files that we keep hidden, such as a master's twin with the solutions in it.
-    own = {path: data for path, data in own.items() if assignment.hidden_tests.get(path) != data}
+    if assignment.withheld:  # such as a PDF of the questions, or a master's twin with the solutions in it
+        own = {path: data for path, data in own.items() if sha1(data).digest() not in assignment.withheld}
 
     notebooks = [path for path, data in own.items() if path.lower().endswith(".ipynb") or looks_like_notebook(data)]
     documents, unreadable = _open(own, notebooks, assignment.files)

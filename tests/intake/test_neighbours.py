@@ -90,9 +90,9 @@ def test_a_notebook_cut_short_and_stripped_is_still_this_assignments(tmp_path):
     assert has_the_answer(load_assignment(tmp_path, "ps1"), {"ps1.ipynb": mine})
 
 
-def test_a_twin_that_nbgrader_handed_out_is_not_the_students_work(tmp_path):
+def test_exports_that_nbgrader_handed_out_are_not_the_students_work(tmp_path):
     copy = type("Master", (), {"cells": week("sums")})
-    twin = {"python/ps1.py": jupyter_export(copy).encode()}
+    twin = {"python/ps1.py": jupyter_export(copy).encode(), "ps1.pdf": b"%PDF-1.7"}
     write(tmp_path / "source/ps1", twin | {"ps1.ipynb": dumps(copy.cells)})
     ps1 = load_assignment(tmp_path, "ps1")
     assert not any(each.edited for each in read_work(ps1, ps1.blank | twin).notebooks[0].cells)

@@ -314,7 +314,7 @@ PLAIN = {
         "    print('a', file=file, flush=True)\n    assert f(file.name) == 'a\\n'",
     ),
     "given_data_left_alone": Pattern(
-        "b = sorted(a)", "a.sort()\nb = a", "assert b == [1, 2]\nassert a == [2, 1]", "a = [2, 1]"
+        "b = sorted(a)", "a.sort()\nb = a", "assert b == [1, 2] and a == [2, 1]", "a = [2, 1]"
     ),
     "given_data_rescaled": Pattern(
         "y = 3", "y = 0", "assert len(a) == 2\nassert y == sum(a)", "a = [2, 1]", other="y = 3\na = [1, 0.5]"

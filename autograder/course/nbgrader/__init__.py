@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 from contextlib import suppress
+from hashlib import sha1
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -81,6 +82,7 @@ def load_assignment(course: Path, name: str) -> Assignment:
         mistakes=authored.read_variants(ours / authored.MISTAKES, answers, slips),
         alternatives=authored.read_variants(ours / authored.ALTERNATIVES, answers, slips),
         secret_paths=(str(masters[0].path.parent.resolve()),),
+        withheld=tuple(sha1(data).digest() for data in (extras.hidden | extras.exports).values() if data),
         neighbours=_neighbours(config, name),
     )
     return without_slips(assignment, slips)

@@ -22,6 +22,7 @@ class Extras(Struct):
     shared: Files = {}  # students have them
     hidden: Files = {}  # only tests may read them
     solved: Files = {}  # the instructor's version of the files that students edit
+    exports: Files = {}  # of a master; no one needs them
 
 
 def read_extras(config: Config, name: str, masters: list[Master]) -> Extras:
@@ -49,7 +50,7 @@ def read_extras(config: Config, name: str, masters: list[Master]) -> Extras:
         elif _module(path) in secret_modules or not is_handed_out or has_secrets(data, config):
             extras.hidden[path] = data
         elif is_export and file.name not in secret_code:  # such as Jupytext's twin of a master
-            continue
+            extras.exports[path] = data
         else:
             extras.shared[path] = data
     return extras

@@ -11,7 +11,7 @@ from typing import Any
 from autograder.candidate.statements import statements
 from autograder.grading.cells.names import Names, digest
 from autograder.grading.cells.notebook import Globals
-from autograder.grading.cells.source import reads
+from autograder.grading.cells.source import names_used
 from autograder.grading.context import Context
 
 
@@ -44,7 +44,7 @@ class Evaluation:
         if self._context.recording:
             lines = statements(text.strip(), "test")
             known[key] = ""
-            known |= {f"{verb} {name}": "" for line in lines for verb, name in _uses(reads(line), line.binds)}
+            known |= {f"{verb} {name}": "" for line in lines for verb, name in _uses(names_used(line), line.binds)}
         if key in known:
             return getattr(builtins, function)(source, outer, inner)
         if outer is not scope:  # the test chose these names for the text to use

@@ -23,8 +23,8 @@ def nodes(line: Statement) -> Iterator[ast.AST]:
     return ast.walk(line.node) if line.node else iter(())
 
 
-def reads(line: Statement) -> set[str]:
-    """The global names that it may read or delete, through strings too."""
+def names_used(line: Statement) -> set[str]:
+    """`Statement.reads`, with the names that it deletes and those that its strings may stand for."""
     found = _deleted(line) | line.reads
     if not _REFLECTIVE.isdisjoint(line.mentions):
         found.update(*(words(n.value) for n in nodes(line) if isinstance(n, ast.Constant) and type(n.value) is str))
@@ -37,7 +37,7 @@ class Line:
     def __init__(self, statement: Statement, visible: bool, declared: set[str], deleted: set[str]) -> None:
         self.statement, self.visible = statement, visible
         self.runnable = redirected(statement)
-        self.reads = reads(statement)
+        self.reads = names_used(statement)
         self.binds = set(statement.binds) | declared
         self.deletes = _deleted(statement) & statement.binds | deleted & declared
         self.defines = isinstance(statement.node, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef)
@@ -54,12 +54,23 @@ class CellSource:
         released = {each.text for each in statements(cell.source, "test")}
         declared = {name for each in found for node in nodes(each) if type(node) is ast.Global for name in node.names}
         deleted = set[str]().union(*map(_deleted, found))
-        self.lines = [Line(each, each.text in released, declared, deleted) for each in found]
+        self.lines = [
+            Line(part, each.text in released, declared, deleted) for each in found for part in _conditions(each)
+        ]
         self.reads = set[str]().union(*(line.reads for line in self.lines))
         self.words = set[str]().union(*(line.words for line in self.lines))
         self.compares_identity = compares_identity(node for each in found for node in nodes(each))
         self.uses_graphs = bool(re.search(r"\.backward\(|autograd\.", self.text))
         self.shows_value = not self.text.rstrip().endswith(";")
+
+
+def _conditions(line: Statement) -> list[Statement]:
+    """`assert a and b` as two assertions, since one of them may be about given data alone."""
+    match line.node:
+        case ast.Assert(ast.BoolOp(ast.And(), values), message) as whole if line.code:
+            parts = (ast.copy_location(ast.Assert(value, message), whole) for value in values)
+            return [Statement(part, "", line.code.co_filename) for part in parts]
+    return [line]
 
 
 def _deleted(line: Statement) -> set[str]:

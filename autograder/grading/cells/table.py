@@ -15,7 +15,7 @@ from autograder.candidate.statements import Statement, names_in, statements
 from autograder.candidate.ways import GIVEN
 from autograder.grading.cells.modules import LocalModules
 from autograder.grading.cells.names import DATA, IMPORTED, LIBRARY, STATEMENT, STUDENT, TEST, Names, digest
-from autograder.grading.cells.source import CellSource, nodes, reads
+from autograder.grading.cells.source import CellSource, names_used, nodes
 from autograder.grading.context import SHARED_STATE, Context
 from autograder.grading.protocol import Binding
 
@@ -53,7 +53,7 @@ class Table:
             elif origin or name in self._names.globals:
                 table[name] = binding if origin else Binding(STUDENT)
                 if binding.source == STATEMENT:
-                    reaches = reads(statements(binding.text[0], "test")[0])
+                    reaches = names_used(statements(binding.text[0], "test")[0])
                 if binding.source == LIBRARY and name not in self._blank:
                     answered_by_import[name] = replace(binding, source=IMPORTED)
             pending += sorted(reaches - seen)
@@ -80,7 +80,7 @@ class Table:
         if isinstance(line.node, ast.FunctionDef) or isinstance(getattr(line.node, "value", None), ast.Lambda):
             keeps_state = any(isinstance(node, ast.Global) for node in nodes(line))
             return Binding(STUDENT) if keeps_state else Binding(STATEMENT, (origin.text,))
-        if name not in self._blank or not self._answers_bind.isdisjoint(reads(line) - line.binds):
+        if name not in self._blank or not self._answers_bind.isdisjoint(names_used(line) - line.binds):
             return Binding(STUDENT)
         if origin.library:
             return Binding(LIBRARY, origin.library)
@@ -111,7 +111,7 @@ class Table:
         return None
 
     def _is_used_elsewhere(self, name: str, line: Statement) -> bool:
-        return any(name in reads(other) and other.text != line.text for other, _ in self._lines)
+        return any(name in names_used(other) and other.text != line.text for other, _ in self._lines)
 
     @cached_property
     def _lines(self) -> list[tuple[Statement, str]]:
@@ -126,7 +126,7 @@ class Table:
         )
 
     def read_by_cells(self) -> set[str]:
-        return set[str]().union(*(reads(line) for line, _ in self._lines))
+        return set[str]().union(*(names_used(line) for line, _ in self._lines))
 
 
 def _imports(name: str, line: Statement) -> Iterator[tuple[str, str]]:
