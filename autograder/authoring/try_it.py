@@ -19,6 +19,8 @@ def try_it_findings(grader: Grader, places: Places) -> Iterator[Finding]:
     place = dict(zip((cell.id for cell in template.cells), places.cells[template.name], strict=True))
     for cell in grader.execute(_answered(grader.assignment)).notebooks[0].cells:
         for output in cell.outputs if cell.role is Role.TRY_IT else ():
+            if output.get("ename") == "KeyboardInterrupt":  # slower than grading allows; later cells may need it
+                return
             if cell.template_id and output.get("output_type") == "error":
                 error = f"{output['ename']}: {output['evalue']}"
                 yield warning(place[cell.template_id], f"this try-it cell fails beside the reference. {error}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -110,7 +111,7 @@ def _grade(
     progress: Progress,
 ) -> None:
     unproven: set[str] = set()
-    with _reporting(report, places.solutions), ExitStack() as graders:
+    with _reporting(report, places.solutions), ThreadPoolExecutor(1) as background, ExitStack() as graders:
         # They start side by side.
         usual = graders.enter_context(Grader(assignment, jobs=jobs, sandbox=None))
         reseeded = graders.enter_context(Grader(assignment, jobs=1, sandbox=None, seed=1))
@@ -123,11 +124,12 @@ def _grade(
         report.add([*proof.template(), *proof.mistakes(), *proof.alternatives()])
         report.add(proof.alternatives(reseeded, " with another seed"))
         report.summary = _summary(usual)
-        if marks is not None:  # the slow parts
-            report.add(() if unproven else try_it_findings(usual, places))
+        if marks is not None:  # the slow parts, side by side
+            tried = background.submit(list, () if unproven else try_it_findings(reseeded, places))
             test = MutationTest(marks, str(places.solutions / EQUIVALENTS), unproven)
             report.add(test.run(usual, make_mutants(assignment, places), progress))
             report.mutation = test.outcome
+            report.add(tried.result())
     if assignment.visible_tests or assignment.has_test_cells:
         with _reporting(report, places.public), Grader(assignment, jobs=1, sandbox=None, visible=True) as visible:
             report.add(soundness.visible_findings(visible, places, unproven))

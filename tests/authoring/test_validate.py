@@ -42,10 +42,11 @@ def test_a_new_course_is_sound(course):
 
 def test_a_try_it_cell_that_fails_beside_the_reference(course):
     notebook = json.loads(read(NOTEBOOK))
-    for source in ("middle = median([1, 2, 3])", "assert middle == 2", "print(mediam([1]))", "print(middle"):
+    too_slow = "raise KeyboardInterrupt\nresult = 1", "print(result)"  # as the time limit stops it
+    for source in ("middle = median([1, 2, 3])", "assert middle == 2", "print(mediam([1]))", "print(middle", *too_slow):
         notebook["cells"].append({"cell_type": "code", "source": source, "metadata": {"tags": ["try-it"]}})
     put(NOTEBOOK, json.dumps(notebook))
-    last = len(notebook["cells"])
+    last = len(notebook["cells"]) - len(too_slow)
     assert_said(
         validate(mutants=True).warnings,
         [f"example.ipynb, cell {last - 1}: this try-it cell fails", "NameError: name 'mediam'"],
