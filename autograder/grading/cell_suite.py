@@ -20,13 +20,7 @@ from autograder.grading.cells.ending import Complaints, share_earned
 from autograder.grading.cells.evaluation import Evaluation
 from autograder.grading.cells.inspection import inspectors
 from autograder.grading.cells.mirror import ABSENT, Mirror
-from autograder.grading.cells.modules import (
-    CURRENT_FIGURE,
-    LocalModules,
-    folders_on_path,
-    module_names,
-    share_current_figure,
-)
+from autograder.grading.cells.modules import CURRENT_FIGURE, LocalModules, module_names, share_current_figure
 from autograder.grading.cells.names import DATA, LIBRARY, Names
 from autograder.grading.cells.source import CellSource, Line, names_used
 from autograder.grading.cells.table import Table
@@ -50,7 +44,6 @@ class CellSuite:
         self.checks: list[Check] = []
         self._real_main = sys.modules["__main__"]  # stays alive while a stand-in has its place
         self._surveyed: set[str] = set()
-        self._folders_on_path: list[str] = []
         other_imports: list[str] = []
         for number, template in enumerate(setup.templates):
             for cell in template.cells:
@@ -64,7 +57,6 @@ class CellSuite:
                 elif cell.kind == "code":
                     other_imports += imported_modules(cell.master or cell.source)
                     if cell.role is Role.GIVEN:
-                        self._folders_on_path += folders_on_path(cell.source)
                         helpers = (line for line in statements(cell.source) if re.search("def |lambda", line.text))
                         self._surveyed.update(*map(names_used, helpers))
         # After `import a.b` in any cell, a test may say `a.b`, or `a.c` where `a.b` imports that.
@@ -101,7 +93,6 @@ class CellSuite:
         names.overrides = notebook.introspection(names, everything) | Evaluation(context, names).builtins() | helpers
         names.overrides["type"] = notebook.type_function(context)
         sys.modules["__main__"] = notebook.main_module(everything)
-        sys.path += [folder for folder in self._folders_on_path if folder not in sys.path]
         for source, _ in context.job.cells:  # for `inspect.getsource`
             remember(source)
         seed_everything(self._setup.seed + 2)

@@ -45,6 +45,7 @@ FILES = {
     "counter.py": "total = 0\ndef bump():\n    global total\n    total += 1\n",
     "checks.py": "import unittest\nequal = unittest.TestCase().assertEqual  # as in nose.tools\nsame = equal\n",
     "lib/deep.py": "def ok(x): assert x == 1",
+    "code/tool.py": "def ok(x): assert x == 1",
     "key.py": "ANSWER = 42\n",
     "data/numbers.txt": "1 2 3",
 }
@@ -318,6 +319,9 @@ PLAIN = {
     ),
     "given_data_rescaled": Pattern(
         "y = 3", "y = 0", "assert len(a) == 2\nassert y == sum(a)", "a = [2, 1]", other="y = 3\na = [1, 0.5]"
+    ),
+    "folder_put_on_the_path": Pattern(
+        "x = 1", "x = 2", "import tool\ntool.ok(x)", "from sys import path\nfolder = './code'\npath.append(folder)"
     ),
     "stray_error": Pattern("x = 1", "x = 2", "assert x == 1", "1 / 0"),
     "environment": Pattern(

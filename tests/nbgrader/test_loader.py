@@ -198,3 +198,14 @@ def test_loading_does_not_import_nbgrader(tmp_path):
     code = "from autograder.course import *; import sys; load_assignment(Path('.'), 'ps1'); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split()
     assert not {"nbgrader", "nbformat", "jinja2"} & set(modules)
+
+
+def test_modules_in_a_folder_on_the_path_go_to_whoever_imports_them(tmp_path):
+    cells = [
+        given("from sys import path\nfolder = './code'\npath.append(folder)\nfrom tools import *", "setup"),
+        graded(hidden("import key\npath.insert(0, 'old')\nimport tools"), "test"),
+    ]
+    marked = "### BEGIN SOLUTION\nx = 1\n### END SOLUTION"
+    files = {"a.ipynb": cells, "code/tools.py": marked, "code/key.py": "x = 1", "old/tools.py": marked}
+    assignment = load_assignment(write_course(tmp_path, {f"source/ps/{k}": v for k, v in files.items()}), "ps")
+    assert (set(assignment.files), set(assignment.hidden_tests)) == ({"code/tools.py"}, {"code/key.py", "old/tools.py"})

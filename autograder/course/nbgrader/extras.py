@@ -32,14 +32,14 @@ def read_extras(config: Config, name: str, masters: list[Master]) -> Extras:
     code = [cell for master in masters for cell in master.cells if cell.raw.kind == "code"]
     open_code = "\n".join(cell.solved(config) for cell in code)
     secret_code = "\n".join(config.hidden_tests.content(cell.raw.source) for cell in code)
-    open_modules = _reachable(open_code, found)
-    secret_modules = _reachable(secret_code, found) - open_modules
+    open_modules = _reachable(open_code, found, _folders_on_path(open_code))
+    secret_modules = _reachable(secret_code, found, _folders_on_path(f"{open_code}\n{secret_code}")) - open_modules
     stems = {master.path.stem for master in masters}
 
     extras = Extras()
     for path, data in found.items():
         file = PurePosixPath(path)
-        is_used = _module(path) in open_modules or file.name in open_code
+        is_used = path in open_modules or file.name in open_code
         is_export = file.stem in stems and file.suffix.lower() in _EXPORTS
         is_handed_out = _matches(file.name, config.include or ["*"]) and not 0 < config.max_file_kb * 1000 < len(data)
         if path in editable(config, name):
@@ -47,7 +47,7 @@ def read_extras(config: Config, name: str, masters: list[Master]) -> Extras:
             extras.shared[path] = _stubbed(data, config)
         elif is_used:
             extras.shared[path] = data
-        elif _module(path) in secret_modules or not is_handed_out or has_secrets(data, config):
+        elif path in secret_modules or not is_handed_out or has_secrets(data, config):
             extras.hidden[path] = data
         elif is_export and file.name not in secret_code:  # such as Jupytext's twin of a master
             extras.exports[path] = data
@@ -84,17 +84,25 @@ def _walk(folder: Path, ignore: list[str]) -> Iterator[str]:
                 yield Path(parent, name).relative_to(folder).as_posix()
 
 
-def _module(path: str) -> str | None:
-    """The top-level name under which a file is imported."""
-    return path.partition("/")[0].removesuffix(".py") if path.endswith(".py") else None
+def _folders_on_path(code: str) -> set[str]:
+    """Each folder that it names, if it adds to `sys.path` at all: the name may get there through a variable."""
+    is_extended = re.search(r"path\.(append|insert)\(", code)
+    return set(re.findall(r"""["'](?:\./)?([\w/-]*\w)/?["']""", code)) if is_extended else set()
 
 
-def _reachable(code: str, files: Files) -> set[str]:
-    """The names that this code imports, itself or through local modules. It may take in a few too many."""
-    names: set[str] = set()
+def _modules(path: str, roots: set[str]) -> set[str]:
+    """The top-level names under which a file can be imported."""
+    below = [path, *(path.removeprefix(f"{root}/") for root in roots)] if path.endswith(".py") else []
+    return {each.partition("/")[0].removesuffix(".py") for each in below}
+
+
+def _reachable(code: str, files: Files, roots: set[str]) -> set[str]:
+    """The files that this code imports, itself or through others. It may take in a few too many."""
+    modules, reached = {path: _modules(path, roots) for path in files}, set[str]()
     while code:
         lines = (line for line in code.split("\n") if re.search(r"import|%run|%load_ext|sys\.path", line))
-        new = {word for line in lines for word in re.findall(r"\w+", line)} - names
-        names |= new
-        code = "\n".join(data.decode(errors="replace") for path, data in files.items() if _module(path) in new)
-    return names
+        words = {word for line in lines for word in re.findall(r"\w+", line)}
+        new = {path for path, names in modules.items() if names & words} - reached
+        reached |= new
+        code = "\n".join(files[path].decode(errors="replace") for path in new)
+    return reached

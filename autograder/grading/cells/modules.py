@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 from collections.abc import Iterable
 from functools import partial
@@ -17,6 +16,7 @@ from autograder.grading.context import SHARED_STATE, Context
 from autograder.grading.protocol import Setup
 
 CURRENT_FIGURE = ("gca", "gcf", "get_fignums")
+_RELATIVE_PATH = "[__import__('os').path.relpath(folder) for folder in __import__('sys').path if folder]"
 _MODULE_ENDINGS = (".py", "/__init__.py")
 
 
@@ -55,10 +55,19 @@ class LocalModules:
         sys.meta_path[:] = [self, *(each for each in sys.meta_path if not isinstance(each, LocalModules))]
 
     def begin_check(self) -> None:
+        self._follow_path()
         if self._shares_state != (self._context.habits.level >= SHARED_STATE):
             self._shares_state = not self._shares_state
             for name in [name for name in sys.modules if name.partition(".")[0] in self.local]:
                 del sys.modules[name]
+
+    def _follow_path(self) -> None:
+        """Take on the assignment's subfolders that the reference's cells have put on `sys.path`."""
+        texts = self._context.habits.texts
+        if self._context.recording:
+            folders = self._context.ask("evaluate", "eval", _RELATIVE_PATH, ({},), {})
+            texts["sys.path"] = "\n".join(folder for folder in folders if folder.partition("/")[0] not in (".", ".."))
+        sys.path += [folder for folder in texts.get("sys.path", "").splitlines() if folder not in sys.path]
 
     def is_students(self, module: str) -> bool:
         top = module.partition(".")[0]
@@ -78,12 +87,6 @@ class LocalModules:
     def exec_module(self, module: ModuleType) -> None:
         vars(module)["__theirs__"] = theirs = self._context.ask("import_module", module.__name__, ("__name__",))
         vars(module)["__doc__"] = theirs.__doc__
-
-
-def folders_on_path(source: str) -> list[str]:
-    """The relative folders that a given cell adds to `sys.path`."""
-    texts = re.findall(r"""sys\.path\.(?:append|insert)\(.*["']([^"']+)["']""", source)
-    return [text for text in texts if not os.path.isabs(text)]
 
 
 def share_current_figure(context: Context) -> None:
