@@ -125,9 +125,7 @@ class Exposed(Peer):
             self._period, self._lasting = period, Scope()
 
     def stays(self, value: Any) -> bool:
-        if type(value) is not ndarray:
-            return has_graph(value)
-        return type(value.base) is ndarray and id(value.base) in self._lasting.numbers and bool(split_view(value))
+        return bool(split_view(value, self._lasting.objects)) if type(value) is ndarray else has_graph(value)
 
     def asides(self) -> Any:
         return self._host.take_output() or None
@@ -144,6 +142,8 @@ class Exposed(Peer):
                 sys.stdin = _ForwardedInput(self) if value else sys.__stdin__
             elif topic == "float errors":
                 seterr(**dict(value))
+            elif topic == "recursion":
+                sys.setrecursionlimit(value)
             elif topic == "grad":
                 import_named("torch", "set_grad_enabled")(value)
             else:
@@ -194,7 +194,7 @@ class Exposed(Peer):
         elif type(value) is _Callback:
             return [FOREIGN, "handle", value.number]
         elif cls is ndarray:
-            return [FOREIGN, "view", *map(encoder.encode, split_view(value) or ())]
+            return [FOREIGN, "view", *map(encoder.encode, split_view(value, self._lasting.objects))]
         elif _data_base(cls) and not is_tensor(value) and _adds_nothing(value):
             if isinstance(value, tuple):
                 OWN_NAMED_TUPLES[cls.__name__, cls._fields] = cls

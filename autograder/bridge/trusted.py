@@ -16,6 +16,7 @@ from unittest.mock import NonCallableMock
 
 import numpy as np
 
+from autograder.bridge import surroundings
 from autograder.bridge.ambient import SEEDS
 from autograder.bridge.channel import BridgeBroken, Channel
 from autograder.bridge.codec import FOREIGN, PLAIN, Encoder, Scope
@@ -29,8 +30,6 @@ from autograder.bridge.objects import library_name
 from autograder.bridge.peer import RAISE, Peer
 from autograder.bridge.proxy import Proxy, is_proxy, loaded_class, proxy_class
 
-_PRINT, _INPUT, _STDIN = print, input, sys.stdin
-_FLOAT_ERRORS = tuple(np.geterr().items())
 _FUNCTIONS = (FunctionType, BuiltinFunctionType, MethodType, partial, NonCallableMock)
 _MAX_CALLS_KEPT = 200
 _MAX_SHARED_OBJECTS, _MAX_SHARED_BYTES = 200, 1 << 18  # each call looks through all of them for changes
@@ -53,7 +52,7 @@ class Bridge(Peer):
         self._proxies: dict[int, Any] = {}
         self._numbers: dict[int, int] = {}  # of the classes that stand for the student's
         self._handles: dict[int, Any] = {}
-        self._told = {"print": False, "stdin": False, "grad": True, "warnings": False, "float errors": _FLOAT_ERRORS}
+        self._told = surroundings.USUAL
         self._seed: int | None = None
         self._periods = 0
         self.broken = ""
@@ -196,14 +195,7 @@ class Bridge(Peer):
             asides.append(("seed", self._seed))
             self._seed = None
         asides += SEEDS.news(freeze)
-        torch = sys.modules.get("torch")
-        now = {
-            "print": builtins.print is not _PRINT,
-            "stdin": sys.stdin is not _STDIN,
-            "grad": torch is None or torch.is_grad_enabled(),
-            "warnings": _listens_for_warnings(),
-            "float errors": tuple(np.geterr().items()),
-        }
+        now = surroundings.current()
         if now != self._told:
             asides += now.items() - self._told.items()
             self._told = now
@@ -217,15 +209,15 @@ class Bridge(Peer):
         match operation, arguments:
             case "call", (int(number), tuple(positional), tuple(keywords)) if number in self._handles:
                 return self._handles[number](*positional, **dict(keywords))
-            case "print", (tuple(values), dict(options)) if builtins.print is not _PRINT:
+            case "print", (tuple(values), dict(options)) if builtins.print is not surroundings.PRINT:
                 return builtins.print(*values, **options)
             case "input", _:
-                if builtins.input is _INPUT and sys.stdin is _STDIN:
+                if builtins.input is surroundings.INPUT and sys.stdin is surroundings.STDIN:
                     raise EOFError("there is no one to answer input() during grading")
                 return builtins.input(*arguments)
-            case "stdin", ("read" | "readline" as method, int() | None as size) if sys.stdin is not _STDIN:
+            case "stdin", ("read" | "readline" as method, int() | None as size) if sys.stdin is not surroundings.STDIN:
                 return getattr(sys.stdin, method)(size)
-            case "warn", (category, str(text)) if _listens_for_warnings():
+            case "warn", (category, str(text)) if surroundings.listens_for_warnings():
                 known = is_exception(category) and issubclass(category, Warning)
                 return warnings.warn(rebuild(category if known else Warning, (text,), text), stacklevel=1)  # type: ignore[call-overload]
             case "note", (note,):
@@ -297,12 +289,6 @@ class Bridge(Peer):
         if is_mirror(cls := exception_class(name, bases)):
             self._numbers[id(cls)] = number
         return cls
-
-
-def _listens_for_warnings() -> bool:
-    """Whether the test records warnings or turns them into errors. Otherwise they are no business of its."""
-    recording = type(vars(warnings)["_showwarnmsg_impl"]) is BuiltinFunctionType
-    return recording or any(action == "error" for action, *_ in warnings.filters[:1])
 
 
 def _snapshot(value: Any) -> Any:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Callable
+import tempfile
+from collections.abc import Callable, Container
 from contextlib import redirect_stderr, suppress
 from fractions import Fraction
 from typing import Any
@@ -16,21 +17,17 @@ from autograder.course.model import Role, TemplateCell
 from autograder.grading.cells import guards, notebook
 from autograder.grading.cells.ending import Complaints, share_earned
 from autograder.grading.cells.evaluation import Evaluation
+from autograder.grading.cells.inspection import inspectors
 from autograder.grading.cells.mirror import ABSENT, Mirror
-from autograder.grading.cells.modules import (
-    CURRENT_FIGURE,
-    LocalModules,
-    folders_on_path,
-    module_names,
-    share_current_figure,
-)
-from autograder.grading.cells.names import DATA, Names
-from autograder.grading.cells.source import CellSource, Line, reads
+from autograder.grading.cells.modules import CURRENT_FIGURE, LocalModules, module_names, share_current_figure
+from autograder.grading.cells.names import DATA, LIBRARY, Names
+from autograder.grading.cells.source import CellSource, Line, names_used
 from autograder.grading.cells.table import Table
 from autograder.grading.context import HIDDEN_NAMES, Context, NothingRecorded
 from autograder.grading.protocol import Check, Noticed, Setup, Step
 
 _UNPICKLING = ("load", "loads")
+_TEMPORARY_FILES = ("NamedTemporaryFile", "mkstemp", "mktemp", "gettempdir")
 
 
 def _description(cell: TemplateCell) -> str:
@@ -46,7 +43,6 @@ class CellSuite:
         self.checks: list[Check] = []
         self._real_main = sys.modules["__main__"]  # stays alive while a stand-in has its place
         self._surveyed: set[str] = set()
-        self._folders_on_path: list[str] = []
         other_imports: list[str] = []
         for number, template in enumerate(setup.templates):
             for cell in template.cells:
@@ -60,18 +56,20 @@ class CellSuite:
                 elif cell.kind == "code":
                     other_imports += imported_modules(cell.master or cell.source)
                     if cell.role is Role.GIVEN:
-                        self._folders_on_path += folders_on_path(cell.source)
                         helpers = (line for line in statements(cell.source) if re.search("def |lambda", line.text))
-                        self._surveyed.update(*map(reads, helpers))
-        # After `import a.b` in any cell, a test may say `a.b`.
+                        self._surveyed.update(*map(names_used, helpers))
+        # After `import a.b` in any cell, a test may say `a.b`, or `a.c` where `a.b` imports that.
+        words = set[str]().union(*(cell.words for cell in self._cells.values()))
+        code = "\n".join(cell.master or cell.source for template in setup.templates for cell in template.cells)
+        named = words | {package for package, alias in re.findall(r"(\w+)[\w.]* as (\w+)", code) if alias in words}
         modules = [
-            name for name in other_imports if any(name.rpartition(".")[2] in c.words for c in self._cells.values())
+            name for name in other_imports if name.rpartition(".")[2] in words or name.partition(".")[0] in named
         ]
         modules += [name for cell in self._cells.values() for name in imported_modules(cell.text)]
         local = module_names([*setup.given_files, *setup.hidden_files])
         preload(name for name in modules if name.partition(".")[0] not in local)
         # These leave hooks in the process, which another student must not meet.
-        hooks = local or any(cell.words & {*CURRENT_FIGURE, *_UNPICKLING} for cell in self._cells.values())
+        hooks = local or words & {*CURRENT_FIGURE, *_UNPICKLING, *_TEMPORARY_FILES}
         self.kept: list[object] | None = None if hooks else []
 
     def is_test_file(self, filename: str) -> bool:
@@ -81,18 +79,18 @@ class CellSuite:
         self._context = context
         self._history: list[str] = []
         self._cells_in_history = 0
+        helpers = inspectors(context, lambda: [source for source, _ in context.job.cells[: self._cells_in_history]])
         if context.bridge is None:
-            context.namespace["__recorded__"] = self._recorded
+            context.namespace.update(helpers, __recorded__=self._recorded)
             return
         names = self._names = Names(context)
         self._mirror, self._modules = Mirror(context, names), LocalModules(context, self._setup)
         self._table = Table(context, names, self._modules)
         everything = notebook.Globals(context, names, self._mirror)
         names["__recorded__"] = self._recorded
-        names.overrides = notebook.introspection(names, everything) | Evaluation(context, names).builtins()
+        names.overrides = notebook.introspection(names, everything) | Evaluation(context, names).builtins() | helpers
         names.overrides["type"] = notebook.type_function(context)
         sys.modules["__main__"] = notebook.main_module(everything)
-        sys.path += [folder for folder in self._folders_on_path if folder not in sys.path]
         for source, _ in context.job.cells:  # for `inspect.getsource`
             remember(source)
         seed_everything(self._setup.seed + 2)
@@ -102,6 +100,8 @@ class CellSuite:
         self._shares_figures = not words.isdisjoint(CURRENT_FIGURE)
         if self._shares_figures:
             share_current_figure(context)
+        if not words.isdisjoint(_TEMPORARY_FILES):
+            tempfile.tempdir = "/proc/self/cwd"  # each side's own folder, so that one path serves both
         self._libraries = guards.LibraryWatch(context.bridge, words) if context.recording else None
         if context.recording or context.record.shared_files or not words.isdisjoint(_UNPICKLING):
             guards.guard_pickles(context)
@@ -134,7 +134,7 @@ class CellSuite:
         namespace, value = self._context.namespace, None
         namespace.update(notebook.history(self._history))
         for line in cell.lines:
-            value = notebook.run(line.statement, namespace)
+            value = notebook.run(line.runnable, namespace)
         return value
 
     def _run_sealed(self, step: Step, cell: CellSource) -> Any:
@@ -147,6 +147,8 @@ class CellSuite:
             self._table.make(step.check, cell, self._mirror.pushed)
             context.habits.hidden_names = self._hidden_names(step, cell)
         names.follow_table()
+        for name in self._given_data(cell.needs.probed):
+            names.share(name)
         names.overrides |= notebook.history(self._history)
         value = None
         try:
@@ -176,10 +178,12 @@ class CellSuite:
     def _run_line(self, line: Line, step: Step) -> Any:
         scope = self._names.globals
         before = dict(scope) if self._context.recording else None
+        guards.refuse_blocking_a_module(line)
         guards.refuse_running_their_code(line, self._setup)
         try:
             with self._mirror.following(line):
-                return notebook.run(line.statement, scope)
+                theirs = self._students_copies(line)
+                return notebook.run(line.runnable, scope | theirs if theirs else scope)
         finally:
             if before is not None:
                 changed = (
@@ -187,10 +191,25 @@ class CellSuite:
                 )
                 self._table.bound_after.update(dict.fromkeys((*line.statement.binds, *changed), step.after))
 
-    def _notice_changed_data(self, step: Step) -> None:
+    def _students_copies(self, line: Line) -> dict[str, Any]:
+        """An assertion about nothing but given data can only ask whether the student has left it alone."""
         table = self._context.habits.names
-        given = {name: each.digest for name, each in table.items() if each.source == DATA and not each.by_test}
-        theirs = self._context.ask("digests", list(given)) if given else {}
-        if changed := [name for name, digest in given.items() if theirs.get(name) != digest]:
+        if not line.verifies or not line.reads.isdisjoint(self._names.globals):
+            return {}
+        if any(table[name].source not in (DATA, LIBRARY) for name in line.reads & table.keys()):
+            return {}
+        return {name: self._context.ask("get", name) for name in self._changed_data(line.reads)}
+
+    def _given_data(self, names: Container[str]) -> list[str]:
+        table = self._context.habits.names
+        return [name for name, each in table.items() if name in names and each.source == DATA and not each.by_test]
+
+    def _changed_data(self, names: Container[str]) -> list[str]:
+        given = self._given_data(names)
+        theirs = self._context.ask("digests", given) if given else {}
+        return [name for name in given if theirs.get(name) != self._context.habits.names[name].digest]
+
+    def _notice_changed_data(self, step: Step) -> None:
+        if changed := self._changed_data(self._context.habits.names):
             text = f"{step.check} failed, and the student's copy of the given {', '.join(changed)} differs"
             self._context.report(Noticed(None, f"{text}: the test used the original."))

@@ -43,7 +43,7 @@ class Context:
             permitted, lasting = None if self.recording else self.habits.operations, self.habits.level >= SHARED_STATE
             self.bridge.begin(permitted, seed=seed, lasting=lasting, sharing=needs.sharing, graphs=needs.graphs)
             if needs.meter:
-                self.bridge.fault = Unsendable(f"the test uses {needs.meter}, which measures only its own process")
+                self.bridge.fault = Unsendable(f"the test uses {needs.meter}, which sees only its own process")
 
 
 class Suite(Protocol):

@@ -32,5 +32,5 @@ def software() -> list[str]:
 
 def fingerprint(assignment: Assignment) -> str:
     questions = tuple(replace(each, prompt="", model_answer="", rubric=()) for each in assignment.questions)
-    graded = replace(assignment, questions=questions, alternatives=(), secret_paths=(), blank={})
+    graded = replace(assignment, questions=questions, alternatives=(), secret_paths=(), blank={}, neighbours={})
     return hashlib.sha256(encode([software(), graded])).hexdigest()

@@ -7,12 +7,13 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 _ABOUT_IDENTITY = frozenset(
-    {"id", "assertIs", "assertIsNot", "assert_is", "assert_is_not", "shares_memory", "may_share_memory", "base"}
+    {"id", "assertIs", "assertIsNot", "assert_is", "assert_is_not", "shares_memory", "may_share_memory"}
 )
 _MUTATORS = frozenset({"append", "extend", "insert", "add", "update", "pop", "remove", "clear", "fill"})
 _METERS = frozenset(
     """
     process_time process_time_ns thread_time getrusage tracemalloc settrace setprofile cProfile memory_profiler
+    get_traced_memory owndata
     """.split()  # noqa: SIM905
 )
 
@@ -20,15 +21,17 @@ _METERS = frozenset(
 class Needs(NamedTuple):
     graphs: bool  # it differentiates through the student's tensors
     sharing: bool  # it looks at whether two names are one object, which copies would hide
-    meter: str  # something that would measure the test's process in place of the student's
+    probed: frozenset[str]  # the names that it looks at in that way
+    meter: str  # something that would look at the test's process in place of the student's
 
 
 def needs_of(code: Iterable[ast.AST]) -> Needs:
     nodes = [node for each in code for node in ast.walk(each)]
     words = set(map(_word, nodes))
     arguments = {each.id for node in nodes if type(node) is ast.Call for each in node.args if type(each) is ast.Name}
-    sharing = bool(words & _ABOUT_IDENTITY) or any(_tests_sharing(node, arguments) for node in nodes)
-    return Needs(bool(words & {"backward", "autograd"}), sharing, min(words & _METERS, default=""))
+    probed = frozenset(_word(part) for node in nodes for each in _probed(node) for part in ast.walk(each))
+    sharing = bool(probed) or any(_is_checked_as_unchanged(node, arguments) for node in nodes)
+    return Needs(bool(words & {"backward", "autograd"}), sharing, probed, min(words & _METERS, default=""))
 
 
 def reached_from(names: Iterable[str], module: ast.Module) -> list[ast.AST]:
@@ -46,18 +49,31 @@ def _word(node: ast.AST) -> str:
     return node.id if type(node) is ast.Name else node.attr if type(node) is ast.Attribute else ""
 
 
-def _tests_sharing(node: ast.AST, arguments: set[str]) -> bool:
-    """Only changes by a literal count, since a computed one could hand the student's code an expected value."""
+def _probed(node: ast.AST) -> list[ast.expr]:
+    """What it compares by identity, or changes by a literal. A computed change could give away an expected value."""
     match node:
-        case ast.Compare(left, [ast.Is() | ast.IsNot()], [right]):
-            return ast.Constant not in (type(left), type(right))
+        case ast.Compare(left, [ast.Is() | ast.IsNot()], [right]) if not any(map(_is_one_of_a_kind, (left, right))):
+            return [left, right]
+        case ast.Call(function, values) if _word(function) in _ABOUT_IDENTITY:
+            return values[:2]
+        case ast.Attribute(owner, "base") | ast.Subscript(owner, _, ast.Del()):
+            return [owner]
+        case ast.Assign([ast.Subscript(owner)], value) | ast.AugAssign(owner, _, value) if _is_literal(value):
+            return [owner]
+        case ast.Call(ast.Attribute(owner, method), values) if method in _MUTATORS and all(map(_is_literal, values)):
+            return [owner]
+    return []
+
+
+def _is_checked_as_unchanged(node: ast.AST, arguments: set[str]) -> bool:
+    match node:
         case ast.Compare(ast.Name(name), _, [ast.List() | ast.Dict() | ast.Set()]):
             return name in arguments
-        case ast.Assign([ast.Subscript()], value) | ast.AugAssign(_, _, value):
-            return _is_literal(value)
-        case ast.Call(ast.Attribute(_, method), values) if method in _MUTATORS:
-            return all(map(_is_literal, values))
-    return type(node) is ast.Subscript and type(node.ctx) is ast.Del
+    return False
+
+
+def _is_one_of_a_kind(value: ast.expr) -> bool:
+    return type(value) is ast.Constant or (type(value) is ast.Call and _word(value.func) == "type")
 
 
 def _is_literal(value: ast.expr) -> bool:

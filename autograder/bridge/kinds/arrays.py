@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from math import prod
 from typing import Any
@@ -67,20 +68,27 @@ def build_array(description: Any, content: Any, fortran: bool, *sizes: int) -> A
     return array.reshape(sizes).T if fortran else array.reshape(sizes)
 
 
-def split_view(view: Any) -> tuple[Any, ...] | None:
-    """Where in its base it lies. None unless the other end can lay it out again."""
-    whole = view.base
-    if view.dtype != whole.dtype or whole.dtype.hasobject or not (whole.flags.forc and 0 < view.size <= whole.size):
-        return None
-    return whole, whole.flags.fnc, view.ctypes.data - whole.ctypes.data, view.shape, view.strides
+def _lies_within(whole: Any, offset: int, shape: tuple[int, ...], strides: tuple[int, ...]) -> bool:
+    """Worked out here, since NumPy's own check could overflow."""
+    spans = [(size - 1) * step for size, step in zip(shape, strides, strict=True)]
+    first, last = (offset + sum(extreme(0, span) for span in spans) for extreme in (min, max))
+    fits = 0 < prod(shape) <= whole.size and first >= 0 and last + whole.itemsize <= whole.nbytes
+    return bool(fits and not whole.dtype.hasobject)
+
+
+def split_view(view: Any, known: Iterable[Any]) -> tuple[Any, ...]:
+    """One of the known arrays that it is a view of, and where in that it lies. Empty if there is none."""
+    for whole in known if view.base is not None else ():
+        if type(whole) is ndarray and (view.base is whole or view.base is whole.base) and view.dtype == whole.dtype:
+            place = view.ctypes.data - whole.ctypes.data, view.shape, view.strides
+            if whole.flags.forc and _lies_within(whole, *place):
+                return whole, whole.flags.fnc, *place
+    return ()
 
 
 def build_view(whole: Any, fortran: bool, offset: int, shape: Any, strides: Any) -> Any:
     flat = plain(whole, ndarray).ravel("F" if plain(fortran, bool) else "C")
-    spans = [(size - 1) * step for size, step in zip(_integers(shape), _integers(strides), strict=True)]
-    # Worked out here, since NumPy's own check could overflow.
-    first, last = (plain(offset, int) + sum(extreme(0, span) for span in spans) for extreme in (min, max))
-    if flat.dtype.hasobject or not 0 < prod(shape) <= flat.size or first < 0 or last + flat.itemsize > flat.nbytes:
+    if not _lies_within(flat, plain(offset, int), _integers(shape), _integers(strides)):
         raise ValueError("a view outside its array")
     return ndarray(shape, flat.dtype, flat, offset, strides)
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import glob
+from contextlib import suppress
+from hashlib import sha1
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,7 +14,7 @@ from autograder.course.answers import answer_names
 from autograder.course.model import Assignment
 from autograder.course.nbgrader.config import CONFIG_FILES, Config, read_config
 from autograder.course.nbgrader.extras import editable, read_extras
-from autograder.course.nbgrader.masters import Master, master_paths, read_master
+from autograder.course.nbgrader.masters import Master, master_paths, parts, read_cells, read_master
 from autograder.course.nbgrader.templates import build_templates
 from autograder.course.slips import without_slips
 from autograder.errors import AutograderError
@@ -61,6 +63,10 @@ def load_assignment(course: Path, name: str) -> Assignment:
     solved = extras.solved | {
         path: (ours / path).read_bytes() for path in editable(config, name) if (ours / path).is_file()
     }
+    # Some courses keep no solutions in their masters, and some call the masters' own folder solutions/.
+    reference = {path.name: path.read_bytes() for path in sorted(ours.glob("reference*.ipynb"))}
+    if not reference or ours.resolve() == masters[0].path.parent.resolve():
+        reference = {m.path.name: m.notebook([cell.solved(config) for cell in m.cells]) for m in masters}
     answers = answer_names(templates)
     assignment = Assignment(
         name=name,
@@ -68,7 +74,7 @@ def load_assignment(course: Path, name: str) -> Assignment:
         templates=templates,
         questions=questions,
         files=extras.shared,
-        reference={m.path.name: m.notebook([cell.solved(config) for cell in m.cells]) for m in masters} | solved,
+        reference=reference | solved,
         blank={m.path.name: m.notebook([cell.released(config) for cell in m.cells]) for m in masters},
         hidden_tests=extras.hidden,
         settings=replace(options.settings, time_limit=options.settings.time_limit or config.time_limit),
@@ -76,8 +82,20 @@ def load_assignment(course: Path, name: str) -> Assignment:
         mistakes=authored.read_variants(ours / authored.MISTAKES, answers, slips),
         alternatives=authored.read_variants(ours / authored.ALTERNATIVES, answers, slips),
         secret_paths=(str(masters[0].path.parent.resolve()),),
+        withheld=tuple(sha1(data).digest() for data in (extras.hidden | extras.exports).values() if data),
+        neighbours=_neighbours(config, name),
     )
     return without_slips(assignment, slips)
+
+
+def _neighbours(config: Config, name: str) -> dict[str, str]:
+    found = {}
+    for other in _names(config):
+        for path in master_paths(config, other) if other != name else ():
+            with suppress(AutograderError, OSError):  # a fault there is no reason to stop here
+                cells = (cell for part in parts(config, path) for cell in read_cells(part))
+                found[f"{other}/{path.name}"] = "\n".join(cell.released(config) for cell in cells)
+    return found
 
 
 def _names(config: Config) -> list[str]:

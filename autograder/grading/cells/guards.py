@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from types import ModuleType
@@ -69,6 +70,11 @@ def refuse_running_their_code(line: Line, setup: Setup) -> None:
         for path in (os.path.normpath(os.path.join(folder, file)) for file in files):
             if path.endswith(_PROGRAMS) and path not in ours:
                 raise Unsendable(f"the test starts a program, which could run the student's {path} in its own process")
+
+
+def refuse_blocking_a_module(line: Line) -> None:
+    if re.search(r"sys\.modules\[[^]]*\] = None", line.statement.text):
+        raise Unsendable("the test blocks a module in sys.modules, which does not reach the student's process")
 
 
 def guard_pickles(context: Context) -> None:

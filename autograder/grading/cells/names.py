@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+from contextlib import suppress
 from hashlib import sha1
 from types import ModuleType
 from typing import Any
@@ -68,6 +69,13 @@ class Names(dict[str, Any]):
         if key not in self._made:
             self._made[key] = self.make(name, binding)
         return self._made[key]
+
+    def share(self, name: str) -> None:
+        """Let given data be the student's own object, if that is equal, so that a test sees what else refers to it."""
+        binding = self._context.habits.names[name]
+        with suppress(NameError):
+            if freeze(theirs := self._context.ask("get", name)) == freeze(self._own(name, binding)):
+                self._made[name, binding.text, binding.digest] = theirs
 
     def make(self, name: str, binding: Binding) -> Any:
         if binding.source in (LIBRARY, IMPORTED):
