@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import ctypes
 import os
-from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 1, 36, 38
 _CAPABILITY_VERSION_3 = 0x20080522
-_MADV_COLLAPSE, _HUGE_PAGE = 25, 2 << 20
 
 
 @cache
@@ -37,14 +34,3 @@ def prctl(option: int, value: int) -> None:
 def drop_capabilities() -> None:
     """For good: with no_new_privs set, not even root's exec brings them back."""
     _call("capset", bytes((ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0)), bytes(24))
-
-
-def move_heap_to_huge_pages() -> None:
-    """A fork then copies, and an exit clears, one entry for every 2 MB. It does nothing before Linux 6.1."""
-    for line in Path("/proc/self/maps").read_text(errors="replace").splitlines():
-        span, rights, _, _, _, *name = line.split()
-        if rights == "rw-p" and name in ([], ["[heap]"]):
-            start, end = (int(address, 16) for address in span.split("-"))
-            for page in range(start + -start % _HUGE_PAGE, end - _HUGE_PAGE + 1, _HUGE_PAGE):
-                with suppress(OSError):  # never used, or no huge page is free
-                    _call("madvise", page, _HUGE_PAGE, _MADV_COLLAPSE)

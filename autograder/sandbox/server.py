@@ -11,7 +11,6 @@ import tempfile
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 from typing import Any, NoReturn, Protocol
 
@@ -20,11 +19,9 @@ import msgspec
 from autograder.sandbox import ParentLost
 from autograder.sandbox.confinement import Cage, Confinement
 from autograder.sandbox.folder import remove
-from autograder.sandbox.kernel import PR_SET_CHILD_SUBREAPER, PR_SET_PDEATHSIG, move_heap_to_huge_pages, prctl
+from autograder.sandbox.kernel import PR_SET_CHILD_SUBREAPER, PR_SET_PDEATHSIG, prctl
 from autograder.sandbox.link import Link
 from autograder.sandbox.semaphores import use_unnamed_semaphores
-
-_CHILDREN_BEFORE_HUGE_PAGES = 20  # the move copies the heap, which a few students would not repay
 
 
 class Program(Protocol):
@@ -87,9 +84,7 @@ def _spawn(program: Program, link: Link, settings: Any, core: int | None, reques
     link.send([os.getpid(), program.settle(request)])
     cage = Cage(confinement)
     gc.freeze()
-    for children in count():
-        if children == _CHILDREN_BEFORE_HUGE_PAGES:
-            move_heap_to_huge_pages()
+    while True:
         request, descriptors = link.receive()
         ours, theirs = socket.socketpair()
         child = os.fork()
