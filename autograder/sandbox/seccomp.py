@@ -85,6 +85,7 @@ def compile_filter(landlock_abi: int) -> Filter:
 
     # ENOSYS for the rest makes the C library fall back from new calls, such as clone3, to those listed here.
     rules = library.SyscallFilter(library.ERRNO(errno.ENOSYS))
+    rules.set_attr(library.Attr.CTL_OPTIMIZE, 2)  # a tree, since each installation runs it for every call number
 
     def number(name: str) -> int:
         return int(library.resolve_syscall(library.Arch.NATIVE, name))
