@@ -182,7 +182,9 @@ def bridge(folder: Path, table: Table) -> None:
             result = grader.grade(assignment.reference, only=[question])
             assert [each.status for each in result.questions if each.name == question] == ["passed"], result
 
-        seconds = {question.name: best(partial(grade, question.name), 5) for question in assignment.questions}
+        # In turn and often: a virtual machine is several times slower at memory that it had given back to its host.
+        rounds = [{each.name: best(partial(grade, each.name), 2) for each in assignment.questions} for _ in range(15)]
+    seconds = {question: min(each[question] for each in rounds) for question in rounds[0]}
     copy = best(np.ones(FLOATS).copy, 5)
     for question in ("argument", "result"):
         crossing = seconds[question] - seconds["neither"]
