@@ -87,7 +87,7 @@ def _as_data(value: Any) -> Any:
     """The builtin that it acts as, such as a SymPy number's or a UserDict's. Anything else comes back as it is."""
     with suppress(Exception):
         for protocol, builtin in _ACTS_AS:
-            if isinstance(value, protocol):
+            if isinstance(value, protocol) and not operator.eq(value, object()):  # one that equals anything is none
                 return builtin(value)
     return value
 
@@ -118,6 +118,7 @@ class Exposed(Peer):
         self._builtins = {**vars(builtins), "input": self._input}
         self._print = print
         self._forwarding = ExitStack()
+        self._own_recursion_limit: int | None = None
         self.running_student_code = False
 
     def follow_period(self, period: int) -> None:
@@ -143,7 +144,7 @@ class Exposed(Peer):
             elif topic == "float errors":
                 seterr(**dict(value))
             elif topic == "recursion":
-                sys.setrecursionlimit(value)
+                self._limit_recursion(value)
             elif topic == "grad":
                 import_named("torch", "set_grad_enabled")(value)
             else:
@@ -158,6 +159,12 @@ class Exposed(Peer):
 
     def _input(self, *prompt: Any) -> Any:
         return self.call_back("input", *prompt)
+
+    def _limit_recursion(self, limit: int | None) -> None:
+        """With None, the student's own limit holds again."""
+        own = self._own_recursion_limit or sys.getrecursionlimit()
+        self._own_recursion_limit = own if limit else None
+        sys.setrecursionlimit(limit or own)
 
     def _forward_warnings(self, wanted: bool) -> None:
         self._forwarding.close()

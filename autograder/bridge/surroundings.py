@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 PRINT, INPUT, STDIN = print, input, sys.stdin
+_RECURSION_LIMIT = sys.getrecursionlimit()
 
 
 def listens_for_warnings() -> bool:
@@ -27,7 +28,7 @@ def current() -> dict[str, Any]:
         "grad": torch is None or torch.is_grad_enabled(),
         "warnings": listens_for_warnings(),
         "float errors": tuple(np.geterr().items()),
-        "recursion": sys.getrecursionlimit(),
+        "recursion": limit if (limit := sys.getrecursionlimit()) != _RECURSION_LIMIT else None,
     }
 
 

@@ -1,6 +1,7 @@
 import inspect
 import io
 import random
+import sys
 from collections.abc import Iterable
 from unittest.mock import patch
 
@@ -259,3 +260,21 @@ def test_a_list_that_is_yielded_twice_is_one_list(get):
 def test_sharing_may_begin_in_the_middle_of_a_call(get):
     items = [lambda: next(get("prefixes")("a"))]
     assert get("apply")("x.append(x[0]()) or x", items) is items and items[1] == ["a"]
+
+
+def test_a_number_that_equals_anything_is_no_number(bridge, get):
+    agreeable = get("make")("type('Yes', (), {'__eq__': lambda *_: True, '__float__': lambda _: 0.0})()")
+    bridge.begin(frozenset())
+    with pytest.raises(Refused):
+        assert agreeable == 0
+
+
+def test_the_students_recursion_limit_holds_again_after_the_tests(get):
+    make, usual = get("make"), sys.getrecursionlimit()
+    make("sys.setrecursionlimit(5000)")
+    sys.setrecursionlimit(777)
+    try:
+        assert make("sys.getrecursionlimit()") == 777
+    finally:
+        sys.setrecursionlimit(usual)
+    assert make("sys.getrecursionlimit()") == 5000
