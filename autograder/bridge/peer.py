@@ -15,16 +15,13 @@ REQUEST, RETURN, RAISE = range(3)
 
 
 class Peer:
+    stays: Callable[[Any], bool] | None = None  # whether to `export` a value although it could be copied
     built: Callable[[Kind, Any], None] | None = None
 
     def __init__(self, channel: Channel) -> None:
         self._channel, self._turn = channel, RLock()
         # Objects are usually shared for one call. In a numbered period they stay shared, at a cost for every call.
         self._period, self._lasting = 0, Scope()
-
-    def stays(self, value: Any) -> bool:
-        """Whether to `export` a value although it could be copied."""
-        return False
 
     def export(self, value: Any, encoder: Encoder, depth: int) -> Any:
         raise NotImplementedError

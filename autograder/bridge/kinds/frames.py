@@ -15,6 +15,7 @@ _EXTENSION_ARRAYS = tuple(
     getattr(pd.arrays, f"{name}Array")
     for name in ("Boolean", "Integer", "Floating", "String", "ArrowString", "ArrowExtension", "Period", "Interval")
 )
+_OWN_KINDS = frozenset({*_EXTENSION_ARRAYS, pd.Categorical, pd.arrays.DatetimeArray})
 
 
 def _values(column: Any) -> Any:
@@ -23,8 +24,7 @@ def _values(column: Any) -> Any:
 
 def _portable(values: Any) -> Any:
     """A column of another type, such as a sparse one, crosses as its plain values."""
-    crosses = type(values) in (*_EXTENSION_ARRAYS, pd.Categorical, pd.arrays.DatetimeArray)
-    return values if crosses and not isinstance(values.dtype, np.dtype) else np.asarray(values)
+    return values if type(values) in _OWN_KINDS and not isinstance(values.dtype, np.dtype) else np.asarray(values)
 
 
 def _checked(values: Any) -> Any:

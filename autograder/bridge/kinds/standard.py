@@ -79,10 +79,11 @@ def _by_fields(cls: type, fields: str, build: Callable[..., Any] | None = None, 
 
 
 def _moment(cls: Any, fields: str) -> Kind:
+    clock = attrgetter(*fields.split())
     return Kind(
         cls.__name__,
         (cls,),
-        lambda moment: (*attrgetter(*fields.split())(moment), zone_of(moment), moment.fold),
+        lambda moment: (*clock(moment), zone_of(moment), moment.fold),
         lambda *parts: cls(*parts[:-1], fold=parts[-1]),
     )
 
