@@ -35,7 +35,7 @@ VICTIMS = {
     "coordinator": (0, ""),
     "parent": (1, ""),
     "spawner": (2, ""),
-    "examiner": (3, "autograder.grading.examiner"),
+    "examiner": (3, "autograder.examiner.__main__"),
     "candidate": (3, "autograder.candidate"),
 }
 PATIENCE = 120  # seconds, after which a run counts as hung

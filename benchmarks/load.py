@@ -29,13 +29,13 @@ from urllib.request import HTTPCookieProcessor, build_opener
 
 from autograder.course import load_assignment
 from autograder.course.model import Files
-from autograder.gradebook import uploads
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.links import link_students
 from autograder.gradebook.model import Standing, Student
-from autograder.gradebook.stages import Stage, set_stage
-from autograder.web.client import Server
-from autograder.web.wire import SIGN_IN, Preview, Receipt
+from autograder.student.replies import SIGN_IN, Preview, Receipt
+from autograder.student.submit import Server
+from autograder.web.store import uploads
+from autograder.web.store.links import link_students
+from autograder.web.store.stages import Stage, set_stage
 from benchmarks.measuring import Table, measure, workplace
 from benchmarks.synthetic import COURSE, submissions
 from benchmarks.workloads import hand_in_to_nbgrader, make_workload, write_nbgrader_course

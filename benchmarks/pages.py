@@ -22,15 +22,15 @@ from pathlib import Path
 from flask import Flask
 from werkzeug.test import TestResponse
 
-from autograder.gradebook import uploads
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.links import Access, link_staff, link_students
 from autograder.gradebook.model import Student
-from autograder.gradebook.stages import Stage, set_stage
 from autograder.results import Status
 from autograder.web.app import create_app
-from autograder.web.settings import Settings
-from autograder.web.site import Site
+from autograder.web.services.site import Site
+from autograder.web.settings import ServerSettings
+from autograder.web.store import uploads
+from autograder.web.store.links import Access, link_staff, link_students
+from autograder.web.store.stages import Stage, set_stage
 from benchmarks.measuring import Table, measure, workplace
 from benchmarks.workloads import hand_in, make_workload
 
@@ -166,7 +166,7 @@ def time_pages(course: Path) -> dict[tuple[str, bool], float]:
             times.append(time.process_time() - started)
         return min(times)
 
-    with Site(course, Settings(jobs=1, user_header=LOGIN)) as site:
+    with Site(course, ServerSettings(jobs=1, user_header=LOGIN)) as site:
         app, book = create_app(site), site.book
         id, token = next(iter(mid_term(book).items()))
         roles = student_actions(app, book, id, token), marker_actions(app, book, id), instructor_actions(app, book, id)

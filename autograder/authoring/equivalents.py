@@ -12,7 +12,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from autograder.authoring.findings import Change
+from autograder.authoring.findings import CodeChange
 from autograder.course.authored import read_table, read_toml
 
 
@@ -23,7 +23,7 @@ class _Entry(Struct):
 
 
 class Mark(Struct):
-    change: Change  # its place is the mark's own
+    change: CodeChange  # its place is the mark's own
     why: str
 
 
@@ -35,15 +35,15 @@ def read_marks(path: Path, slips: list[str]) -> Iterator[Mark]:
             if missing := [key for key in entry.__struct_fields__ if not getattr(entry, key).strip()]:
                 slips.append(f"{place}: fill in {' and '.join(missing)}.")
             else:
-                yield Mark(Change(question, place, entry.line, entry.becomes), entry.why)
+                yield Mark(CodeChange(question, place, entry.line, entry.becomes), entry.why)
 
 
-def identity(change: Change) -> tuple[str, ...]:
+def identity(change: CodeChange) -> tuple[str, ...]:
     """Spaces and the kind of quotes do not matter."""
     return change.question, *("".join(text.split()).replace("'", '"') for text in (change.before, change.after))
 
 
-def blank_mark(change: Change) -> str:
+def blank_mark(change: CodeChange) -> str:
     question = change.question if re.fullmatch(r"[\w-]+", change.question, re.ASCII) else _string(change.question)
     return f'[[{question}]]\nline = {_string(change.before)}\nbecomes = {_string(change.after)}\nwhy = ""'
 

@@ -27,7 +27,7 @@ def listed(names: Iterable[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-class Change(Struct, frozen=True):
+class CodeChange(Struct, frozen=True):
     """One small change to the reference. The texts are of one statement, in a standard layout."""
 
     question: str
@@ -38,8 +38,8 @@ class Change(Struct, frozen=True):
 
 class Mutation(Struct):
     caught: int = 0
-    survivors: list[Change] = []  # they earn every point, and no one has said why they should
-    equivalent: list[tuple[Change, str]] = []  # with the author's reason
+    survivors: list[CodeChange] = []  # they earn every point, and no one has said why they should
+    equivalent: list[tuple[CodeChange, str]] = []  # with the author's reason
     marks_file: str = ""
 
     @property

@@ -9,12 +9,12 @@ from pathlib import Path, PurePosixPath
 
 from autograder.authoring.findings import Finding, listed, problem, warning
 from autograder.authoring.places import Places
-from autograder.candidate.statements import statements
 from autograder.course.answers import answer_names
 from autograder.course.authored import ALTERNATIVES, python_text, read_files
 from autograder.course.model import Assignment, Files
 from autograder.course.notebooks import RawCell, read_notebook
 from autograder.errors import AutograderError
+from autograder.pysource.statements import statements
 
 _MOST = 0.8  # of a function's text
 _TELLING = 30  # characters; shorter text can turn up by chance

@@ -16,7 +16,6 @@ from msgspec.structs import replace
 
 from autograder.authoring.findings import Finding, listed, problem, warning
 from autograder.authoring.places import Places
-from autograder.candidate.statements import statements
 from autograder.course.authored import (
     ALTERNATIVES,
     EQUIVALENTS,
@@ -30,6 +29,7 @@ from autograder.course.model import Assignment, Role
 from autograder.course.rules import Code, Rulebook
 from autograder.course.slips import suggest
 from autograder.errors import UnclearSubmission
+from autograder.pysource.statements import statements
 from autograder.results import format_points
 
 _MARKS = ("question", "points", "parametrize")

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from autograder.authoring.findings import Change
+from autograder.authoring.findings import CodeChange
 from autograder.authoring.operators import mutate
 from autograder.authoring.places import Places
 from autograder.course.answers import answer_names
@@ -33,7 +33,7 @@ class _Piece:
 
 @dataclass(frozen=True)
 class Mutant:
-    change: Change
+    change: CodeChange
     questions: tuple[str, ...]  # those whose tests should catch it
     _piece: _Piece
     _source: str
@@ -69,7 +69,7 @@ def _mutants_of(statement: ast.stmt, piece: _Piece, questions: tuple[str, ...], 
         if lines[line - 1].strip() not in given and (text := ast.unparse(module)) not in seen:
             seen.add(text)
             place = places.reference_line(piece.file, piece.cell, line)
-            change = Change(questions[0], place, _heading(before), _heading(after))
+            change = CodeChange(questions[0], place, _heading(before), _heading(after))
             yield Mutant(change, questions, piece, "\n".join(above) + text + "\n".join(below))
 
 

@@ -12,7 +12,7 @@ from autograder.authoring.findings import Finding, Mutation, problem, warning
 from autograder.authoring.mutants import Mutant
 from autograder.authoring.soundness import losses
 from autograder.grading.grader import Grader
-from autograder.grading.invigilator import CELLS
+from autograder.grading.supervisor import CELLS
 from autograder.results import Result
 
 _MIN_SECONDS, _MARGIN = 0.5, 10

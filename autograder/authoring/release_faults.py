@@ -10,7 +10,7 @@ from pathlib import Path
 
 from autograder.course import native, nbgrader
 from autograder.course.authored import read_files
-from autograder.course.nbgrader.config import Config
+from autograder.course.nbgrader.config import NbgraderConfig
 from autograder.course.nbgrader.extras import has_secrets, read_extras
 from autograder.course.nbgrader.masters import Master, MasterCell, read_cells
 from autograder.course.nbgrader.regions import Markers
@@ -51,7 +51,7 @@ def _native_faults(folder: Path) -> Iterator[str]:
                 yield f"{cell.place}: it has {line!r}, but a template is released as it is. Move that to solutions/."
 
 
-def _faults(cell: MasterCell, config: Config) -> Iterator[str]:
+def _faults(cell: MasterCell, config: NbgraderConfig) -> Iterator[str]:
     source = cell.raw.source
     found: list[str] = []
     if cell.flag("solution") and config.solution.begin not in source:

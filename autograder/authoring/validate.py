@@ -22,7 +22,7 @@ from autograder.authoring.try_it import try_it_findings
 from autograder.course import assignment_names, load_assignment, native
 from autograder.course.authored import EQUIVALENTS
 from autograder.course.model import Assignment
-from autograder.course.slips import Slips
+from autograder.course.slips import AuthoringErrors
 from autograder.errors import AutograderError
 from autograder.grading.grader import Grader
 from autograder.results import format_points
@@ -73,7 +73,7 @@ def _validate(course: Path, name: str, mutants: bool, jobs: int | None, progress
     with _reporting(report):
         try:
             assignment = load_assignment(course, name)
-        except Slips as slips:
+        except AuthoringErrors as slips:
             report.add(map(Finding, slips.messages))
             assignment = slips.rest
     with _reporting(report):

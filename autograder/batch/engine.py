@@ -10,7 +10,7 @@ from typing import Any, Protocol, Self, TypeVar
 
 from autograder.course.model import Assignment, Files
 from autograder.errors import AutograderError
-from autograder.gradebook.location import gradebook_path, stored_outline
+from autograder.gradebook.store.location import gradebook_path, stored_outline
 from autograder.grading.fingerprint import fingerprint
 from autograder.results import Outline, Result
 
@@ -18,7 +18,7 @@ T = TypeVar("T")
 V = TypeVar("V")
 
 
-class Grades(Protocol):
+class AnyGrader(Protocol):
     """What a batch needs of a grader, on this machine or on a cluster."""
 
     @property
@@ -28,9 +28,9 @@ class Grades(Protocol):
     def map(self, function: Callable[[T], V], items: Iterable[T]) -> Iterator[tuple[T, V]]: ...
 
 
-def _make_grader(assignment: Assignment, cluster: str | None, **options: Any) -> AbstractContextManager[Grades]:
+def _make_grader(assignment: Assignment, cluster: str | None, **options: Any) -> AbstractContextManager[AnyGrader]:
     if cluster:
-        from autograder.grading.cluster.client import ClusterGrader
+        from autograder.grading.backends.cluster.client import ClusterGrader
 
         return ClusterGrader(cluster, assignment, **options)
     from autograder.grading.grader import Grader
@@ -71,7 +71,7 @@ class Engine:
             time_limits=limits,
             secrets=secrets,
         )
-        self._grader: Grades | None = None
+        self._grader: AnyGrader | None = None
         self._starting = threading.Lock()
         self._exits = ExitStack()
         self._is_stopped = False
@@ -83,7 +83,7 @@ class Engine:
         self._grader = None
         self._exits.__exit__(*exception)
 
-    def start(self) -> Grades:
+    def start(self) -> AnyGrader:
         """Returns at once; the grader warms up in the background."""
         with self._starting:
             self.require_running()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from autograder.batch.engine import Engine
 from autograder.course import load_assignment, submissions_folder
 from autograder.errors import AutograderError, WrongCall
-from autograder.gradebook.location import gradebook_path
+from autograder.gradebook.store.location import gradebook_path
 from autograder.gradebook.times import parse_zone
 
 if TYPE_CHECKING:
@@ -57,14 +57,14 @@ def grade(
         from autograder.batch.summary import Summary
         from autograder.batch.waiting import OpenRun, grade_waiting
         from autograder.gradebook.book import Gradebook
-        from autograder.gradebook.briefs import briefs
-        from autograder.gradebook.moves import moves
-        from autograder.gradebook.nbgrader_import import follow_late_rule
-        from autograder.gradebook.rehearsal import rehearsal
+        from autograder.gradebook.editing.dry_run import rehearsal
+        from autograder.gradebook.editing.nbgrader_import import follow_late_rule
+        from autograder.gradebook.grades.score_changes import moves
+        from autograder.gradebook.grades.summaries import summaries
 
         with rehearsal(course, name) if dry_run else Gradebook(course, create=True) as book:
             asked = [students] if isinstance(students, str) else students
-            before = briefs(book.grades(name, None if asked is None else known_among(book, asked)))
+            before = summaries(book.grades(name, None if asked is None else known_among(book, asked)))
             if source is None and not book.attempts.exist(name):
                 raise AutograderError(f"The gradebook holds no submissions to {name}. {_NAME_THEM}")
             with book.edit(name, [], who=who, why="read from solutions/") as edit:
@@ -76,7 +76,7 @@ def grade(
                 problems.append(f"{source} holds no submissions to {name}. {_NAME_THEM}")
             graded = grade_waiting(book, engine, intake.students, fresh=fresh, progress=progress, run=run)
             grades = book.grades(name, intake.students)
-            after, listed = briefs(grades, before), book.students.on_roster()
+            after, listed = summaries(grades, before), book.students.on_roster()
             if listed and (strangers := [s for s, brief in after.items() if brief.attempt and s not in listed]):
                 intake.notes.append(f"Graded, but not on the roster: {', '.join(strangers)}.")
             changed, path = moves(before, after), None if dry_run else book.database.path

@@ -12,11 +12,11 @@ from msgspec import Struct
 from autograder.errors import AutograderError
 from autograder.files import write_file
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.editing import Edit
-from autograder.gradebook.model import Kind, QuestionGrade, current_user
-from autograder.gradebook.students import Directory
-from autograder.lms.spreadsheets import sheet_suffix, table_bytes
-from autograder.lms.tables import Row, Table, parse_table, read_bytes, squash
+from autograder.gradebook.editing.edit import Edit
+from autograder.gradebook.model import ChangeKind, QuestionGrade, current_user
+from autograder.gradebook.store.students import Directory
+from autograder.lms.tables.reading import Row, Table, parse_table, read_bytes, squash
+from autograder.lms.tables.writing import sheet_suffix, table_bytes
 from autograder.results import Status, format_points
 
 _HEADER = ("student", "name", "question", "answer", "max_points", "points", "comment", "note", "stamp")
@@ -94,7 +94,7 @@ def read_marks(name: str, file: str | Path, *, reason: str = "", who: str = "", 
                     break
             if problems:
                 raise AutograderError("\n".join([*problems[:_PROBLEMS_SHOWN], "No marks were stored."]))
-        outcome.marks = sum(kind is Kind.MARK for _, kind, _, _ in edit.entries)
+        outcome.marks = sum(kind is ChangeKind.MARK for _, kind, _, _ in edit.entries)
         outcome.comments = len(edit.entries) - outcome.marks
         outcome.unmarked = sum(
             q.status is Status.UNMARKED for grade in book.grades(name).values() for q in grade.questions
@@ -168,7 +168,7 @@ def _store(edit: Edit, student: str, name: str, points: Fraction | None, comment
         return "the answer changed after this sheet was written. Mark it in a new sheet."
     if new_points and question.override:
         return "it is overridden. Withdraw that with `autograder override --clear` first."
-    for is_new, place, kind in ((new_points, 2, Kind.MARK), (new_comment, 3, Kind.COMMENT)):
+    for is_new, place, kind in ((new_points, 2, ChangeKind.MARK), (new_comment, 3, ChangeKind.COMMENT)):
         if is_new and then[place] != now[place] and (other := edit.author(student, kind, name)) not in (who, None):
             return f"{other} changed its {kind} after this sheet was written. Change it in a new sheet."
     if new_points:
@@ -176,6 +176,6 @@ def _store(edit: Edit, student: str, name: str, points: Fraction | None, comment
     if new_comment:
         edit.comment(student, comment, name)
     overtaken = points is not None and points != question.points and typed[2] == then[2] != now[2]
-    if overtaken and edit.author(student, Kind.MARK, name) == who:
+    if overtaken and edit.author(student, ChangeKind.MARK, name) == who:
         return f"your later mark of {format_points(question.points)} stands. To go back, use a new sheet."
     return ""

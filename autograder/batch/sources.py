@@ -16,8 +16,8 @@ from autograder.gradebook.book import Gradebook
 from autograder.gradebook.model import HandIn
 from autograder.gradebook.times import parse_zone
 from autograder.intake import list_students, read_submission
-from autograder.intake.limits import is_clutter
-from autograder.lms.members import refuse_download_as_folder
+from autograder.intake.files.limits import is_clutter
+from autograder.lms.download.members import refuse_download_as_folder
 
 
 class Intake(Struct):
@@ -96,7 +96,7 @@ def _from_download(
     timezone: str,
     run: Callable[[], int],
 ) -> Intake:
-    from autograder.lms.downloads import open_download
+    from autograder.lms.download.reading import open_download
 
     if file.suffix.lower() in (".ipynb", ".py"):
         raise AutograderError(f"{file} is one submission. Put it in a folder as <student>{file.suffix}, and name that.")

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 
 from autograder.batch.engine import Engine, is_sound
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.database import in_chunks
+from autograder.gradebook.store.database import in_chunks
 from autograder.intake.model import Submission
 from autograder.results import Result
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from xxhash import xxh3_64_intdigest
 
-from autograder.bridge.channel import TooLarge, pack
-from autograder.bridge.kinds import BY_TYPE, kind_of, kind_tagged
-from autograder.bridge.kinds.kind import Bulk, Kind
+from autograder.bridge.types import BY_TYPE, rule_for, rule_tagged
+from autograder.bridge.types.rule import Bulk, TypeRule
+from autograder.bridge.wire import TooLarge, pack
 
 MAX_DEPTH = 150
 PLAIN = frozenset({type(None), bool, int, float, str, bytes})
@@ -17,7 +17,7 @@ _SEEN, _BULK, FOREIGN = 0, 1, 2
 _UNFINISHED = object()
 
 
-class Scope:
+class SharedObjects:
     """The mutable objects that have crossed, numbered alike on both sides, so that they keep their identity."""
 
     __slots__ = ("digests", "numbers", "objects")
@@ -61,7 +61,10 @@ class Encoder:
     __slots__ = ("_foreign", "_scope", "_stays", "buffers")
 
     def __init__(
-        self, scope: Scope, foreign: Callable[[Any, Encoder, int], Any], stays: Callable[[Any], bool] | None = None
+        self,
+        scope: SharedObjects,
+        foreign: Callable[[Any, Encoder, int], Any],
+        stays: Callable[[Any], bool] | None = None,
     ) -> None:
         self._scope, self._foreign, self._stays = scope, foreign, stays
         self.buffers: list[Any] = []
@@ -72,7 +75,7 @@ class Encoder:
             return value
         if (number := self._scope.numbers.get(id(value))) is not None:
             return [_SEEN, number]
-        kind = BY_TYPE.get(cls) or kind_of(cls)
+        kind = BY_TYPE.get(cls) or rule_for(cls)
         if kind is None:
             return self._bulk(value.data) if cls is Bulk else self._foreign(value, self, depth)
         if kind.copyable and (not kind.copyable(value) or (self._stays and self._stays(value))):
@@ -81,7 +84,7 @@ class Encoder:
             self._scope.add(value)
         return self.state(value, kind, depth, tracked)
 
-    def state(self, value: Any, kind: Kind, depth: int = 0, tracked: bool = True) -> list[Any]:
+    def state(self, value: Any, kind: TypeRule, depth: int = 0, tracked: bool = True) -> list[Any]:
         parts = kind.split(value)
         if PLAIN.issuperset(map(type, parts)):
             return [kind.tag, *parts]
@@ -107,10 +110,10 @@ class Decoder:
 
     def __init__(
         self,
-        scope: Scope,
+        scope: SharedObjects,
         buffers: Sequence[Any],
         foreign: Callable[..., Any],
-        built: Callable[[Kind, Any], None] | None = None,
+        built: Callable[[TypeRule, Any], None] | None = None,
     ) -> None:
         self._scope, self._buffers, self._foreign, self._built = scope, buffers, foreign, built
 
@@ -120,7 +123,7 @@ class Decoder:
         tag = tree[0]
         if type(tag) is not str:
             return self._special(tag, tree, depth)
-        kind = kind_tagged(tag)
+        kind = rule_tagged(tag)
         if not (kind.refill and tracked):
             return self.state(tree, kind, depth, tracked)
         scope, number = self._scope, len(self._scope.objects)
@@ -133,7 +136,7 @@ class Decoder:
             scope.numbers[id(value)] = number
         return value
 
-    def state(self, tree: list[Any], kind: Kind, depth: int = 0, tracked: bool = True) -> Any:
+    def state(self, tree: list[Any], kind: TypeRule, depth: int = 0, tracked: bool = True) -> Any:
         parts = tree[1:]
         if not PLAIN.issuperset(map(type, parts)):
             if depth >= MAX_DEPTH:

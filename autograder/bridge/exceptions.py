@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, TypeGuard
 
-from autograder.bridge.kinds.kind import plain
 from autograder.bridge.proxy import loaded_class
+from autograder.bridge.types.rule import plain
 
 _TEST_RUNNERS = ("unittest", "_pytest", "nose", "autograder")  # some of their exceptions end a test without failing it
 _BUILTIN_FIELDS = ("errno", "strerror", "filename", "code", "value")

@@ -6,9 +6,9 @@ from typing import Any, NoReturn
 
 from numpy import frombuffer, uint8
 
-from autograder.bridge.channel import TooLarge, pack, unpack
-from autograder.bridge.codec import FOREIGN, Decoder, Encoder, Scope
+from autograder.bridge.codec import FOREIGN, Decoder, Encoder, SharedObjects
 from autograder.bridge.objects import has_graph
+from autograder.bridge.wire import TooLarge, pack, unpack
 
 
 class _NotData(Exception):
@@ -21,7 +21,7 @@ def _refuse(*_: Any) -> NoReturn:
 
 def freeze(value: Any) -> bytes | None:
     """None where the value is not data all the way down."""
-    encoder = Encoder(Scope(), _refuse, has_graph)
+    encoder = Encoder(SharedObjects(), _refuse, has_graph)
     try:
         tree = encoder.encode(value)
     except (_NotData, TooLarge):
@@ -38,11 +38,11 @@ def clone(value: Any) -> Any:
         others.append(other)
         return [FOREIGN, len(others) - 1]
 
-    encoder = Encoder(Scope(), set_aside)
+    encoder = Encoder(SharedObjects(), set_aside)
     tree = encoder.encode(value)
-    return Decoder(Scope(), [buffer.copy() for buffer in encoder.buffers], others.__getitem__).decode(tree)
+    return Decoder(SharedObjects(), [buffer.copy() for buffer in encoder.buffers], others.__getitem__).decode(tree)
 
 
 def thaw(frozen: bytes) -> Any:
     tree, *buffers = unpack(frozen)
-    return Decoder(Scope(), [frombuffer(buffer, uint8).copy() for buffer in buffers], _refuse).decode(tree)
+    return Decoder(SharedObjects(), [frombuffer(buffer, uint8).copy() for buffer in buffers], _refuse).decode(tree)

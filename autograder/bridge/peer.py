@@ -6,22 +6,22 @@ from collections.abc import Callable
 from threading import RLock
 from typing import Any
 
-from autograder.bridge.channel import BridgeBroken, Channel
-from autograder.bridge.codec import Decoder, Encoder, Scope
-from autograder.bridge.kinds import BY_TYPE
-from autograder.bridge.kinds.kind import Kind
+from autograder.bridge.codec import Decoder, Encoder, SharedObjects
+from autograder.bridge.types import BY_TYPE
+from autograder.bridge.types.rule import TypeRule
+from autograder.bridge.wire import BridgeBroken, Channel
 
 REQUEST, RETURN, RAISE = range(3)
 
 
 class Peer:
     stays: Callable[[Any], bool] | None = None  # whether to `export` a value although it could be copied
-    built: Callable[[Kind, Any], None] | None = None
+    built: Callable[[TypeRule, Any], None] | None = None
 
     def __init__(self, channel: Channel) -> None:
         self._channel, self._turn = channel, RLock()
         # Objects are usually shared for one call. In a numbered period they stay shared, at a cost for every call.
-        self._period, self._lasting = 0, Scope()
+        self._period, self._lasting = 0, SharedObjects()
 
     def export(self, value: Any, encoder: Encoder, depth: int) -> Any:
         raise NotImplementedError
@@ -45,7 +45,7 @@ class Peer:
     def hear(self, asides: Any) -> None:
         raise NotImplementedError
 
-    def refill(self, old: Any, new: Any, kind: Kind) -> None:
+    def refill(self, old: Any, new: Any, kind: TypeRule) -> None:
         assert kind.refill
         kind.refill(old, new)
 
@@ -54,7 +54,7 @@ class Peer:
 
     def exchange(self, *request: Any) -> tuple[int, Any]:
         with self._turn:  # threads on either side take turns at the one channel
-            scope = self._lasting if self._period else Scope()
+            scope = self._lasting if self._period else SharedObjects()
             self._send(REQUEST, request, scope)
             while True:
                 form, body, used = self._receive(scope)
@@ -70,9 +70,9 @@ class Peer:
 
     def serve(self) -> None:
         while True:
-            self._answer(*self._receive(Scope())[1:])
+            self._answer(*self._receive(SharedObjects())[1:])
 
-    def _answer(self, request: tuple[Any, ...], scope: Scope) -> None:
+    def _answer(self, request: tuple[Any, ...], scope: SharedObjects) -> None:
         try:
             self._send(RETURN, self.perform(*request), scope)
         except BridgeBroken:
@@ -85,7 +85,7 @@ class Peer:
                 scope.digests = []
                 self._send(RAISE, (cls, (text,), text), scope)
 
-    def _send(self, form: int, body: Any, scope: Scope) -> None:
+    def _send(self, form: int, body: Any, scope: SharedObjects) -> None:
         encoder, known = Encoder(scope, self.export, self.stays), len(scope.objects)
         try:
             changes = [[n, encoder.state(scope.objects[n], BY_TYPE[type(scope.objects[n])])] for n in scope.changed()]
@@ -95,12 +95,12 @@ class Peer:
             scope.truncate(known)
             raise
 
-    def _receive(self, awaited: Scope) -> tuple[int, Any, Scope]:
+    def _receive(self, awaited: SharedObjects) -> tuple[int, Any, SharedObjects]:
         message, buffers = self._channel.receive()
         try:
             form, period, changes, body, asides = message
             self.follow_period(period)
-            scope = awaited if form != REQUEST else self._lasting if self._period else Scope()
+            scope = awaited if form != REQUEST else self._lasting if self._period else SharedObjects()
             decoder = Decoder(scope, buffers, self.adopt, self.built)
             for number, state in changes:
                 kind = BY_TYPE[type(scope.objects[number])]

@@ -11,12 +11,12 @@ import warnings
 from typing import Any
 
 from autograder.bridge.ambient import fix_entropy
-from autograder.bridge.channel import BridgeBroken, Channel
-from autograder.bridge.exposed import Exposed
 from autograder.bridge.objects import is_installed
+from autograder.bridge.wire import BridgeBroken, Channel
+from autograder.candidate.endpoint import CandidateEndpoint
 from autograder.candidate.preload import preload
 from autograder.candidate.shell import Shell, silence_self_checks
-from autograder.candidate.statements import statements
+from autograder.pysource.statements import statements
 from autograder.sandbox.probe import probe
 from autograder.sandbox.server import serve
 
@@ -60,7 +60,7 @@ class Candidates:
             os.write(descriptors[0], json.dumps(probe(*request)).encode())
             return
         random.setstate(self._random)
-        peer = Exposed(Channel(descriptors[0], follows=True), self._shell)
+        peer = CandidateEndpoint(Channel(descriptors[0], follows=True), self._shell)
         self._shell.fatal = (MemoryError,)
         self._shell.announce = lambda position: peer.call_back("note", position)
 

@@ -10,7 +10,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from autograder.bridge.kinds import load_library
+from autograder.bridge.types import load_library
 
 # These act when imported, or cannot be forked once they are.
 _LEFT_TO_CHILDREN = frozenset({"__main__", "antigravity", "this", "tensorflow", "keras", "jax", "pyspark"})

@@ -19,9 +19,9 @@ from typing import Any
 from autograder.bridge.ambient import seed_everything
 from autograder.bridge.frozen import freeze
 from autograder.bridge.objects import library_name
+from autograder.candidate.modes import GIVEN, STUB, TRY_IT, WRITTEN, SourceCell
 from autograder.candidate.outputs import Outputs
-from autograder.candidate.statements import Statement, statements
-from autograder.candidate.ways import GIVEN, STUB, TRY_IT, WRITTEN, SourceCell
+from autograder.pysource.statements import Statement, statements
 
 Problem = tuple[int, str]  # a cell's position, and what went wrong there
 

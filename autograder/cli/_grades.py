@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from autograder.gradebook.decisions import Outcome
+    from autograder.gradebook.editing.decisions import GradeEdit
+    from autograder.gradebook.grades.score_changes import ScoreChange
     from autograder.gradebook.model import Grade
-    from autograder.gradebook.moves import Move
 
 _CONTROLS = dict.fromkeys([*range(32), *range(127, 160)], " ")
 
@@ -29,7 +29,7 @@ def say(text: str = "", *, bold: bool = False, colour: str | None = None) -> Non
 
 
 def typed_points(text: str) -> Fraction:
-    from autograder.lms.tables import parse_number
+    from autograder.lms.tables.reading import parse_number
 
     try:
         return parse_number(text)
@@ -47,7 +47,7 @@ def standing(grade: Grade) -> str:
     return str(grade.status) if grade.points is None else f"{brief(grade.points)} of {brief(grade.max_points)}"
 
 
-def show_outcome(outcome: Outcome) -> None:
+def show_outcome(outcome: GradeEdit) -> None:
     before, after = standing(outcome.before), standing(outcome.after)
     grade = outcome.after
     say(f"{grade.student}, {grade.assignment}: {after}" + (f" (was {before})" if before != after else ""))
@@ -62,7 +62,7 @@ def show_outcome(outcome: Outcome) -> None:
         say("That was so already; nothing was recorded.")
 
 
-def show_moves(moves: Sequence[Move], limit: int | None = None) -> None:
+def show_moves(moves: Sequence[ScoreChange], limit: int | None = None) -> None:
     width = max((len(move.student) for move in moves[:limit]), default=0)
     for move in moves[:limit]:
         size = "" if move.before is None or move.after is None else f" ({float(move.after - move.before):+.4g})"

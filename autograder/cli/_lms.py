@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from autograder.lms.roster import Roster
+    from autograder.lms.roster.importing import Roster
     from autograder.reports.feedback_pages import FeedbackPages
 
 scale_option = click.option("--scale", is_flag=True, help="Convert points to the maximum that the LMS has.")

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from autograder.batch.summary import Summary
 from autograder.cli._grades import brief, say, show_moves
-from autograder.gradebook.briefs import Topic, by_cause, remarks_on
+from autograder.gradebook.grades.summaries import Topic, by_cause, remarks_on
 from autograder.gradebook.model import Standing
 from autograder.results import Status
 

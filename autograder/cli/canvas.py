@@ -8,7 +8,7 @@ import click
 from autograder.cli._lms import feedback_pages, finish, missing_option, scale_option, show_roster
 
 if TYPE_CHECKING:
-    from autograder.lms.canvas.push import Push
+    from autograder.lms.canvas_api.push import Push
 
 _url = click.option("--url", default="", help="Such as https://canvas.example.edu/courses/123. It is remembered.")
 _assignment = click.option(
@@ -25,7 +25,7 @@ def command() -> None:
 @_url
 def roster(url: str) -> None:
     """Read the class."""
-    from autograder.lms.canvas.course import canvas_roster
+    from autograder.lms.canvas_api.course import canvas_roster
 
     outcome = canvas_roster(url=url)
     show_roster(outcome)
@@ -38,7 +38,7 @@ def roster(url: str) -> None:
 @_assignment
 def pull(name: str, url: str, assignment: str) -> None:
     """Read the class, and store each new attempt with its time."""
-    from autograder.lms.canvas.pull import canvas_pull
+    from autograder.lms.canvas_api.pull import canvas_pull
 
     outcome = canvas_pull(name, url=url, assignment=assignment)
     show_roster(outcome.roster)
@@ -59,7 +59,7 @@ def pull(name: str, url: str, assignment: str) -> None:
 @click.option("--yes", is_flag=True, help="Send without asking.")
 def push(name: str, feedback: bool, dry_run: bool, yes: bool, **options: Any) -> None:
     """Show which grades would change, ask, and send them. It is safe to repeat."""
-    from autograder.lms.canvas.push import canvas_push
+    from autograder.lms.canvas_api.push import canvas_push
 
     shown: set[str] = set()
 

@@ -12,7 +12,7 @@ def command(file: Path | None) -> None:
 
     Run it in the unzipped release. It exits 1 if a test fails.
     """
-    from autograder.grading.check import check
+    from autograder.student.check import check
 
     if not check(file):
         raise SystemExit(1)

@@ -20,7 +20,7 @@ from autograder.cli._grades import reason_option, say, show_moves, who_option
 @who_option
 def command(**options: Any) -> None:
     """Show or change an assignment's deadline, late penalty and attempts. Grades follow at once."""
-    from autograder.gradebook.decisions import deadline
+    from autograder.gradebook.editing.decisions import deadline
 
     outcome = deadline(**options)
     say(f"{options['name']}: {outcome.policy.describe()}.")

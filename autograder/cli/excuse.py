@@ -14,6 +14,6 @@ from autograder.cli._grades import new_student_option, required_reason, show_out
 @who_option
 def command(**options: Any) -> None:
     """Excuse a student from an assignment."""
-    from autograder.gradebook.decisions import excuse
+    from autograder.gradebook.editing.decisions import excuse
 
     show_outcome(excuse(**options))

@@ -25,7 +25,7 @@ from autograder.lms import FEEDBACK_FORMATS, FORMATS, UPLOAD_FORMATS
 @missing_option
 def command(name: str | None, format: str, out: Path | None, **options: Any) -> None:
     """Write the grades of an assignment or of the term: as a table, for an LMS's importer, or as a feedback zip."""
-    from autograder.lms.export import export
+    from autograder.lms.export.command import export
 
     with ExitStack() as stack:
         if format in FEEDBACK_FORMATS:

@@ -17,7 +17,7 @@ from autograder.cli._grades import new_student_option, required_reason, say, sho
 @who_option
 def command(**options: Any) -> None:
     """Give one student more time, or more attempts."""
-    from autograder.gradebook.decisions import extend
+    from autograder.gradebook.editing.decisions import extend
 
     if not options["clear"] and all(options[key] is None for key in ("by", "until", "attempts")):
         raise click.UsageError("Give --by, --until, --attempts or --clear.")

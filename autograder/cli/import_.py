@@ -10,7 +10,7 @@ from autograder.cli._grades import say, who_option
 @who_option
 def command(file: Path | None, who: str) -> None:
     """Bring in students, due dates, extensions, marks and comments from nbgrader's gradebook.db."""
-    from autograder.gradebook.nbgrader_import import import_
+    from autograder.gradebook.editing.nbgrader_import import import_
 
     imported = import_(file, who=who)
     counts = [f"{'due date' if kind == 'policy' else kind}s: {count}" for kind, count in imported.added.items()]

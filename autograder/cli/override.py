@@ -19,7 +19,7 @@ from autograder.cli._grades import required_reason, show_outcome, typed_points, 
 @who_option
 def command(**options: Any) -> None:
     """Set a student's points by hand. Regrading keeps them."""
-    from autograder.gradebook.decisions import override
+    from autograder.gradebook.editing.decisions import override
 
     if not options["clear"] and all(options[key] is None for key in ("points", "comment", "penalty", "attempt")):
         raise click.UsageError("Give POINTS, --penalty, --attempt, --comment or --clear.")

@@ -18,8 +18,8 @@ def command(file: Path | None, add: bool, match: tuple[str, ...], id_column: str
 
     With no FILE, print the class as CSV.
     """
-    from autograder.lms.roster import roster
-    from autograder.lms.spreadsheets import csv_bytes
+    from autograder.lms.roster.importing import roster
+    from autograder.lms.tables.writing import csv_bytes
 
     pairs = {label.strip(): student.strip() for label, _, student in (text.rpartition("=") for text in match)}
     if not all((*pairs, *pairs.values())):

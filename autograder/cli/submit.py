@@ -13,7 +13,7 @@ def command(files: tuple[Path, ...], assignment: str, wait: float) -> None:
     Run it in the unzipped release. It asks once for your personal link, or reads $AUTOGRADER_LINK. It exits 1 if
     nothing was handed in, or if that cannot be read as this assignment.
     """
-    from autograder.web.client import submit
+    from autograder.student.submit import submit
 
     preview = submit(*files, assignment=assignment, wait=wait).preview
     if preview and preview.unreadable:

@@ -11,7 +11,7 @@ from autograder.cli._grades import reason_option, say, show_moves, who_option
 @who_option
 def command(**options: Any) -> None:
     """Return to the run of `grade` before the last. Marks and overrides stay."""
-    from autograder.gradebook.decisions import undo
+    from autograder.gradebook.editing.decisions import undo
 
     undone = undo(**options)
     state = f"as after run {undone.back_to.id}" if undone.back_to else "ungraded"

@@ -12,7 +12,7 @@ from autograder.course.answers import answer_names
 from autograder.course.authored import ALTERNATIVES, EQUIVALENTS, MISTAKES, RUBRIC
 from autograder.course.model import Assignment, Question, Role, Template, TemplateCell
 from autograder.course.notebooks import RawCell, read_notebook
-from autograder.course.slips import Slips, without_slips
+from autograder.course.slips import AuthoringErrors, without_slips
 from autograder.errors import AutograderError
 from autograder.results import exact
 
@@ -62,7 +62,7 @@ def load_assignment(course: Path, name: str) -> Assignment:
         neighbours=_neighbours(course, name),
     )
     if len(reference) != 1:
-        raise Slips(slips)
+        raise AuthoringErrors(slips)
     return without_slips(assignment, slips)
 
 
@@ -88,13 +88,15 @@ def _load_public(folder: Path, notebook: str | None, slips: list[str]) -> Assign
     del files[CONFIG]
     notebooks = [notebook] if notebook else [file for file in files if file.endswith(".ipynb") and "/" not in file]
     if len(notebooks) != 1:
-        raise Slips([*slips, f"{folder} needs one template notebook, but has {', '.join(notebooks) or 'none'}."])
+        raise AuthoringErrors(
+            [*slips, f"{folder} needs one template notebook, but has {', '.join(notebooks) or 'none'}."]
+        )
     blank = {notebooks[0]: files.pop(notebooks[0])}
     path = folder / notebooks[0]
     try:
         raw = read_notebook(blank[notebooks[0]], str(path))
     except AutograderError as error:
-        raise Slips([*slips, str(error)]) from error
+        raise AuthoringErrors([*slips, str(error)]) from error
     # A student may copy an answer cell, and that is no slip.
     cells, questions = _read_cells(raw, path, slips if notebook is None else [])
     visible_tests = {file: files.pop(file) for file in list(files) if _is_test(PurePosixPath(file))}

@@ -9,7 +9,7 @@ from autograder.course.model import Assignment
 from autograder.errors import AutograderError
 
 
-class Slips(AutograderError):
+class AuthoringErrors(AutograderError):
     """Each of `messages` opens with its place. `rest` is the assignment without the faulty parts, if it has enough."""
 
     def __init__(self, messages: list[str], rest: Assignment | None = None) -> None:
@@ -22,7 +22,7 @@ class Slips(AutograderError):
 
 def without_slips(assignment: Assignment, slips: list[str]) -> Assignment:
     if slips:
-        raise Slips(slips, assignment)
+        raise AuthoringErrors(slips, assignment)
     return assignment
 
 

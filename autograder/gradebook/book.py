@@ -11,19 +11,19 @@ from sqlalchemy import select, union
 
 from autograder.course import assignment_names
 from autograder.errors import AutograderError
-from autograder.gradebook import schema
-from autograder.gradebook.attempts import Attempts
-from autograder.gradebook.changes import Changes
-from autograder.gradebook.database import Database, in_chunks
-from autograder.gradebook.documents import Documents
-from autograder.gradebook.editing import Edit
-from autograder.gradebook.final import Scheme
-from autograder.gradebook.grades import Grades
-from autograder.gradebook.location import gradebook_path
-from autograder.gradebook.model import Grade, Kind
-from autograder.gradebook.policy import Policy
-from autograder.gradebook.runs import Runs
-from autograder.gradebook.students import Students
+from autograder.gradebook.editing.edit import Edit
+from autograder.gradebook.grades.final import Scheme
+from autograder.gradebook.grades.packed import Grades
+from autograder.gradebook.grades.policy import Policy
+from autograder.gradebook.model import ChangeKind, Grade
+from autograder.gradebook.store import schema
+from autograder.gradebook.store.attempts import Attempts
+from autograder.gradebook.store.changes import Changes
+from autograder.gradebook.store.database import Database, in_chunks
+from autograder.gradebook.store.documents import Documents
+from autograder.gradebook.store.location import gradebook_path
+from autograder.gradebook.store.runs import Runs
+from autograder.gradebook.store.students import Students
 from autograder.results import Outline, load
 
 
@@ -101,7 +101,7 @@ class Gradebook:
     def usual_timezone(self) -> str:
         """The zone last set for any assignment."""
         changes = schema.changes
-        query = select(changes.c.value).where(changes.c.student.is_(None), changes.c.kind == Kind.POLICY)
+        query = select(changes.c.value).where(changes.c.student.is_(None), changes.c.kind == ChangeKind.POLICY)
         with self.database.read() as connection:
             policies = connection.scalars(query.order_by(changes.c.id.desc())).all()
         return next(filter(None, (load(policy, Policy).timezone for policy in policies if policy)), "")

@@ -93,7 +93,7 @@ class Run(Struct, frozen=True):
     why: str
 
 
-class Kind(StrEnum):
+class ChangeKind(StrEnum):
     MARK = "mark"
     OVERRIDE = "override"  # of a question, or of the final points
     PENALTY = "penalty"  # in place of the computed one
@@ -131,7 +131,7 @@ class Item(Struct, frozen=True, omit_defaults=True):
 class Change(Struct, frozen=True):
     id: int
     student: str | None
-    kind: Kind
+    kind: ChangeKind
     question: str
     value: Any  # None withdraws the one before; `changes.VALUES` has the types
     who: str

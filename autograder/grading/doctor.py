@@ -30,24 +30,24 @@ def doctor(*, course: str | Path = ".") -> Diagnosis:
     diagnosis = Diagnosis(system, machine.default_jobs(), advice=machine.why_no_sandbox())
     if diagnosis.advice:
         return diagnosis
-    from autograder.grading.warm_hall import WarmHall
+    from autograder.grading.backends.warm import WarmBackend
     from autograder.sandbox import landlock
 
     diagnosis.landlock_abi = landlock.abi()
     secrets = [str(Path(course, name).resolve()) for name in ("solutions", "source", "submitted", "grades.db")]
     nothing = Assignment("doctor", "doctor", (), (), {}, {}, {})
-    with closing(WarmHall(nothing, [], False, 0, True, secrets, 1)) as hall:
+    with closing(WarmBackend(nothing, [], False, 0, True, secrets, 1)) as backend:
         try:
-            hall.catalogue()
-            with closing(hall.desk(0)) as desk:
-                diagnosis.promises = hall.probe(desk)
+            backend.catalogue()
+            with closing(backend.worker(0)) as worker:
+                diagnosis.promises = backend.probe(worker)
         except CannotConfine as error:
             diagnosis.advice = (
                 f"The kernel refused the sandbox ({error}). An outer sandbox may block seccomp or already supervise "
                 "system calls, as some containers and WSL's mirrored networking do. Grade outside it."
             )
         except ParentLost:
-            diagnosis.advice = f"The grader's processes did not start:\n{hall.last_words()}"
+            diagnosis.advice = f"The grader's processes did not start:\n{backend.last_words()}"
     if not all(diagnosis.promises.values()):
         diagnosis.advice = machine.UNSOUND_ADVICE
     return diagnosis

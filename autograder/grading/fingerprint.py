@@ -11,10 +11,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from autograder.course.model import Assignment
+from autograder.examiner.messages import encode
 from autograder.grading.machine import extra_packages
-from autograder.grading.protocol import encode
 
-_ENGINE = ("bridge", "candidate", "course", "grading", "intake", "sandbox", "testing")
+_ENGINE = ("bridge", "candidate", "course", "examiner", "grading", "intake", "pysource", "sandbox", "testing")
 
 
 @cache

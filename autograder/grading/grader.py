@@ -11,11 +11,11 @@ from typing import Self, TypeVar
 from autograder.course.model import Assignment, Files, Variant
 from autograder.errors import AutograderError, UnclearSubmission
 from autograder.grading import machine
-from autograder.grading.invigilator import GraderFault
-from autograder.grading.paper import Paper
+from autograder.grading.pool import Options, WorkerPool
 from autograder.grading.scoring import ungraded
+from autograder.grading.submission import Paper
+from autograder.grading.supervisor import GraderFault
 from autograder.grading.threads import in_threads
-from autograder.grading.venue import Options, Venue
 from autograder.intake import read_work
 from autograder.intake.model import Work
 from autograder.results import Outline, Result, Status
@@ -49,45 +49,43 @@ class Grader:
         self.assignment, self.jobs = assignment, jobs or machine.default_jobs()
         paths = [*assignment.secret_paths, *(str(Path(path).resolve()) for path in secrets)]
         self._options = Options(self.jobs, sandbox, allow_unsealed, visible, seed, time_limits or {}, paths)
-        self._venue: Venue | None = None
+        self._pool: WorkerPool | None = None
         self._lock, self._mistakes_lock = threading.Lock(), threading.Lock()
         self._mistakes: dict[str, dict[str, Variant]] = {}
 
     def __enter__(self) -> Self:
-        self._venue = Venue(self.assignment, self._options)
+        self._pool = WorkerPool(self.assignment, self._options)
         return self
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
-            venue, self._venue = self._venue, None
-        if venue:
-            venue.close()
+            pool, self._pool = self._pool, None
+        if pool:
+            pool.close()
 
-    def _patiently(self, action: Callable[[Venue], T]) -> T:
+    def _patiently(self, action: Callable[[WorkerPool], T]) -> T:
         """A warm parent that dies is replaced, and the work done again."""
         for tries_left in reversed(range(_TRIES)):
             with self._lock:
-                venue = self._venue
-            if venue is None:
+                pool = self._pool
+            if pool is None:
                 break
             try:
-                return action(venue)
+                return action(pool)
             except ParentLost as error:
                 with self._lock:
                     if not tries_left:
-                        raise GraderFault(
-                            f"the grader's processes keep dying: {error}\n{venue.last_words()}"
-                        ) from error
-                    if self._venue is venue:
-                        venue.close()
-                        self._venue = Venue(self.assignment, self._options)
+                        raise GraderFault(f"the grader's processes keep dying: {error}\n{pool.last_words()}") from error
+                    if self._pool is pool:
+                        pool.close()
+                        self._pool = WorkerPool(self.assignment, self._options)
         raise GraderFault("the grader is closed")
 
     @property
     def outline(self) -> Outline:
         """Waits for the reference's run."""
         try:
-            return self._patiently(lambda venue: venue.outline())
+            return self._patiently(lambda pool: pool.outline())
         except GraderFault as fault:
             raise AutograderError(f"{self.assignment.name} could not be prepared: {fault}") from fault
 
@@ -107,7 +105,7 @@ class Grader:
         outline = self.outline
         try:
             work = read_work(self.assignment, files)
-            result = self._at_a_desk(work, overlay, lambda paper: paper.grade(outline, only, fail_fast))
+            result = self._at_a_worker(work, overlay, lambda paper: paper.grade(outline, only, fail_fast))
         except UnclearSubmission as error:
             return ungraded(outline, Status.HELD, str(error))
         except GraderFault as fault:
@@ -142,19 +140,19 @@ class Grader:
         """The work with fresh outputs and figures, from a run that meets no test."""
         self.outline  # noqa: B018 - reports an assignment that cannot be prepared
         try:
-            return self._at_a_desk(read_work(self.assignment, files), "", Paper.show)
+            return self._at_a_worker(read_work(self.assignment, files), "", Paper.show)
         except GraderFault as fault:
             raise AutograderError(f"The notebook could not be run: {fault}") from fault
 
-    def _at_a_desk(self, work: Work, overlay: str, action: Callable[[Paper], T]) -> T:
-        def seated(venue: Venue) -> T:
-            with venue.desk() as desk:
-                return action(Paper(venue.exam, desk, work, overlay))
+    def _at_a_worker(self, work: Work, overlay: str, action: Callable[[Paper], T]) -> T:
+        def seated(pool: WorkerPool) -> T:
+            with pool.worker() as worker:
+                return action(Paper(pool.prepared, worker, work, overlay))
 
         return self._patiently(seated)
 
     def map(self, function: Callable[[T], U], items: Iterable[T]) -> Iterator[tuple[T, U]]:
         """Each item with its value, as they finish. Only a few items are taken ahead."""
         self.outline  # noqa: B018 - as above
-        # One thread more than desks, so that reading and scoring leave none of them idle.
+        # One thread more than workers, so that reading and scoring leave none of them idle.
         return in_threads(function, items, self.jobs + 1)

@@ -10,8 +10,8 @@ from hashlib import sha1
 
 from autograder.course.model import Assignment, Question, Role
 from autograder.course.rules import breach_note
+from autograder.examiner.messages import Outcome, printable
 from autograder.grading.definitions import Definitions
-from autograder.grading.protocol import Outcome, printable
 from autograder.intake.model import Cell, Work
 from autograder.results import (
     UNGRADED,

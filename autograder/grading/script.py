@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from autograder.candidate.ways import GIVEN, STUB, TRY_IT, WRITTEN
+from autograder.candidate.modes import GIVEN, STUB, TRY_IT, WRITTEN
 from autograder.course.model import Role
 from autograder.intake.model import Cell, Notebook
 

@@ -10,9 +10,9 @@ from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from autograder.gradebook.book import Gradebook
-from autograder.lms.classlist import ClassList, parse_class_list
-from autograder.lms.identities import Identities
 from autograder.lms.model import Key
+from autograder.lms.roster.classlist import ClassList, parse_class_list
+from autograder.lms.roster.identities import Identities
 
 _WORKSHEETS = "lms/worksheets/"
 _DOWNLOADS = "lms/downloads/"

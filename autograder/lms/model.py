@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from fractions import Fraction
 
-from autograder.lms.tables import Row, squash
+from autograder.lms.tables.reading import Row, squash
 
 Key = tuple[str, str]  # a kind of identity, and its value
 
@@ -54,7 +54,7 @@ class Person:
 
 
 @dataclass(frozen=True)
-class Entry:
+class DownloadEntry:
     """What the name of a file in a bulk download says."""
 
     owner: str  # a student's or a group's name, where the LMS gives one
@@ -63,7 +63,7 @@ class Entry:
     file: str  # as handed in; empty for a receipt or a text entry
     time: datetime | None = None  # on the downloader's clock
     late: bool | None = None
-    otherwise: Entry | None = None  # a second reading of the same name
+    otherwise: DownloadEntry | None = None  # a second reading of the same name
 
 
 @dataclass(frozen=True)

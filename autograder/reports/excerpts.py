@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from autograder.course.model import Assignment, Role
-from autograder.intake import lexical
 from autograder.intake.model import Cell, Work
+from autograder.pysource import lexical
 
 MAX_STATEMENT = 20_000  # characters
 MAX_STATEMENTS = 1000
@@ -18,7 +18,7 @@ _BLOCKS = ("for", "while", "if", "with", "try")
 
 
 @dataclass(frozen=True)
-class Statement:
+class SourceStatement:
     source: str
     binds: frozenset[str]
     uses: frozenset[str]  # global names only
@@ -45,12 +45,12 @@ def asked_names(assignment: Assignment, question: str) -> tuple[set[str], set[st
     return names, set().union(*answers) - names
 
 
-def excerpt(work: Work, wanted: set[str], others: set[str]) -> list[Statement]:
+def excerpt(work: Work, wanted: set[str], others: set[str]) -> list[SourceStatement]:
     """In the order written. Trials, prints and whatever does not parse are left out."""
     sources = [source for cell in own_cells(work) for source in lexical.statements(cell.source)]
     statements = [statement for source in sources[:MAX_STATEMENTS] if (statement := _statement(source))]
     variables = {name for source in sources for name in lexical.bindings(source) - lexical.definitions(source)}
-    needed, chosen = {*wanted, "*"}, set[Statement]()
+    needed, chosen = {*wanted, "*"}, set[SourceStatement]()
     while more := {s for s in statements if s not in chosen and (s.binds | (s.changes & variables)) & needed}:
         chosen |= more
         needed |= {name for statement in more for name in statement.uses} - others
@@ -58,7 +58,7 @@ def excerpt(work: Work, wanted: set[str], others: set[str]) -> list[Statement]:
     return [each for at, each in enumerate(kept) if not (lexical.is_import(each.source) and each in kept[:at])]
 
 
-def _statement(source: str) -> Statement | None:
+def _statement(source: str) -> SourceStatement | None:
     if len(source) > MAX_STATEMENT:
         return None
     try:
@@ -70,7 +70,7 @@ def _statement(source: str) -> Statement | None:
     uses = frozenset(_globals_used(table))
     first = found[0] if (found := _FIRST_WORD.search(source)) else ""
     changes = uses if first in _BLOCKS else uses & {first}
-    return Statement(source.strip("\n"), frozenset(binds | (lexical.imports(source) & {"*"})), uses, changes)
+    return SourceStatement(source.strip("\n"), frozenset(binds | (lexical.imports(source) & {"*"})), uses, changes)
 
 
 def _globals_used(table: symtable.SymbolTable) -> Iterator[str]:

@@ -148,7 +148,7 @@ class FeedbackPages(Mapping[str, bytes]):
 
 def _preloading(assignment: Assignment) -> Assignment:
     """Grading skips the try-it cells, but here they run, so their imports are worth paying for only once."""
-    from autograder.candidate.statements import imported_modules
+    from autograder.pysource.statements import imported_modules
 
     cells = (cell for template in assignment.templates for cell in template.cells if cell.role is Role.TRY_IT)
     modules = (module for cell in cells for module in imported_modules(cell.source))

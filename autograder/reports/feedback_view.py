@@ -9,10 +9,10 @@ from fractions import Fraction
 from markupsafe import Markup
 
 from autograder.course.model import Files, Role
-from autograder.gradebook.final import total
+from autograder.gradebook.grades.final import total
 from autograder.gradebook.model import Item, QuestionGrade
 from autograder.intake.model import Notebook, Work
-from autograder.reports.render import Document, render_cell
+from autograder.reports.render import MarkdownDocument, render_cell
 from autograder.results import CheckOutline, CheckResult, QuestionOutline, QuestionResult, Status
 
 MAX_CELLS = 2000
@@ -94,12 +94,12 @@ def has_outputs(work: Work) -> bool:
 
 def notebook_views(work: Work, given_files: Files) -> dict[str, list[CellView]]:
     texts = (cell.source for notebook in work.notebooks for cell in notebook.cells if cell.kind == "markdown")
-    document = Document(texts, given_files | work.files)
+    document = MarkdownDocument(texts, given_files | work.files)
     opened: set[str | None] = {None}
     return {notebook.name: list(_cell_views(notebook, document, opened)) for notebook in work.notebooks}
 
 
-def _cell_views(notebook: Notebook, document: Document, opened: set[str | None]) -> Iterator[CellView]:
+def _cell_views(notebook: Notebook, document: MarkdownDocument, opened: set[str | None]) -> Iterator[CellView]:
     cells = [cell for cell in notebook.cells if cell.source.strip()]
     for cell in cells[:MAX_CELLS]:
         # A notebook that has been through another grader holds the hidden tests' output in its test cells.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from autograder.errors import AutograderError, WrongCall
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.model import Grade, Kind, Standing
+from autograder.gradebook.model import ChangeKind, Grade, Standing
 from autograder.gradebook.numbers import Number, parse_points
 from autograder.reports.graded import GradedClass
 from autograder.results import CheckResult, QuestionResult, Status
@@ -137,9 +137,11 @@ def _decide(
                 if about == question and not earlier.why.endswith(signature)
             }
             asked = {
-                kind for kind, value in ((Kind.OVERRIDE, points is not None), (Kind.COMMENT, comment)) if value or clear
+                kind
+                for kind, value in ((ChangeKind.OVERRIDE, points is not None), (ChangeKind.COMMENT, comment))
+                if value or clear
             }
-            changed = Kind.OVERRIDE in asked - theirs and edit.override(student, points, question)
-            changed |= Kind.COMMENT in asked - theirs and edit.comment(student, comment, question)
+            changed = ChangeKind.OVERRIDE in asked - theirs and edit.override(student, points, question)
+            changed |= ChangeKind.COMMENT in asked - theirs and edit.comment(student, comment, question)
             change.changed += [student] * changed
             change.kept += [student] * bool(asked & theirs)

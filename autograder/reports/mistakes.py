@@ -6,8 +6,9 @@ from pathlib import Path
 
 from autograder.errors import AutograderError
 from autograder.grading.grader import Grader
-from autograder.intake import lexical, read_work
-from autograder.reports.excerpts import Statement, asked_names, excerpt, own_cells
+from autograder.intake import read_work
+from autograder.pysource import lexical
+from autograder.reports.excerpts import SourceStatement, asked_names, excerpt, own_cells
 from autograder.reports.graded import GradedClass
 from autograder.reports.groups import Group
 
@@ -44,7 +45,7 @@ def proven_mistake(graded: GradedClass, group: Group, hint: str) -> str:
     )
 
 
-def overlay(statements: list[Statement], taken: set[str], hint: str) -> str:
+def overlay(statements: list[SourceStatement], taken: set[str], hint: str) -> str:
     """Without comments or docstrings, which may name the student. Helpers give way to the reference's own names."""
     trees = [ast.parse(statement.source) for statement in statements]
     clashes = taken & {name for s in statements if not lexical.is_import(s.source) for name in s.binds}

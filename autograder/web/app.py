@@ -14,20 +14,21 @@ from werkzeug.exceptions import HTTPException, NotFound, RequestEntityTooLarge
 
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.briefs import points_so_far
-from autograder.gradebook.links import Access
-from autograder.gradebook.stages import Refused
+from autograder.gradebook.grades.summaries import points_so_far
 from autograder.gradebook.times import format_duration, format_time, now, parse_zone
-from autograder.intake.limits import MB
+from autograder.intake.files.limits import MB
 from autograder.reports import plots
 from autograder.reports.render import render_code, render_markdown
 from autograder.reports.render.markdown import render_inline
 from autograder.results import format_points
-from autograder.web.guard import guard, visitor
+from autograder.student.replies import HIDDEN_REMAIN
+from autograder.web import auth
+from autograder.web.access import guard, visitor
+from autograder.web.services.site import Site
 from autograder.web.settings import MAX_FORM
-from autograder.web.site import Site
-from autograder.web.views import api, door, instructor, marking, people, student
-from autograder.web.wire import HIDDEN_REMAIN
+from autograder.web.store.links import Access
+from autograder.web.store.stages import HandInRefused
+from autograder.web.views import api, instructor, marking, people, student
 from autograder.web.wording import for_the_web
 
 HEADERS = {
@@ -65,7 +66,7 @@ def create_app(site: Site) -> Flask:
     app.after_request(_add_headers)
     app.register_error_handler(HTTPException, _http_error)
     app.register_error_handler(AutograderError, _our_error)
-    for views in (door, student, api, marking, instructor, people):
+    for views in (auth, student, api, marking, instructor, people):
         app.register_blueprint(views.pages)
 
     jinja = app.jinja_env
@@ -117,7 +118,7 @@ def _http_error(error: HTTPException) -> Response:
 
 
 def _our_error(error: AutograderError) -> Response:
-    if isinstance(error, Refused):
+    if isinstance(error, HandInRefused):
         return _error_page(409, "That cannot be done", str(error))
     if visitor() and visitor().access is not Access.STUDENT:
         return _error_page(409, "That cannot be done", for_the_web(str(error)))

@@ -12,14 +12,14 @@ from typing import Any
 from waitress.server import create_server
 
 from autograder.errors import AutograderError
-from autograder.gradebook.links import Access, link_staff
 from autograder.gradebook.model import current_user
+from autograder.student.replies import SIGN_IN
+from autograder.web.access import is_instructor
 from autograder.web.app import create_app
 from autograder.web.body_limit import channel_allowing
-from autograder.web.guard import is_instructor
-from autograder.web.settings import MAX_CLASS_ZIP, MAX_FORM, Settings
-from autograder.web.site import Site
-from autograder.web.wire import SIGN_IN
+from autograder.web.services.site import Site
+from autograder.web.settings import MAX_CLASS_ZIP, MAX_FORM, ServerSettings
+from autograder.web.store.links import Access, link_staff
 
 
 def serve(
@@ -32,7 +32,7 @@ def serve(
     **options: Any,
 ) -> None:
     """Serve until interrupted. `ready` is given the instructor's link, and `options` are the fields of `Settings`."""
-    settings, who = Settings(**options), who or current_user()
+    settings, who = ServerSettings(**options), who or current_user()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short queue is normal at a deadline
     with _listen(host, port) as listener, Site(course, settings) as site:
         app = create_app(site)

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from autograder.errors import WrongCall
-from autograder.intake.limits import MB
+from autograder.intake.files.limits import MB
 
 MAX_CLASS_ZIP = 500 * MB
 MAX_FORM = 1 * MB
 
 
 @dataclass(frozen=True)
-class Settings:
+class ServerSettings:
     url: str = ""  # where people reach it, behind a proxy
     user_header: str = ""  # in which the proxy names a student
     proxy: str = "127.0.0.1"  # the one address that is believed about that

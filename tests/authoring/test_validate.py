@@ -79,7 +79,7 @@ def test_known_answers_and_the_template(course):
 
 
 def test_a_reference_that_is_wrong_lucky_slow_or_unsealable(course):
-    from autograder.grading.plugin import generator_for
+    from autograder.examiner.pytests.plugin import generator_for
 
     lucky = generator_for(type("Item", (), {"name": "test_luck"}), 0).random()
     tests = [

@@ -17,7 +17,7 @@ from autograder.course import load_assignment
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.model import HandIn
-from autograder.grading.invigilator import GraderFault
+from autograder.grading.supervisor import GraderFault
 from autograder.intake.model import Submission
 from tests.batch.lab import HALF, RIGHT, TESTS, WRONG, Lender, hand_in, notebook, warm_grader, write, write_course
 from tests.gradebook.real_nbgrader import nbgrader_gradebook
@@ -86,7 +86,7 @@ def test_a_grader_error_is_no_zero_and_is_never_reused(grade, grader, monkeypatc
         raise GraderFault("out of pipes")
 
     with monkeypatch.context() as patch:
-        patch.setattr(grader, "_at_a_desk", fail)
+        patch.setattr(grader, "_at_a_worker", fail)
         failed = grade()
     assert failed.needs_instructor
     assert {(g.status, g.points, g.problem) for g in failed.grades.values()} == {("grader_error", None, "out of pipes")}
@@ -214,7 +214,7 @@ def test_a_stopped_command_resumes(course, grade, stop):
 import os
 from autograder.batch import waiting
 from autograder.cli import main
-from autograder.gradebook.runs import Runs
+from autograder.gradebook.store.runs import Runs
 waiting.SAVE_RESULTS, assign, calls = 3, Runs.assign, []
 def stop_in_the_second_save(*arguments):
     assign(*arguments)

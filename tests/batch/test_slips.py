@@ -8,7 +8,7 @@ import pytest
 import autograder
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
-from autograder.lms.members import refuse_download_as_folder
+from autograder.lms.download.members import refuse_download_as_folder
 from tests.batch.lab import RIGHT, TESTS, hand_in, notebook, write, write_course
 from tests.gradebook.real_nbgrader import nbgrader_gradebook
 

@@ -5,11 +5,11 @@ import socket
 from contextlib import contextmanager, suppress
 from textwrap import dedent
 
-from autograder.bridge.channel import BridgeBroken, Channel
-from autograder.bridge.exposed import Exposed
-from autograder.bridge.trusted import Bridge
+from autograder.bridge.wire import BridgeBroken, Channel
+from autograder.candidate.endpoint import CandidateEndpoint
+from autograder.candidate.modes import WRITTEN
 from autograder.candidate.shell import Shell
-from autograder.candidate.ways import WRITTEN
+from autograder.examiner.endpoint import Bridge
 
 
 @contextmanager
@@ -21,7 +21,7 @@ def bridge_to(source):
             shell = Shell()
             assert not shell.run_all([(dedent(source), WRITTEN)], seed=0)
             with suppress(BridgeBroken):
-                Exposed(Channel(theirs.fileno(), follows=True), shell).serve()
+                CandidateEndpoint(Channel(theirs.fileno(), follows=True), shell).serve()
         finally:
             os._exit(0)
     theirs.close()

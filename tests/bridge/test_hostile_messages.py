@@ -14,11 +14,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from autograder.bridge.channel import BridgeBroken, Channel, pack
-from autograder.bridge.codec import Encoder, Scope
+from autograder.bridge.codec import Encoder, SharedObjects
 from autograder.bridge.frozen import freeze, thaw
-from autograder.bridge.kinds import BY_TAG, load_library
-from autograder.bridge.trusted import Bridge
+from autograder.bridge.types import BY_TAG, load_library
+from autograder.bridge.wire import BridgeBroken, Channel, pack
+from autograder.examiner.endpoint import Bridge
 
 for _library in ("pandas", "scipy", "torch"):
     load_library(_library)
@@ -31,7 +31,7 @@ trees = st.recursive(
     atoms, lambda inner: st.builds(lambda tag, parts: [tag, *parts], tags, st.lists(inner, max_size=7))
 )
 SAMPLES = [
-    Encoder(Scope(), None).encode(value)
+    Encoder(SharedObjects(), None).encode(value)
     for value in (
         [np.eye(2), {"a": (1, {2})}, np.ma.array([1]), np.random.default_rng(0)],
         pd.DataFrame({"a": pd.Categorical(["x"]), "b": [1.5]}),

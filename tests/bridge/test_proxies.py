@@ -10,7 +10,7 @@ import pytest
 import torch
 
 from autograder.bridge.ambient import SEEDS
-from autograder.bridge.trusted import Refused, Unsendable
+from autograder.examiner.endpoint import Refused, Unsendable
 from tests.bridge.ends import bridge_to
 
 SOURCE = """

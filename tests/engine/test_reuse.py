@@ -2,7 +2,7 @@
 
 import pytest
 
-from autograder.grading.reuse import is_tame
+from autograder.examiner.reuse import is_tame
 from tests.engine.courses import answer, grader_for, native_course, script
 
 HEAD = "import functools, itertools, numpy as np, pytest\npytestmark = pytest.mark.question('f')\n"

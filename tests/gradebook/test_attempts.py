@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 import pytest
 
 from autograder.errors import AutograderError
-from autograder.gradebook import attempts
 from autograder.gradebook.model import WEB, HandIn, Student
+from autograder.gradebook.store import attempts
 from autograder.intake.model import Submission
 from tests.gradebook.records import outline, record, result
 

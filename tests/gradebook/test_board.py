@@ -5,13 +5,13 @@ from fractions import Fraction
 import pytest
 
 from autograder.errors import AutograderError
-from autograder.gradebook.board import Board
-from autograder.gradebook.briefs import briefs
+from autograder.gradebook.grades.policy import Policy
+from autograder.gradebook.grades.summaries import summaries
 from autograder.gradebook.model import HandIn, Student
-from autograder.gradebook.policy import Policy
 from autograder.gradebook.times import parse_time
 from autograder.intake.model import Submission
 from autograder.results import Status
+from autograder.web.store.grade_cache import GradeCache
 from tests.gradebook.records import outline, record, result
 
 SHAPE = outline(code=6, essay=4, manual=["essay"])
@@ -19,7 +19,7 @@ SHAPE = outline(code=6, essay=4, manual=["essay"])
 
 def seen(board):
     waiting = board.waiting("essay", "s20")
-    return board.briefs(), board.progress(), board.answers("essay"), waiting, board.number("essay", "s30")
+    return board.summaries(), board.progress(), board.answers("essay"), waiting, board.number("essay", "s30")
 
 
 def change_something(book, rng):
@@ -60,18 +60,18 @@ def change_something(book, rng):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_a_board_that_follows_the_changes_equals_a_new_one(book, seed):
-    rng, board = random.Random(seed), Board(book, "lab")
+    rng, board = random.Random(seed), GradeCache(book, "lab")
     assert seen(board) == ({}, {}, [], [], 1)
     record(book, SHAPE, {f"s{n}": result(code=n % 7, essay=f"text {n}") for n in range(50)}, at="2026-01-03T12:00Z")
     for _ in range(50):
-        assert seen(board) == seen(Board(book, "lab"))
+        assert seen(board) == seen(GradeCache(book, "lab"))
         change_something(book, rng)
-    assert board.briefs() == briefs(book.grades("lab"))
+    assert board.summaries() == summaries(book.grades("lab"))
 
 
 def test_a_mark_costs_the_board_one_grade(book, monkeypatch):
     record(book, SHAPE, {f"s{n}": result(code=1, essay=f"text {n}") for n in range(30)})
-    board, asked, grades = Board(book, "lab"), [], book.grades
+    board, asked, grades = GradeCache(book, "lab"), [], book.grades
     assert board.progress()["essay"].left == 30
     with book.edit("lab", ["s3"]) as edit:
         edit.mark("s3", "essay", Fraction(1))

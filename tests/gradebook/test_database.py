@@ -12,9 +12,9 @@ from sqlalchemy import create_engine, inspect
 from sqlalchemy.exc import IntegrityError
 
 from autograder.errors import AutograderError
-from autograder.gradebook import database, schema, upgrade
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.model import HandIn, Student
+from autograder.gradebook.store import database, schema, upgrade
 from autograder.intake.model import Submission
 from tests.gradebook.records import outline, record, result
 

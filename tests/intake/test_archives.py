@@ -9,8 +9,8 @@ from contextlib import suppress
 import pytest
 
 from autograder.errors import UnclearSubmission
-from autograder.intake import limits
-from autograder.intake.archives import MAX_ENTRIES_IN_MEMORY, Archive, expand
+from autograder.intake.files import limits
+from autograder.intake.files.archives import MAX_ENTRIES_IN_MEMORY, Archive, expand
 from tests.intake.course import zipped
 
 

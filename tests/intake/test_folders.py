@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 import pytest
 
 from autograder.errors import AutograderError, UnclearSubmission
-from autograder.intake import find_submissions, limits, list_students
-from autograder.intake.timestamps import read_timestamp
+from autograder.intake import find_submissions, list_students
+from autograder.intake.files import limits
+from autograder.intake.files.timestamps import read_timestamp
 from tests.intake.course import write, zipped
 
 MOMENT = datetime(2026, 10, 5, 21, 30, tzinfo=UTC)

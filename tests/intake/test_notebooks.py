@@ -5,7 +5,7 @@ import pytest
 
 from autograder.course.notebooks import MAX_CELLS, MAX_JSON_VALUES, read_notebook
 from autograder.errors import AutograderError
-from autograder.intake import lexical
+from autograder.pysource import lexical
 from tests.intake.course import cell, dumps
 
 

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from autograder.course.model import Role
 from autograder.errors import UnclearSubmission
-from autograder.intake import lexical, read_work
+from autograder.intake import read_work
+from autograder.pysource import lexical
 from tests.intake.cases import FILES, colab_export, jupyter_export, percent_export
 from tests.intake.course import ANSWERS, Copy, cell, dumps
 from tests.intake.running import assert_well_formed, failures, written

@@ -5,7 +5,8 @@ from msgspec.structs import replace
 
 from autograder.course.model import Role
 from autograder.errors import UnclearSubmission
-from autograder.intake import lexical, read_work
+from autograder.intake import read_work
+from autograder.pysource import lexical
 from tests.intake.cases import FILES, UNCLEAR, WRONG_SCALE
 from tests.intake.course import NORM, SCALE, SETUP, WHY, Copy, cell, dumps, nbgrader_assignment, question, zipped
 from tests.intake.running import assert_well_formed, failures, written

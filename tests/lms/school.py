@@ -12,7 +12,7 @@ import autograder
 from autograder.cli import main
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.model import HandIn
-from autograder.lms.downloads import open_download
+from autograder.lms.download.reading import open_download
 from tests.gradebook.records import outline, record, result
 
 ZONE = ZoneInfo("Europe/Berlin")

@@ -6,7 +6,7 @@ import pytest
 
 import autograder
 from autograder.errors import AutograderError
-from autograder.lms.canvas import client
+from autograder.lms.canvas_api import client
 from autograder.results import Status
 from tests.lms.canvas_server import TOKEN, Canvas
 

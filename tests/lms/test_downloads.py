@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 import pytest
 
 from autograder.errors import AutograderError
-from autograder.intake import limits
-from autograder.lms.dates import local_time
+from autograder.intake.files import limits
+from autograder.lms.download.dates import local_time
 from tests.lms.school import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, WORKSHEET
 
 GROUPS = "username,group\njmueller,Team_7\nmpark,Team_7\nm_park2,Owls\ntola,Owls\n"

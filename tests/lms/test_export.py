@@ -8,10 +8,10 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from autograder.errors import AutograderError
-from autograder.gradebook.policy import Policy
-from autograder.lms.columns import choose_column
-from autograder.lms.formats.layout import maximum
+from autograder.gradebook.grades.policy import Policy
+from autograder.lms.layout import maximum
 from autograder.lms.model import Column
+from autograder.lms.tables.columns import choose_column
 from autograder.results import Status
 from tests.gradebook.records import outline, record, result
 from tests.lms.school import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, WORKSHEET, rows, unzipped

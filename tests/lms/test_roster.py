@@ -3,7 +3,7 @@ import random
 import pytest
 
 from autograder.errors import AutograderError
-from autograder.lms.spreadsheets import table_bytes
+from autograder.lms.tables.writing import table_bytes
 from tests.lms.school import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, WORKSHEET, rows
 
 USERNAMES = ["jmueller", "m_park2", "mpark", "tola"]

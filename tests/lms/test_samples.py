@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from autograder.lms.classlist import parse_class_list
+from autograder.lms.roster.classlist import parse_class_list
 
 SAMPLES = Path(__file__).resolve().parents[3] / "shared/lms/samples"
 if not SAMPLES.is_dir():

@@ -6,8 +6,8 @@ import pytest
 import xlsxwriter
 
 from autograder.errors import AutograderError
-from autograder.lms import tables
-from autograder.lms.spreadsheets import table_bytes
+from autograder.lms.tables import reading
+from autograder.lms.tables.writing import table_bytes
 
 COLUMNS = {"student": ["Student ID"], "name": [], "points": ["Mark"]}
 WANTED = "the columns student, points"
@@ -19,7 +19,9 @@ EXPECTED = [("007", "François Lefèvre", Fraction(15, 2)), ("b2", "João Concei
 def read(tmp_path):
     def read(data):
         (path := tmp_path / "marks").write_bytes(data if isinstance(data, bytes) else data.encode())
-        table = tables.parse_table(tables.read_bytes(path), str(path), COLUMNS, {"student", "points"}.issubset, WANTED)
+        table = reading.parse_table(
+            reading.read_bytes(path), str(path), COLUMNS, {"student", "points"}.issubset, WANTED
+        )
         return [(row["student"], row["name"], table.number(row, "points")) for row in table.rows]
 
     return read
@@ -82,7 +84,7 @@ def test_what_is_unclear_is_refused_with_its_cause(read, data, cause):
 
 
 def test_a_file_over_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_MB", 1)
+    monkeypatch.setattr(reading, "MAX_MB", 1)
     with pytest.raises(AutograderError, match="over 1 MB"):
         read(CLEAN * 30_000)
 

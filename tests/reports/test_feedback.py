@@ -10,8 +10,8 @@ import autograder
 from autograder.cli import main
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
+from autograder.gradebook.grades.policy import Policy
 from autograder.gradebook.model import Student
-from autograder.gradebook.policy import Policy
 from autograder.reports.feedback_pages import FeedbackPages
 from autograder.results import dump
 from tests.reports.classroom import HIDDEN, STUDENTS
@@ -80,7 +80,7 @@ def test_without_a_sandbox_the_code_is_shown_alone(course, monkeypatch):
     def refuse(*arguments, **options):
         raise AutograderError("There is no sandbox.")
 
-    monkeypatch.setattr("autograder.grading.grader.Venue", refuse)
+    monkeypatch.setattr("autograder.grading.grader.WorkerPool", refuse)
     monkeypatch.chdir(course)
     result = CliRunner().invoke(main, ["feedback", "lab", "--student", "eve"])
     assert (result.exit_code, result.stdout) == (0, "Wrote 1 feedback page in feedback\n")

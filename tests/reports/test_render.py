@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from autograder.reports.render import Document, code_lines, render_markdown, render_outputs
+from autograder.reports.render import MarkdownDocument, code_lines, render_markdown, render_outputs
 from autograder.reports.render import markdown as markdown_module
 from tests.reports.markup import HOSTILE_HTML, PNG
 
@@ -63,7 +63,7 @@ def test_dollars_outside_maths_stay(text):
 
 
 def test_a_macro_holds_in_other_cells():
-    document = Document([r"$\newcommand{\norm}[1]{\lVert #1 \rVert}$"])
+    document = MarkdownDocument([r"$\newcommand{\norm}[1]{\lVert #1 \rVert}$"])
     assert Parsed(render_markdown(r"$\norm{x_{1}}$", None, document)).text.strip() == "‖x1‖"
 
 
@@ -86,7 +86,9 @@ def test_images_come_from_attachments_files_and_the_text():
     text = (
         f"![](attachment:a%20b.png) ![](./img/c.png) ![](data:image/png;base64,{PNG}) ![far](https://x.invalid/a.png)"
     )
-    html = render_markdown(text, {"a b.png": {"image/png": [PNG]}}, Document(files={"img/c.png": b64decode(PNG)}))
+    html = render_markdown(
+        text, {"a b.png": {"image/png": [PNG]}}, MarkdownDocument(files={"img/c.png": b64decode(PNG)})
+    )
     assert [value for name, value in Parsed(html).attributes if name == "src"] == [f"data:image/png;base64,{PNG}"] * 3
 
 

@@ -11,7 +11,7 @@ from autograder.cli import main
 from autograder.course import load_assignment
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.model import Kind
+from autograder.gradebook.model import ChangeKind
 from autograder.reports.class_report import report_page
 from tests.nbgrader import build
 from tests.reports.test_similarity import DISGUISED, FIRST, SECOND
@@ -79,7 +79,7 @@ def test_a_group_gets_points_and_a_comment_as_overrides(course, monkeypatch):
         assert "already had: cy" in result.stdout
     ben, cy = centre_of(course, "ben"), centre_of(course, "cy")
     assert (ben.points, ben.comment, cy.points, cy.comment) == (Fraction(11, 10), "Off by one.", 4, "Off by one.")
-    assert (ben.override.kind, ben.override.why) == (Kind.OVERRIDE, f"close (group {command[2]})")
+    assert (ben.override.kind, ben.override.why) == (ChangeKind.OVERRIDE, f"close (group {command[2]})")
 
     assert CliRunner().invoke(main, [*command, "--clear"]).exit_code == 0
     ben, cy = centre_of(course, "ben"), centre_of(course, "cy")

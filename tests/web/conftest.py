@@ -33,7 +33,7 @@ def school(course):
 @pytest.fixture
 def idle_school(school, monkeypatch):
     """It starts no grader, for tests that would not wait for one."""
-    monkeypatch.setattr("autograder.web.previewer.Previewer.warm_up", lambda self: None)
-    monkeypatch.setattr("autograder.web.previewer.Previewer.check", lambda self, attempt: None)
-    monkeypatch.setattr("autograder.web.clerk.Clerk.catch_up", lambda self, uploader=None: None)
+    monkeypatch.setattr("autograder.web.services.previewer.Previewer.warm_up", lambda self: None)
+    monkeypatch.setattr("autograder.web.services.previewer.Previewer.check", lambda self, attempt: None)
+    monkeypatch.setattr("autograder.web.services.grading_queue.GradingQueue.catch_up", lambda self, uploader=None: None)
     return school

@@ -9,12 +9,12 @@ import sys
 import time
 from contextlib import contextmanager
 
-from autograder.gradebook.links import Access, link_staff, link_students
 from autograder.gradebook.model import Student
-from autograder.gradebook.stages import Stage, set_stage
 from autograder.web.app import create_app
-from autograder.web.settings import Settings
-from autograder.web.site import Site
+from autograder.web.services.site import Site
+from autograder.web.settings import ServerSettings
+from autograder.web.store.links import Access, link_staff, link_students
+from autograder.web.store.stages import Stage, set_stage
 from tests.nbgrader import build
 
 SECRETS = ("735119", "1470238", "MODEL-ANSWER")  # a hidden input, its expected value, and the model answer
@@ -152,7 +152,7 @@ class School:
 
 @contextmanager
 def open_school(course, **settings):
-    with Site(course, Settings(**{"jobs": 1, **settings})) as site:
+    with Site(course, ServerSettings(**{"jobs": 1, **settings})) as site:
         yield School(site)
 
 

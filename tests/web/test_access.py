@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 import autograder
-from autograder.gradebook.links import working_links
+from autograder.web.store.links import working_links
 from tests.web.school import CLASS, HIDDEN_CHECK, SECRETS, Browser, open_school
 
 STAFF = {"marker", "instructor"}
@@ -68,7 +68,7 @@ def test_a_route_refuses_everyone_that_it_is_not_for_and_changes_nothing(idle_sc
 
 def test_a_route_serves_those_that_it_is_for_under_a_strict_policy(idle_school, monkeypatch):
     school = idle_school
-    monkeypatch.setattr("autograder.web.clerk.Clerk.grade_class", lambda *_: None)
+    monkeypatch.setattr("autograder.web.services.grading_queue.GradingQueue.grade_class", lambda *_: None)
     school.stage("published")
     everyone = visitors(school)
     for method, path, area in sorted(requests(school), key=lambda each: each[0]):

@@ -7,8 +7,8 @@ import msgspec
 import pytest
 
 import autograder
-from autograder.gradebook.regrades import regrades_of
 from autograder.gradebook.times import now
+from autograder.web.store.regrades import regrades_of
 from tests.web.school import RIGHT, SECRETS, VISIBLE, WRONG, eventually, notebook
 
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import autograder
 from autograder.gradebook.model import Student
-from autograder.gradebook.stages import stage_of
+from autograder.web.store.stages import stage_of
 from tests.web.school import CLASS, HALF, HIDDEN, RIGHT, eventually, notebook, open_school
 
 

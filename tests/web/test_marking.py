@@ -6,11 +6,11 @@ from http.cookiejar import CookieJar
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, build_opener
 
-from autograder.gradebook import marking
-from autograder.gradebook.board import Board
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.links import link_students
-from autograder.web.client import Server
+from autograder.student.submit import Server
+from autograder.web.store import marking
+from autograder.web.store.grade_cache import GradeCache
+from autograder.web.store.links import link_students
 from tests.gradebook.records import outline, record, result
 from tests.web.school import RIGHT, hidden_fields, notebook, serving
 
@@ -117,7 +117,7 @@ def test_many_markers_at_once_mark_each_answer_exactly_once(tmp_path):
 
     with Gradebook(tmp_path, create=True) as book, ThreadPoolExecutor(4) as pool:
         record(book, outline(essay=2, manual=["essay"]), {student: result(essay=student) for student in students})
-        board = Board(book, "lab")
+        board = GradeCache(book, "lab")
         assert sorted(sum(pool.map(work, "ABCD"), [])) == sorted(students)
 
 

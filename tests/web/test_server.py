@@ -15,12 +15,12 @@ from click.testing import CliRunner
 
 import autograder
 from autograder.cli import main
-from autograder.gradebook import uploads
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.links import link_students
 from autograder.gradebook.model import Student
 from autograder.gradebook.times import now
-from autograder.web.client import Server
+from autograder.student.submit import Server
+from autograder.web.store import uploads
+from autograder.web.store.links import link_students
 from tests.web.school import RIGHT, Browser, eventually, notebook, open_school, serving
 
 INSTRUCTORS_PACKAGES = ["flask", "werkzeug", "jinja2", "sqlalchemy", "waitress", "requests", "urllib3"]
@@ -80,11 +80,11 @@ def test_only_an_instructor_may_start_to_send_a_large_body(course):
 def test_stopping_cuts_an_endless_loop_short_and_stores_no_result_for_it(course, monkeypatch, whole_class):
     endless, started = notebook("import time\ntime.sleep(600)"), threading.Event()
     (course / "assignments/lab/assignment.toml").write_text('title = "Lab"\ntime_limit = 600')
-    monkeypatch.setattr("autograder.web.clerk.Clerk._pause", lambda *_: started.set())
+    monkeypatch.setattr("autograder.web.services.grading_queue.GradingQueue._pause", lambda *_: started.set())
     with open_school(course) as school:
         if whole_class:
             uploads.hand_in(school.book, "lab", "dov", {"lab.ipynb": endless}, now())
-            monkeypatch.setattr("autograder.web.clerk.ungraded", lambda *_, **__: set())
+            monkeypatch.setattr("autograder.web.services.grading_queue.ungraded", lambda *_, **__: set())
             school.instructor().post("/class/lab/grade")
         else:
             school.student("dov").upload(endless)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from autograder.course import authored
 from autograder.course.answers import answer_names
 from autograder.course.model import Assignment
-from autograder.course.nbgrader.config import CONFIG_FILES, Config, read_config
+from autograder.course.nbgrader.config import CONFIG_FILES, NbgraderConfig, read_config
 from autograder.course.nbgrader.extras import editable, read_extras
 from autograder.course.nbgrader.masters import Master, master_paths, parts, read_cells, read_master
 from autograder.course.nbgrader.templates import build_templates
@@ -35,7 +35,7 @@ def submissions_folder(course: Path) -> Path:
     return config.step_folder(config.submitted_directory)
 
 
-def read_masters(config: Config, name: str) -> list[Master]:
+def read_masters(config: NbgraderConfig, name: str) -> list[Master]:
     names = _names(config)
     if name not in names:
         raise AutograderError(
@@ -88,7 +88,7 @@ def load_assignment(course: Path, name: str) -> Assignment:
     return without_slips(assignment, slips)
 
 
-def _neighbours(config: Config, name: str) -> dict[str, str]:
+def _neighbours(config: NbgraderConfig, name: str) -> dict[str, str]:
     found = {}
     for other in _names(config):
         for path in master_paths(config, other) if other != name else ():
@@ -98,7 +98,7 @@ def _neighbours(config: Config, name: str) -> dict[str, str]:
     return found
 
 
-def _names(config: Config) -> list[str]:
+def _names(config: NbgraderConfig) -> list[str]:
     """Folders with a notebook in them, wherever `directory_structure` puts the assignment's name."""
     before, _, after = str(config.folder(config.source_directory, "\0")).partition("\0")
     folders = glob.glob(glob.escape(before) + "*" + glob.escape(after))

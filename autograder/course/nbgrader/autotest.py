@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from autograder.course.nbgrader.config import Config
+from autograder.course.nbgrader.config import NbgraderConfig
 from autograder.course.nbgrader.masters import Master, MasterCell
 from autograder.errors import AutograderError
 
@@ -33,7 +33,7 @@ class _Templates(Struct):
     success: str | None = None
 
 
-def rewrite(cell: MasterCell, master: Master, config: Config) -> str:
+def rewrite(cell: MasterCell, master: Master, config: NbgraderConfig) -> str:
     """A test cell's whole source, with its directives made runnable."""
     lines = cell.raw.source.split("\n")
     directives = [n for n, line in enumerate(lines) if config.autotest_word in line and line.lstrip().startswith("#")]
@@ -65,7 +65,7 @@ def rewrite(cell: MasterCell, master: Master, config: Config) -> str:
     return "\n".join([*lines, templates.success or ""])
 
 
-def templates_file(master: Master, config: Config) -> Path | None:
+def templates_file(master: Master, config: NbgraderConfig) -> Path | None:
     places = (folder / config.autotest_file for folder in (master.path.parent, config.root))
     return next((path for path in places if path.is_file()), None)
 

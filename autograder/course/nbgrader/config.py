@@ -23,7 +23,7 @@ _EXECUTE = "Execute ExecutePreprocessor NotebookClient"
 _AUTOGRADE = "Autograde BaseConverter"
 
 
-class Config(Struct, frozen=True):
+class NbgraderConfig(Struct, frozen=True):
     root: Path
     structure: str
     source_directory: str
@@ -93,7 +93,7 @@ def load_options(course: Path) -> Any:
     return options
 
 
-def read_config(course: Path) -> Config:
+def read_config(course: Path) -> NbgraderConfig:
     options = load_options(course)
 
     def get(sections: str, name: str, default: Any, kind: Any = None) -> Any:
@@ -124,7 +124,7 @@ def read_config(course: Path) -> Config:
     root = course if (course / source).is_dir() else course / directory("root", "")
     stub = get("ClearSolutions", "code_stub", {}, str | dict[str, str])
     timeout = get(_EXECUTE, "timeout", 30, float | None)
-    return Config(
+    return NbgraderConfig(
         root=root,
         structure=directory("directory_structure", _STRUCTURE).replace("\\", "/").rstrip("/"),
         source_directory=source,

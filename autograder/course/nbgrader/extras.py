@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from msgspec import Struct
 
 from autograder.course.model import Files
-from autograder.course.nbgrader.config import Config
+from autograder.course.nbgrader.config import NbgraderConfig
 from autograder.course.nbgrader.masters import Master
 
 _NEVER = ("*.ipynb*", "__pycache__", ".git", ".virtual_documents", ".DS_Store", "gradebook.db", "grades.db*")
@@ -25,7 +25,7 @@ class Extras(Struct):
     exports: Files = {}  # of a master; no one needs them
 
 
-def read_extras(config: Config, name: str, masters: list[Master]) -> Extras:
+def read_extras(config: NbgraderConfig, name: str, masters: list[Master]) -> Extras:
     folder = config.folder(config.source_directory, name)
     found = {path: (folder / path).read_bytes() for path in _walk(folder, [*config.ignore, *_NEVER])}
     found.pop(config.autotest_file, None)
@@ -56,15 +56,15 @@ def read_extras(config: Config, name: str, masters: list[Master]) -> Extras:
     return extras
 
 
-def editable(config: Config, name: str) -> tuple[str, ...]:
+def editable(config: NbgraderConfig, name: str) -> tuple[str, ...]:
     return tuple(PurePosixPath(path).as_posix() for path in config.editable.get(name, ()))
 
 
-def has_secrets(data: bytes, config: Config) -> bool:
+def has_secrets(data: bytes, config: NbgraderConfig) -> bool:
     return any(markers.begin.encode() in data for markers in (config.solution, config.hidden_tests, config.mark_scheme))
 
 
-def _stubbed(data: bytes, config: Config) -> bytes:
+def _stubbed(data: bytes, config: NbgraderConfig) -> bytes:
     if config.solution.begin.encode() not in data:
         return data
     return config.solution.remove(data.decode(errors="surrogateescape"), config.code_stub).encode(

@@ -11,7 +11,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from autograder.course.nbgrader.config import CONFIG_FILES, Config
+from autograder.course.nbgrader.config import CONFIG_FILES, NbgraderConfig
 from autograder.course.notebooks import RawCell, read_document, read_notebook
 from autograder.errors import AutograderError
 from autograder.results import exact
@@ -54,11 +54,11 @@ class MasterCell(Struct):
         except (ValueError, ZeroDivisionError):
             raise AutograderError(f"{self.place}: its points are {points!r}. Give it a number.") from None
 
-    def solved(self, config: Config) -> str:
+    def solved(self, config: NbgraderConfig) -> str:
         """As a student with the instructor's answers would hand it in."""
         return config.solution.unmark(_without_secrets(self.raw.source, config))
 
-    def released(self, config: Config) -> str:
+    def released(self, config: NbgraderConfig) -> str:
         stub = config.code_stub if self.raw.kind == "code" else config.text_stub
         if self.flag("solution") and config.solution.begin not in self.raw.source:
             return stub
@@ -91,12 +91,12 @@ class Master(Struct):
         return json.dumps({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": minor}).encode()
 
 
-def master_paths(config: Config, name: str) -> list[Path]:
+def master_paths(config: NbgraderConfig, name: str) -> list[Path]:
     folder = config.folder(config.source_directory, name)
     return [folder / file for file in sorted(glob.glob(config.notebooks + ".ipynb", root_dir=folder))]
 
 
-def parts(config: Config, path: Path) -> list[Path]:
+def parts(config: NbgraderConfig, path: Path) -> list[Path]:
     """The files whose cells make up one notebook."""
     for option, file in (("header", config.header), ("footer", config.footer)):
         if file and not (config.root / file).is_file():
@@ -120,7 +120,7 @@ def read_cells(path: Path) -> list[MasterCell]:
     return cells
 
 
-def read_master(config: Config, path: Path) -> Master:
+def read_master(config: NbgraderConfig, path: Path) -> Master:
     kernel = _mapping(_mapping(read_document(path.read_bytes(), str(path)).get("metadata")).get("kernelspec"))
     language = str(kernel.get("language") or "python")
     if "python" not in language.lower():
@@ -129,7 +129,7 @@ def read_master(config: Config, path: Path) -> Master:
     return Master(path, cells, str(kernel.get("name") or "python3"))
 
 
-def _without_secrets(source: str, config: Config) -> str:
+def _without_secrets(source: str, config: NbgraderConfig) -> str:
     return config.mark_scheme.remove(config.hidden_tests.remove(source))
 
 

@@ -8,11 +8,11 @@ from textwrap import dedent
 
 from autograder.course.model import Question, Role, Template, TemplateCell
 from autograder.course.nbgrader import autotest
-from autograder.course.nbgrader.config import Config
+from autograder.course.nbgrader.config import NbgraderConfig
 from autograder.course.nbgrader.masters import Master, MasterCell
 
 
-def build_templates(masters: list[Master], config: Config) -> tuple[tuple[Template, ...], tuple[Question, ...]]:
+def build_templates(masters: list[Master], config: NbgraderConfig) -> tuple[tuple[Template, ...], tuple[Question, ...]]:
     uses = Counter(cell.grade_id for master in masters for cell in master.cells if cell.is_graded)
     templates, questions = [], []
     for master in masters:
@@ -34,7 +34,7 @@ def build_templates(masters: list[Master], config: Config) -> tuple[tuple[Templa
     return tuple(templates), tuple(questions)
 
 
-def _template(master: Master, names: list[str | None], config: Config) -> Template:
+def _template(master: Master, names: list[str | None], config: NbgraderConfig) -> Template:
     cells, next_test = [], None
     rows = zip(master.cells, names, _identities(master), _whole_sources(master, config), strict=True)
     for cell, name, identity, whole in reversed(list(rows)):
@@ -55,7 +55,7 @@ def _template(master: Master, names: list[str | None], config: Config) -> Templa
     return Template(master.path.name, tuple(reversed(cells)))
 
 
-def _whole_sources(master: Master, config: Config) -> Iterator[str]:
+def _whole_sources(master: Master, config: NbgraderConfig) -> Iterator[str]:
     """nbgrader also runs a read-only cell's hidden lines, where `enforce_metadata` is off. They join the next test."""
     set_up = ""
     for cell in master.cells:
@@ -81,7 +81,7 @@ def _by_position(position: int, taken: Counter[str | None]) -> str:
     return f"cell-{position}" + "'" * (f"cell-{position}" in taken)
 
 
-def _role(cell: MasterCell, config: Config) -> Role:
+def _role(cell: MasterCell, config: NbgraderConfig) -> Role:
     if cell.is_test:
         return Role.TEST
     if cell.flag("solution"):
@@ -93,7 +93,7 @@ def _role(cell: MasterCell, config: Config) -> Role:
     return Role.TRY_IT if config.skip_tag in cell.raw.tags else Role.GIVEN
 
 
-def _manual_question(name: str, cell: MasterCell, prose: str, config: Config) -> Question:
+def _manual_question(name: str, cell: MasterCell, prose: str, config: NbgraderConfig) -> Question:
     def markdown(source: str) -> str:
         return f"````python\n{source}\n````" if cell.raw.kind == "code" else source
 

@@ -2,11 +2,11 @@
 
 from autograder.reports.render.cells import render_cell, render_outputs
 from autograder.reports.render.code import code_lines, render_code
-from autograder.reports.render.markdown import Document, render_markdown
+from autograder.reports.render.markdown import MarkdownDocument, render_markdown
 from autograder.reports.render.page import content_security_policy, render_page, stylesheet
 
 __all__ = [
-    "Document",
+    "MarkdownDocument",
     "code_lines",
     "content_security_policy",
     "render_cell",

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from autograder.intake.model import Cell
 from autograder.reports.render.code import render_code, render_text
 from autograder.reports.render.images import TYPES
-from autograder.reports.render.markdown import Document, joined, render_markdown
+from autograder.reports.render.markdown import MarkdownDocument, joined, render_markdown
 from autograder.reports.render.sanitise import MAX_TAGS, sanitise
 
 MAX_OUTPUTS = 100  # of one cell, once neighbouring prints are joined
@@ -19,7 +19,7 @@ _VISIBLE = re.compile(r"<img[^<>]* src=|(?:^|>)\s*+[^<\s]")
 _template_code = lru_cache(maxsize=1024)(render_code)
 
 
-def render_cell(cell: Cell, document: Document | None = None, *, outputs: bool = True) -> Markup:
+def render_cell(cell: Cell, document: MarkdownDocument | None = None, *, outputs: bool = True) -> Markup:
     source = joined(cell.source)
     if cell.kind == "markdown":
         return render_markdown(source, cell.attachments, document)
@@ -29,9 +29,9 @@ def render_cell(cell: Cell, document: Document | None = None, *, outputs: bool =
     return code + render_outputs(cell.outputs, document) if outputs else code
 
 
-def render_outputs(outputs: Sequence[Any], document: Document | None = None) -> Markup:
+def render_outputs(outputs: Sequence[Any], document: MarkdownDocument | None = None) -> Markup:
     """`outputs` are in the notebook format. Scripts and widgets give way to their plain text."""
-    document = document or Document()
+    document = document or MarkdownDocument()
     merged = _join_streams(outputs)
     parts = [_render_output(output, document) for output in merged[:MAX_OUTPUTS]]
     if len(merged) > MAX_OUTPUTS:
@@ -53,7 +53,7 @@ def _join_streams(outputs: Sequence[Any]) -> list[dict[str, Any]]:
     return merged
 
 
-def _render_output(output: dict[str, Any], document: Document) -> Markup:
+def _render_output(output: dict[str, Any], document: MarkdownDocument) -> Markup:
     if output.get("output_type") == "stream":
         return render_text(joined(output["text"]), "stderr" if output.get("name") == "stderr" else "")
     if output.get("output_type") == "error":
@@ -64,7 +64,7 @@ def _render_output(output: dict[str, Any], document: Document) -> Markup:
     return _render_data(data, document) if isinstance(data, dict) else Markup()
 
 
-def _render_data(data: dict[str, Any], document: Document) -> Markup:
+def _render_data(data: dict[str, Any], document: MarkdownDocument) -> Markup:
     plain = joined(data.get("text/plain"))
     for media_type in TYPES:
         if media_type in data and (address := document.image(media_type, joined(data[media_type]))):

@@ -34,7 +34,7 @@ _PLACEHOLDER = re.compile("\ue000([0-9]+)\ue001|<(/?)code\\b")
 _STYLE = re.compile(r'(<(?:td|th|mtd|mtable)\b[^<>]{0,80}?) style="([^"<>]*)"')
 
 
-class Document:
+class MarkdownDocument:
     """What the cells of one notebook share: LaTeX macros, image files beside it, and the limits on size."""
 
     def __init__(self, texts: Iterable[str] = (), files: Mapping[str, bytes] | None = None) -> None:
@@ -68,10 +68,10 @@ def joined(value: object) -> str:
 
 
 def render_markdown(
-    text: str, attachments: Mapping[str, Any] | None = None, document: Document | None = None
+    text: str, attachments: Mapping[str, Any] | None = None, document: MarkdownDocument | None = None
 ) -> Markup:
     """`attachments` are a cell's, in the notebook format. Images at other addresses are left out."""
-    document = document or Document([text])
+    document = document or MarkdownDocument([text])
     images = dict(attachments or {})
 
     def detach(inline: re.Match[str]) -> str:  # Colab pastes images into the text, where they would slow the parser

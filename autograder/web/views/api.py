@@ -5,12 +5,12 @@ from flask import Blueprint, Response, request
 from werkzeug.exceptions import BadRequest
 
 from autograder.course.model import Files
-from autograder.gradebook.stages import Stage, stage_of
 from autograder.gradebook.times import now
 from autograder.results import dump
-from autograder.web.handing_in import own_attempt, own_window, preview_for, receipt_for, take
-from autograder.web.site import site
-from autograder.web.wire import Offer
+from autograder.student.replies import Offer
+from autograder.web.services.handing_in import own_attempt, own_window, preview_for, receipt_for, take
+from autograder.web.services.site import site
+from autograder.web.store.stages import Stage, stage_of
 
 pages = Blueprint("api", __name__, url_prefix="/api/assignments")
 

@@ -14,11 +14,11 @@ from werkzeug.datastructures import FileStorage
 from autograder.course.model import Files
 from autograder.errors import AutograderError
 from autograder.files import zip_bytes
-from autograder.intake.beside import file_name
-from autograder.lms.tables import parse_number
+from autograder.intake.choose.beside import file_name
+from autograder.lms.tables.reading import parse_number
 from autograder.reports.feedback_pages import FeedbackPages
 from autograder.reports.render import content_security_policy
-from autograder.web.site import site
+from autograder.web.services.site import site
 from autograder.web.wording import for_the_web
 
 MAX_FLASH = 600  # it travels in a cookie

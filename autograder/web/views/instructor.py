@@ -13,19 +13,19 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import BadRequest, NotFound
 
 from autograder.errors import AutograderError
-from autograder.gradebook import decisions
-from autograder.gradebook.briefs import is_queued
-from autograder.gradebook.history import read_history
-from autograder.gradebook.regrades import answer_regrade, regrades_of
-from autograder.gradebook.stages import Stage, set_stage
+from autograder.gradebook.editing import decisions
+from autograder.gradebook.grades.history import read_history
+from autograder.gradebook.grades.summaries import is_queued
 from autograder.gradebook.times import parse_zone
 from autograder.lms import FEEDBACK_FORMATS, FORMATS
-from autograder.lms.export import export as export_grades
+from autograder.lms.export.command import export as export_grades
 from autograder.reports.class_report import report_page
 from autograder.reports.feedback_pages import FeedbackPages
-from autograder.web.guard import visitor
-from autograder.web.overview import Overview
-from autograder.web.site import site
+from autograder.web.access import visitor
+from autograder.web.services.overview import Overview
+from autograder.web.services.site import site
+from autograder.web.store.regrades import answer_regrade, regrades_of
+from autograder.web.store.stages import Stage, set_stage
 from autograder.web.views import common
 from autograder.web.views.common import field, points_field, reported
 

@@ -8,14 +8,14 @@ from werkzeug.exceptions import NotFound
 
 from autograder.course.model import Question
 from autograder.errors import AutograderError
-from autograder.gradebook.marking import NOT_MARKABLE, answer_of, author_of, claim, claim_next, claimed, save_mark
 from autograder.intake import read_work
 from autograder.intake.model import Work
 from autograder.reports.feedback_view import has_outputs, notebook_views
-from autograder.reports.render import Document, render_markdown
-from autograder.web.excerpt import excerpt
-from autograder.web.guard import visitor
-from autograder.web.site import site
+from autograder.reports.render import MarkdownDocument, render_markdown
+from autograder.web.access import visitor
+from autograder.web.services.excerpt import excerpt
+from autograder.web.services.site import site
+from autograder.web.store.marking import NOT_MARKABLE, answer_of, author_of, claim, claim_next, claimed, save_mark
 from autograder.web.views.common import field, points_field, reported
 
 pages = Blueprint("marking", __name__, url_prefix="/marking")
@@ -117,7 +117,7 @@ def _context(name: str) -> dict[str, Any]:
     if asked.name not in scheme.questions or asked.name not in progress:
         raise AutograderError(f"{name} has to be graded before {asked.name} can be marked.")
     prose = (cell.source for each in assignment.templates for cell in each.cells if cell.kind == "markdown")
-    document = Document(prose, assignment.files)
+    document = MarkdownDocument(prose, assignment.files)
     return {
         "name": name,
         "q": asked.name,

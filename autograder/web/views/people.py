@@ -9,13 +9,13 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
 
 from autograder.errors import AutograderError
-from autograder.gradebook.links import Access, link_staff, link_students, revoke, working_links
-from autograder.lms.roster import roster as read_roster
-from autograder.lms.spreadsheets import table_bytes
-from autograder.web.guard import visitor
-from autograder.web.site import site
+from autograder.lms.roster.importing import roster as read_roster
+from autograder.lms.tables.writing import table_bytes
+from autograder.student.replies import SIGN_IN
+from autograder.web.access import visitor
+from autograder.web.services.site import site
+from autograder.web.store.links import Access, link_staff, link_students, revoke, working_links
 from autograder.web.views.common import download, field, saved
-from autograder.web.wire import SIGN_IN
 
 pages = Blueprint("people", __name__, url_prefix="/people")
 

@@ -7,21 +7,21 @@ from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
 
+from autograder.gradebook.grades.policy import Policy
 from autograder.gradebook.model import WEB, Grade
-from autograder.gradebook.policy import Policy
-from autograder.gradebook.regrades import MAX_REASON, ask_for_regrade, open_to_regrade, regrades_of
-from autograder.gradebook.stages import Refused, Stage, Window, window
 from autograder.gradebook.times import now
-from autograder.web.guard import visitor
-from autograder.web.handing_in import own_attempt, own_window, preview_for, receipt_for, take
-from autograder.web.site import site
+from autograder.web.access import visitor
+from autograder.web.services.handing_in import own_attempt, own_window, preview_for, receipt_for, take
+from autograder.web.services.site import site
+from autograder.web.store.regrades import MAX_REASON, ask_for_regrade, open_to_regrade, regrades_of
+from autograder.web.store.stages import HandInRefused, Stage, Window, window
 from autograder.web.views.common import download, download_files, feedback_page, field, reported, uploaded_name
 
 pages = Blueprint("student", __name__, url_prefix="/work")
 
 
 @dataclass
-class Entry:
+class AssignmentRow:
     id: int
     time: datetime | None
     discounted: str
@@ -37,13 +37,13 @@ class Sheet:
     policy: Policy
     used: int
     refusal: str
-    attempts: list[Entry]
+    attempts: list[AssignmentRow]
     grade: Grade | None
 
 
 def _sheet(name: str, theirs: Window) -> Sheet:
     attempts = [
-        Entry(a.id, a.submitted_at, theirs.discounted.get(a.id, ""), bool(preview and preview.unreadable))
+        AssignmentRow(a.id, a.submitted_at, theirs.discounted.get(a.id, ""), bool(preview and preview.unreadable))
         for a in theirs.attempts
         for preview in [preview_for(a)]
     ]
@@ -87,7 +87,7 @@ def upload(name: str) -> ResponseReturnValue:
     at, chosen = now(), [each for each in request.files.getlist("files") if each.filename]
     files = {uploaded_name(each): each.read() for each in chosen}
     if len(files) < len(chosen):
-        raise Refused("Nothing was handed in: two of the files have the same name. Put them in a zip.")
+        raise HandInRefused("Nothing was handed in: two of the files have the same name. Put them in a zip.")
     attempt = take(name, files, at)
     if attempt.submitted_at != at:
         flash("These files are the same as your last upload, so that attempt stands. Did you save first?", "warn")
@@ -132,6 +132,6 @@ def feedback(name: str) -> ResponseReturnValue:
 @pages.post("/<name>/regrades")
 def regrade(name: str) -> ResponseReturnValue:
     own_window(name)
-    with reported("Your request was sent. The reply will appear on this page.", Refused):
+    with reported("Your request was sent. The reply will appear on this page.", HandInRefused):
         ask_for_regrade(site().book, name, visitor().student, field("question"), field("reason"))
     return redirect(url_for(".assignment", name=name), 303)

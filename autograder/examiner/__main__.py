@@ -1,0 +1,137 @@
+"""The examiner's process: a warm parent whose children hold the sittings, or a cold one that holds its own."""
+
+from __future__ import annotations
+
+import os
+import socket
+import sys
+import warnings
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from _pytest.assertion import rewrite
+
+from autograder.bridge.ambient import SEEDS, fix_entropy
+from autograder.candidate.modes import TRY_IT
+from autograder.candidate.preload import preload
+from autograder.candidate.shell import Shell, silence_self_checks
+from autograder.course.model import Role
+from autograder.errors import AutograderError
+from autograder.examiner.behaviour import short
+from autograder.examiner.cells.names import IMPORTED, LIBRARY
+from autograder.examiner.cells.suite import CellSuite
+from autograder.examiner.context import Suite
+from autograder.examiner.messages import Calibration, Catalogue, Job, Setup, decode, encode, printable, write_event
+from autograder.examiner.pytests.suite import PytestSuite
+from autograder.examiner.reuse import Snapshot, is_tame
+from autograder.examiner.run import NotebookRun
+from autograder.sandbox.link import Link
+
+_MAX_SITTINGS = 500
+
+
+def _operand_text(value: object) -> str:
+    try:
+        return printable(short(value), 240).replace("\n", "\\n")
+    except Exception:
+        return f"<{type(value).__name__}>"
+
+
+class Examiners:
+    def __init__(self) -> None:
+        self._calibration = Calibration()
+        self._snapshot: Snapshot | None = None
+        fix_entropy()
+        silence_self_checks()
+
+    def prepare(self, request: Any) -> bytes | None:
+        """First the assignment's tests, later what the reference's run showed."""
+        topic, data = request
+        if topic == "calibration":
+            self._calibration = decode(data, Calibration)
+            preload(self._calibration.modules)
+            SEEDS.begin()
+            self._snapshot = self._take_snapshot()
+            return None
+        self._setup = decode(data, Setup)
+        os.chdir(self._setup.assignment_dir)
+        sys.path.insert(0, self._setup.assignment_dir)
+        warnings.simplefilter("ignore")
+        # pytest prints each operand of a failed assert in full before it shortens it, which costs more than the check.
+        vars(rewrite)["_saferepr"] = _operand_text
+        try:
+            self._suite: Suite = CellSuite(self._setup) if self._setup.cell_points else PytestSuite(self._setup)
+        except AutograderError as error:
+            return encode(Catalogue(problem=printable(str(error), 20_000)))
+        return encode(Catalogue(self._suite.checks))
+
+    def _take_snapshot(self) -> Snapshot | None:
+        setup, policy = self._setup, self._calibration.policies.values()
+        if self._suite.kept is None or self._calibration.shared_files:
+            return None
+        files = list(Path(setup.assignment_dir).parents[1].rglob("*.py"))
+        local = {name for path in files for name in (path.stem, path.parent.name)}
+        sources = [path.read_text(errors="replace") for path in files]
+        sources += [source for source, how in setup.reference if how != TRY_IT]
+        sources += [cell.master for template in setup.templates for cell in template.cells if cell.role is Role.TEST]
+        bindings = [binding for each in policy for binding in each.names.values()]
+        sources += [text for binding in bindings for text in binding.text]
+        sources += [f"import {binding.text[0]}" for binding in bindings if binding.source in (LIBRARY, IMPORTED)]
+        snapshot = Snapshot(self._suite.kept) if all(is_tame(source, local) for source in sources) else None
+        return snapshot if snapshot and snapshot.complete else None
+
+    def settle(self, request: Any) -> None:
+        self._candidate_folder = request
+
+    def run(self, request: Any, descriptors: list[int]) -> None:
+        """Says when it is ready for another job. Otherwise it is done once it exits."""
+        link = Link(socket.socket(fileno=descriptors[0]))
+        for _ in range(_MAX_SITTINGS):
+            data, (journal, *bridge) = link.receive()
+            self.sit(decode(data, Job), journal, bridge[0] if bridge else None)
+            if not (bridge and self._snapshot and self._snapshot.still_holds()):
+                return
+            os.close(journal)
+            os.close(bridge[0])
+            link.send("ready")
+
+    def sit(self, job: Job, journal: int, bridge: int | None) -> None:
+        sitting = NotebookRun(self._setup, self._suite, self._calibration, job, partial(write_event, journal))
+        if bridge is not None:
+            sitting.run_sealed(bridge, self._candidate_folder)
+            return
+        shell = Shell()
+        sys.modules["__main__"] = shell.module
+        sys.argv[:] = ["notebook"]
+        sys.path[sys.path.index(self._setup.assignment_dir)] = ""
+        sitting.run_beside(shell)
+
+
+def _cold(journal: str, folder: str) -> None:
+    """Needs neither fork nor a sandbox. Messages come on standard input, each after its length."""
+    orders, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    for descriptor in (0, 1):
+        os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
+
+    def order() -> bytes:
+        return orders.read(int.from_bytes(orders.read(8), "big")) or os._exit(0)
+
+    examiners = Examiners()
+    with answers:
+        answers.write(examiners.prepare(("setup", order())) or b"")
+    examiners.prepare(("calibration", order()))
+    job = decode(order(), Job)
+    os.chdir(folder)
+    examiners.sit(job, os.open(journal, os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)), None)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    _this_module = sys.modules["__main__"]  # a student's takes its place
+    if sys.argv[1] == "cold":
+        _cold(*sys.argv[2:])
+    else:
+        from autograder.sandbox.server import serve
+
+        serve(Examiners())

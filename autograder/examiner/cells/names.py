@@ -1,0 +1,123 @@
+"""Where a test cell finds a name that it has not bound itself: by the table that the reference's run made."""
+
+from __future__ import annotations
+
+import builtins
+from contextlib import suppress
+from hashlib import sha1
+from types import ModuleType
+from typing import Any
+
+from autograder.bridge.frozen import freeze, thaw
+from autograder.bridge.objects import import_named
+from autograder.candidate.shell import execute
+from autograder.examiner.context import SHARED_STATE, Context
+from autograder.examiner.endpoint import Unsendable
+from autograder.examiner.messages import Binding
+from autograder.pysource.statements import statements
+
+# Only a test binds it; the examiner imports it, runs its statement or has its data; the student's code has it.
+TEST, LIBRARY, STATEMENT, DATA, STUDENT = "test", "library", "statement", "data", "student"
+IMPORTED = "imported"  # the examiner's LIBRARY, once the student has imported it too
+
+
+def digest(data: bytes | None) -> bytes:
+    return sha1(data).digest() if data else b""
+
+
+class Names(dict[str, Any]):
+    """Stands as the test cells' builtins, so it is asked for every name that is not among their globals."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(__import__=builtins.__import__, __build_class__=builtins.__build_class__)
+        assert context.bridge
+        self._context, self._bridge = context, context.bridge
+        self._made: dict[tuple[str, tuple[str, ...], bytes], Any] = {}
+        self._fetched: dict[str, tuple[Any, bytes | None]] = {}  # good until the student's code next runs
+        self._fetching = False
+        policy = () if context.recording else context.calibration.policies.values()
+        self.data = {key: data for each in policy for key, data in each.data.items()}
+        self.module = ModuleType("__main__")
+        self.globals = vars(self.module)
+        self.globals["__builtins__"] = self
+        self.overrides: dict[str, Any] = {}  # builtins that must know of the other process
+        self.handed_out: dict[str, Any] = {}  # what each name last stood for
+        self.deleted: set[str] = set()
+        self._open_requests = 0
+        context.bridge.before_request.append(lambda: self._count_request(+1))
+        context.bridge.after_request.append(lambda: self._count_request(-1))
+
+    def __missing__(self, name: str) -> Any:
+        binding = None if name in self.deleted else self._context.policy.names.get(name)
+        if binding is None or binding.source == TEST:
+            if name in self.overrides:
+                return self.overrides[name]
+            if hasattr(builtins, name):
+                return getattr(builtins, name)
+            if binding or name in self.deleted:  # a test that failed did not bind it, and the student may not
+                raise KeyError(name)
+        value = self.handed_out[name] = self._own(name, binding) if self._is_own(name, binding) else self._fetch(name)
+        return value
+
+    def _is_own(self, name: str, binding: Binding | None) -> bool:
+        if binding and binding.source == IMPORTED:
+            return bool(self._context.ask("library_name", name) == binding.text)
+        return binding is not None and binding.source != STUDENT
+
+    def _own(self, name: str, binding: Any) -> Any:
+        key = name, binding.text, binding.digest
+        if key not in self._made:
+            self._made[key] = self.make(name, binding)
+        return self._made[key]
+
+    def share(self, name: str) -> None:
+        """Let given data be the student's own object, if that is equal, so that a test sees what else refers to it."""
+        binding = self._context.policy.names[name]
+        with suppress(NameError):
+            if freeze(theirs := self._context.ask("get", name)) == freeze(self._own(name, binding)):
+                self._made[name, binding.text, binding.digest] = theirs
+
+    def make(self, name: str, binding: Binding) -> Any:
+        if binding.source in (LIBRARY, IMPORTED):
+            return import_named(*binding.text)
+        if binding.source == DATA:
+            return thaw(self.data[binding.digest])
+        before = dict(self.globals)
+        try:
+            execute(statements(binding.text[0], "test")[0], self.globals)
+            return self.globals[name]
+        finally:
+            self.globals.clear()
+            self.globals.update(before)
+
+    def _fetch(self, name: str) -> Any:
+        if name not in self._fetched or self._open_requests:  # in a callback, the student's code is under way
+            self._fetching = True
+            try:
+                value = self._context.ask("get", name)
+            except NameError:
+                raise KeyError(name) from None
+            finally:
+                self._fetching = False
+            watched = self._context.recording and self._context.policy.level < SHARED_STATE
+            self._fetched[name] = value, freeze(value) if watched else None
+        return self._fetched[name][0]
+
+    def _count_request(self, step: int) -> None:
+        self._open_requests += step
+        if not self._fetching:
+            self.forget_fetched()
+
+    def forget_fetched(self) -> None:
+        fetched, self._fetched = self._fetched, {}
+        for name, (value, before) in fetched.items():
+            if before and freeze(value) != before:  # so that the check is tried with its objects shared
+                self._bridge.fault = Unsendable(f"the test changes the student's {name} in place")
+
+    def follow_table(self) -> None:
+        """Forget what tests bound, where the reference's own cells have bound or changed it since."""
+        self._open_requests = 0  # one that could not be sent never ended
+        for name, binding in self._context.policy.names.items():
+            if not binding.by_test:
+                self.globals.pop(name, None)
+                self.deleted.discard(name)

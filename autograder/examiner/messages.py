@@ -1,0 +1,187 @@
+"""What the grader and its examiners say to each other."""
+
+from __future__ import annotations
+
+import os
+from enum import StrEnum
+from fractions import Fraction
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import msgspec
+from msgspec import Struct
+
+from autograder.course.model import Template
+from autograder.results import Example, Status, fraction_text, parse_fraction
+
+T = TypeVar("T")
+
+
+class Setup(Struct):
+    """All that an examiner is told of an assignment."""
+
+    templates: tuple[Template, ...]
+    questions: tuple[str, ...]  # the autograded ones
+    cell_points: dict[str, Fraction]  # of the test cells
+    reference: list[tuple[str, str]]  # its cells, for the `reference` fixture
+    assignment_dir: str
+    test_files: list[str]
+    given_files: list[str]
+    editable_files: list[str]
+    hidden_files: list[str]  # what only test cells may read
+    visible: bool
+    seed: int
+
+
+class Check(Struct, frozen=True):
+    id: str
+    question: str
+    description: str
+    points: Fraction
+    cell: tuple[int, str] | None = None  # a test cell's notebook and id
+
+
+class Catalogue(Struct):
+    checks: list[Check] = []
+    problem: str = ""
+
+
+class Binding(Struct, array_like=True):
+    """Where a test cell finds one name."""
+
+    source: str  # see cells/names.py
+    text: tuple[str, ...] = ()
+    digest: bytes = b""
+    by_test: bool = False  # an earlier test bound it last; `source` serves where that test stopped short
+
+
+class CheckPolicy(Struct, omit_defaults=True):
+    """What the reference's run needed in one check. It is the policy for every other run."""
+
+    level: int = 0
+    seconds: float = 0
+    requests: int = 0  # over the bridge
+    operations: frozenset[str] = frozenset()
+    changes_arguments: bool = False
+    outputs: dict[str, bytes] = {}  # of the `reference` fixture
+    results: dict[str, str] = {}  # of its calls, shortened, to show beside a student's
+    names: dict[str, Binding] = {}
+    data: dict[bytes, bytes] = {}  # by digest; what an earlier check has is left out
+    texts: dict[str, str] = {}
+    ending: str = ""  # "true" or "points", where the cell's last value counts
+    quiet: bool = False  # the cell itself printed nothing to stderr, so doing that is how it fails
+    hidden_names: list[str] = []
+
+
+class Calibration(Struct):
+    policies: dict[str, CheckPolicy] = {}
+    shared_files: frozenset[str] = frozenset()
+    modules: list[str] = []
+
+
+class Purpose(StrEnum):
+    GRADE = "grade"
+    RECORD = "calibration"  # the reference's run
+    SURVEY = "survey"  # the blank's run, to see which data is given
+    SHOW = "show"  # for outputs alone
+
+
+class Step(Struct, array_like=True):
+    check: str
+    after: int  # this many cells
+    stand_ins: tuple[str, ...] = ()
+    counts: bool = True  # a test cell also runs for the names that it binds
+
+
+class Job(Struct, omit_defaults=True):
+    """One notebook's run."""
+
+    cells: list[tuple[str, str]]
+    steps: list[Step]
+    purpose: Purpose = Purpose.GRADE
+    skipped: list[tuple[int, int]] = []
+    unsealed: bool = False
+    fail_fast: bool = False
+    levels: dict[str, int] = {}
+    blank: dict[str, dict[str, bytes]] = {}
+
+
+class _Event(Struct, tag=True, array_like=True):
+    pass
+
+
+class Reached(_Event):
+    cell: int
+    statement: int
+
+
+class Began(_Event):
+    check: str
+
+
+class Outcome(_Event):
+    check: str
+    status: Status
+    share: Fraction | None = None  # of the points, where it is neither all nor none
+    message: str = ""
+    example: Example | None = None
+    behaviour: str = ""
+    policy: CheckPolicy | None = None
+    survey: dict[str, bytes] = {}
+
+
+class Noticed(_Event):
+    cell: int | None
+    text: str
+
+
+class Shown(_Event):
+    cell: int
+    outputs: str  # JSON, as the candidate wrote it
+
+
+class Broke(_Event):
+    reason: str
+    by_student: bool = True
+
+
+class Finished(_Event):
+    cell_seconds: float = 0
+    shared_files: frozenset[str] = frozenset()
+    candidate_modules: list[str] = []
+    examiner_modules: list[str] = []
+
+
+Event = Reached | Began | Outcome | Noticed | Shown | Broke | Finished
+
+encode = msgspec.msgpack.Encoder(enc_hook=fraction_text).encode
+
+
+@cache
+def _decoder(kind: Any) -> Any:
+    return msgspec.msgpack.Decoder(kind, dec_hook=parse_fraction)
+
+
+def decode(data: Any, kind: type[T]) -> T:
+    value: T = _decoder(cast(Any, kind)).decode(data)
+    return value
+
+
+def printable(text: str, limit: int = 2000) -> str:
+    return (text if len(text) <= limit else text[: limit - 1] + "…").encode(errors="replace").decode()
+
+
+def write_event(descriptor: int, event: Event) -> None:
+    """The journal is a file, so writing wakes no one, and what was written outlives a kill."""
+    body = encode(event)
+    os.write(descriptor, len(body).to_bytes(4, "big") + body)
+
+
+def read_events(data: bytes) -> tuple[list[Event], int]:
+    """The whole events in these bytes, and how many bytes they take."""
+    events: list[Event] = []
+    view, start = memoryview(data), 0
+    while start + 4 <= len(data) and (end := start + 4 + int.from_bytes(view[start : start + 4], "big")) <= len(data):
+        events.append(_decoder(Event).decode(view[start + 4 : end]))
+        start = end
+    return events, start

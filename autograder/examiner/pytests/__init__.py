@@ -1,0 +1,1 @@
+"""Tests written for pytest, with the `student` fixture."""

@@ -1,0 +1,212 @@
+"""Inside the examiner: one notebook's cells and checks, in order, each written to the journal."""
+
+from __future__ import annotations
+
+import errno
+import os
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import pytest
+
+from autograder.bridge.objects import library_name
+from autograder.bridge.proxy import is_proxy
+from autograder.bridge.wire import BridgeBroken, Channel
+from autograder.candidate.shell import Shell
+from autograder.examiner import behaviour
+from autograder.examiner.context import Context, MissingName, NothingRecorded, Suite
+from autograder.examiner.endpoint import Bridge
+from autograder.examiner.files import FileExchange
+from autograder.examiner.messages import (
+    Began,
+    Broke,
+    Calibration,
+    CheckPolicy,
+    Event,
+    Finished,
+    Job,
+    Noticed,
+    Outcome,
+    Purpose,
+    Reached,
+    Setup,
+    Shown,
+    Step,
+    printable,
+)
+from autograder.results import Status
+
+_MODES = {Purpose.SHOW: "show", Purpose.RECORD: "trace", Purpose.SURVEY: "trace"}
+
+
+class NotebookRun:
+    def __init__(
+        self, setup: Setup, suite: Suite, calibration: Calibration, job: Job, report: Callable[[Event], None]
+    ) -> None:
+        self._setup, self._suite, self._job, self._report = setup, suite, job, report
+        self._context = Context(job, calibration, lambda *request: None, None, {}, report)
+        self._files: FileExchange | None = None
+        self._cells_run = 0
+        self._cell_seconds = 0.0
+
+    def run_sealed(self, descriptor: int, candidate_folder: str) -> None:
+        context = self._context
+        bridge = context.bridge = Bridge(Channel(descriptor), self._suite.is_test_file, self._reached)
+        context.ask, context.candidate_folder = bridge.request, candidate_folder
+        if context.recording or context.calibration.shared_files:
+            protected = {*self._setup.given_files, *self._setup.hidden_files} - set(self._setup.editable_files)
+            sorts = None if context.recording else context.calibration.shared_files
+            self._files = FileExchange(os.getcwd(), candidate_folder, protected, sorts)
+            bridge.before_request.append(self._files.send)
+            bridge.after_request.append(self._files.fetch)
+        self._run()
+
+    def run_beside(self, shell: Shell) -> None:
+        """With the student's code in this very process."""
+        shell.announce = self._reached
+        self._context.namespace = shell.namespace
+        self._context.ask = lambda operation, *arguments: getattr(shell, operation)(*arguments)
+        self._run()
+
+    def _reached(self, position: tuple[int, int]) -> None:
+        cell, statement = position
+        if self._running_cells and type(cell) is type(statement) is int and 0 <= cell < len(self._job.cells):
+            self._report(Reached(cell, statement % (1 << 30)))
+
+    def _run(self) -> None:
+        job, context = self._job, self._context
+        self._running_cells = False
+        try:
+            self._report(Reached(-1, -1))
+            seed = self._setup.seed + (job.purpose is Purpose.SURVEY)
+            context.ask("load", tuple(job.cells), seed, tuple(job.skipped), _MODES.get(job.purpose, ""))
+            self._suite.start(context)
+            if job.purpose is Purpose.SHOW:
+                for position in range(len(job.cells)):
+                    self._run_cells(position + 1)
+                    self._report(Shown(position, printable(str(context.ask("shown")), 1 << 25)))
+            for step in job.steps:
+                self._run_cells(step.after)
+                self._report(Began(step.check))
+                self._report(outcome := self._check(step))
+                if job.fail_fast and step.counts and outcome.status is not Status.PASSED:
+                    break
+            self._report(self._summary())
+        except BaseException as error:
+            by_student = isinstance(error, BridgeBroken) or "from_student" in vars(error)
+            self._report(
+                Broke(
+                    printable(str(error) or type(error).__name__ if by_student else traceback.format_exc(), 4000),
+                    by_student,
+                )
+            )
+
+    def _summary(self) -> Finished:
+        if not self._context.recording:
+            return Finished()
+        own = [name for name, module in list(sys.modules.items()) if library_name(module)]
+        shared = frozenset(self._files.used if self._files else ())
+        return Finished(self._cell_seconds, shared, self._context.ask("modules"), own)
+
+    def _clock(self) -> float:
+        if not self._context.recording:
+            return 0
+        return time.process_time() + (float(self._context.ask("cpu_seconds")) if self._context.bridge else 0)
+
+    def _run_cells(self, stop: int) -> None:
+        if stop <= self._cells_run:
+            return
+        self._report(Reached(self._cells_run, -1))
+        started, self._cells_run, self._running_cells = self._clock(), stop, True
+        problems = self._context.ask("run", stop)
+        self._running_cells = False
+        self._cell_seconds += self._clock() - started
+        match problems:
+            case list() if len(problems) <= 100:
+                for problem in problems:
+                    match problem:
+                        case (int(cell), str(text)) if 0 <= cell < stop:
+                            self._report(Noticed(cell, printable(text, 500)))
+
+    def _check(self, step: Step) -> Outcome:
+        context, bridge = self._context, self._context.bridge
+        if self._job.purpose is Purpose.SURVEY:
+            return Outcome(step.check, Status.PASSED, survey=self._suite.survey())  # type: ignore[attr-defined]
+        known = context.calibration.policies.get(step.check)
+        context.policy = known if known and not context.recording else CheckPolicy(self._job.levels.get(step.check, 0))
+        started = self._clock()
+        try:
+            share = self._suite.run(step)
+            if bridge and bridge.fault:
+                raise bridge.fault
+            outcome = Outcome(step.check, Status.PASSED if share is None else Status.FAILED, share)
+        except BaseException as error:
+            if bridge and isinstance(error, MemoryError):  # what it still holds would starve the later checks
+                raise BridgeBroken("it ran out of memory") from error
+            outcome = self._failure(step, (bridge and bridge.fault) or error)
+        if bridge:
+            bridge.require_idle()
+        if context.recording:
+            outcome.policy = context.policy
+            outcome.policy.operations = frozenset(bridge.used if bridge else ())
+            outcome.policy.requests = bridge.request_count if bridge else 0
+            outcome.policy.changes_arguments = bool(bridge and bridge.originals)
+            outcome.policy.seconds = self._clock() - started
+            with suppress(Exception):  # a value that cannot be shown costs only the example
+                outcome.policy.results = behaviour.results(list(bridge.calls) if bridge else [], self._name_of)
+        return outcome
+
+    def _failure(self, step: Step, error: BaseException) -> Outcome:
+        outcome = Outcome(step.check, _status(error))
+        bridge = self._context.bridge
+        if isinstance(error, BridgeBroken):
+            return outcome
+        calls = list(bridge.calls) if bridge else []
+        outcome.message = printable(self._message(error))
+        if outcome.status is not Status.UNANSWERED:
+            outcome.behaviour = behaviour.digest(calls, error)
+            with suppress(Exception):  # a value that cannot be shown has failed all the same
+                outcome.example = behaviour.example(calls, error, self._name_of, self._context.policy.results)
+        return outcome
+
+    def _name_of(self, function: Any) -> str:
+        bridge = self._context.bridge
+        assert bridge
+        if is_proxy(function) and function._proxy_number in bridge.methods:
+            return bridge.methods[function._proxy_number][1]
+        return bridge.names.get(id(function), type(function).__name__)
+
+    def _message(self, error: BaseException) -> str:
+        try:
+            text = vars(error).get("from_student") or str(error)
+        except Exception:
+            text = ""
+        if not isinstance(error, AssertionError | MissingName) or "from_student" in vars(error):
+            text = f"{type(error).__name__}: {text}".removesuffix(": ")
+        frames = [
+            each
+            for each in traceback.walk_tb(error.__traceback__)
+            if self._suite.is_test_file(each[0].f_code.co_filename)
+        ]
+        if not frames:
+            return text
+        frame, line = frames[-1]
+        source = traceback.FrameSummary(frame.f_code.co_filename, line, "").line
+        place = "" if frame.f_code.co_filename[0] == "<" else f"{os.path.basename(frame.f_code.co_filename)}, "
+        return f"{text[:1500]}\n({place}line {line}: {source})".lstrip()
+
+
+def _status(error: BaseException) -> Status:
+    if isinstance(error, NothingRecorded) and "from_student" not in vars(error):
+        return Status.GRADER_ERROR
+    if isinstance(error, NotImplementedError | MissingName):
+        return Status.UNANSWERED
+    if isinstance(error, OSError) and error.args[:1] == (errno.ENOSPC,):
+        return Status.GRADER_ERROR  # this machine's disk, not the student's quota
+    if isinstance(error, AssertionError | pytest.fail.Exception) and "from_student" not in vars(error):
+        return Status.FAILED
+    return Status.ERROR

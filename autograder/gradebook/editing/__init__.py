@@ -1,0 +1,1 @@
+"""Changing the records, with a who, when and why for each change."""

@@ -1,0 +1,239 @@
+"""The commands by which an instructor changes grades. Each records who, when and why."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import date, timedelta
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from autograder.course import assignment_names
+from autograder.errors import AutograderError, WrongCall
+from autograder.gradebook.book import Gradebook
+from autograder.gradebook.editing.edit import Edit
+from autograder.gradebook.grades.policy import Extension, Policy
+from autograder.gradebook.grades.score_changes import ScoreChange, moves
+from autograder.gradebook.grades.summaries import summaries
+from autograder.gradebook.model import ChangeKind, Grade, Run
+from autograder.gradebook.numbers import Number, parse_points
+from autograder.gradebook.store.location import gradebook_path
+from autograder.gradebook.times import format_time, parse_duration, parse_time, parse_zone
+
+
+class GradeEdit(Struct, frozen=True):
+    before: Grade
+    after: Grade
+    policy: Policy  # the student's own
+    changed: bool  # False where that was already so
+
+
+class Deadline(Struct, frozen=True):
+    policy: Policy
+    moves: list[ScoreChange]
+
+
+class Undone(Struct, frozen=True):
+    run: Run
+    back_to: Run | None
+    moves: list[ScoreChange]
+
+
+def override(
+    name: str,
+    student: str,
+    points: Number | None = None,
+    *,
+    reason: str,
+    question: str = "",
+    comment: str | None = None,
+    penalty: Number | None = None,
+    attempt: int | None = None,
+    above_max: bool = False,
+    clear: bool = False,
+    who: str = "",
+    course: str | Path = ".",
+) -> GradeEdit:
+    """Set a question's points, the final points, the late penalty or the attempt that counts, or leave a comment.
+
+    `clear` withdraws the question's override or, with no question, those of the points, penalty and attempt.
+    """
+    given = [value is not None for value in (points, penalty, attempt)]
+    if clear and any(given):
+        raise WrongCall("--clear withdraws an override, so it takes no new value.")
+    if not (clear or any(given) or comment is not None):
+        raise WrongCall("Say what to change: points, --penalty, --attempt, --comment or --clear.")
+
+    def change(edit: Edit, student: str) -> None:
+        if question and not edit.value(student, ChangeKind.OVERRIDE, question):
+            edit.question(student, question)  # a slip in its name must not pass as "nothing to clear"
+        if clear or points is not None:
+            edit.override(student, parse_points(points), question, above_max=above_max)
+        if penalty is not None or (clear and not question):
+            edit.penalty(student, parse_points(penalty))
+        if attempt is not None or (clear and not question):
+            edit.choose(student, attempt)
+        if comment is not None:
+            edit.comment(student, comment, question)
+
+    return _decide(course, name, student, change, who, reason)
+
+
+def extend(
+    name: str,
+    student: str,
+    *,
+    reason: str,
+    by: str | timedelta | None = None,
+    until: str | date | None = None,
+    attempts: int | None = None,
+    clear: bool = False,
+    new_student: bool = False,
+    who: str = "",
+    course: str | Path = ".",
+) -> GradeEdit:
+    """Give one student more time or more attempts. New time replaces what they were given before."""
+    if clear == any(value is not None for value in (by, until, attempts)) or (by is not None and until is not None):
+        raise WrongCall("Give --by or --until, or --attempts; or --clear alone.")
+    if attempts is not None and attempts < 0:
+        raise WrongCall(f"{attempts} is not a number of extra attempts.")
+
+    def change(edit: Edit, student: str) -> None:
+        extension: Extension = (None if clear else edit.value(student, ChangeKind.EXTENSION)) or Extension()
+        if by is not None:
+            extension = replace(extension, by=parse_duration(by) or None, until=None)
+        if until is not None:
+            policy = edit.scheme.policy
+            moment = parse_time(until, policy.timezone)
+            if policy.due and moment < policy.due:
+                raise AutograderError(f"{until} is before the deadline, {format_time(policy.due, policy.timezone)}.")
+            extension = replace(extension, by=None, until=moment)
+        if attempts is not None:
+            extension = replace(extension, attempts=attempts)
+        edit.extend(student, None if extension == Extension() else extension)
+
+    return _decide(course, name, student, change, who, reason, new_student)
+
+
+def excuse(
+    name: str,
+    student: str,
+    *,
+    reason: str,
+    clear: bool = False,
+    new_student: bool = False,
+    who: str = "",
+    course: str | Path = ".",
+) -> GradeEdit:
+    """Excuse a student from an assignment. Whatever they handed in is kept."""
+    return _decide(course, name, student, lambda edit, found: edit.excuse(found, not clear), who, reason, new_student)
+
+
+def deadline(
+    name: str,
+    *,
+    due: str | date | None = None,
+    timezone: str | None = None,
+    grace: str | timedelta | None = None,
+    penalty: Number | None = None,
+    per: Literal["day", "hour"] | None = None,
+    cap: Number | None = None,
+    cutoff: str | timedelta | None = None,
+    attempts: int | str | None = None,
+    count: Literal["latest", "best"] | None = None,
+    reason: str = "",
+    who: str = "",
+    course: str | Path = ".",
+) -> Deadline:
+    """Change the given parts of an assignment's policy. "none" removes `due`, `cutoff` or `attempts`."""
+    with open_for(course, name) as book, book.database.write():
+        policy = book.policy(name)
+        # A course keeps to one zone, so it need be named only once.
+        zone = parse_zone(timezone).key if timezone else policy.timezone or book.usual_timezone()
+        parts: dict[str, tuple[Any, Callable[[Any], Any]]] = {
+            "due": (due, lambda value: parse_time(value, zone)),
+            "grace": (grace, parse_duration),
+            "penalty": (penalty, _percent),
+            "per": (per, lambda value: _one_of(value, "day", "hour")),
+            "cap": (cap, _percent),
+            "cutoff": (cutoff, parse_duration),
+            "attempts": (attempts, _limit),
+            "count": (count, lambda value: _one_of(value, "latest", "best")),
+        }
+        fields = {
+            field: getattr(Policy(), field) if str(value).lower() == "none" else parse(value)
+            for field, (value, parse) in parts.items()
+            if value is not None
+        }
+        if not (fields or timezone):
+            return Deadline(policy, [])
+        before = summaries(book.grades(name))
+        with book.edit(name, [], who=who, why=reason) as edit:
+            edit.set_policy(replace(policy, timezone=zone, **fields))
+        return Deadline(book.policy(name), moves(before, summaries(book.grades(name), before)))
+
+
+def undo(name: str, *, reason: str = "", who: str = "", course: str | Path = ".") -> Undone:
+    """Return to the run before the last. Marks, overrides and extensions are not part of a run, and stay."""
+    with open_for(course, name) as book, book.database.write():
+        before = summaries(book.grades(name))
+        run = book.runs.undo(name, who=who, why=reason)
+        return Undone(run, book.runs.last(name), moves(before, summaries(book.grades(name, before), before)))
+
+
+@contextmanager
+def open_for(course: str | Path, name: str) -> Iterator[Gradebook]:
+    """The gradebook, if it or the course knows this assignment. Deadlines are set before anything is graded."""
+    names = assignment_names(Path(course))
+    if name in names or gradebook_path(course).exists():
+        with Gradebook(course, create=True) as book:
+            if name in names or book.mentions(name):
+                yield book
+                return
+            names = sorted({*names, *book.assignments()})
+    known = f"It has: {', '.join(names)}." if names else "Run this in the course folder, or name that with -C."
+    raise AutograderError(f"{Path(course).resolve()} has no assignment named {name!r}. {known}")
+
+
+def _decide(
+    course: str | Path,
+    name: str,
+    text: str,
+    change: Callable[[Edit, str], object],
+    who: str,
+    why: str,
+    new: bool = False,
+) -> GradeEdit:
+    if not why.strip():
+        raise WrongCall("A change to a grade needs a reason.")
+    with open_for(course, name) as book, book.database.write():
+        if new and not book.students.matches(text):
+            book.students.add_missing([text])
+        student = book.students.find(text)
+        before = book.grade(name, student)
+        with book.edit(name, [student], who=who, why=why) as edit:
+            change(edit, student)
+        return GradeEdit(before, book.grade(name, student), book.policy(name, student), bool(edit.entries))
+
+
+def _percent(value: Number) -> Fraction:
+    percent = parse_points(str(value).strip().removesuffix("%"))
+    if percent is None or not 0 <= percent <= 100:
+        raise WrongCall(f"{value} is not a percentage from 0 to 100.")
+    return percent
+
+
+def _limit(value: int | str) -> int:
+    if not str(value).isdecimal() or int(value) < 1:
+        raise WrongCall(f"{value!r} is not a limit on attempts. Give a whole number from 1, or none.")
+    return int(value)
+
+
+def _one_of(value: str, *allowed: str) -> str:
+    if value not in allowed:
+        raise WrongCall(f"{value!r} is neither {' nor '.join(allowed)}.")
+    return value

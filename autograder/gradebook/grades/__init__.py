@@ -1,0 +1,1 @@
+"""Computing final grades from the records."""

@@ -1,0 +1,169 @@
+"""The SQLite file: its creation, transactions and errors."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sqlalchemy import URL, ColumnElement, Connection, Select, Table, create_engine, func, select
+from sqlalchemy.exc import DBAPIError
+
+from autograder.errors import AutograderError
+from autograder.gradebook.store import schema
+from autograder.gradebook.store.location import address
+
+T = TypeVar("T")
+Q = TypeVar("Q", bound="Select[*tuple[Any, ...]]")
+
+PATIENCE = 60  # seconds to wait for another writer
+_NO_SPACE = "Nothing that was saved before is lost. Free some space and run the command again."
+_NO_ACCESS = "Only its owner can use it, and to change it both it and its folder must be writable."
+_RESTORE = "Restore it from a backup, or move it away to start a new one."
+_FAULTS = {
+    sqlite3.SQLITE_FULL: f"cannot grow, because the disk is full. {_NO_SPACE}",
+    sqlite3.SQLITE_IOERR: f"cannot be read or written: the disk may be full or over its quota. {_NO_SPACE}",
+    sqlite3.SQLITE_BUSY: "is locked by another program. Close that, or let it finish, and run the command again.",
+    sqlite3.SQLITE_READONLY: f"cannot be written. {_NO_ACCESS}",
+    sqlite3.SQLITE_CANTOPEN: f"cannot be opened. {_NO_ACCESS}",
+    sqlite3.SQLITE_NOTADB: f"is not a gradebook. {_RESTORE}",
+    sqlite3.SQLITE_CORRUPT: f"is damaged. {_RESTORE}",
+}
+
+
+class Database:
+    """Safe to share between threads. A transaction that starts inside another, on one thread, is part of it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        create_private(path)
+        self._open = threading.local()
+        url = URL.create("sqlite", database=str(path))
+        self.engine = create_engine(url, creator=partial(_connect, address(path)), max_overflow=-1)
+        try:
+            self._make_current()
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """One consistent view, which holds up no writer."""
+        with self._transaction("BEGIN") as connection:
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """All or nothing, and on disk once the block ends. Writers take turns, so what it reads stays true."""
+        with self._transaction("BEGIN IMMEDIATE") as connection:
+            yield connection
+
+    @contextmanager
+    def connect(self) -> Iterator[Connection]:
+        """A connection outside any transaction, with the faults that a user can mend put into words."""
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except (DBAPIError, sqlite3.Error) as error:
+            fault = _FAULTS.get(getattr(getattr(error, "orig", error), "sqlite_errorcode", 0) & 0xFF)
+            if fault is None:
+                raise
+            raise AutograderError(f"{self.path} {fault}") from error
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        if outer := getattr(self._open, "connection", None):
+            if begin not in (self._open.begin, "BEGIN"):  # it would fail only when someone else happens to write
+                raise RuntimeError("A write cannot start inside a read.")
+            yield outer
+            return
+        with self.connect() as connection:
+            connection.exec_driver_sql(begin)
+            self._open.connection, self._open.begin = connection, begin
+            try:
+                yield connection
+                connection.commit()
+            finally:
+                self._open.connection = None
+
+    def _make_current(self) -> None:
+        with self.read() as connection:
+            found = self.revision(connection)
+        if found is None:
+            self._create()
+        elif found != schema.REVISION:
+            from autograder.gradebook.store.upgrade import upgrade
+
+            upgrade(self, found)
+        # The switch does not wait for other users of a new file; the next to open it tries again.
+        with suppress(AutograderError), self.connect() as connection:
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+
+    def revision(self, connection: Connection) -> str | None:
+        """None for an empty file."""
+        tables = set(connection.exec_driver_sql("SELECT name FROM sqlite_master WHERE type = 'table'").scalars())
+        if not tables:
+            return None
+        if "alembic_version" not in tables or "submitted_assignment" in tables:
+            raise AutograderError(
+                f"{self.path} is another program's database. Move it away; `autograder import` reads nbgrader's."
+            )
+        return str(connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar())
+
+    def _create(self) -> None:
+        with self.write() as connection:
+            if self.revision(connection) is None:
+                schema.metadata.create_all(connection, checkfirst=False)
+                connection.exec_driver_sql(
+                    "CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)"
+                )
+                connection.exec_driver_sql("INSERT INTO alembic_version VALUES (?)", (schema.REVISION,))
+
+
+def _connect(where: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(where, PATIENCE, isolation_level=None, check_same_thread=False, uri=True)
+    try:
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA synchronous = FULL")
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
+
+
+def create_private(path: Path) -> None:
+    """SQLite gives its side files the same mode. An existing file is not opened: closing it would drop our locks."""
+    with suppress(FileExistsError):
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+    if path.stat().st_mode & 0o077:
+        with suppress(OSError):  # not ours to change, or a file system without modes
+            path.chmod(0o600)
+
+
+def insert_numbered(connection: Connection, table: Table, rows: list[dict[str, Any]]) -> range:
+    """Insert in one statement and return the new ids. Counting is safe because the caller holds the write lock."""
+    first = (connection.scalar(select(func.max(table.c.id))) or 0) + 1
+    if rows:
+        connection.execute(table.insert(), [{**row, "id": number} for number, row in enumerate(rows, first)])
+    return range(first, first + len(rows))
+
+
+def narrowed(query: Q, column: ColumnElement[Any], values: Iterable[object] | None) -> list[Q]:
+    """Queries that together find the rows with one of these values in the column. None stands for any value."""
+    return [query] if values is None else [query.where(column.in_(chunk)) for chunk in in_chunks(values)]
+
+
+def in_chunks(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:
+    """SQLite limits how many values one statement may name."""
+    rest = iter(values)
+    while chunk := list(islice(rest, size)):
+        yield chunk

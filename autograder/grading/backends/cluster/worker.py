@@ -1,0 +1,58 @@
+"""What runs on a Dask worker: an ordinary Grader, kept warm for the length of one run."""
+
+from __future__ import annotations
+
+import threading
+import time
+from contextlib import ExitStack
+from typing import Any
+
+from autograder.course.model import Assignment, Files
+from autograder.errors import AutograderError
+from autograder.examiner.messages import decode
+from autograder.grading import machine
+from autograder.grading.fingerprint import software
+from autograder.grading.grader import Grader
+from autograder.results import dump
+
+_IDLE_SECONDS = 3600  # after which a run whose coordinator has vanished is cleared away
+
+
+class _Run:
+    def __init__(self, key: str, grader: Grader) -> None:
+        self.exits, self.last_used = ExitStack(), time.monotonic()
+        self.grader = self.exits.enter_context(grader)
+        _RUNS[key] = self
+        threading.Thread(target=self._expire, args=[key], daemon=True).start()
+
+    def _expire(self, key: str) -> None:
+        while key in _RUNS and (left := self.last_used + _IDLE_SECONDS - time.monotonic()) > 0:
+            time.sleep(min(left, 60))
+        end(key)
+
+
+_RUNS: dict[str, _Run] = {}
+
+
+def describe() -> tuple[list[str], str]:
+    return software(), machine.why_no_sandbox()
+
+
+def begin(key: str, assignment: bytes, options: dict[str, Any]) -> tuple[bytes, str]:
+    """The outline, or why this worker cannot grade the assignment."""
+    try:
+        return dump(_Run(key, Grader(decode(assignment, Assignment), **options)).grader.outline), ""
+    except AutograderError as error:
+        end(key)
+        return b"", str(error)
+
+
+def grade(key: str, files: Files) -> bytes:
+    run = _RUNS[key]
+    run.last_used = time.monotonic()
+    return dump(run.grader.grade(files))
+
+
+def end(key: str) -> None:
+    if run := _RUNS.pop(key, None):
+        run.exits.close()

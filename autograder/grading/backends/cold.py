@@ -1,0 +1,119 @@
+"""The way that works anywhere: one new process for each sitting, with tests and code together and no sandbox."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+from autograder.course.model import Assignment, Files
+from autograder.examiner.messages import Calibration, Catalogue, Job, decode, encode
+from autograder.grading import machine
+from autograder.grading.backends.base import Backend, Worker, files_of_test_cells
+from autograder.sandbox import ParentLost, Usage
+from autograder.sandbox.folder import Folder
+
+_CPU_PER_SECOND = 0.5  # only the wall clock can be read everywhere, so it is given twice the limit
+
+
+class ColdBackend(Backend):
+    sealed = False
+
+    def __init__(self, assignment: Assignment, reference: list[tuple[str, str]], visible: bool, seed: int) -> None:
+        super().__init__(assignment, reference, visible, seed)
+        self.calibration = Calibration()
+        self._first: ColdWorker | None = ColdWorker(self, 0)
+
+    def catalogue(self) -> Catalogue:
+        assert self._first
+        return self._first.launch()
+
+    def adopt(self, calibration: Calibration, candidate_modules: list[str]) -> None:
+        self.calibration = Calibration(calibration.policies)
+
+    def worker(self, number: int) -> ColdWorker:
+        if number == 0 and self._first:  # its process is waiting, with the tests collected
+            first, self._first = self._first, None
+            return first
+        return ColdWorker(self, number)
+
+    def close(self) -> None:
+        if self._first:
+            self._first.close()
+        super().close()
+
+
+class ColdWorker(Worker):
+    def __init__(self, backend: ColdBackend, number: int) -> None:
+        self._backend = backend
+        self._folder = Folder(
+            backend.scratch / f"worker-{number}" / "work",
+            backend.assignment.files | files_of_test_cells(backend.assignment),
+        )
+        self._journal = self._folder.path.with_name("journal")
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def launch(self) -> Catalogue:
+        backend, pipe = self._backend, subprocess.PIPE
+        command = [sys.executable, "-P", "-m", "autograder.examiner", "cold", self._journal, self._folder.path]
+        environment = machine.environment(backend.scratch, machine.extra_packages([]))
+        with (backend.scratch / "examiner.log").open("ab") as log:
+            self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, env=environment)  # type: ignore[arg-type]
+        self._send(backend.setup)
+        assert self._process.stdout
+        if not (answer := self._process.stdout.read()):
+            raise ParentLost("the examiner did not start")
+        catalogue: Catalogue = decode(answer, Catalogue)
+        return catalogue
+
+    def _send(self, message: object) -> None:
+        assert self._process and self._process.stdin
+        body = encode(message)
+        try:
+            self._process.stdin.write(len(body).to_bytes(8, "big") + body)
+            self._process.stdin.flush()
+        except OSError as error:
+            raise ParentLost(str(error)) from error
+
+    def start(self, job: Job, files: Files | None) -> None:
+        if self._process is None:
+            self.launch()
+        if files is not None:
+            self._folder.reset(files)
+        self._journal.write_bytes(b"")
+        self._send(self._backend.calibration)
+        self._send(job)
+
+    def wait(self, seconds: float) -> bool:
+        assert self._process
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(seconds)
+        return self._process.returncode is not None
+
+    def journal(self, offset: int) -> bytes:
+        with self._journal.open("rb") as journal:
+            journal.seek(offset, os.SEEK_SET)
+            return journal.read()
+
+    def usage(self) -> Usage:
+        return Usage(time.monotonic() * _CPU_PER_SECOND, True)
+
+    def interrupt(self) -> bool:
+        return False
+
+    def end(self) -> str:
+        process, self._process = self._process, None
+        if process is None:
+            return ""
+        with suppress(OSError), process:
+            process.kill()
+        return f"exit status {process.returncode}"
+
+    def dismiss(self) -> None:
+        if process := self._process:
+            process.kill()
+
+    def close(self) -> None:
+        self.end()

@@ -1,0 +1,140 @@
+"""The reference's run. It settles what each check may do, how long it may take, and whether it can be sealed."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from autograder.course.model import Assignment
+from autograder.errors import AutograderError
+from autograder.examiner.messages import Calibration, Check, CheckPolicy, Outcome, Purpose
+from autograder.grading.supervisor import CELLS, RunLog
+from autograder.results import CheckOutline, Outline, QuestionOutline, Status
+
+MIN_SECONDS, MARGIN = 10, 20
+REFERENCE_SECONDS = 600
+_REQUESTS_PER_SECOND = 1000
+_LEVELS = (1, 2)  # see context.py
+
+# Runs the reference, or for a survey the blank. It takes the fields of a Job.
+Run = Callable[..., list[RunLog]]
+
+
+@dataclass
+class ReferenceRun:
+    calibration: Calibration = field(default_factory=Calibration)
+    candidate_modules: list[str] = field(default_factory=list)
+    cell_seconds: float = 0
+    unsealable: dict[str, str] = field(default_factory=dict)
+    broken: dict[str, str] = field(default_factory=dict)
+
+
+def _outcomes(runs: list[RunLog]) -> dict[str, Outcome]:
+    return {check: outcome for log in runs for check, outcome in log.outcomes.items()}
+
+
+def _failing(runs: list[RunLog], checks: list[Check]) -> dict[str, str]:
+    outcomes = _outcomes(runs)
+    return {
+        check.id: outcomes[check.id].message or "it earns only part of the points"
+        for check in checks
+        if outcomes[check.id].status is not Status.PASSED
+    }
+
+
+def calibrate(run: Run, checks: list[Check], sealed: bool) -> ReferenceRun:
+    has_cells = any(check.cell for check in checks)
+    survey = _outcomes(run(Purpose.SURVEY)) if has_cells and sealed else {}
+    blank = {check: outcome.survey for check, outcome in survey.items()}
+    runs = run(Purpose.RECORD, blank=blank)
+    failing = _failing(runs, checks)
+    if failing:
+        _refuse_missing_packages(runs, failing)
+    beside = run(Purpose.RECORD, unsealed=True) if failing and sealed else runs
+    broken = {check: why for check, why in _failing(beside, checks).items() if check in failing}
+    levels: dict[str, int] = {}
+    for level in _LEVELS[: 1 + has_cells]:
+        if mendable := failing.keys() - broken.keys():
+            trial = levels | dict.fromkeys(mendable, level)
+            again = run(Purpose.RECORD, blank=blank, levels=trial)
+            if _failing(again, checks).keys() < failing.keys():
+                runs, failing, levels = again, _failing(again, checks), trial
+    unsealable = {check: why for check, why in failing.items() if check not in broken}
+    policy = {check: outcome.policy or CheckPolicy() for check, outcome in _outcomes(runs).items()}
+    for check in failing:
+        theirs = _outcomes(beside)[check].policy or CheckPolicy()
+        policy[check].ending, policy[check].texts, policy[check].seconds = theirs.ending, theirs.texts, theirs.seconds
+        policy[check].quiet = theirs.quiet
+    summaries = [log.summary for log in runs if log.summary]
+    candidate_modules = [name for summary in summaries for name in summary.candidate_modules]
+    modules = [name for summary in summaries for name in summary.examiner_modules]
+    calibration = Calibration(
+        policy,
+        frozenset().union(*(summary.shared_files for summary in summaries)),
+        modules + candidate_modules if unsealable else modules,
+    )
+    return ReferenceRun(
+        calibration, candidate_modules, sum(each.cell_seconds for each in summaries), unsealable, broken
+    )
+
+
+def _refuse_missing_packages(runs: list[RunLog], failing: Mapping[str, str]) -> None:
+    texts = [*failing.values(), *(text for log in runs for _, text in log.notices)]
+    missing = {name for text in texts for name in re.findall(r"ModuleNotFoundError: No module named '([^']+)", text)}
+    if missing := missing - {"google", "google.colab"}:
+        raise AutograderError(
+            f"The reference solution needs {', '.join(sorted(missing))}, which this Python lacks, so no one was "
+            "graded. Install it beside autograder and run again."
+        )
+
+
+def _derived(seconds: float) -> float:
+    return max(MIN_SECONDS, math.ceil(MARGIN * seconds))
+
+
+def time_limits(
+    assignment: Assignment, checks: list[Check], rehearsal: ReferenceRun | None, stored: Mapping[str, float]
+) -> dict[str, float]:
+    """An instructor's own limit, else the stored one, else a wide margin over the reference. None is for its run."""
+    own = {question.name: question.rules.time_limit for question in assignment.questions}
+    general = assignment.settings.time_limit
+    if rehearsal is None:
+        return dict.fromkeys([CELLS, *(check.id for check in checks)], max(REFERENCE_SECONDS, general or 0))
+    limits = {CELLS: general or stored.get(CELLS) or _derived(rehearsal.cell_seconds)}
+    for check in checks:
+        policy = rehearsal.calibration.policies.get(check.id, CheckPolicy())
+        if chosen := own[check.question] or general:  # for the code alone, so the bridge's time comes on top
+            limits[check.id] = chosen + policy.requests // _REQUESTS_PER_SECOND
+        else:
+            limits[check.id] = stored.get(check.id) or _derived(policy.seconds)
+    return limits
+
+
+def outline(assignment: Assignment, checks: list[Check], rehearsal: ReferenceRun, limits: dict[str, float]) -> Outline:
+    by_question: defaultdict[str, list[CheckOutline]] = defaultdict(list)
+    for check in checks:
+        policy = rehearsal.calibration.policies.get(check.id, CheckPolicy())
+        by_question[check.question].append(
+            CheckOutline(
+                id=check.id,
+                description=check.description,
+                points=check.points,
+                time_limit=limits[check.id],
+                reference_seconds=round(policy.seconds, 4),
+                unsealable=rehearsal.unsealable.get(check.id, ""),
+                broken=rehearsal.broken.get(check.id, ""),
+                hidden_names=tuple(policy.hidden_names),
+            )
+        )
+
+    def questions() -> Iterator[QuestionOutline]:
+        for question in assignment.questions:
+            own = tuple(by_question[question.name])
+            points = sum((check.points for check in own), Fraction()) if question.points is None else question.points
+            yield QuestionOutline(question.name, points, question.manual, question.rules.bonus, own)
+
+    return Outline(assignment.name, assignment.title, tuple(questions()), limits)

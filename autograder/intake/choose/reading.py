@@ -1,0 +1,178 @@
+"""One of a student's files, read as one of the templates."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from autograder.course.model import Role
+from autograder.course.notebooks import MAX_CELLS, RawCell, read_notebook
+from autograder.errors import AutograderError, UnclearSubmission
+from autograder.intake.choose import scripts
+from autograder.intake.choose.beside import file_name, with_local_paths
+from autograder.intake.files import limits
+from autograder.intake.model import Notebook
+from autograder.intake.repair.attribution import attribute
+from autograder.intake.repair.layout import PROMPT_LENGTH, Slot, TemplateIndex
+from autograder.intake.repair.matching import grade_id, match_cells
+from autograder.intake.repair.ordering import arrange
+from autograder.intake.repair.restoring import as_released, restore
+from autograder.pysource import lexical
+
+CLEARLY = 0.5  # the resemblance of a file that was made from the template
+_BARELY = 0.01
+_BEYOND_DOUBT = 0.8  # enough though the ids differ, as when the instructor has renamed them
+_HANDOUT = 1000  # characters of unknown prose, past which it is more likely another assignment's than the student's
+
+
+class Document:
+    """A notebook or script that may be the submission."""
+
+    def __init__(self, path: str, data: bytes, beside: Collection[str]) -> None:
+        self.path, self.name = path, file_name(path)
+        self.repairs: list[str] = []
+        self.is_script = path.lower().endswith(".py") and not looks_like_notebook(data)
+        if self.is_script:
+            self._limit(len(data))
+            text = scripts.decode(data, path)
+            exported = scripts.exported_cells(text)
+            self.is_plain = exported is None
+            self.cells = [RawCell("code", text)] if exported is None else exported
+        else:
+            self.is_plain = False
+            try:
+                self.cells = read_notebook(data, path)
+            except AutograderError as error:
+                raise UnclearSubmission(str(error)) from None
+            self._limit(sum(len(cell.source) for cell in self.cells))
+        if len(self.cells) > MAX_CELLS:
+            raise limits.past_limit(f"{path} has more than the limit of {MAX_CELLS} cells")
+        for cell in self.cells:
+            if cell.kind == "code" and ("/" in cell.source or ":\\" in cell.source):
+                cell.source = with_local_paths(cell.source, beside, self.repairs)
+
+    def _limit(self, size: int) -> None:
+        if size > limits.MAX_SOURCE_BYTES:
+            megabytes = limits.MAX_SOURCE_BYTES // limits.MB
+            raise limits.past_limit(f"{self.path} has more than the limit of {megabytes} MB of code and text")
+
+    @cached_property
+    def code(self) -> str:
+        return "\n".join(cell.source for cell in self.cells if cell.kind == "code")
+
+
+def looks_like_notebook(data: bytes) -> bool:
+    return data[:20].lstrip(b"\xef\xbb\xbf \r\n").startswith(b"{") and b'"cell_type"' in data[:2000]
+
+
+def is_named_after(name: str, layout: TemplateIndex) -> bool:
+    """`ps1 (1).ipynb` and `Ada_PS1.pdf` are named after `ps1.ipynb`; `ps10.ipynb` is not."""
+    _, found, rest = file_name(name).casefold().partition(PurePosixPath(layout.name).stem.casefold())
+    return bool(found) and not rest[:1].isdigit()
+
+
+class Reading:
+    def __init__(self, layout: TemplateIndex, document: Document) -> None:
+        self.layout, self.document = layout, document
+        cells = scripts.plain_cells(layout, document.code) if document.is_plain else document.cells
+        self._matches = match_cells(layout, cells, document.is_script, document.is_plain)
+        self._repairs: list[str] = []
+        self._entries = restore(self._matches, self._repairs)
+        if not self._is_in_order() or not all(e.answers for e in self._entries if e.cell.role is Role.ANSWER):
+            own = [entry.cell.source for entry in self._entries if entry.runs and entry.cell.edited]
+            is_read = document.is_script and any(slot.is_manual for slot in layout.slots)
+            comments = scripts.remarks(layout, "\n\n".join(own)) if is_read else ""
+            self._entries = attribute(layout, self._entries, self._repairs, comments)
+
+    def _is_in_order(self) -> bool:
+        """The usual case: the template's cells and no others, none holding another's answer."""
+        entries = self._entries
+        if [entry.slot for entry in entries] != self.layout.slots:
+            return False
+        return all(entry.answers == [entry.slot] for entry in entries if entry.answers)
+
+    def finish(self) -> tuple[Notebook, list[str]]:
+        """The cells to grade, and the repairs that it took."""
+        repairs = self.document.repairs + self._repairs
+        unlabelled = sum(1 for match in self._matches if match.slot and match.slot.is_answer and not match.by_label)
+        if unlabelled and not self.document.is_script:
+            repairs.insert(
+                0, f"{unlabelled} of the answer cells had no metadata and were found by content and position"
+            )
+        entries = self._entries if self._is_in_order() else arrange(self.layout, self._entries, repairs)
+        return Notebook(self.layout.name, [entry.cell for entry in entries]), repairs
+
+    @cached_property
+    def answers(self) -> dict[Slot | None, list[str]]:
+        """What the student wrote for each answer; under None, their other code."""
+        found: dict[Slot | None, list[str]] = {}
+        for entry in self._entries:
+            if entry.answers or (entry.runs and entry.cell.edited):
+                slots: Sequence[Slot | None] = entry.answers or (None,)
+                text = lexical.normalized(entry.cell.source)
+                for slot in slots:
+                    found.setdefault(slot, []).append(text)
+        return found
+
+    @cached_property
+    def resemblance(self) -> float:
+        """From 0, for another assignment's file, to 1. Assignments can share a header, ids and function names."""
+        layout = self.layout
+        kept = {m.slot for m in self._matches if m.slot and not m.slot.is_answer and _is_like(m.slot, m.raw)}
+        marks = [slot in kept for slot in layout.landmarks]
+        if marks and all(marks):
+            return 1
+        if any(marks) and not is_named_after(self.document.name, layout) and self._has_other_questions(marks):
+            return 0
+        is_cut_down = any(marks) and not self.document.is_script and not self._other_questions
+        defined = lexical.definitions("\n".join(e.cell.source for e in self._entries if e.cell.role is not Role.TEST))
+        marks += [bool(slot.definitions & defined) for slot in layout.answers if lexical.definitions(slot.cell.source)]
+        marks = marks or [slot in kept for slot in layout.slots if not slot.is_answer]
+        share = sum(marks) / len(marks) if marks else 0
+        known = [found in layout.by_id for match in self._matches if (found := grade_id(match.raw))]
+        if 2 * sum(known) < len(known):
+            return share if share >= _BEYOND_DOUBT else 0
+        if share >= CLEARLY:
+            return share
+        return max(share, _BARELY) if is_cut_down or self._may_be_written_afresh(defined, bool(known)) else 0
+
+    def _has_other_questions(self, marks: list[bool]) -> bool:
+        """Students delete prompts and tests, but do not write others in their place."""
+        others = min(self._other_questions, marks.count(False))
+        return not self.document.is_script and others >= max(3, len(marks) / 3)
+
+    @cached_property
+    def _other_questions(self) -> int:
+        """How many cells look like a prompt or a test, and are not the template's."""
+        return sum(
+            (m.raw.kind != "code" and len(m.raw.source) >= PROMPT_LENGTH) or bool(m.raw.nbgrader.get("grade"))
+            for m in self._matches
+            if m.slot is None or not (m.slot.is_answer or _is_like(m.slot, m.raw))
+        )
+
+    def _may_be_written_afresh(self, defined: set[str], has_our_ids: bool) -> bool:
+        """Whether it binds the answers' names, and shows no sign of another assignment."""
+        layout, document = self.layout, self.document
+        imported = lexical.imports(document.code)
+        provided = (lexical.bindings(document.code) | imported | defined) & layout.providers.keys()
+        functions = provided & layout.definitions
+        if 2 * len(functions) > len(layout.definitions):
+            return True
+        if sum(len(entry.cell.source) for entry in self._entries if entry.cell.edited and not entry.runs) > _HANDOUT:
+            return False
+        foreign = defined - {name for slot in layout.slots for name in slot.definitions}
+        if provided:
+            is_most = 2 * len(provided) > len(layout.providers)
+            return len(foreign) <= 3 * len(provided if is_most else functions)
+        is_named = is_named_after(document.name, layout)
+        is_ours = has_our_ids or (document.is_script and bool(document.code.strip()))
+        return ("*" in imported or (is_named and is_ours)) and not foreign
+
+
+def untouched(layout: TemplateIndex) -> Notebook:
+    return Notebook(layout.name, [as_released(slot).cell for slot in layout.slots])
+
+
+def _is_like(slot: Slot, raw: RawCell) -> bool:
+    return slot.is_unchanged(raw.source) or lexical.likeness(slot.words, lexical.words(raw.source)) >= 0.8

@@ -1,0 +1,1 @@
+"""Finding each student's files in folders and zips, within the size limits."""

@@ -1,0 +1,255 @@
+"""The order to run cells in: the student's, with the template's cells where they can do their job."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterable
+
+from autograder.course.model import Role
+from autograder.intake.repair.layout import Slot, TemplateIndex, in_order
+from autograder.intake.repair.restoring import CellToGrade, as_released
+from autograder.pysource import lexical
+
+_MAX_MOVES = 50  # examined; each takes a pass over the notebook
+
+
+def arrange(layout: TemplateIndex, entries: list[CellToGrade], repairs: list[str]) -> list[CellToGrade]:
+    entries = _with_deleted_cells(layout, entries, repairs)
+    entries = _with_moves_undone(entries, repairs)
+    entries = _stubs_before_answers(entries)
+    entries = _leading_givens_first(layout, entries)
+    entries = _givens_after_their_answers(layout, entries)
+    return _tests_after_their_answers(layout, entries, repairs)
+
+
+class _Homes:
+    """Where a template cell belongs: after its last predecessor that is in order. Ask in the template's order."""
+
+    def __init__(self, entries: list[CellToGrade]) -> None:
+        self._entries = entries
+        self.anchors = in_order([entry.slot for entry in entries])
+        self._indexes = [slot.index for position in self.anchors if (slot := entries[position].slot)]
+        self._reached = 0
+
+    def of(self, slot: Slot) -> int:
+        before = bisect_right(self._indexes, slot.index)
+        position = self.anchors[before - 1] + 1 if before else 0
+        # The student's own cells may need what a given cell or stub sets up, unless they continue the answer above.
+        sets_up = slot.is_code and slot.role is not Role.TEST
+        if sets_up and not (before and self._entries[position - 1].answers):
+            return position
+        self._reached = _past_added(self._entries, max(position, self._reached), slot)
+        return self._reached
+
+
+def _with_deleted_cells(layout: TemplateIndex, entries: list[CellToGrade], repairs: list[str]) -> list[CellToGrade]:
+    accounted = {slot for entry in entries for slot in [entry.slot, *entry.answers]}
+    missing = [slot for slot in layout.slots if slot not in accounted]
+    missing = [slot for slot in missing if slot.role in (Role.GIVEN, Role.TEST, Role.ANSWER) or slot.is_manual]
+    if not missing:
+        return entries
+    homes = _Homes(entries)
+    if homes.anchors:
+        repairs += [f"{slot.label} was missing and was put in from the assignment" for slot in missing]
+    return _moved(entries, [(homes.of(slot), as_released(slot)) for slot in missing])
+
+
+def _with_moves_undone(entries: list[CellToGrade], repairs: list[str]) -> list[CellToGrade]:
+    """For tests, and for cells that cannot work where they are. An answer added far from its stub counts as moved."""
+    homes = _Homes(entries)
+    anchors = set(homes.anchors)
+    stubs = {entry.slot: position for position, entry in enumerate(entries) if not entry.cell.edited}
+    moved: list[tuple[Slot, int]] = []
+    above = -1
+    for position, entry in enumerate(entries):
+        if entry.slot:
+            above = position
+            if entry.runs and position not in anchors:
+                moved.append((entry.slot, position))
+        elif entry.runs and len(entry.answers) == 1 and stubs.get(entry.answers[0], above) < above:
+            moved.append((entry.answers[0], position))
+    adrift = {entries[position] for _, position in moved}
+    moves = []
+    for count, (slot, position) in enumerate(sorted(moved, key=lambda pair: pair[0].index)):
+        home = homes.of(slot)
+        if slot.role is Role.TEST or (count < _MAX_MOVES and _works_better_at(entries, position, home, adrift)):
+            moves.append((home, entries[position]))
+            if home not in (position, position + 1):
+                repairs.append(f"{slot.label} was out of place and was run where the assignment has it")
+    return _moved(entries, moves)
+
+
+def _past_added(entries: list[CellToGrade], position: int, slot: Slot) -> int:
+    """Skip the student's own cells, up to one that belongs to a later question."""
+    while position < len(entries) and entries[position].slot is None:
+        answers = entries[position].answers
+        if answers and min(answer.index for answer in answers) > slot.index:
+            break
+        position += 1
+    return position
+
+
+def _works_better_at(entries: list[CellToGrade], position: int, home: int, adrift: set[CellToGrade]) -> bool:
+    """Going by which cells use which names. Where neither place needs it, only an untouched cell goes back."""
+    entry, is_late = entries[position], home <= position
+    start, stop = sorted((home, position))
+    earlier = _bound(other for other in entries[:start] if other not in adrift)
+    own = _bound([entry]) - earlier
+    passed = [other for other in entries[start:stop] if other not in adrift]
+    others = [*passed, *adrift.difference([entry])]
+
+    def needs(cells: list[CellToGrade]) -> bool:
+        return bool(entry.mentions & (_bound(cells) - earlier - entry.bindings))
+
+    def is_needed_by(cells: list[CellToGrade]) -> bool:
+        return any(cell.mentions & own - cell.bindings for cell in cells if cell.cell.role is not Role.TEST)
+
+    if not entry.cell.edited:
+        return is_late or not is_needed_by(passed)
+    other_answers = _bound(other for other in passed if other.answers and other.answers != entry.answers)
+    reuses_a_name = any(slot.provides & other_answers for slot in entry.answers)
+    if is_late:
+        return (reuses_a_name or is_needed_by(others)) and not needs(passed)
+    return (reuses_a_name or needs(others)) and not is_needed_by(passed)
+
+
+def _bound(entries: Iterable[CellToGrade]) -> set[str]:
+    return {name for e in entries if e.cell.edited or e.cell.role is Role.GIVEN for name in e.bindings | e.imports}
+
+
+def _moved(entries: list[CellToGrade], moves: list[tuple[int, CellToGrade]]) -> list[CellToGrade]:
+    """Put each entry before the one now at its position, taking it from where it was."""
+    if not moves:
+        return entries
+    moving = {entry for _, entry in moves}
+    keyed = [(position, 0, entry) for position, entry in moves]
+    keyed += [(position, 1, entry) for position, entry in enumerate(entries) if entry not in moving]
+    return [entry for _, _, entry in sorted(keyed, key=lambda item: item[:2])]
+
+
+def _stubs_before_answers(entries: list[CellToGrade]) -> list[CellToGrade]:
+    """An untouched stub may hold set-up, so it runs, but never after the cell that answers it."""
+    first: dict[Slot, int] = {}
+    moves = []
+    for position, entry in enumerate(entries):
+        for slot in entry.answers:
+            if entry.runs:
+                first.setdefault(slot, position)
+        if entry.slot in first and entry.runs and not entry.cell.edited:
+            moves.append((first[entry.slot], entry))
+    return _moved(entries, moves)
+
+
+def _leading_givens_first(layout: TemplateIndex, entries: list[CellToGrade]) -> list[CellToGrade]:
+    """As far as the student changed neither them nor the given data that they read."""
+    positions = {entry.slot: position for position, entry in enumerate(entries)}
+    given: set[str] = set()
+    changed: set[str] = set()
+    hoisted: list[CellToGrade] = []
+    end = 0
+    for slot in layout.leading:
+        entry = entries[positions[slot]]
+        for other in entries[end : positions[slot]]:
+            if other.slot is None:
+                changed |= other.bindings & given
+        if entry.cell.edited or slot.mentions & changed:
+            break
+        hoisted.append(entry)
+        given |= slot.bindings
+        end = max(end, positions[slot] + 1)
+    waiting = iter(hoisted)
+    leading = {entry.slot for entry in hoisted}
+    head = [next(waiting) if e.slot in leading else e for e in entries[:end] if e.slot in leading or not e.runs]
+    return head + [entry for entry in entries[:end] if entry.runs and entry.slot not in leading] + entries[end:]
+
+
+def _givens_after_their_answers(layout: TemplateIndex, entries: list[CellToGrade]) -> list[CellToGrade]:
+    """A given cell that uses an answer waits until the student's code has bound its name."""
+    if not layout.dependent:
+        return entries
+    positions = {entry.slot: position for position, entry in enumerate(entries)}
+    first: dict[tuple[Slot, str], int] = {}
+    for position, entry in enumerate(entries):
+        for slot in entry.answers:
+            for name in slot.provides & (entry.bindings | entry.imports):
+                first.setdefault((slot, name), position + 1)
+    dependent = set(layout.dependent)
+    ready: dict[str, int] = {}
+    moves = []
+    for slot in layout.slots:
+        if slot.is_answer:
+            ready |= {name: first.get((slot, name), 0) for name in slot.provides}
+        elif slot in dependent:
+            due = max((ready.get(name, 0) for name in slot.mentions), default=0)
+            if due > positions[slot]:
+                moves.append((due, entries[positions[slot]]))
+            ready |= dict.fromkeys(slot.bindings, max(due, positions[slot] + 1))
+    return _moved(entries, moves)
+
+
+def _tests_after_their_answers(
+    layout: TemplateIndex, entries: list[CellToGrade], repairs: list[str]
+) -> list[CellToGrade]:
+    """A test waits for all that precedes it in the template, unless a name that it reads is bound anew by then."""
+    positions = {entry.slot: position for position, entry in enumerate(entries)}
+    if not any(slot.role is Role.TEST for slot in layout.slots):
+        return entries
+    done = _completions(entries)
+    rebound: dict[str, list[int]] = {}
+    moves = []
+    everything = nearest = 0
+    tested = False
+    for slot in layout.slots:
+        if slot.role is not Role.TEST:
+            if slot in done:
+                if slot.is_answer and tested:
+                    nearest, tested = 0, False
+                nearest = max(nearest, done[slot])
+                everything = max(everything, done[slot])
+            continue
+        tested = True
+        due = nearest = max(nearest, positions[slot])
+        if everything > due:
+            rebound = rebound or _binding_positions(entries)
+            places = [rebound[name] for name in slot.mentions if name in rebound]
+            if not any(p[0] < due and bisect_right(p, due - 1) < bisect_right(p, everything - 1) for p in places):
+                due = everything
+        if due > positions[slot]:
+            moves.append((due, entries[positions[slot]]))
+            repairs.append(f"{slot.label} was run later, after the cells that it tests")
+    return _moved(entries, moves)
+
+
+def _completions(entries: list[CellToGrade]) -> dict[Slot, int]:
+    """For each answer and given cell, the position after its last cell and the added helpers that it calls."""
+    helpers: dict[str, int] = {}
+    seen: set[str] = set()
+    if any(entry.runs and entry.slot is None for entry in entries):
+        for position, entry in enumerate(entries):
+            if entry.runs and entry.slot is None:
+                helpers |= dict.fromkeys((lexical.definitions(entry.cell.source) | entry.imports) - seen, position)
+            seen |= entry.bindings | entry.imports
+    ends = list(range(1, len(entries) + 1))
+    done: dict[Slot, int] = {}
+    for position in reversed(range(len(entries))):
+        entry = entries[position]
+        if not entry.runs:
+            continue
+        if helpers and entry.cell.edited:
+            later = [helpers[name] for name in entry.mentions if helpers.get(name, 0) > position]
+            ends[position] = max([position + 1, *(ends[at] for at in later)])
+        for slot in entry.answers or ([entry.slot] if entry.slot and entry.slot.role is Role.GIVEN else []):
+            end = ends[position]
+            if entry.answers and slot not in done:
+                end = _past_added(entries, end, slot)
+            done[slot] = max(done.get(slot, 0), end)
+    return done
+
+
+def _binding_positions(entries: list[CellToGrade]) -> dict[str, list[int]]:
+    positions: dict[str, list[int]] = {}
+    for position, entry in enumerate(entries):
+        if entry.cell.role is not Role.TEST:
+            for name in entry.bindings:
+                positions.setdefault(name, []).append(position)
+    return positions

@@ -1,0 +1,75 @@
+"""The gradebook's link to a course in Canvas."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from autograder.errors import AutograderError
+from autograder.gradebook.book import Gradebook, require_course
+from autograder.gradebook.store.location import gradebook_path
+from autograder.lms.canvas_api.client import Client
+from autograder.lms.model import Column, Person
+from autograder.lms.roster.importing import Roster, enrol, review
+from autograder.lms.tables.columns import choose_column
+from autograder.results import exact
+
+_URL = "lms/canvas/url"
+_ASSIGNMENTS = "lms/canvas/assignments/"
+
+
+class CourseLink:
+    def __init__(self, book: Gradebook, client: Client) -> None:
+        self.book, self.client = book, client
+
+    def people(self) -> list[Person]:
+        """What Canvas tells of a student beside their number depends on the token's rights."""
+        fields = {"username": "login_id", "student_id": "sis_user_id", "email": "email", "canvas": "id"}
+        people = {}
+        for user in self.client.students():
+            keys = {kind: str(value) for kind, field in fields.items() if (value := getattr(user, field, None))}
+            people[user.id] = Person.named(user.sortable_name, keys)
+        if not people:
+            raise AutograderError(f"{self.client.url} has no students, or none that the token's owner may see.")
+        return list(people.values())
+
+    def refresh_roster(self) -> Roster:
+        people, outcome = self.people(), Roster(source="Canvas course")
+        with self.book.database.write():
+            enrol(self.book, people, self.client.url, outcome)
+            self.book.documents.put(_URL, self.client.url.encode())
+            return review(self.book, outcome)
+
+    def assignment(self, name: str, title: str, asked: str) -> tuple[Any, Column]:
+        """The one asked for, else the one used last time, else the one of that name."""
+        found = {}
+        for each in self.client.assignments():
+            maximum = None if each.points_possible is None else exact(each.points_possible)
+            found[Column(f"{each.name} ({each.id})", each.name, maximum)] = each
+        asked = asked or (self.book.documents.get(_ASSIGNMENTS + name) or b"").decode()
+        column = choose_column(list(found), [name, title], asked, self.client.url, "--assignment")
+        return found[column], column
+
+    def remember(self, name: str, assignment: Any) -> None:
+        self.book.documents.put(_URL, self.client.url.encode())
+        self.book.documents.put(_ASSIGNMENTS + name, str(assignment.id).encode())
+
+
+@contextmanager
+def connect(course: str | Path, url: str, *, create: bool) -> Iterator[CourseLink]:
+    require_course(course)
+    if not url and gradebook_path(course).exists():
+        with Gradebook(course) as book:
+            url = (book.documents.get(_URL) or b"").decode()
+    if not url:
+        raise AutograderError("Give the course's address once, with --url https://canvas.example.edu/courses/123.")
+    with closing(Client(url)) as client, Gradebook(course, create=create) as book:
+        yield CourseLink(book, client)
+
+
+def canvas_roster(*, url: str = "", course: str | Path = ".") -> Roster:
+    """Read the class from Canvas. The address is remembered; the token comes from CANVAS_TOKEN and is never stored."""
+    with connect(course, url, create=True) as link:
+        return link.refresh_roster()

@@ -1,0 +1,1 @@
+"""An LMS's zip of a whole class's submissions."""

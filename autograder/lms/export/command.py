@@ -1,0 +1,107 @@
+"""Grades and feedback as files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from autograder.errors import AutograderError, WrongCall
+from autograder.files import write_file
+from autograder.gradebook.book import Gradebook
+from autograder.gradebook.model import Grade
+from autograder.gradebook.numbers import Number, parse_points
+from autograder.gradebook.store.database import in_chunks
+from autograder.lms import FEEDBACK_FORMATS, FORMATS, UPLOAD_FORMATS
+from autograder.lms.export import sheets
+from autograder.lms.export.feedback import Pages, feedback_zip
+from autograder.lms.export.sending import WITHHELD, Export, caveats, withheld
+from autograder.lms.export.uploads import upload
+from autograder.lms.tables.writing import csv_bytes, sheet_suffix, xlsx_bytes
+
+
+def export(
+    name: str | None = None,
+    *,
+    format: str = "scores",
+    out: str | Path | None = None,
+    template: str | Path | None = None,
+    column: str = "",
+    scale: bool = False,
+    out_of: Number | None = None,
+    missing_zero: bool = False,
+    pages: Pages | None = None,
+    course: str | Path = ".",
+) -> Export:
+    """One assignment's grades, or the term's, in `.data` and in the file `out`.
+
+    `scale` converts points to the maximum of the LMS's column, and `out_of` to any other. The feedback formats
+    pack `pages`, which maps each student to their page, or is the `stream` of a `FeedbackPages`.
+    """
+    workbook = sheet_suffix(out) == ".xlsx" if format in sheets.SHEETS else str(out).lower().endswith(".xlsx")
+    source = Path(template) if template else None
+    if format not in FORMATS:
+        raise WrongCall(f"There is no format {format!r}. The formats are {', '.join(FORMATS)}.")
+    if workbook and format not in sheets.SHEETS:
+        raise WrongCall(f"The format {format} cannot be a workbook. Give --out another ending than .xlsx.")
+    if format not in UPLOAD_FORMATS and (column or scale or missing_zero or out_of is not None):
+        raise WrongCall(f"--column, --scale, --out-of and --missing-zero are for an LMS's grades, not {format}.")
+    with Gradebook(course) as book, book.database.read():
+        if format in sheets.SHEETS:
+            outcome = _sheet(book, name, format, workbook)
+        elif format in FEEDBACK_FORMATS:
+            if pages is None:
+                raise WrongCall(f"{format} needs the pages: pass pages=FeedbackPages(name, course=course).")
+            outcome = feedback_zip(book, _one(book, name), format.removesuffix("-feedback"), pages, source)
+        else:
+            outcome = upload(
+                book,
+                _one(book, name),
+                format,
+                template=source,
+                column=column,
+                scale=scale,
+                out_of=parse_points(out_of),
+                missing_zero=missing_zero,
+            )
+    if out:
+        outcome.path = write_file(Path(out), outcome.data)
+    return outcome
+
+
+def _sheet(book: Gradebook, name: str | None, format: str, workbook: bool) -> Export:
+    names = [book.outline(name).assignment] if name else _graded(book)
+    outcome = Export(summary=f"the grades of {', '.join(names)}")
+
+    def grades_of(each: str) -> Iterator[Grade]:
+        students, notable = book.class_of(each), []
+        for grade in (grade for chunk in in_chunks(students) for grade in book.grades(each, chunk).values()):
+            yield grade
+            if grade.status in WITHHELD or grade.flags or grade.time_unknown:
+                notable.append(replace(grade, questions=[], attempt=None))  # without the bulk
+        if format != "scores":
+            outcome.notes += caveats(notable)
+        if format == "nbgrader":  # it has no column that says why a score is empty
+            outcome.problems += [f"{each}: {problem}" for problem in withheld(notable)]
+        elif waiting := sum(grade.status in WITHHELD for grade in notable):
+            outcome.notes.append(f"{each}: {waiting} of {len(students)} students are not fully graded or marked.")
+
+    sheet = sheets.questions if name and format == "wide" else sheets.SHEETS[format]
+    rows = sheet(((each, grades_of(each)) for each in names), {} if format == "scores" else book.students.all())
+    outcome.data = xlsx_bytes(rows) if workbook else csv_bytes(rows)
+    return outcome
+
+
+def _graded(book: Gradebook) -> list[str]:
+    if names := book.assignments():
+        return names
+    raise AutograderError("Nothing has been graded yet. Run `autograder grade NAME`.")
+
+
+def _one(book: Gradebook, name: str | None) -> str:
+    if name:
+        return name
+    if len(names := _graded(book)) > 1:
+        raise WrongCall(f"An LMS takes one assignment at a time. Name one of {', '.join(names)}.")
+    return names[0]

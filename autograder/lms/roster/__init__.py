@@ -1,0 +1,1 @@
+"""Class lists, and which student an LMS means."""

@@ -1,0 +1,205 @@
+"""Bringing a class list into the gradebook, before or after grading, without losing a grade."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from autograder.errors import AutograderError
+from autograder.gradebook.book import Gradebook, require_course
+from autograder.gradebook.model import Student
+from autograder.gradebook.store.students import FOLDER, FORMER
+from autograder.lms.kept import Kept, KeptList
+from autograder.lms.model import HANDLES, NUMBERS, Key, Person
+from autograder.lms.moodle import Worksheet
+from autograder.lms.roster.classlist import ClassList, parse_class_list
+from autograder.lms.roster.identities import Identities
+from autograder.lms.tables.reading import read_bytes, squash
+
+
+@dataclass
+class Roster:
+    source: str = ""  # what kind of list was read
+    students: list[Student] = field(default_factory=list)  # everyone enrolled
+    joined: list[str] = field(default_factory=list)
+    left: list[str] = field(default_factory=list)
+    merged: dict[str, str] = field(default_factory=dict)  # from the old id to the new
+    namesakes: list[str] = field(default_factory=list)  # each with the command that settles it
+    notes: list[str] = field(default_factory=list)
+
+
+def roster(
+    file: str | Path | None = None,
+    *,
+    add: bool = False,
+    match: Mapping[str, str] | None = None,
+    id_column: str = "",
+    assignment: str = "",
+    course: str | Path = ".",
+) -> Roster:
+    """Read a class list, then say who is who. With neither a file nor `match`, only report the class.
+
+    Students whom the list lacks count as having left, unless `add` is set. `match` maps a name that `grade` or
+    `roster` could not place to a student. `assignment` ties the list's groups, or a Moodle worksheet, to it.
+    """
+    require_course(course)
+    outcome = Roster()
+    kept = KeptList(str(file), read_bytes(Path(file)), id_column) if file else None
+    listed = parse_class_list(kept.data, kept.name, id_column) if kept else None
+    with Gradebook(course, create=bool(file)) as book, book.database.write():
+        if kept and listed:
+            outcome.source = listed.layout.title
+            ids = enrol(book, listed.people, kept.name, outcome, add=add or bool(assignment))
+            _keep(Kept(book), kept, listed, ids, assignment, outcome)
+            if kept.participants:
+                people = zip(listed.people, ids, strict=True)
+                _take_back(book, {("moodle", person.keys.get("moodle", "")): [id] for person, id in people}, outcome)
+        for label, student in (match or {}).items():
+            _settle(book, label, student, outcome)
+        return review(book, outcome)
+
+
+def enrol(book: Gradebook, people: Sequence[Person], source: str, outcome: Roster, *, add: bool = False) -> list[str]:
+    """Returns each person's id. Call it inside a transaction."""
+    identities = Identities(book)
+    matches = identities.match(people)
+    _refuse_contradictions(identities, people, matches, source)
+    students = []
+    for person, found in zip(people, matches, strict=True):
+        identified = any(kind in (*HANDLES, "canvas") for kind in person.keys)
+        ranked = sorted(found, key=lambda s: (identities.is_numbered(s), not identities.students[s].on_roster, s))
+        old = identities.students[ranked[0]] if ranked else Student(person.new_id)
+        improves = identities.is_numbered(old.id) and any(kind in HANDLES for kind in person.keys)
+        new = replace(old, id=person.new_id if improves else old.id, enrolled=True)
+        new = replace(new, email=person.keys.get("email", old.email), on_roster=old.on_roster or identified)
+        if person.name and not (old.on_roster and old.id in identities.named(person.name) and _is_guessed(person)):
+            new = replace(new, first_name=person.first_name, last_name=person.last_name)
+        if old.on_roster and old.name and not set(map(squash, old.name.split())) & set(map(squash, new.name.split())):
+            outcome.notes.append(f"{new.id} was {old.name} and is now {person.name}. Check that this is one person.")
+        for other in sorted(found - {new.id}):
+            book.students.merge(other, new.id, why=f"the same student, according to {source}")
+            outcome.merged[other] = new.id
+        if not (found and old.enrolled):
+            outcome.joined.append(new.id)
+        students.append(new)
+    ids = [student.id for student in students]
+    if not add and all(student.on_roster for student in students):
+        staying = {*ids, *outcome.merged}
+        gone = [s for s in identities.students.values() if s.on_roster and s.enrolled and s.id not in staying]
+        outcome.left = [student.id for student in gone]
+        students += [replace(student, enrolled=False) for student in gone]
+    book.students.put(students)
+    book.students.set_aliases({key: id for person, id in zip(people, ids, strict=True) for key in person.keys.items()})
+    return ids
+
+
+def review(book: Gradebook, outcome: Roster) -> Roster:
+    """Adds the class as it now stands, and those who may be in it twice."""
+    identities = Identities(book)
+    outcome.students = [student for student in identities.students.values() if student.enrolled]
+    listed = {student.id for student in outcome.students if student.on_roster}
+    strangers = []
+    for student in identities.students.values():
+        if student.id in listed or (student.on_roster and student.id not in outcome.left):
+            continue
+        same = [s for s in identities.named(student.name) if s in listed and identities.could_be_one(s, student.id)]
+        if same:
+            outcome.namesakes.append(namesake(identities.describe(student.id), student.id, same))
+        elif listed and student.enrolled:
+            strangers.append(identities.describe(student.id))
+    if strangers:
+        outcome.notes.append(
+            f"Not on a class list: {', '.join(strangers)}. "
+            "If one is a listed student, run `autograder roster --match ID=STUDENT`."
+        )
+    return outcome
+
+
+def namesake(who: str, label: str, candidates: Sequence[str]) -> str:
+    return f"{who} could be {' or '.join(candidates)}. {how_to_settle(label)}"
+
+
+def how_to_settle(label: str) -> str:
+    return f"Say who it is with `autograder roster --match {shlex.quote(f'{label}=STUDENT')}`."
+
+
+def _is_guessed(person: Person) -> bool:
+    """Whether first and last name were split by us, from one cell."""
+    return person.row is not None and not person.row["last_name"]
+
+
+def _refuse_contradictions(
+    identities: Identities, people: Sequence[Person], matches: Sequence[set[str]], source: str
+) -> None:
+    claimed: dict[str, Person] = {}
+    for person, found in zip(people, matches, strict=True):
+        where = f"{source}, line {person.row.line}" if person.row else source
+        who = person.name or person.new_id
+        if len(listed := sorted(s for s in found if identities.students[s].on_roster)) > 1:
+            raise AutograderError(
+                f"{where}: {who} has the ids of both {' and '.join(map(identities.describe, listed))}. Correct the "
+                f"list or, if they are one person, run `autograder roster --match {listed[0]}={listed[1]}`."
+            )
+        for student in found:
+            if (other := claimed.setdefault(student, person)) is not person:
+                raise AutograderError(
+                    f"{where}: {person.new_id} and {other.new_id} both have an id of {identities.describe(student)}. "
+                    "Correct the list."
+                )
+            differing = identities.differing(student, person.keys) & {"student_id", "canvas"}
+            if differing and identities.students[student].name and student not in identities.named(person.name):
+                raise AutograderError(
+                    f"{where}: {who} shares an id with {identities.describe(student)}, who has another name and "
+                    "number. Correct the list, or check that it is this course's."
+                )
+
+
+def _keep(kept: Kept, file: KeptList, listed: ClassList, ids: list[str], assignment: str, outcome: Roster) -> None:
+    if not (file.data.isascii() or listed.table.encoding.lower().startswith("utf")):
+        outcome.notes.append(
+            f"{file.name} was read as {listed.table.encoding}. If names look wrong, save it as CSV UTF-8."
+        )
+    if isinstance(listed.layout, Worksheet):
+        file.participants = frozenset(person.keys.get("moodle", "") for person in listed.people) - {""}
+        file.assignment = assignment
+        kept.keep_worksheet(file)
+        if kept.downloaded():
+            outcome.notes.append("If this worksheet's zip is already graded, grade it again to take in its times.")
+        return
+    if listed.layout.lms:
+        kept.keep_template(listed.layout.lms, file)
+    if groups := {id: person.group for id, person in zip(ids, listed.people, strict=True) if person.group}:
+        kept.keep_groups(assignment, groups)
+
+
+def _take_back(book: Gradebook, owners: Mapping[Key, list[str]], outcome: Roster) -> None:
+    """Now that it is known who is who, nobody keeps another's work until the next `grade`."""
+    identities, kept = Identities(book), Kept(book)
+    for assignment in kept.downloaded():
+        download = kept.download(assignment, identities)
+        shared = {filing.key for filing in download.filings if filing.group}
+        single = {key: students for key, students in owners.items() if key not in shared}
+        if wrong := kept.withdraw_misfiled(assignment, download, single):
+            kept.keep_download(assignment, download)
+            outcome.notes.append(f"{assignment}: took others' work back from {', '.join(wrong)}. Grade its zip again.")
+
+
+def _settle(book: Gradebook, label: str, text: str, outcome: Roster) -> None:
+    identities = Identities(book)
+    student = identities.directory.find(text)
+    kind, _, number = label.partition("-")
+    key = (kind, number) if kind in NUMBERS and number else ("username", label)
+    if label in identities.students and label != student:
+        both = identities.students[label], identities.students[student]
+        if all(s.enrolled and s.on_roster for s in both) and not identities.could_be_one(label, student):
+            raise AutograderError(f"{label} and {student} are both on the class list, as different people.")
+        book.students.merge(label, student, why="the same student, according to `roster --match`")
+        outcome.merged[label] = student
+    _take_back(book, {key: [student]}, outcome)
+    stale = [(FORMER, label)] if (FORMER, label) in identities.aliases else []
+    book.students.set_aliases(dict.fromkeys([(FOLDER, label), *stale, *([key] if key[0] in NUMBERS else [])], student))
+    outcome.notes.append(f"{label} is {identities.describe(student)}.")

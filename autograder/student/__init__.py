@@ -1,0 +1,1 @@
+"""All that a student's install runs: `check` and `submit`."""

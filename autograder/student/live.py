@@ -1,0 +1,47 @@
+"""The visible tests, run inside a student's own notebook on the names that it has now."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from autograder.bridge.ambient import set_state, states
+from autograder.candidate.shell import Shell
+from autograder.course.model import Assignment
+from autograder.errors import AutograderError
+from autograder.examiner.messages import Broke, Calibration, Check, Event, Job, Outcome, Step
+from autograder.examiner.pytests.suite import PytestSuite
+from autograder.examiner.run import NotebookRun
+from autograder.grading.backends.base import make_setup
+
+
+def run_live(
+    assignment: Assignment, folder: Path, namespace: dict[str, Any], question: str | None
+) -> dict[str, list[tuple[Check, Outcome]]]:
+    setup = make_setup(assignment, [], folder, folder, visible=True, seed=0)
+    events: list[Event] = []
+    generators = states()
+    suite = PytestSuite(setup)
+    try:
+        checks = {check.id: check for check in suite.checks if question in (None, check.question)}
+        shell = Shell()
+        shell.namespace.update({name: value for name, value in namespace.items() if name != "In"})
+        NotebookRun(setup, suite, Calibration(), Job([], [Step(id, 0) for id in checks]), events.append).run_beside(
+            shell
+        )
+    finally:
+        suite.close()
+        for library, state in generators.items():  # the student's own draws go on as if nothing had run
+            set_state(library, state)
+        for name in [
+            name for name, module in sys.modules.items() if getattr(module, "__file__", None) in setup.test_files
+        ]:
+            del sys.modules[name]
+    found: dict[str, list[tuple[Check, Outcome]]] = {}
+    for event in events:
+        if isinstance(event, Broke):
+            raise AutograderError(f"The checks could not be run:\n{event.reason}")
+        if isinstance(event, Outcome):
+            found.setdefault(checks[event.check].question, []).append((checks[event.check], event))
+    return found

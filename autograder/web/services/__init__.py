@@ -1,0 +1,1 @@
+"""The work behind the pages: handing in, grading in the background, and overviews."""

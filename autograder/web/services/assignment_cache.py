@@ -1,0 +1,73 @@
+"""An assignment as it now stands on disk, without reading it for every request."""
+
+from __future__ import annotations
+
+import threading
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from autograder.authoring.release import release
+from autograder.course import load_assignment
+from autograder.course.model import Assignment
+from autograder.errors import AutograderError
+from autograder.gradebook.book import Gradebook
+
+FRESH_SECONDS = 5
+
+
+class AssignmentCache:
+    def __init__(self, course: Path, name: str, book: Gradebook) -> None:
+        self.course, self.name, self.book = course, name, book
+        self.problem = ""  # why it does not load at the moment
+        self._assignment: Assignment | None = None
+        self._read_at = -float("inf")
+        self._release: tuple[Assignment, bytes] | None = None
+        self._reading, self._releasing = threading.RLock(), threading.Lock()
+
+    def reload(self) -> Assignment:
+        """The same object for as long as the files are the same."""
+        with self._reading:
+            self._read_at = time.monotonic()
+            try:
+                found = load_assignment(self.course, self.name)
+            except (AutograderError, OSError) as error:
+                self.problem = str(error)
+                raise AutograderError(self.problem) from error
+            if self._assignment is None or found != self._assignment:
+                with self.book.edit(self.name, [], why="read from solutions/") as edit:
+                    edit.read_rubrics(found.questions)
+                self._assignment = found
+            self.problem = ""
+            return self._assignment
+
+    def latest(self) -> Assignment | None:
+        """The last version that loaded, so that a half-made edit stops nobody from handing in."""
+        with self._reading:
+            try:
+                return self.reload() if time.monotonic() - self._read_at > FRESH_SECONDS else self._assignment
+            except AutograderError:
+                return self._assignment
+
+    @property
+    def assignment(self) -> Assignment:
+        return self.latest() or self.reload()
+
+    @property
+    def title(self) -> str:
+        return found.title if (found := self.latest()) else self.name
+
+    @property
+    def expected_files(self) -> list[str]:
+        found = self.latest()
+        return [*(template.name for template in found.templates), *found.editable] if found else []
+
+    def release_zip(self) -> bytes:
+        """Made afresh, since release/ may be out of date. It raises where the release would leak."""
+        assignment = self.assignment
+        with self._releasing:
+            if self._release is None or self._release[0] is not assignment:
+                with TemporaryDirectory(prefix="autograder-") as folder:
+                    (made,) = release(self.name, course=self.course, out=folder)
+                    self._release = assignment, made.archive.read_bytes()
+            return self._release[1]

@@ -1,0 +1,49 @@
+"""How far one assignment has got, and what in it needs the instructor."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from autograder.gradebook.grades.summaries import GradeSummary, Topic, by_cause, remarks_on
+from autograder.gradebook.model import Standing
+from autograder.web.store.grade_cache import GradeCache
+from autograder.web.store.regrades import regrades_of
+from autograder.web.store.stages import stage_of
+
+
+@dataclass
+class Attention:
+    title: str
+    urgent: bool  # it keeps students from their grade, or from a reply
+    causes: dict[str, list[str]]  # each with its students
+
+    @property
+    def count(self) -> int:
+        return len({student for students in self.causes.values() for student in students})
+
+
+class Overview:
+    def __init__(self, board: GradeCache) -> None:
+        book, name = board.book, board.name
+        self.briefs, self.marking = board.summaries(), list(board.progress().values())
+        self.stage, self.scheme = stage_of(book, name), book.scheme(name)
+        self.regrades = [regrade for regrade in regrades_of(book, name) if not regrade.answered_at]
+        self.handed_in = sum(brief.attempt is not None for brief in self.briefs.values())
+        self.queued = sum(brief.is_queued for brief in self.briefs.values())
+        self.to_mark = sum(progress.left for progress in self.marking)
+        counted = self.having(Standing.GRADED, Standing.UNMARKED)
+        self.scores = [float(brief.points) for brief in counted if brief.points is not None]
+
+    def having(self, *standings: Standing) -> list[GradeSummary]:
+        return [brief for brief in self.briefs.values() if brief.status in standings and not brief.is_queued]
+
+    @property
+    def findings(self) -> list[Attention]:
+        urgent = {
+            "Held": [(brief.student, brief.problem) for brief in self.having(Standing.HELD)],
+            "Grader errors": [(brief.student, brief.problem) for brief in self.having(Standing.GRADER_ERROR)],
+            "Regrade requests": [(asked.student, f"{asked.question}: {asked.reason}") for asked in self.regrades],
+        }
+        found = [Attention(title, True, by_cause(pairs)) for title, pairs in urgent.items()]
+        found += [Attention(topic, False, by_cause(remarks_on(topic, self.briefs.values()))) for topic in Topic]
+        return [finding for finding in found if finding.causes]

@@ -1,0 +1,1 @@
+"""The web app's own records, which it keeps in the gradebook's file."""

@@ -1,0 +1,108 @@
+"""Personal sign-in links. Only a token's hash is stored, so a copy of the gradebook signs nobody in."""
+
+from __future__ import annotations
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+from sqlalchemy import select
+
+from autograder.errors import WrongCall
+from autograder.gradebook.book import Gradebook
+from autograder.gradebook.model import Student
+from autograder.gradebook.store.database import in_chunks
+from autograder.gradebook.store.schema import links
+from autograder.gradebook.times import now
+
+MAX_NAME = 80
+
+
+class Access(StrEnum):
+    STUDENT = "student"
+    MARKER = "marker"
+    INSTRUCTOR = "instructor"
+
+
+class Visitor(Struct, frozen=True):
+    access: Access
+    name: str
+    student: str = ""  # the id, for a student
+
+
+class SignInLink(Struct, frozen=True):
+    id: int
+    access: Access
+    name: str
+    student: str | None
+    at: datetime
+
+
+def link_students(book: Gradebook, students: Iterable[str], *, who: str) -> dict[str, str]:
+    """A token for each, in place of any that they had."""
+    tokens = {student: _new_token() for student in students}
+    with book.database.write() as connection:
+        for chunk in in_chunks(tokens):
+            connection.execute(links.update().where(links.c.student.in_(chunk)).values(revoked=True))
+            connection.execute(links.insert(), [_row(tokens[s], Access.STUDENT, "", s, who) for s in chunk])
+    return tokens
+
+
+def link_staff(book: Gradebook, name: str, access: Access, *, who: str) -> str:
+    """A token for a marker or an instructor, in place of any that this name had."""
+    name, token = " ".join(name.split()), _new_token()
+    if not 0 < len(name) <= MAX_NAME:
+        raise WrongCall(f"Give a name of at most {MAX_NAME} characters. Their marks are put down to it.")
+    with book.database.write() as connection:
+        connection.execute(links.update().where(links.c.name == name).values(revoked=True))
+        connection.execute(links.insert(), _row(token, access, name, None, who))
+    return token
+
+
+def revoke(book: Gradebook, link: int) -> None:
+    with book.database.write() as connection:
+        connection.execute(links.update().where(links.c.id == link).values(revoked=True))
+
+
+def working_links(book: Gradebook) -> list[SignInLink]:
+    query = select(*links.c["id", "role", "name", "student", "at"]).where(~links.c.revoked).order_by(links.c.id)
+    with book.database.read() as connection:
+        return [
+            SignInLink(row.id, Access(row.role), row.name, row.student, row.at) for row in connection.execute(query)
+        ]
+
+
+def holder(book: Gradebook, token: str) -> Visitor | None:
+    query = select(*links.c["role", "name", "student"]).where(links.c.digest == _digest(token), ~links.c.revoked)
+    with book.database.read() as connection:
+        row = connection.execute(query).first()
+        if row is None:
+            return None
+        return _enrolled(book.students.get(row.student)) if row.student else Visitor(Access(row.role), row.name)
+
+
+def vouched_for(book: Gradebook, login: str) -> Visitor | None:
+    """The one enrolled student with this id, alias or email."""
+    found = book.students.matches(login)
+    return _enrolled(book.students.get(found[0])) if len(found) == 1 else None
+
+
+def _enrolled(student: Student | None) -> Visitor | None:
+    return Visitor(Access.STUDENT, student.name or student.id, student.id) if student and student.enrolled else None
+
+
+def _new_token() -> str:
+    """In hexadecimal, since mail programs leave a final dash or underscore out of a link."""
+    return secrets.token_hex(20)
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+def _row(token: str, access: Access, name: str, student: str | None, who: str) -> dict[str, object]:
+    signed = {"who": who, "at": now(), "revoked": False}
+    return {"digest": _digest(token), "role": access, "name": name, "student": student, **signed}

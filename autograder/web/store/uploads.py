@@ -1,0 +1,83 @@
+"""Work that students hand in themselves, and what the visible checks said of it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from datetime import datetime
+
+from sqlalchemy import select
+
+from autograder.course.model import Files
+from autograder.gradebook.book import Gradebook
+from autograder.gradebook.model import WEB, Attempt, HandIn
+from autograder.gradebook.store.database import in_chunks
+from autograder.gradebook.store.schema import attempts, uploads
+from autograder.intake.model import Submission
+from autograder.results import Status
+from autograder.web.store.stages import HandInRefused, window
+
+MAX_FILES = 100
+MAX_PATH = 200
+
+
+def hand_in(book: Gradebook, name: str, student: str, files: Files, at: datetime) -> Attempt:
+    """It is on disk on return. Sending the last upload again, as after a lost reply, gives that attempt back."""
+    _check(files)
+    with book.database.write() as connection:
+        theirs = window(book, name, student, at)
+        last = theirs.attempts[-1] if theirs.attempts else None
+        if last and last.source == WEB and book.attempts.submission(last.digest).files == files:
+            return last
+        if theirs.refusal:
+            raise HandInRefused(f"Nothing was handed in, because {theirs.refusal}.")
+        attempt = book.attempts.add(name, HandIn(Submission(student, files, at), source=WEB))
+        connection.execute(uploads.insert(), {"attempt": attempt.id})
+    return attempt
+
+
+def _check(files: Files) -> None:
+    if not any(files.values()):
+        raise HandInRefused(
+            "Nothing was handed in: no file was chosen, or it is empty. Save your work and choose it again."
+        )
+    if len(files) > MAX_FILES:
+        raise HandInRefused(f"Nothing was handed in: there are more than {MAX_FILES} files. Put them in a zip.")
+    for path in files:
+        if len(path.encode(errors="replace")) > MAX_PATH or _is_odd(path):
+            raise HandInRefused(f"Nothing was handed in: the name {path[:MAX_PATH]!r} cannot be used. Rename the file.")
+
+
+def _is_odd(path: str) -> bool:
+    return any(letter < " " or letter == "\\" for letter in path) or bool({"", ".", ".."} & set(path.split("/")))
+
+
+def preview(book: Gradebook, attempt: int) -> bytes | None:
+    with book.database.read() as connection:
+        found: bytes | None = connection.scalar(select(uploads.c.preview).where(uploads.c.attempt == attempt))
+    return found
+
+
+def set_preview(book: Gradebook, attempt: int, content: bytes) -> None:
+    with book.database.write() as connection:
+        connection.execute(uploads.update().where(uploads.c.attempt == attempt).values(preview=content))
+
+
+def unchecked(book: Gradebook, name: str) -> list[Attempt]:
+    """The uploads that the visible checks have not seen."""
+    query = select(attempts.c.id, attempts.c.student).join(uploads).where(uploads.c.preview.is_(None))
+    with book.database.read() as connection:
+        waiting = {row.id: row.student for row in connection.execute(query.where(attempts.c.assignment == name))}
+        everyone = book.attempts.of(name, set(waiting.values()))
+    return [attempt for theirs in everyone.values() for attempt in theirs if attempt.id in waiting]
+
+
+def ungraded(book: Gradebook, name: str, among: Collection[str] | None = None, *, errors_too: bool = False) -> set[str]:
+    """The students with an upload that lacks a result."""
+    return {
+        student
+        for chunk in in_chunks(book.class_of(name) if among is None else among)
+        for student, theirs in book.attempts.of(name, chunk).items()
+        for attempt in theirs
+        if attempt.source == WEB
+        and (attempt.scores is None or (errors_too and attempt.scores.has(Status.GRADER_ERROR)))
+    }
