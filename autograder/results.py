@@ -81,6 +81,7 @@ class CheckResult(Struct, omit_defaults=True):
     behaviour: str = ""  # of a failed check: a digest of what the student's code returned, however it is written
     unsealed: bool = False
     stand_ins: tuple[str, ...] = ()  # it passed once these functions were replaced by right ones
+    cause: str = ""  # of a held check, in words that are the same for every student whom it strikes
 
 
 class QuestionResult(Struct, omit_defaults=True):

@@ -15,6 +15,7 @@ from autograder.bridge.objects import is_installed
 from autograder.bridge.wire import BridgeBroken, Channel
 from autograder.candidate.endpoint import CandidateEndpoint
 from autograder.candidate.preload import preload
+from autograder.candidate.requests import Requests
 from autograder.candidate.shell import Shell, silence_self_checks
 from autograder.pysource.statements import statements
 from autograder.sandbox.probe import probe
@@ -60,7 +61,7 @@ class Candidates:
             os.write(descriptors[0], json.dumps(probe(*request)).encode())
             return
         random.setstate(self._random)
-        peer = CandidateEndpoint(Channel(descriptors[0], follows=True), self._shell)
+        peer = CandidateEndpoint(Channel(descriptors[0], follows=True), Requests(self._shell))
         self._shell.fatal = (MemoryError,)
         self._shell.announce = lambda position: peer.call_back("note", position)
 

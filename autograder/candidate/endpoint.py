@@ -42,6 +42,8 @@ _SCALARS = (int, float, complex, str, bytes, generic)
 class Host(Protocol):
     """Runs the student's cells. Its public methods are requests too."""
 
+    last_error: BaseException | None
+
     def take_output(self) -> tuple[tuple[str, str], ...]: ...
 
 
@@ -187,6 +189,9 @@ class CandidateEndpoint(Peer):
         try:
             self.running_student_code = True
             return method(*arguments)
+        except BaseException as error:
+            self._host.last_error = error
+            raise
         finally:
             self.running_student_code = False
             restore(originals)

@@ -4,26 +4,24 @@ from __future__ import annotations
 
 import builtins
 import inspect
-import json
 import os
 import sys
-import time
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
-from hashlib import sha1
 from types import ModuleType
 from typing import Any
 
 from autograder.bridge.ambient import seed_everything
-from autograder.bridge.frozen import freeze
-from autograder.bridge.objects import library_name
 from autograder.candidate.modes import GIVEN, STUB, TRY_IT, WRITTEN, SourceCell
 from autograder.candidate.outputs import Outputs
 from autograder.pysource.statements import Statement, statements
 
 Problem = tuple[int, str]  # a cell's position, and what went wrong there
+
+# The forbidden names that a check saw used, and the cause and detail of any fault of this machine that it met.
+CheckRemarks = tuple[tuple[str, ...], tuple[str, str] | None]
 
 _MAX_PROBLEMS = 20
 _ABSENT = object()
@@ -60,9 +58,7 @@ class Shell:
         self._skipped: set[tuple[int, int]] = set()
         self._wanted_try_its: set[int] = set()
         self._next = 0
-        self._origins: dict[str, tuple[int, Statement]] | None = None
-        self._replaced: dict[str, Any] = {}
-        self._set_aside: dict[str, Any] = {}
+        self.origins: dict[str, tuple[int, Statement]] | None = None
 
     @cached_property
     def ipython(self) -> Any:
@@ -87,13 +83,18 @@ class Shell:
         return problems
 
     def load(
-        self, cells: Sequence[SourceCell], seed: int, skipped: Sequence[tuple[int, int]] = (), mode: str = ""
+        self,
+        cells: Sequence[SourceCell],
+        seed: int,
+        skipped: Sequence[tuple[int, int]] = (),
+        mode: str = "",
+        plan: bytes = b"",
     ) -> None:
         """`skipped` are statements to leave out, or with -1 whole cells. `mode` may be "show" or "trace"."""
         self._cells, self._skipped = cells, set(skipped)
         self.outputs.showing = mode == "show"
         if mode == "trace":
-            self._origins = {}
+            self.origins = {}
             self.namespace.clear()
             self.namespace.update(self._fresh)
         usual = [position for position, (_, how) in enumerate(cells) if how != TRY_IT][: len(self._prelude)]
@@ -159,7 +160,7 @@ class Shell:
             overrides = answered and statement.binds and statement.binds <= answered
             if (position, number) in self._skipped or (overrides and (how == STUB or statement.is_stub)):
                 continue
-            before = None if self._origins is None else dict(self.namespace)
+            before = None if self.origins is None else dict(self.namespace)
             try:
                 if not statement.is_harmless:
                     self.announce((position, number))
@@ -188,10 +189,10 @@ class Shell:
         return problems
 
     def _trace(self, before: dict[str, Any] | None, position: int, statement: Statement) -> None:
-        if self._origins is not None and before is not None:
+        if self.origins is not None and before is not None:
             for name, value in self.namespace.items():
                 if before.get(name, _ABSENT) is not value or name in statement.binds:
-                    self._origins[name] = position, statement
+                    self.origins[name] = position, statement
 
     def _report(self, error: BaseException) -> str:
         summary = traceback.format_exception_only(error)[-1].strip()[:500]
@@ -202,77 +203,9 @@ class Shell:
         self.outputs.add({"output_type": "error", "ename": name, "evalue": detail, "traceback": [summary]})
         return f"line {line}: {summary}" if line else summary
 
-    # The rest are the examiner's requests.
+    def begin_check(self, check: str) -> None:
+        """The calls that follow belong to this check."""
 
-    def shown(self) -> str:
-        return json.dumps(self.outputs.take_as_notebook())
-
-    def take_output(self) -> tuple[tuple[str, str], ...]:
-        return tuple(self.outputs.take()) if self.outputs.pieces and not self.outputs.showing else ()
-
-    def get(self, name: str) -> Any:
-        if name not in self.namespace:
-            raise NameError(f"name {name!r} is not defined")
-        return self.namespace[name]
-
-    def names(self) -> list[str]:
-        return list(self.namespace)
-
-    def bind(self, name: str, value: Any) -> None:
-        self.namespace[name] = value
-
-    def unbind(self, name: str) -> None:
-        self.namespace.pop(name, None)
-
-    def set_aside(self, name: str) -> None:
-        self._set_aside[name] = self.namespace.get(name, _ABSENT)
-
-    def put_back(self, name: str) -> None:
-        self.unbind(name) if self._set_aside[name] is _ABSENT else self.bind(name, self._set_aside[name])
-
-    def evaluate(self, function: str, text: str, scopes: tuple[Any, ...], names: dict[str, Any]) -> Any:
-        """`eval` or `exec` in the test's own scopes, or else in the notebook's with these names added."""
-        self.namespace.update(names)
-        try:
-            return (eval if function == "eval" else exec)(text, *scopes or [self.namespace])
-        finally:
-            for scope in scopes[:1]:
-                scope.pop("__builtins__", None)
-
-    def type_of(self, value: Any) -> type:
-        return type(value)
-
-    def library_name(self, name: str) -> tuple[str, str] | None:
-        return library_name(self.namespace.get(name))
-
-    def finish_figures(self) -> None:
-        self.outputs.finish_figures()
-
-    def stand_in(self, functions: dict[str, Any]) -> None:
-        """Replace these names, after putting back those replaced last time."""
-        self.namespace.update(self._replaced)
-        self._replaced = {name: self.namespace.get(name) for name in functions}
-        self.namespace.update(functions)
-
-    def import_module(self, name: str, members: tuple[str, ...]) -> Any:
-        return __import__(name, fromlist=members)
-
-    def cpu_seconds(self) -> float:
-        return time.process_time()
-
-    def modules(self) -> list[str]:
-        return [name for name, module in list(sys.modules.items()) if library_name(module)]
-
-    def digests(self, names: Sequence[str]) -> dict[str, bytes]:
-        """Of those of the names that are bound, and empty for what is not plain data."""
-        frozen = ((name, freeze(self.namespace[name])) for name in names if name in self.namespace)
-        return {name: sha1(data).digest() if data else b"" for name, data in frozen}
-
-    def origin(self, name: str) -> tuple[Any, ...] | None:
-        """Of a traced name: its cell, its statement, its name in a library, its module, and its data."""
-        if name not in self.namespace or name not in (self._origins or ()):
-            return None
-        assert self._origins
-        value, (position, statement) = self.namespace[name], self._origins[name]
-        module = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
-        return position, statement.text, library_name(value), module if type(module) is str else "", freeze(value)
+    def end_check(self, names: Sequence[str], error: BaseException | None) -> CheckRemarks:
+        """`names` are the globals that the check used, and `error` the last that the student's code raised in it."""
+        return (), None

@@ -33,6 +33,7 @@ class Context:
     report: Callable[[Event], None]
     candidate_folder: str = ""
     policy: CheckPolicy = field(default_factory=CheckPolicy)  # of the current check
+    names_used: set[str] = field(default_factory=set)  # the student's globals that it has read
 
     @property
     def recording(self) -> bool:

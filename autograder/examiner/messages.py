@@ -104,6 +104,7 @@ class Job(Struct, omit_defaults=True):
     fail_fast: bool = False
     levels: dict[str, int] = {}
     blank: dict[str, dict[str, bytes]] = {}
+    plan: bytes = b""  # for the candidate's shell, which the examiner passes on unread
 
 
 class _Event(Struct, tag=True, array_like=True):
@@ -128,6 +129,8 @@ class Outcome(_Event):
     behaviour: str = ""
     policy: CheckPolicy | None = None
     survey: dict[str, bytes] = {}
+    cause: str = ""  # of a hold, in words that are the same for every student whom it strikes
+    breaches: tuple[str, ...] = ()  # the forbidden names that the student's code used
 
 
 class Noticed(_Event):

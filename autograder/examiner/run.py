@@ -15,7 +15,9 @@ import pytest
 
 from autograder.bridge.objects import library_name
 from autograder.bridge.proxy import is_proxy
+from autograder.bridge.types.rule import plain
 from autograder.bridge.wire import BridgeBroken, Channel
+from autograder.candidate.requests import Requests
 from autograder.candidate.shell import Shell
 from autograder.examiner import behaviour
 from autograder.examiner.context import Context, MissingName, NothingRecorded, Suite
@@ -69,7 +71,8 @@ class NotebookRun:
         """With the student's code in this very process."""
         shell.announce = self._reached
         self._context.namespace = shell.namespace
-        self._context.ask = lambda operation, *arguments: getattr(shell, operation)(*arguments)
+        requests = Requests(shell)
+        self._context.ask = lambda operation, *arguments: getattr(requests, operation)(*arguments)
         self._run()
 
     def _reached(self, position: tuple[int, int]) -> None:
@@ -83,7 +86,7 @@ class NotebookRun:
         try:
             self._report(Reached(-1, -1))
             seed = self._setup.seed + (job.purpose is Purpose.SURVEY)
-            context.ask("load", tuple(job.cells), seed, tuple(job.skipped), _MODES.get(job.purpose, ""))
+            context.ask("load", tuple(job.cells), seed, tuple(job.skipped), _MODES.get(job.purpose, ""), job.plan)
             self._suite.start(context)
             if job.purpose is Purpose.SHOW:
                 for position in range(len(job.cells)):
@@ -139,6 +142,8 @@ class NotebookRun:
         known = context.calibration.policies.get(step.check)
         context.policy = known if known and not context.recording else CheckPolicy(self._job.levels.get(step.check, 0))
         started = self._clock()
+        context.names_used.clear()
+        context.ask("begin_check", step.check)
         try:
             share = self._suite.run(step)
             if bridge and bridge.fault:
@@ -150,6 +155,7 @@ class NotebookRun:
             outcome = self._failure(step, (bridge and bridge.fault) or error)
         if bridge:
             bridge.require_idle()
+        self._add_remarks(outcome)
         if context.recording:
             outcome.policy = context.policy
             outcome.policy.operations = frozenset(bridge.used if bridge else ())
@@ -159,6 +165,14 @@ class NotebookRun:
             with suppress(Exception):  # a value that cannot be shown costs only the example
                 outcome.policy.results = behaviour.results(list(bridge.calls) if bridge else [], self._name_of)
         return outcome
+
+    def _add_remarks(self, outcome: Outcome) -> None:
+        """The candidate's word can cost its own points or turn its own failure into a hold, and nothing else."""
+        breaches, machine = self._context.ask("end_check", tuple(self._context.names_used))
+        outcome.breaches = tuple(printable(plain(name, str), 200) for name in plain(breaches, tuple)[:10])
+        if machine is not None and outcome.status is not Status.PASSED:
+            cause, detail = (printable(plain(text, str), 300) for text in plain(machine, tuple))
+            outcome.status, outcome.cause, outcome.message = Status.HELD, cause, f"{detail}\n{outcome.message}"
 
     def _failure(self, step: Step, error: BaseException) -> Outcome:
         outcome = Outcome(step.check, _status(error))

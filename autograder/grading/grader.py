@@ -118,6 +118,14 @@ class Grader:
                     question.mistake, question.hint = known.name, known.hint
         return result
 
+    def cross_check(self, files: Files) -> dict[str, Status]:
+        """Each check's status when it runs beside the code, in a sandbox of its own. The code can forge these."""
+        self.outline  # noqa: B018 - reports an assignment that cannot be prepared
+        try:
+            return self._at_a_worker(read_work(self.assignment, files), "", Paper.cross_check)
+        except (UnclearSubmission, GraderFault):
+            return {}
+
     def grade_variant(self, variant: Variant, only: Collection[str] | None = None) -> Result:
         if variant.name.endswith(".py"):
             overlay = variant.content.decode("utf-8-sig", errors="replace")

@@ -43,7 +43,8 @@ def held_check(check: CheckOutline) -> CheckResult:
             f"It cannot run sealed: {check.unsealable}\nRewrite it, or let it run beside the student's code: pass "
             "--allow-unsealed, or list it under `unsealed` in assignment.toml."
         )
-    return CheckResult(check.id, Status.HELD, None, why)
+    cause = "the reference solution fails the check" if check.broken else "the check cannot run sealed"
+    return CheckResult(check.id, Status.HELD, None, why, cause=cause)
 
 
 def check_result(check: CheckOutline, outcome: Outcome) -> CheckResult:
@@ -51,7 +52,9 @@ def check_result(check: CheckOutline, outcome: Outcome) -> CheckResult:
         return CheckResult(check.id, Status.PASSED, check.points)
     share = min(max(outcome.share or _NOTHING, _NOTHING), Fraction(1))
     points = None if outcome.status in UNGRADED else check.points * share
-    return CheckResult(check.id, outcome.status, points, outcome.message, outcome.example, outcome.behaviour)
+    return CheckResult(
+        check.id, outcome.status, points, outcome.message, outcome.example, outcome.behaviour, cause=outcome.cause
+    )
 
 
 class Scorer:

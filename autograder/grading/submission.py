@@ -79,6 +79,10 @@ class Paper:
     def _checks_follow(self, notebook: int, wanted: Collection[str]) -> bool:
         return any(check.cell and check.cell[0] > notebook and check.id in wanted for check in self._prepared.checks)
 
+    def cross_check(self) -> dict[str, Status]:
+        runs = self.sit(dict.fromkeys((check.id for check in self._prepared.checks), ()), unsealed=True)
+        return {id: outcome.status for log in runs for id, outcome in log.outcomes.items()}
+
     def show(self) -> Work:
         for notebook, script, log in zip(
             self._work.notebooks, self._scripts, self.sit({}, purpose=Purpose.SHOW), strict=True

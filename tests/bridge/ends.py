@@ -8,6 +8,7 @@ from textwrap import dedent
 from autograder.bridge.wire import BridgeBroken, Channel
 from autograder.candidate.endpoint import CandidateEndpoint
 from autograder.candidate.modes import WRITTEN
+from autograder.candidate.requests import Requests
 from autograder.candidate.shell import Shell
 from autograder.examiner.endpoint import Bridge
 
@@ -21,7 +22,7 @@ def bridge_to(source):
             shell = Shell()
             assert not shell.run_all([(dedent(source), WRITTEN)], seed=0)
             with suppress(BridgeBroken):
-                CandidateEndpoint(Channel(theirs.fileno(), follows=True), shell).serve()
+                CandidateEndpoint(Channel(theirs.fileno(), follows=True), Requests(shell)).serve()
         finally:
             os._exit(0)
     theirs.close()

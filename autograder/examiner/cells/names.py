@@ -91,6 +91,7 @@ class Names(dict[str, Any]):
             self.globals.update(before)
 
     def _fetch(self, name: str) -> Any:
+        self._context.names_used.add(name)
         if name not in self._fetched or self._open_requests:  # in a callback, the student's code is under way
             self._fetching = True
             try:

@@ -20,6 +20,7 @@ _MAX_KEPT_OUTPUT = 32 << 20
 class StudentFixture:
     def __init__(self, context: Context) -> None:
         self.__context = context
+        self.__functions: dict[str, Any] = {}
 
     def __repr__(self) -> str:
         return "student"
@@ -27,12 +28,15 @@ class StudentFixture:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
+        self.__context.names_used.add(name)
+        if name in self.__functions:
+            return self.__functions[name]
         try:
             value = self.__context.ask("get", name)
         except NameError:
             raise MissingName(f"{name} is not defined") from None
         if is_proxy(value) and callable(value):
-            vars(self)[name] = value
+            self.__functions[name] = value
         return value
 
 

@@ -1,0 +1,106 @@
+"""What the examiner can ask of the student's notebook. Each public method is one request."""
+
+from __future__ import annotations
+
+import json
+import sys
+import time
+from collections.abc import Sequence
+from hashlib import sha1
+from types import ModuleType
+from typing import Any
+
+from autograder.bridge.frozen import freeze
+from autograder.bridge.objects import library_name
+from autograder.candidate.shell import CheckRemarks, Shell
+
+_ABSENT = object()
+
+
+class Requests:
+    def __init__(self, shell: Shell) -> None:
+        self._shell, self.namespace, self.outputs = shell, shell.namespace, shell.outputs
+        self.load, self.run = shell.load, shell.run
+        self.last_error: BaseException | None = None
+        self._replaced: dict[str, Any] = {}
+        self._set_aside: dict[str, Any] = {}
+
+    def begin_check(self, check: str) -> None:
+        self.last_error = None
+        self._shell.begin_check(check)
+
+    def end_check(self, names: Sequence[str]) -> CheckRemarks:
+        return self._shell.end_check(names, self.last_error)
+
+    def shown(self) -> str:
+        return json.dumps(self.outputs.take_as_notebook())
+
+    def take_output(self) -> tuple[tuple[str, str], ...]:
+        return tuple(self.outputs.take()) if self.outputs.pieces and not self.outputs.showing else ()
+
+    def get(self, name: str) -> Any:
+        if name not in self.namespace:
+            raise NameError(f"name {name!r} is not defined")
+        return self.namespace[name]
+
+    def names(self) -> list[str]:
+        return list(self.namespace)
+
+    def bind(self, name: str, value: Any) -> None:
+        self.namespace[name] = value
+
+    def unbind(self, name: str) -> None:
+        self.namespace.pop(name, None)
+
+    def set_aside(self, name: str) -> None:
+        self._set_aside[name] = self.namespace.get(name, _ABSENT)
+
+    def put_back(self, name: str) -> None:
+        self.unbind(name) if self._set_aside[name] is _ABSENT else self.bind(name, self._set_aside[name])
+
+    def evaluate(self, function: str, text: str, scopes: tuple[Any, ...], names: dict[str, Any]) -> Any:
+        """`eval` or `exec` in the test's own scopes, or else in the notebook's with these names added."""
+        self.namespace.update(names)
+        try:
+            return (eval if function == "eval" else exec)(text, *scopes or [self.namespace])
+        finally:
+            for scope in scopes[:1]:
+                scope.pop("__builtins__", None)
+
+    def type_of(self, value: Any) -> type:
+        return type(value)
+
+    def library_name(self, name: str) -> tuple[str, str] | None:
+        return library_name(self.namespace.get(name))
+
+    def finish_figures(self) -> None:
+        self.outputs.finish_figures()
+
+    def stand_in(self, functions: dict[str, Any]) -> None:
+        """Replace these names, after putting back those replaced last time."""
+        self.namespace.update(self._replaced)
+        self._replaced = {name: self.namespace.get(name) for name in functions}
+        self.namespace.update(functions)
+
+    def import_module(self, name: str, members: tuple[str, ...]) -> Any:
+        return __import__(name, fromlist=members)
+
+    def cpu_seconds(self) -> float:
+        return time.process_time()
+
+    def modules(self) -> list[str]:
+        return [name for name, module in list(sys.modules.items()) if library_name(module)]
+
+    def digests(self, names: Sequence[str]) -> dict[str, bytes]:
+        """Of those of the names that are bound, and empty for what is not plain data."""
+        frozen = ((name, freeze(self.namespace[name])) for name in names if name in self.namespace)
+        return {name: sha1(data).digest() if data else b"" for name, data in frozen}
+
+    def origin(self, name: str) -> tuple[Any, ...] | None:
+        """Of a traced name: its cell, its statement, its name in a library, its module, and its data."""
+        if name not in self.namespace or name not in (self._shell.origins or ()):
+            return None
+        assert self._shell.origins
+        value, (position, statement) = self.namespace[name], self._shell.origins[name]
+        module = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
+        return position, statement.text, library_name(value), module if type(module) is str else "", freeze(value)
