@@ -3,32 +3,23 @@
 from __future__ import annotations
 
 import os
-import socket
 import sys
 import warnings
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from _pytest.assertion import rewrite
 
 from autograder.bridge.ambient import SEEDS, fix_entropy
-from autograder.candidate.modes import TRY_IT
 from autograder.candidate.preload import preload
 from autograder.candidate.shell import Shell, silence_self_checks
-from autograder.course.model import Role
 from autograder.errors import AutograderError
 from autograder.examiner.behaviour import short
-from autograder.examiner.cells.names import IMPORTED, LIBRARY
 from autograder.examiner.cells.suite import CellSuite
 from autograder.examiner.context import Suite
 from autograder.examiner.messages import Calibration, Catalogue, Job, Setup, decode, encode, printable, write_event
 from autograder.examiner.pytests.suite import PytestSuite
-from autograder.examiner.reuse import Snapshot, is_tame
 from autograder.examiner.run import NotebookRun
-from autograder.sandbox.link import Link
-
-_MAX_SITTINGS = 500
 
 
 def _operand_text(value: object) -> str:
@@ -41,7 +32,6 @@ def _operand_text(value: object) -> str:
 class Examiners:
     def __init__(self) -> None:
         self._calibration = Calibration()
-        self._snapshot: Snapshot | None = None
         fix_entropy()
         silence_self_checks()
 
@@ -52,7 +42,6 @@ class Examiners:
             self._calibration = decode(data, Calibration)
             preload(self._calibration.modules)
             SEEDS.begin()
-            self._snapshot = self._take_snapshot()
             return None
         self._setup = decode(data, Setup)
         os.chdir(self._setup.assignment_dir)
@@ -66,35 +55,13 @@ class Examiners:
             return encode(Catalogue(problem=printable(str(error), 20_000)))
         return encode(Catalogue(self._suite.checks))
 
-    def _take_snapshot(self) -> Snapshot | None:
-        setup, policy = self._setup, self._calibration.policies.values()
-        if self._suite.kept is None or self._calibration.shared_files:
-            return None
-        files = list(Path(setup.assignment_dir).parents[1].rglob("*.py"))
-        local = {name for path in files for name in (path.stem, path.parent.name)}
-        sources = [path.read_text(errors="replace") for path in files]
-        sources += [source for source, how in setup.reference if how != TRY_IT]
-        sources += [cell.master for template in setup.templates for cell in template.cells if cell.role is Role.TEST]
-        bindings = [binding for each in policy for binding in each.names.values()]
-        sources += [text for binding in bindings for text in binding.text]
-        sources += [f"import {binding.text[0]}" for binding in bindings if binding.source in (LIBRARY, IMPORTED)]
-        snapshot = Snapshot(self._suite.kept) if all(is_tame(source, local) for source in sources) else None
-        return snapshot if snapshot and snapshot.complete else None
-
     def settle(self, request: Any) -> None:
         self._candidate_folder = request
 
     def run(self, request: Any, descriptors: list[int]) -> None:
-        """Says when it is ready for another job. Otherwise it is done once it exits."""
-        link = Link(socket.socket(fileno=descriptors[0]))
-        for _ in range(_MAX_SITTINGS):
-            data, (journal, *bridge) = link.receive()
-            self.sit(decode(data, Job), journal, bridge[0] if bridge else None)
-            if not (bridge and self._snapshot and self._snapshot.still_holds()):
-                return
-            os.close(journal)
-            os.close(bridge[0])
-            link.send("ready")
+        """Run one job. The first descriptor stays open until this process exits, which tells the supervisor."""
+        _, journal, *bridge = descriptors
+        self.sit(decode(request, Job), journal, bridge[0] if bridge else None)
 
     def sit(self, job: Job, journal: int, bridge: int | None) -> None:
         sitting = NotebookRun(self._setup, self._suite, self._calibration, job, partial(write_event, journal))

@@ -50,10 +50,6 @@ class Context:
 class Suite(Protocol):
     checks: list[Check]
 
-    @property
-    def kept(self) -> list[object] | None:
-        """What its tests keep between sittings, beside their modules. None where that cannot be told."""
-
     def is_test_file(self, filename: str) -> bool: ...
 
     def start(self, context: Context) -> None: ...

@@ -120,6 +120,12 @@ class Began(_Event):
     check: str
 
 
+class Crossing(_Event):
+    """Written now and then during a check, so that its time limit counts only the student's own time."""
+
+    seconds: float  # CPU time that the bridge has taken so far in this check, on both sides
+
+
 class Outcome(_Event):
     check: str
     status: Status
@@ -155,7 +161,7 @@ class Finished(_Event):
     examiner_modules: list[str] = []
 
 
-Event = Reached | Began | Outcome | Noticed | Shown | Broke | Finished
+Event = Reached | Began | Crossing | Outcome | Noticed | Shown | Broke | Finished
 
 encode = msgspec.msgpack.Encoder(enc_hook=fraction_text).encode
 

@@ -68,9 +68,6 @@ class CellSuite:
         modules += [name for cell in self._cells.values() for name in imported_modules(cell.text)]
         local = module_names([*setup.given_files, *setup.hidden_files])
         preload(name for name in modules if name.partition(".")[0] not in local)
-        # These leave hooks in the process, which another student must not meet.
-        hooks = local or words & {*CURRENT_FIGURE, *_UNPICKLING, *_TEMPORARY_FILES}
-        self.kept: list[object] | None = None if hooks else []
 
     def is_test_file(self, filename: str) -> bool:
         return filename.startswith(("<test", "<string>", self._setup.assignment_dir))

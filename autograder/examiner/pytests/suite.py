@@ -59,12 +59,6 @@ class PytestSuite:
         self._shared: dict[Any, Any] = {}
         self._direct = {item: arguments for item in items if (arguments := self._fixed_arguments(item)) is not None}
 
-    @property
-    def kept(self) -> list[object] | None:
-        if len(self._direct) < len(self._items):
-            return None
-        return [self._shell.namespace, *self._direct.values(), *(item.instance for item in self._direct)]
-
     def _collect(self) -> list[Any]:
         options = [f"--rootdir={self._root}", f"--confcutdir={self._root}", "--config-file", os.devnull]
         options += ["--capture=no", "--strict-markers", "--disable-plugin-autoload"]

@@ -1,4 +1,4 @@
-"""One worker's pair of confined processes. Every job gets a fresh candidate."""
+"""One worker's pair of confined processes. Every job gets a fresh candidate and a fresh examiner."""
 
 from __future__ import annotations
 
@@ -8,14 +8,12 @@ import select
 import signal
 import socket
 import time
-from contextlib import suppress
 
 from autograder.course.model import Files
 from autograder.examiner.messages import Job, encode
 from autograder.grading.backends.base import Worker
 from autograder.sandbox import ParentLost, Usage
 from autograder.sandbox.folder import Folder
-from autograder.sandbox.link import Link
 from autograder.sandbox.parent import Spawner
 from autograder.sandbox.tree import Tree
 
@@ -23,8 +21,7 @@ from autograder.sandbox.tree import Tree
 class WarmWorker(Worker):
     def __init__(self, candidates: Spawner, theirs: Folder, examiners: Spawner, ours: Folder) -> None:
         self._candidates, self._theirs, self._examiners, self._ours = candidates, theirs, examiners, ours
-        self._line: Link | None = None  # to the examiner, while there is one
-        self._examiner_is_ready = False
+        self._exited = -1  # becomes readable when the examiner has exited
         self._journal = -1
 
     def _sides(self) -> list[tuple[Tree, Folder]]:
@@ -46,39 +43,24 @@ class WarmWorker(Worker):
         return promises
 
     def start(self, job: Job, files: Files | None) -> None:
-        if self._line and (job.unsealed or not self._ours.is_pristine()):
-            self._end_examiner()
         if files is not None:
             self._theirs.reset({} if job.unsealed else files)
-            if not self._line:
-                self._ours.reset(files if job.unsealed else {})
-        self._close_journal()
-        self._journal, self._examiner_is_ready = os.memfd_create("journal"), False
+            self._ours.reset(files if job.unsealed else {})
+        self._close_descriptors()
+        self._journal = os.memfd_create("journal")
+        self._exited, held_by_examiner = os.pipe()
         examiners_end, candidates_end = socket.socketpair()
-        with examiners_end, candidates_end:
+        with examiners_end, candidates_end, open(held_by_examiner, "wb"):
             if not job.unsealed:
                 self._candidates.begin_child(None, [candidates_end.fileno()])
-            line = self._line or self._start_examiner()
-            with suppress(ParentLost):  # the examiner has died, which `wait` will see
-                line.send(encode(job), [self._journal, *([] if job.unsealed else [examiners_end.fileno()])])
+            bridge = [] if job.unsealed else [examiners_end.fileno()]
+            self._examiners.begin_child(encode(job), [held_by_examiner, self._journal, *bridge])
+        self._examiners.child()
         if not job.unsealed:
             self._candidates.child()
 
-    def _start_examiner(self) -> Link:
-        ours, theirs = socket.socketpair()
-        self._line = Link(ours)
-        with theirs:
-            self._examiners.begin_child(None, [theirs.fileno()])
-        self._examiners.child()
-        return self._line
-
     def wait(self, seconds: float) -> bool:
-        assert self._line
-        if not self._serve_until_readable(self._line.connection.fileno(), seconds):
-            return False
-        with suppress(OSError):
-            self._examiner_is_ready = bool(self._line.connection.recv(64)) and self._candidates.tree is not None
-        return True
+        return self._serve_until_readable(self._exited, seconds)
 
     def _serve_until_readable(self, awaited: int, seconds: float) -> bool:
         watch, asking = select.poll(), {tree.listener: tree for tree, _ in self._sides() if tree.listener is not None}
@@ -109,25 +91,16 @@ class WarmWorker(Worker):
 
     def end(self) -> str:
         statuses = [self._candidates.end_child()] if self._candidates.tree else []
-        if not self._examiner_is_ready:
-            statuses.append(self._end_examiner())
+        statuses.append(self._examiners.end_child())
         if statuses[0] >= 0:
             return f"exit status {statuses[0]}"
         return "" if statuses[0] == -signal.SIGKILL else signal.strsignal(-statuses[0]) or ""
 
-    def _end_examiner(self) -> int:
-        self._hang_up()
-        return self._examiners.end_child()
-
-    def _hang_up(self) -> None:
-        line, self._line = self._line, None
-        if line:
-            line.connection.close()
-
-    def _close_journal(self) -> None:
-        journal, self._journal = self._journal, -1
-        if journal >= 0:
-            os.close(journal)
+    def _close_descriptors(self) -> None:
+        for descriptor in (self._journal, self._exited):
+            if descriptor >= 0:
+                os.close(descriptor)
+        self._journal = self._exited = -1
 
     def dismiss(self) -> None:
         self._candidates.dismiss()
@@ -136,5 +109,4 @@ class WarmWorker(Worker):
     def close(self) -> None:
         self._candidates.close()
         self._examiners.close()
-        self._hang_up()
-        self._close_journal()
+        self._close_descriptors()

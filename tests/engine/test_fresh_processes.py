@@ -1,8 +1,7 @@
-"""An examiner takes a second student only where nothing can pass from the first."""
+"""Every student gets a fresh examiner and a fresh candidate, so nothing passes from one to the next."""
 
 import pytest
 
-from autograder.examiner.reuse import is_tame
 from tests.engine.courses import answer, grader_for, native_course, script
 
 HEAD = "import functools, itertools, numpy as np, pytest\npytestmark = pytest.mark.question('f')\n"
@@ -38,28 +37,20 @@ def test_nothing_passes_between_students(tmp_path, tests):
         assert [grader.grade(script(f"def f(): return {value}")).points for value in (1, 0, 1)] == [1, 0, 1]
 
 
-def test_tests_that_keep_nothing_share_an_examiner_but_never_a_candidate(tmp_path):
+def test_students_share_neither_an_examiner_nor_a_candidate(tmp_path):
     tests = (
         "import pathlib\ndef test_f(student):\n    assert student.f() == 1, str(pathlib.Path('/proc/self').resolve())"
     )
     native_course(tmp_path, [answer("f")], "def f(): return 1", HEAD + tests)
     with grader_for(tmp_path) as grader:
         checks = [grader.grade(script("from os import getpid as f")).questions[0].checks[0] for _ in range(2)]
-    assert checks[0].message.split("\n")[0] == checks[1].message.split("\n")[0]
+    assert checks[0].message.split("\n")[0] != checks[1].message.split("\n")[0]
     assert checks[0].example.actual != checks[1].example.actual
 
 
-@pytest.mark.parametrize(
-    "source",
-    [
-        "eval(f())",
-        "np.load('a', allow_pickle=True)",
-        "np.seterr('raise')",
-        "from unittest.mock import ANY",
-        "a.b['c'] = 1",
-        "from signal import alarm",
-        "import some_unknown_package",
-    ],
-)
-def test_tests_that_run_text_or_configure_libraries_are_not_tame(source):
-    assert not is_tame(source)
+def test_a_right_answer_passes_however_many_came_before(tmp_path):
+    stack = "class Stack: pass\ndef f(): return Stack()"
+    tests = "def test_f(student):\n    assert isinstance(student.f(), student.Stack)"
+    native_course(tmp_path, [answer("f")], stack, HEAD + tests)
+    with grader_for(tmp_path) as grader:
+        assert [grader.grade(script(stack)).points for _ in range(30)] == [1] * 30
