@@ -1,8 +1,48 @@
-"""The errors that users are meant to read."""
+"""The errors and notes that users are meant to read.
+
+Each has a cause, which is the same for everybody, and a way on, which depends on who reads it: an option of a command
+means nothing in a browser, and "ask for the notebook" means nothing to the student who sent it.
+"""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+from typing import Self
+
+
+class Reader(Enum):
+    TERMINAL = auto()  # an instructor at the command line, or in Python
+    BROWSER = auto()  # an instructor or a marker in the web app
+    STUDENT = auto()  # the student whose work it is about
+
+
+class Message(str):
+    """A cause with a way on for each reader. As a plain string, it is what the command line prints.
+
+    `browser` replaces `way_on` in the web app. A student is told the cause and `student`, never the instructor's way
+    on. Joining or storing a message keeps only the plain string.
+    """
+
+    versions: dict[Reader, str]
+
+    def __new__(cls, cause: str, way_on: str = "", *, browser: str | None = None, student: str = "") -> Self:
+        ways = {
+            Reader.TERMINAL: way_on,
+            Reader.BROWSER: way_on if browser is None else browser,
+            Reader.STUDENT: student,
+        }
+        versions = {reader: f"{cause} {way}" if way else str(cause) for reader, way in ways.items()}
+        message = super().__new__(cls, versions[Reader.TERMINAL])
+        message.versions = versions
+        return message
 
 
 class AutograderError(Exception):
-    """The job cannot be done. The message names the file, the cause and the way on."""
+    """The job cannot be done. It takes the arguments of `Message`, which name the file, the cause and the way on."""
+
+    def __init__(self, cause: str, way_on: str = "", *, browser: str | None = None, student: str = "") -> None:
+        self.message = cause if isinstance(cause, Message) else Message(cause, way_on, browser=browser, student=student)
+        super().__init__(str(self.message))
 
 
 class UnclearSubmission(AutograderError):
@@ -11,3 +51,9 @@ class UnclearSubmission(AutograderError):
 
 class WrongCall(AutograderError):
     """A value that cannot be read, or options that do not go together. The command exits 2."""
+
+
+def worded_for(reader: Reader, said: str | Exception) -> str:
+    """An error or a note, with the way on that this reader can take."""
+    message = said.message if isinstance(said, AutograderError) else said
+    return message.versions[reader] if isinstance(message, Message) else str(message)

@@ -89,7 +89,11 @@ class Gradebook:
         scheme = self.scheme(assignment)
         if not scheme.is_graded:
             graded = f" Graded so far: {', '.join(names)}." if (names := self.assignments()) else ""
-            raise AutograderError(f"{assignment} has not been graded. Run `autograder grade {assignment}`.{graded}")
+            raise AutograderError(
+                f"{assignment} has not been graded.",
+                f"Run `autograder grade {assignment}`.{graded}",
+                browser="Press “Grade” on its page.",
+            )
         return scheme.outline
 
     def policy(self, assignment: str, student: str | None = None) -> Policy:

@@ -31,8 +31,10 @@ def parse_time(value: str | date, zone: str) -> datetime:
     if moment.tzinfo is None:
         if not zone:
             raise AutograderError(
-                f"{value} has no time zone. Add an offset such as -04:00, or set the assignment's zone with "
-                "`autograder deadline NAME --timezone America/New_York`."
+                f"{value} has no time zone.",
+                "Add an offset such as -04:00, or set the assignment's zone with "
+                "`autograder deadline NAME --timezone America/New_York`.",
+                browser="Set the assignment's time zone under “Deadline”.",
             )
         moment = moment.replace(tzinfo=parse_zone(zone))
         if moment.utcoffset() != moment.replace(fold=1 - moment.fold).utcoffset():

@@ -29,7 +29,7 @@ from autograder.web.settings import MAX_FORM
 from autograder.web.store.links import Access
 from autograder.web.store.stages import HandInRefused
 from autograder.web.views import api, instructor, marking, people, student
-from autograder.web.wording import for_the_web
+from autograder.web.views.common import in_browser
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
@@ -73,7 +73,7 @@ def create_app(site: Site) -> Flask:
     jinja.undefined, jinja.trim_blocks, jinja.lstrip_blocks = StrictUndefined, True, True
     jinja.filters.update(points=format_points, time=format_time, duration=format_duration, relative=_relative)
     jinja.filters.update(when=_when, markdown=render_markdown, inline=render_inline, code=render_code)
-    jinja.filters.update(for_the_web=for_the_web)
+    jinja.filters.update(message=in_browser)
     jinja.globals.update(course=site.course.name, settings=site.settings, HIDDEN_REMAIN=HIDDEN_REMAIN)
     jinja.globals.update(plots=plots, points_so_far=points_so_far)
     return app
@@ -121,7 +121,7 @@ def _our_error(error: AutograderError) -> Response:
     if isinstance(error, HandInRefused):
         return _error_page(409, "That cannot be done", str(error))
     if visitor() and visitor().access is not Access.STUDENT:
-        return _error_page(409, "That cannot be done", for_the_web(str(error)))
+        return _error_page(409, "That cannot be done", in_browser(error))
     log.error("%s: %s", request.path, error)  # it may quote a solution
     return _error_page(503, "Something is wrong on our side", "Nothing was saved. Try again, or tell your instructor.")
 

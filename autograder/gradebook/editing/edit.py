@@ -56,7 +56,11 @@ class Edit:
         if points is None and not items:
             return self.record(student, ChangeKind.MARK, question, None)
         if not self.scheme.questions[question].manual:
-            raise AutograderError(f"{question} is graded by tests. Change its points with `autograder override`.")
+            raise AutograderError(
+                f"{question} is graded by tests.",
+                "Change its points with `autograder override`.",
+                browser="Change its points under “Override”.",
+            )
         if unknown := set(items) - set(self.scheme.rubrics.get(question, ())):
             raise AutograderError(f"The rubric of {question} has no item {min(unknown)}.")
         if points is not None and not items:
@@ -76,7 +80,13 @@ class Edit:
             attempt = self.grade(student).attempt
             maximum, answer, machine = self.scheme.max_points, attempt.digest if attempt else "", None
         if points < 0 or not above_max:
-            _check_range(points, maximum, question or self._assignment, "For extra credit, use --above-max.")
+            _check_range(
+                points,
+                maximum,
+                question or self._assignment,
+                "For extra credit, use --above-max.",
+                "For extra credit, tick “Allow more than the maximum” in an override.",
+            )
         return self.record(student, ChangeKind.OVERRIDE, question, Points(points, (), maximum, answer, machine))
 
     def penalty(self, student: str, points: Fraction | None) -> bool:
@@ -132,7 +142,9 @@ class Edit:
         """As it was when the edit began."""
         if not self.scheme.is_graded:
             raise AutograderError(
-                f"{self._assignment} has not been graded yet. Run `autograder grade {self._assignment}`."
+                f"{self._assignment} has not been graded yet.",
+                f"Run `autograder grade {self._assignment}`.",
+                browser="Press “Grade” on its page.",
             )
         if student not in self._grades:
             self._grades[student] = self.scheme.grade(student, self.attempts(student), self._in_force(student))
@@ -172,9 +184,7 @@ class Edit:
         return self._standing[student]
 
 
-def _check_range(points: Fraction, maximum: Fraction, what: str, way_on: str) -> None:
+def _check_range(points: Fraction, maximum: Fraction, what: str, way_on: str, browser: str | None = None) -> None:
     if not 0 <= points <= maximum:
-        advice = f" {way_on}" if way_on and points > 0 else ""
-        raise (WrongCall if points < 0 else AutograderError)(
-            f"{format_points(points)} is not between 0 and {format_points(maximum)}, the maximum for {what}.{advice}"
-        )
+        cause = f"{format_points(points)} is not between 0 and {format_points(maximum)}, the maximum for {what}."
+        raise WrongCall(cause) if points < 0 else AutograderError(cause, way_on, browser=browser)

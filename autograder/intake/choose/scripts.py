@@ -31,7 +31,9 @@ def decode(data: bytes, name: str) -> str:
 
     text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=100).best()
     if text is None or "\0" in str(text):
-        raise UnclearSubmission(f"{name} is not a text file. Ask for a new copy of it.")
+        raise UnclearSubmission(
+            f"{name} is not a text file.", "Ask for a new copy of it.", student="Save your notebook and hand that in."
+        )
     return str(text).replace("\r\n", "\n").replace("\r", "\n")
 
 

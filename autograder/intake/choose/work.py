@@ -128,8 +128,9 @@ def _choose(layout: TemplateIndex, readings: list[Reading], repairs: list[str]) 
             repairs += [f"{other.document.path} was passed over for {best.document.path}" for other in others]
             return best
     raise UnclearSubmission(
-        f"{_listed(reading.document.path for reading in readings)} are different versions of {layout.name}. "
-        "Keep the one to grade and remove the rest."
+        f"{_listed(reading.document.path for reading in readings)} are different versions of {layout.name}.",
+        "Keep the one to grade and remove the rest.",
+        student="Hand in only the one that should be graded.",
     )
 
 
@@ -174,17 +175,23 @@ def _hold_if_unclear(
                 other = better_fit(stranger, layout, neighbours)
                 cause = f"is from another assignment, {other}" if other else "is empty or for another assignment"
                 raise UnclearSubmission(
-                    f"{stranger.path} does not have the questions of {layout.name}: it {cause}. "
-                    f"Ask for the right file, or copy its answers into the released {layout.name}."
+                    f"{stranger.path} does not have the questions of {layout.name}: it {cause}.",
+                    f"Ask for the right file, or copy its answers into the released {layout.name}.",
+                    student=f"Hand in your copy of {layout.name}, with your answers in it.",
                 )
         if found := _printouts(files, layout) if chosen else [path for path in files if not is_zip(path)]:
             pdf = "a PDF, " if all(path.lower().endswith(".pdf") for path in found) else ""
             raise UnclearSubmission(
-                f"There is only {pdf}{_listed(found)}, and no notebook or .py file with answers to {layout.name}. "
-                "Ask for the notebook."
+                f"There is only {pdf}{_listed(found)}, and no notebook or .py file with answers to {layout.name}.",
+                "Ask for the notebook.",
+                student="Save your notebook and hand that in.",
             )
         if not chosen:
-            raise UnclearSubmission(f"The submission is empty: it has no {layout.name}. Ask for the notebook.")
+            raise UnclearSubmission(
+                f"The submission is empty: it has no {layout.name}.",
+                "Ask for the notebook.",
+                student="Save your notebook and hand that in.",
+            )
 
 
 def _printouts(files: Files, layout: TemplateIndex) -> list[str]:

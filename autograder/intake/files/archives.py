@@ -86,12 +86,22 @@ class Archive:
         if name.count("/") > limits.MAX_FOLDER_DEPTH:
             raise past_limit(f"{where} is deeper than the limit of {limits.MAX_FOLDER_DEPTH} folders")
         if any(other.CRC != member.CRC for other in namesakes):
-            raise UnclearSubmission(f"{self.name} holds two different files named {name}. Keep the one to grade.")
+            raise UnclearSubmission(
+                f"{self.name} holds two different files named {name}.",
+                "Keep the one to grade.",
+                student="Hand in only one of them.",
+            )
         if member.flag_bits & _ENCRYPTED_FLAG:
-            raise UnclearSubmission(f"{where} needs a password. Ask for a copy without one.")
+            raise UnclearSubmission(
+                f"{where} needs a password.", "Ask for a copy without one.", student="Hand in a copy without one."
+            )
         # zipfile puts no bound on what the other methods expand to.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise UnclearSubmission(f"{where} is compressed by an unusual method. Unpack it and grade again.")
+            raise UnclearSubmission(
+                f"{where} is compressed by an unusual method.",
+                "Unpack it and grade again.",
+                student="Hand in the files without zipping them.",
+            )
         budget.charge(where, member.file_size)
         return member
 
@@ -101,7 +111,9 @@ class Archive:
             yield
         except (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, OverflowError, RuntimeError) as error:
             raise UnclearSubmission(
-                f"{self.name} is truncated, damaged or not a zip ({error}). Get a new copy of it."
+                f"{self.name} is truncated, damaged or not a zip ({error}).",
+                "Get a new copy of it.",
+                student="Zip your files again.",
             ) from None
 
 

@@ -46,7 +46,11 @@ class Budget:
 
 
 def past_limit(cause: str) -> UnclearSubmission:
-    return UnclearSubmission(f"{cause}. Remove what the assignment does not need, and grade again.")
+    return UnclearSubmission(
+        f"{cause}.",
+        "Remove what the assignment does not need, and grade again.",
+        student="Remove what the assignment does not need, and hand in again.",
+    )
 
 
 def not_followed(name: str, what: str = "is a link") -> UnclearSubmission:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
-from autograder.errors import AutograderError, UnclearSubmission
+from autograder.errors import AutograderError, Message, UnclearSubmission
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.model import Student
 from autograder.intake.files import timestamps
@@ -177,8 +177,11 @@ class Download:
         undated = sorted({attempt.student for attempt in self.attempts if not attempt.clock})
         if zone is None and any(attempt.clock for attempt in self.attempts):
             self.notes.append(
-                "The download's times have no zone, so they were left out. To take them in, run "
-                f"`autograder deadline {self._assignment} --timezone ZONE` and grade again."
+                Message(
+                    "The download's times have no zone, so they were left out.",
+                    f"To take them in, run `autograder deadline {self._assignment} --timezone ZONE` and grade again.",
+                    browser="To take them in, set the time zone under “Deadline” and grade the zip again.",
+                )
             )
         if self.lms == "canvas":
             late = sorted({attempt.student for attempt in self.attempts if attempt.late})
@@ -205,4 +208,10 @@ class Download:
             if self._identities.has_roster:
                 self.notes.append(f"Not on the class list, but graded: {', '.join(new)}.")
             elif self.lms != "folders":
-                self.notes.append("Students' ids come from the download until `autograder roster FILE` reads a list.")
+                self.notes.append(
+                    Message(
+                        "Students' ids come from the download until a class list is read.",
+                        "`autograder roster FILE` reads one.",
+                        browser="Read one under “People”.",
+                    )
+                )

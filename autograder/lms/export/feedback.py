@@ -41,8 +41,9 @@ def feedback_zip(book: Gradebook, name: str, lms: str, pages: Pages, template: P
         members = _as_downloaded(download, grades, identities, outcome)
     else:
         raise AutograderError(
-            f"{lms.title()} finds each student by the names in its own download, and {name} has none. "
-            f"Grade that zip with `autograder grade {name} FILE.zip`."
+            f"{lms.title()} finds each student by the names in its own download, and {name} has none.",
+            f"Grade that zip with `autograder grade {name} FILE.zip`.",
+            browser="Choose that zip under “Grade”.",
         )
     outcome.data = _zipped(members, pages, download.index)
     outcome.summary = f"{len(members)} feedback page{'s' * (len(members) != 1)}"

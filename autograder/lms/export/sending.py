@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 
-from autograder.errors import AutograderError
+from autograder.errors import AutograderError, Message
 from autograder.gradebook.model import Grade, Standing
 from autograder.lms.kept import KeptDownload
 from autograder.lms.model import Column, Person
@@ -44,7 +44,13 @@ def pair(
         theirs = [grade for grade in theirs if grade.status is not Standing.MISSING] or theirs[:1]
         if len(theirs) > 1 or any(len(claims[grade.student]) > 1 for grade in theirs):
             ids = " and ".join(grade.student for grade in theirs)
-            outcome.problems.append(f"{person.new_id} in {where} is not clearly {ids}. Run `autograder roster` on it.")
+            outcome.problems.append(
+                Message(
+                    f"{person.new_id} in {where} is not clearly {ids}.",
+                    "Run `autograder roster` on it.",
+                    browser="Read that list under “People”.",
+                )
+            )
         elif theirs and theirs[0].status not in WITHHELD:
             pairs.append((person, theirs[0]))
     absent = [g.student for g in grades.values() if g.status is Standing.GRADED and g.student not in claims]
@@ -52,8 +58,11 @@ def pair(
         outcome.notes.append(f"Left out, since they have left the class: {', '.join(gone)}.")
     if lost := [identities.describe(student) for student in absent if identities.students[student].enrolled]:
         outcome.problems.append(
-            f"Graded, but not in {where}: {', '.join(lost)}. "
-            "Take a newer list from the LMS, or say who they are with `autograder roster --match ID=STUDENT`."
+            Message(
+                f"Graded, but not in {where}: {', '.join(lost)}.",
+                "Take a newer list from the LMS, or say who they are with `autograder roster --match ID=STUDENT`.",
+                browser="Read a newer list from the LMS under “People”, or say there who they are.",
+            )
         )
     outcome.problems += withheld(grade for grade in grades.values() if grade.student in claims or grade.attempt)
     return pairs
@@ -74,7 +83,11 @@ def withheld(grades: Iterable[Grade]) -> list[str]:
         if grade.status in WITHHELD:
             waiting[grade.status].append(grade.student)
     return [
-        f"Left out as {status}: {', '.join(students)}. `autograder history` says why."
+        Message(
+            f"Left out as {status}: {', '.join(students)}.",
+            "`autograder history` says why.",
+            browser="Each student's page says why.",
+        )
         for status, students in waiting.items()
     ]
 
@@ -103,13 +116,19 @@ def numbers(
         doubtful |= set(missing) if download.unmatched else download.without_files.intersection(missing)
     if doubtful:
         outcome.problems.append(
-            f"Left out, since the download has ungraded work that may be theirs: {', '.join(sorted(doubtful))}. "
-            "Grading the zip again lists it. `autograder override` gives points all the same."
+            Message(
+                f"Left out, since the download has ungraded work that may be theirs: {', '.join(sorted(doubtful))}.",
+                "Grading the zip again lists it. `autograder override` gives points all the same.",
+                browser="Grading the zip again lists it. “Override” on the student's page gives points all the same.",
+            )
         )
         pairs = [(person, grade) for person, grade in pairs if grade.student not in doubtful]
     if missing := [student for student in missing if student not in doubtful]:
-        fate = "Given 0" if missing_zero else "Left out (--missing-zero gives them 0)"
-        outcome.notes.append(f"{fate}, since they handed in no files: {', '.join(missing)}.")
+        cause = f"since they handed in no files: {', '.join(missing)}."
+        left_out = Message(
+            f"Left out, {cause}", "--missing-zero gives them 0.", browser="“Give 0 in the LMS” changes that."
+        )
+        outcome.notes.append(f"Given 0, {cause}" if missing_zero else left_out)
     outcome.notes += caveats(grade for _, grade in pairs)
     return [
         (person, grade, None if grade.status is Standing.EXCUSED else round((grade.points or Fraction()) * factor, 4))
@@ -123,12 +142,20 @@ def scale_factor(own: Fraction, column: Column, scale: bool, out_of: Fraction | 
     if not scale and out_of is None:
         if column.maximum is not None and column.maximum != own:
             outcome.notes.append(
-                f"The points are out of {ours}, but {column.title} is out of {theirs}. --scale converts them."
+                Message(
+                    f"The points are out of {ours}, but {column.title} is out of {theirs}.",
+                    "--scale converts them.",
+                    browser="“Convert points to the LMS's maximum” converts them.",
+                )
             )
         return Fraction(1)
     target = column.maximum if out_of is None else out_of
     if target is None:
-        raise AutograderError(f"The LMS does not say what {column.title} is out of. Give that with --out-of.")
+        raise AutograderError(
+            f"The LMS does not say what {column.title} is out of.",
+            "Give that with --out-of.",
+            browser="Enter that under “Convert points to”.",
+        )
     if target <= 0 or own <= 0:
         raise AutograderError(f"Points out of {ours} cannot be scaled to {format_points(target)}.")
     return target / own

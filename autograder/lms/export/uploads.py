@@ -42,7 +42,11 @@ def upload(
     # Moodle skips a grade above the maximum without a word, and its gradebook refuses the whole file.
     ceiling = (out_of if target.maximum is None else target.maximum) if lms == "moodle" else None
     if ceiling is not None and outline.max_points * factor > ceiling:
-        raise AutograderError(f"Moodle takes no more than {format_points(ceiling)} for {name}. Use --scale.")
+        raise AutograderError(
+            f"Moodle takes no more than {format_points(ceiling)} for {name}.",
+            "Use --scale.",
+            browser="Tick “Convert points to the LMS's maximum”.",
+        )
     marks: Marks = []
     excused, capped, locked = [], [], []
     pairs = pair(listed.people, book.grades(name), identities, table.name, outcome)
@@ -78,8 +82,9 @@ def find_template(kept: Kept, name: str, lms: str, file: Path | None, download: 
         if not (source := worksheet or kept.template(lms)):
             own = "grading worksheet for this assignment" if lms == "moodle" else "export of grades"
             raise AutograderError(
-                f"The file is built from {lms.title()}'s own {own}. "
-                "Read that with `autograder roster FILE`, or give it to `autograder export --template FILE`."
+                f"The file is built from {lms.title()}'s own {own}.",
+                "Read that with `autograder roster FILE`, or give it to `autograder export --template FILE`.",
+                browser="Choose that file under “People”, and press “Read the list”.",
             )
         listed = source.parse()
     if listed.layout.lms != lms:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from autograder.errors import AutograderError
+from autograder.errors import AutograderError, Message
 from autograder.gradebook.book import Gradebook, require_course
 from autograder.gradebook.model import Student
 from autograder.gradebook.store.students import FOLDER, FORMER
@@ -113,8 +113,11 @@ def review(book: Gradebook, outcome: Roster) -> Roster:
             strangers.append(identities.describe(student.id))
     if strangers:
         outcome.notes.append(
-            f"Not on a class list: {', '.join(strangers)}. "
-            "If one is a listed student, run `autograder roster --match ID=STUDENT`."
+            Message(
+                f"Not on a class list: {', '.join(strangers)}.",
+                "If one is a listed student, run `autograder roster --match ID=STUDENT`.",
+                browser="If one is a listed student, say so under “Two ids for one student” on the People page.",
+            )
         )
     return outcome
 

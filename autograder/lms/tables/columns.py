@@ -24,10 +24,11 @@ def choose_column(columns: Sequence[Column], titles: Sequence[str], asked: str, 
     if not columns:
         raise AutograderError(f"{where} has no assignment. Create it in the LMS, and take a new export if you use one.")
     cause = "more than one assignment" if fitting else "no assignment"
-    choices = "; ".join(column.header for column in fitting or columns)
+    choices = "; ".join(column.header for column in fitting or columns) + ". If it is new, create it in the LMS first."
     raise AutograderError(
-        f"{where} has {cause} called {asked or titles[0]!r}. Name one with {option}: {choices}. "
-        "If it is new, create it in the LMS first."
+        f"{where} has {cause} called {asked or titles[0]!r}.",
+        f"Name one with {option}: {choices}",
+        browser=f"Name one under “LMS column”: {choices}",
     )
 
 

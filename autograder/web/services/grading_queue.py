@@ -136,8 +136,9 @@ class GradingQueue:
                 shutil.rmtree(download.parent)
 
     def _explain(self, error: Exception) -> str:
-        if not isinstance(error, AutograderError):
-            log.exception("Grading %s failed.", self._shelf.name)
+        if isinstance(error, AutograderError):
+            return error.message
+        log.exception("Grading %s failed.", self._shelf.name)
         return str(error) or repr(error)
 
     def _close_engine(self) -> None:

@@ -12,14 +12,13 @@ from flask import Response, flash, request, send_file
 from werkzeug.datastructures import FileStorage
 
 from autograder.course.model import Files
-from autograder.errors import AutograderError
+from autograder.errors import AutograderError, Reader, worded_for
 from autograder.files import zip_bytes
 from autograder.intake.choose.beside import file_name
 from autograder.lms.tables.reading import parse_number
 from autograder.reports.feedback_pages import FeedbackPages
 from autograder.reports.render import content_security_policy
 from autograder.web.services.site import site
-from autograder.web.wording import for_the_web
 
 MAX_FLASH = 600  # it travels in a cookie
 
@@ -39,13 +38,17 @@ def typed_points(text: str) -> Fraction | None:
         raise AutograderError(f"{text!r} is not a number. Write it like 7 or 7.5.") from None
 
 
+def in_browser(said: str | Exception) -> str:
+    return worded_for(Reader.BROWSER, said)
+
+
 @contextmanager
 def reported(success: str, expected: type[AutograderError] = AutograderError) -> Iterator[None]:
     """Says on the next page how it went."""
     try:
         yield
     except expected as error:
-        flash(for_the_web(str(error))[:MAX_FLASH], "bad")
+        flash(in_browser(error)[:MAX_FLASH], "bad")
     else:
         flash(success, "good")
 

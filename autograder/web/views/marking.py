@@ -58,7 +58,7 @@ def save(name: str, attempt: int) -> ResponseReturnValue:
         points, items = points_field("points"), request.form.getlist("item", type=int)
         save_mark(site().book, name, asked, student, points=points, items=items, comment=field("comment"), **seen)
     except AutograderError as error:
-        return _answer_page(name, attempt, str(error)), 409
+        return _answer_page(name, attempt, error.message), 409
     session["marked"] = [name, asked, attempt]
     return _go_on(name, asked, student)
 
