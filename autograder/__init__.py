@@ -18,7 +18,7 @@ _HOMES = {
     "export_marks": "autograder.batch.marks",
     "extend": "autograder.gradebook.editing.decisions",
     "grade": "autograder.batch.grade",
-    "history": "autograder.gradebook.grades.history",
+    "history": "autograder.gradebook.history",
     "import_": "autograder.gradebook.editing.nbgrader_import",
     "override": "autograder.gradebook.editing.decisions",
     "read_marks": "autograder.batch.marks",

@@ -10,7 +10,7 @@ from typing import Any, Protocol, Self, TypeVar
 
 from autograder.course.model import Assignment, Files
 from autograder.errors import AutograderError
-from autograder.gradebook.store.location import gradebook_path, stored_outline
+from autograder.gradebook.book import stored_outline
 from autograder.grading.fingerprint import fingerprint
 from autograder.results import Outline, Result
 
@@ -59,7 +59,7 @@ class Engine:
     ) -> None:
         self.assignment = assignment
         self.tests = fingerprint(assignment) + "+unsealed" * allow_unsealed + "+unsandboxed" * (not sandbox)
-        stored = stored_outline(gradebook_path(course), assignment.name, self.tests)
+        stored = stored_outline(course, assignment.name, self.tests)
         self.known_outline = stored if stored and is_sound(stored) else None
         limits = self.known_outline.time_limits if self.known_outline else None
         self._make = lambda: _make_grader(

@@ -12,7 +12,7 @@ from msgspec import Struct
 from autograder.errors import AutograderError
 from autograder.files import write_file
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.editing.edit import Edit
+from autograder.gradebook.edit import Edit
 from autograder.gradebook.model import ChangeKind, QuestionGrade, current_user
 from autograder.gradebook.store.students import Directory
 from autograder.lms.tables.reading import Row, Table, parse_table, read_bytes, squash

@@ -28,13 +28,11 @@ def say(text: str = "", *, bold: bool = False, colour: str | None = None) -> Non
     click.secho(text.translate(_CONTROLS).encode(errors="replace").decode().rstrip(), bold=bold or None, fg=colour)
 
 
-def typed_points(text: str) -> Fraction:
-    from autograder.lms.tables.reading import parse_number
+def typed_points(text: str) -> Fraction | None:
+    """The `type` of an option that takes points."""
+    from autograder.gradebook.numbers import parse_points
 
-    try:
-        return parse_number(text)
-    except ValueError:
-        raise click.BadParameter(f"{text!r} is not a number. Write it like 7 or 7.5.") from None
+    return parse_points(text)
 
 
 def brief(points: Fraction | None) -> str:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 )
 def command(name: str, student: str | None, files: Path | None) -> None:
     """Explain one student's grade in full, hidden checks included. Without STUDENT, list the runs."""
-    from autograder.gradebook.grades.history import history
+    from autograder.gradebook.history import history
     from autograder.gradebook.times import format_time
 
     if files and not student:

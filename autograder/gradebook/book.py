@@ -11,11 +11,11 @@ from sqlalchemy import select, union
 
 from autograder.course import assignment_names
 from autograder.errors import AutograderError
-from autograder.gradebook.editing.edit import Edit
+from autograder.gradebook.edit import Edit
 from autograder.gradebook.grades.final import Scheme
 from autograder.gradebook.grades.packed import Grades
-from autograder.gradebook.grades.policy import Policy
 from autograder.gradebook.model import ChangeKind, Grade
+from autograder.gradebook.policy import Policy
 from autograder.gradebook.store import schema
 from autograder.gradebook.store.attempts import Attempts
 from autograder.gradebook.store.changes import Changes
@@ -34,6 +34,14 @@ def require_course(course: str | Path) -> None:
             f"{Path(course).resolve()} is not a course. Run this in the course folder, name that with -C, "
             "or start one with `autograder init`."
         )
+
+
+def stored_outline(course: str | Path, assignment: str, tests: str) -> Outline | None:
+    """The outline last found for this version of the tests, if the course has a gradebook."""
+    if not gradebook_path(course).exists():
+        return None
+    with Gradebook(course) as book:
+        return book.runs.outline_for(assignment, tests)
 
 
 class Gradebook:

@@ -5,9 +5,9 @@ from fractions import Fraction
 import pytest
 
 from autograder.errors import AutograderError
-from autograder.gradebook.grades.policy import Policy
 from autograder.gradebook.grades.summaries import summaries
 from autograder.gradebook.model import HandIn, Student
+from autograder.gradebook.policy import Policy
 from autograder.gradebook.times import parse_time
 from autograder.intake.model import Submission
 from autograder.results import Status

@@ -5,7 +5,7 @@ import pytest
 
 from autograder.course.model import Question, RubricItem
 from autograder.errors import AutograderError
-from autograder.gradebook.editing.edit import Conflict
+from autograder.gradebook.edit import Conflict
 from autograder.gradebook.grades.final import total
 from autograder.gradebook.model import HandIn, Student
 from autograder.intake.model import Submission

@@ -6,7 +6,7 @@ import pytest
 
 from autograder import deadline, extend, override
 from autograder.errors import AutograderError
-from autograder.gradebook.grades.policy import Extension, Policy
+from autograder.gradebook.policy import Extension, Policy
 from autograder.gradebook.times import parse_duration, parse_time
 from autograder.results import Status
 from tests.gradebook.records import outline, record, result

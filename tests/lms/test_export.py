@@ -8,7 +8,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from autograder.errors import AutograderError
-from autograder.gradebook.grades.policy import Policy
+from autograder.gradebook.policy import Policy
 from autograder.lms.layout import maximum
 from autograder.lms.model import Column
 from autograder.lms.tables.columns import choose_column

@@ -10,8 +10,8 @@ import autograder
 from autograder.cli import main
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.grades.policy import Policy
 from autograder.gradebook.model import Student
+from autograder.gradebook.policy import Policy
 from autograder.reports.feedback_pages import FeedbackPages
 from autograder.results import dump
 from tests.reports.classroom import HIDDEN, STUDENTS

@@ -15,12 +15,12 @@ from msgspec.structs import replace
 from autograder.course import assignment_names
 from autograder.errors import AutograderError, WrongCall
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.editing.edit import Edit
-from autograder.gradebook.grades.policy import Extension, Policy
+from autograder.gradebook.edit import Edit
 from autograder.gradebook.grades.score_changes import ScoreChange, moves
 from autograder.gradebook.grades.summaries import summaries
 from autograder.gradebook.model import ChangeKind, Grade, Run
 from autograder.gradebook.numbers import Number, parse_points
+from autograder.gradebook.policy import Extension, Policy
 from autograder.gradebook.store.location import gradebook_path
 from autograder.gradebook.times import format_time, parse_duration, parse_time, parse_zone
 

@@ -16,9 +16,9 @@ from msgspec.structs import replace
 from autograder.course import nbgrader
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook, require_course
-from autograder.gradebook.editing.edit import Edit
-from autograder.gradebook.grades.policy import Extension, Policy
+from autograder.gradebook.edit import Edit
 from autograder.gradebook.model import ChangeKind, Points, Student
+from autograder.gradebook.policy import Extension, Policy
 from autograder.results import exact
 
 WHY = "imported from nbgrader"

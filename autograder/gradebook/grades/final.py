@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
 
-from autograder.gradebook.grades.policy import Policy
 from autograder.gradebook.model import Attempt, Change, ChangeKind, Grade, Item, Points, QuestionGrade, Standing
+from autograder.gradebook.policy import Policy
 from autograder.gradebook.store.changes import InForce, value_of
 from autograder.results import Outline, Status, format_points
 

@@ -11,8 +11,8 @@ from typing import Any
 
 from sqlalchemy import select
 
-from autograder.gradebook.grades.policy import Extension, Policy
 from autograder.gradebook.model import Change, ChangeKind, Item, Points, current_user
+from autograder.gradebook.policy import Extension, Policy
 from autograder.gradebook.store.database import Database, narrowed
 from autograder.gradebook.store.schema import changes
 from autograder.gradebook.times import now

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
@@ -17,7 +16,7 @@ from sqlalchemy.exc import DBAPIError
 
 from autograder.errors import AutograderError
 from autograder.gradebook.store import schema
-from autograder.gradebook.store.location import address
+from autograder.gradebook.store.location import address, back_up_beside, create_private
 
 T = TypeVar("T")
 Q = TypeVar("Q", bound="Select[*tuple[Any, ...]]")
@@ -68,6 +67,24 @@ class Database:
             yield connection
 
     @contextmanager
+    def trial(self) -> Iterator[Connection]:
+        """Like `write`, but all that the block wrote is taken back at its end."""
+        with self._transaction("BEGIN IMMEDIATE") as connection:
+            back_up_as = self._open.back_up_as
+            connection.exec_driver_sql("SAVEPOINT trial")
+            try:
+                yield connection
+            finally:
+                self._open.back_up_as = back_up_as
+                if connection.connection.in_transaction:  # SQLite ends it by itself on some faults
+                    connection.exec_driver_sql("ROLLBACK TO trial")
+                    connection.exec_driver_sql("RELEASE trial")
+
+    def back_up_first(self, label: str) -> None:
+        """Say that the open transaction cannot be undone, so the file is copied as it was before that is committed."""
+        self._open.back_up_as = label
+
+    @contextmanager
     def connect(self) -> Iterator[Connection]:
         """A connection outside any transaction, with the faults that a user can mend put into words."""
         try:
@@ -88,9 +105,11 @@ class Database:
             return
         with self.connect() as connection:
             connection.exec_driver_sql(begin)
-            self._open.connection, self._open.begin = connection, begin
+            self._open.connection, self._open.begin, self._open.back_up_as = connection, begin, ""
             try:
                 yield connection
+                if self._open.back_up_as:  # the copy's own connection does not yet see this transaction
+                    back_up_beside(self.path, self._open.back_up_as)
                 connection.commit()
             finally:
                 self._open.connection = None
@@ -103,7 +122,8 @@ class Database:
         elif found != schema.REVISION:
             from autograder.gradebook.store.upgrade import upgrade
 
-            upgrade(self, found)
+            with self.connect() as connection:
+                upgrade(connection, self.path, found)
         # The switch does not wait for other users of a new file; the next to open it tries again.
         with suppress(AutograderError), self.connect() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
@@ -138,15 +158,6 @@ def _connect(where: str) -> sqlite3.Connection:
         connection.close()
         raise
     return connection
-
-
-def create_private(path: Path) -> None:
-    """SQLite gives its side files the same mode. An existing file is not opened: closing it would drop our locks."""
-    with suppress(FileExistsError):
-        os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-    if path.stat().st_mode & 0o077:
-        with suppress(OSError):  # not ours to change, or a file system without modes
-            path.chmod(0o600)
 
 
 def insert_numbered(connection: Connection, table: Table, rows: list[dict[str, Any]]) -> range:

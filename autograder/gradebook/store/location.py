@@ -1,13 +1,12 @@
-"""Where the gradebook is, and the one thing that `grade` asks of it before SQLAlchemy has loaded."""
+"""The gradebook as a file: where it is, how it is opened, and how it is copied."""
 
 from __future__ import annotations
 
 import os
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
+from datetime import datetime
 from pathlib import Path
-
-from autograder.results import Outline, load
 
 
 def gradebook_path(course: str | Path) -> Path:
@@ -15,9 +14,10 @@ def gradebook_path(course: str | Path) -> Path:
 
 
 def address(path: Path) -> str:
-    """For `sqlite3.connect(..., uri=True)`. SQLite cannot make its side files in a read-only folder.
+    """What to give `sqlite3.connect(..., uri=True)`.
 
-    Where they are absent nobody is using the gradebook and nobody can start to, so it is read without them.
+    SQLite cannot make its side files in a read-only folder. If they are absent there, nobody is using the gradebook
+    and nobody can start to, so it is safe to read it as a file that never changes.
     """
     is_frozen = not os.access(path.parent, os.W_OK) and not any(
         path.with_name(f"{path.name}-{side}").exists() for side in ("wal", "journal")
@@ -25,14 +25,30 @@ def address(path: Path) -> str:
     return f"{path.as_uri()}?immutable=1" if is_frozen else str(path)
 
 
-def stored_outline(path: Path, assignment: str, tests: str) -> Outline | None:
-    """The outline last found for this version of the tests. Opening the gradebook reports a file that is unusable."""
-    query = "SELECT outline FROM outlines WHERE assignment = ? AND tests = ? ORDER BY id DESC LIMIT 1"
-    if not path.exists():
-        return None
+def create_private(path: Path) -> None:
+    """Make sure that the file exists and only its owner can read it. SQLite gives its side files the same mode."""
+    with suppress(FileExistsError):  # an existing file is not opened, since closing it would drop SQLite's locks
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+    if path.stat().st_mode & 0o077:
+        with suppress(OSError):  # not ours to change, or a file system without modes
+            path.chmod(0o600)
+
+
+def copy_database(path: Path, target: Path) -> None:
+    """Copy all that has been committed, side files included, into one private file. It appears whole or not at all."""
+    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
+    create_private(draft)
     try:
-        with closing(sqlite3.connect(address(path), uri=True, timeout=60)) as connection:
-            row = connection.execute(query, (assignment, tests)).fetchone()
-        return load(row[0], Outline) if row else None
-    except (sqlite3.Error, ValueError):
-        return None
+        with closing(sqlite3.connect(address(path), uri=True)) as source, closing(sqlite3.connect(draft)) as copy:
+            source.backup(copy)
+            copy.execute("PRAGMA journal_mode = DELETE")  # so that reading the copy makes no side files
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def back_up_beside(path: Path, label: str) -> Path:
+    """Copy the gradebook to `grades.db.<label>-<time>.bak`."""
+    backup = path.with_name(f"{path.name}.{label}-{datetime.now():%Y%m%d-%H%M%S-%f}.bak")
+    copy_database(path, backup)
+    return backup

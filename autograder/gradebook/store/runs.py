@@ -61,6 +61,11 @@ class Runs:
             rows = connection.execute(query.order_by(outlines.c.id)).all()
         return {number: (tests, load(outline, Outline)) for number, tests, outline in rows}
 
+    def outline_for(self, assignment: str, tests: str) -> Outline | None:
+        """The outline last found for this version of the tests."""
+        stored = reversed(self.outlines(assignment).values())
+        return next((outline for version, outline in stored if version == tests), None)
+
     def add_outline(self, assignment: str, tests: str, outline: Outline) -> int:
         row = {"assignment": assignment, "tests": tests, "outline": dump(outline)}
         with self._database.write() as connection:

@@ -20,7 +20,7 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
-REVISION = "0001"  # the last of migrations/versions, named here so that a current file needs no Alembic
+REVISION = "0002"  # the last of migrations/versions, named here so that a current file needs no Alembic
 
 metadata = MetaData()
 
@@ -47,7 +47,7 @@ def student_column(**options: Any) -> Column[str]:
 
 
 def without_case(column: Column[str]) -> ColumnElement[str]:
-    """Only as far as ASCII goes."""
+    """The column, compared without regard to the case of ASCII letters."""
     return column.collate("NOCASE")
 
 
@@ -182,6 +182,27 @@ changes = Table(
     Index("ix_changes_assignment", "assignment", "student"),
 )
 
+# Each plan that was applied, with what is needed to take it back.
+plans = Table(
+    "plans",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("assignment", Text, nullable=False),  # empty for the whole course
+    Column("kind", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("run", Integer, ForeignKey("runs.id")),  # of the grader, where the plan had one
+    Column("undone", Boolean, nullable=False),
+    Column("footprint", LargeBinary, nullable=False),
+    *_signature(),
+)
+
+cross_checks = Table(
+    "cross_checks",
+    metadata,
+    Column("result", Integer, ForeignKey("results.id"), primary_key=True),
+    Column("statuses", LargeBinary, nullable=False),  # JSON: each check's status when run beside the code
+)
+
 # The rest is the web app's.
 
 links = Table(
@@ -237,4 +258,24 @@ regrades = Table(
     Column("reply", Text, nullable=False),
     Column("who", Text, nullable=False),
     Column("answered_at", Moment),
+    # What the reply changed, as exact fractions.
+    *(Column(name, Text) for name in ("points_before", "points_after", "total_before", "total_after")),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("digest", Text, primary_key=True),  # of the cookie's token, which is never stored
+    Column("link", Integer, ForeignKey("links.id"), nullable=False),
+    Column("at", Moment, nullable=False),
+)
+
+# The number by which markers know an answer. It never changes once given.
+answer_numbers = Table(
+    "answer_numbers",
+    metadata,
+    Column("assignment", Text, primary_key=True),
+    Column("question", Text, primary_key=True),
+    student_column(primary_key=True),
+    Column("number", Integer, nullable=False),
 )

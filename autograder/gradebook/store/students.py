@@ -132,13 +132,17 @@ class Students:
         self._insert(insert(aliases).prefix_with("OR REPLACE"), rows)
 
     def merge(self, old: str, new: str, *, who: str = "", why: str = "") -> None:
-        """Move every record of `old` to `new`, who need not exist yet. `old` goes on working as an alias."""
+        """Move every record of `old` to `new`, who need not exist yet. `old` goes on working as an alias.
+
+        This cannot be undone, so the gradebook is backed up first.
+        """
         if old == new:
             return
         with self._database.write() as connection:
             source = self.get(old)
             if source is None:
                 raise AutograderError(f"The gradebook has no student {old!r}.")
+            self._database.back_up_first("before-merge")
             if self.get(new) is None:
                 self.put([replace(source, id=new)])
             for table, column in _REFERRING:

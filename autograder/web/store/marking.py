@@ -12,7 +12,7 @@ from sqlalchemy import select
 
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.editing.edit import Conflict
+from autograder.gradebook.edit import Conflict
 from autograder.gradebook.model import Attempt, QuestionGrade
 from autograder.gradebook.store.schema import attempts, claims
 from autograder.gradebook.times import now

@@ -11,8 +11,8 @@ from sqlalchemy import select
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.grades.final import eligible
-from autograder.gradebook.grades.policy import Policy
 from autograder.gradebook.model import Attempt, ChangeKind
+from autograder.gradebook.policy import Policy
 from autograder.gradebook.store.changes import value_of
 from autograder.gradebook.store.schema import stages
 from autograder.gradebook.times import now

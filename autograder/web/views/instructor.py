@@ -14,8 +14,8 @@ from werkzeug.exceptions import BadRequest, NotFound
 
 from autograder.errors import AutograderError
 from autograder.gradebook.editing import decisions
-from autograder.gradebook.grades.history import read_history
 from autograder.gradebook.grades.summaries import is_queued
+from autograder.gradebook.history import read_history
 from autograder.gradebook.times import parse_zone
 from autograder.lms import FEEDBACK_FORMATS, FORMATS
 from autograder.lms.export.command import export as export_grades

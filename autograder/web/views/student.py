@@ -7,8 +7,8 @@ from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
 
-from autograder.gradebook.grades.policy import Policy
 from autograder.gradebook.model import WEB, Grade
+from autograder.gradebook.policy import Policy
 from autograder.gradebook.times import now
 from autograder.web.access import visitor
 from autograder.web.services.handing_in import own_attempt, own_window, preview_for, receipt_for, take

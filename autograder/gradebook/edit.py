@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from autograder.course.model import Question
 from autograder.errors import AutograderError, WrongCall
 from autograder.gradebook.editing.rubrics import merged
-from autograder.gradebook.grades.policy import Extension, Policy
 from autograder.gradebook.model import Attempt, ChangeKind, Grade, Item, Points, QuestionGrade
+from autograder.gradebook.policy import Extension, Policy
 from autograder.gradebook.store.changes import Entry, InForce, value_of
 from autograder.results import format_points
 

@@ -12,8 +12,8 @@ from autograder.files import write_files
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.editing.decisions import open_for
 from autograder.gradebook.grades.final import Scheme, eligible, total
-from autograder.gradebook.grades.policy import Policy
 from autograder.gradebook.model import Attempt, Change, ChangeKind, Grade, Points, Run, Student
+from autograder.gradebook.policy import Policy
 from autograder.gradebook.times import format_duration, format_time
 from autograder.results import Result, exact, format_points
 
