@@ -1,4 +1,4 @@
-"""Writing output without overwriting anything that we did not write.
+"""Turning bytes into text, and writing output without overwriting anything that we did not write.
 
 An output folder keeps a ledger of what we put there, by content. A file that is not in it, or was edited since, is
 somebody's work. The ledger holds no times or absolute paths, so it can be committed with the folder.
@@ -20,6 +20,19 @@ from typing import Self
 from autograder.errors import AutograderError
 
 LEDGER = ".autograder-written"
+
+
+def decode_text(data: bytes, encodings: Collection[str] | None = None) -> str | None:
+    """The text of a file in whichever encoding it was saved, or None if it is not text.
+
+    `encodings` narrows the choice, for files such as code, which have too few words to tell a language by.
+    """
+    import chardet
+
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True, include_encodings=encodings)[
+        "encoding"
+    ]
+    return data.decode(encoding, "replace") if encoding else None
 
 
 class OutputFolder:

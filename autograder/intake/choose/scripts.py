@@ -7,6 +7,7 @@ from itertools import groupby
 
 from autograder.course.notebooks import RawCell
 from autograder.errors import UnclearSubmission
+from autograder.files import decode_text
 from autograder.intake.repair.layout import TemplateIndex
 from autograder.pysource import lexical
 
@@ -27,14 +28,12 @@ _WORDS_IN_A_REMARK = 8
 
 
 def decode(data: bytes, name: str) -> str:
-    from charset_normalizer import from_bytes
-
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=100).best()
-    if text is None or "\0" in str(text):
+    text = decode_text(data, ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"))
+    if text is None or "\0" in text:
         raise UnclearSubmission(
             f"{name} is not a text file.", "Ask for a new copy of it.", student="Save your notebook and hand that in."
         )
-    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def exported_cells(text: str) -> list[RawCell] | None:
