@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 import traceback
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -13,7 +14,7 @@ from autograder.errors import AutograderError, UnclearSubmission
 from autograder.grading import machine
 from autograder.grading.pool import Options, WorkerPool
 from autograder.grading.scoring import ungraded
-from autograder.grading.submission import Paper
+from autograder.grading.submission import cross_check, grade_submission, show_notebooks
 from autograder.grading.supervisor import GraderFault
 from autograder.grading.threads import in_threads
 from autograder.intake import read_work
@@ -105,7 +106,9 @@ class Grader:
         outline = self.outline
         try:
             work = read_work(self.assignment, files)
-            result = self._at_a_worker(work, overlay, lambda paper: paper.grade(outline, only, fail_fast))
+            result = self._at_a_worker(
+                work, partial(grade_submission, outline=outline, overlay=overlay, only=only, fail_fast=fail_fast)
+            )
         except UnclearSubmission as error:
             return ungraded(outline, Status.HELD, str(error))
         except GraderFault as fault:
@@ -122,7 +125,7 @@ class Grader:
         """Each check's status when it runs beside the code, in a sandbox of its own. The code can forge these."""
         self.outline  # noqa: B018 - reports an assignment that cannot be prepared
         try:
-            return self._at_a_worker(read_work(self.assignment, files), "", Paper.cross_check)
+            return self._at_a_worker(read_work(self.assignment, files), cross_check)
         except (UnclearSubmission, GraderFault):
             return {}
 
@@ -148,14 +151,14 @@ class Grader:
         """The work with fresh outputs and figures, from a run that meets no test."""
         self.outline  # noqa: B018 - reports an assignment that cannot be prepared
         try:
-            return self._at_a_worker(read_work(self.assignment, files), "", Paper.show)
+            return self._at_a_worker(read_work(self.assignment, files), show_notebooks)
         except GraderFault as fault:
             raise AutograderError(f"The notebook could not be run: {fault}") from fault
 
-    def _at_a_worker(self, work: Work, overlay: str, action: Callable[[Paper], T]) -> T:
+    def _at_a_worker(self, work: Work, action: Callable[..., T]) -> T:
         def seated(pool: WorkerPool) -> T:
             with pool.worker() as worker:
-                return action(Paper(pool.prepared, worker, work, overlay))
+                return action(pool.prepared, worker, work)
 
         return self._patiently(seated)
 

@@ -15,8 +15,8 @@ from autograder.examiner.messages import Check, Purpose
 from autograder.grading import calibrate, machine
 from autograder.grading.backends.base import Backend, Worker
 from autograder.grading.backends.cold import ColdBackend
+from autograder.grading.runs import PreparedAssignment, run_checks
 from autograder.grading.script import Script
-from autograder.grading.submission import Paper, PreparedAssignment
 from autograder.grading.supervisor import RunLog
 from autograder.intake import read_work
 from autograder.intake.model import Work
@@ -126,8 +126,8 @@ class WorkerPool:
                 limits = calibrate.time_limits(assignment, checks, calibrate.ReferenceRun() if blank else None, {})
                 work = self._read(assignment.blank, "released notebook") if blank else self._reference
                 assert work
-                paper = Paper(PreparedAssignment(assignment, checks, limits, backend.sealed), worker, work)
-                return paper.sit(dict.fromkeys((check.id for check in checks), ()), purpose=purpose, **options)
+                prepared = PreparedAssignment(assignment, checks, limits, backend.sealed)
+                return run_checks(prepared, worker, work, purpose=purpose, **options)
 
             return calibrate.calibrate(run, checks, backend.sealed)
 

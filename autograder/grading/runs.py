@@ -1,0 +1,84 @@
+"""Runs a submission's notebooks at one worker, each with its checks in their places."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from autograder.course.model import Assignment, Files
+from autograder.course.rules import Rulebook
+from autograder.examiner.messages import Check, Job, Purpose, Step
+from autograder.grading.backends.base import Worker
+from autograder.grading.script import Script
+from autograder.grading.supervisor import RunLog, Supervisor
+from autograder.intake.model import Work
+
+# The ids of the checks to run, each with the names of the student's functions that the reference's replace.
+Wanted = Mapping[str, tuple[str, ...]]
+
+
+@dataclass
+class PreparedAssignment:
+    """An assignment with its collected checks and their time limits."""
+
+    assignment: Assignment
+    checks: list[Check]
+    limits: Mapping[str, float]
+    sealed: bool
+    unsealed_checks: frozenset[str] = frozenset()  # those allowed to run beside the student's code
+    stand_ins: bool = False  # whether a slip is charged only once
+
+    @cached_property
+    def rulebook(self) -> Rulebook:
+        return Rulebook(self.assignment)
+
+
+def run_checks(
+    prepared: PreparedAssignment,
+    worker: Worker,
+    work: Work,
+    wanted: Wanted | None = None,
+    overlay: str = "",
+    **job_fields: Any,
+) -> list[RunLog]:
+    """Run the `wanted` checks, by default all. Returns one log for each notebook, up to the last that had to run."""
+    if wanted is None:
+        wanted = dict.fromkeys((check.id for check in prepared.checks), ())
+    job_fields["unsealed"] = job_fields.get("unsealed") or not prepared.sealed
+    # A notebook without checks may still write a file that a later one reads.
+    last = max((_notebook_of(check) for check in prepared.checks if check.id in wanted), default=-1)
+    notebooks = work.notebooks if job_fields.get("purpose") is Purpose.SHOW else work.notebooks[: last + 1]
+    files, logs = own_files(prepared.assignment, work), list[RunLog]()
+    for number, notebook in enumerate(notebooks):
+        script = Script(notebook, overlay)
+        checks = [check for check in prepared.checks if _notebook_of(check) == number]
+        job = Job(script.cells, _steps(script, checks, wanted), **job_fields)
+        checks_bind_names = any(check.cell for check in checks)
+        logs.append(Supervisor(worker, job, prepared.limits, checks_bind_names).run(files, carry_on=bool(logs)))
+    return logs
+
+
+def own_files(assignment: Assignment, work: Work) -> Files:
+    """The student's files, less those of which the assignment's own copy is used."""
+    given = assignment.files.keys() - set(assignment.editable)
+    return {name: data for name, data in work.files.items() if name not in given}
+
+
+def _notebook_of(check: Check) -> int:
+    return check.cell[0] if check.cell else 0
+
+
+def _steps(script: Script, checks: list[Check], wanted: Wanted) -> list[Step]:
+    """A check among the cells runs even if it is not wanted, since a later one may need the names that it binds."""
+    steps = [
+        Step(check.id, after, wanted.get(check.id, ()), check.id in wanted)
+        for check in checks
+        if check.cell or check.id in wanted
+        for after in [script.tests[check.cell[1]] if check.cell else len(script.cells)]
+    ]
+    steps.sort(key=lambda step: step.after)
+    while steps and not steps[-1].counts:
+        steps.pop()
+    return steps
