@@ -12,8 +12,17 @@ if TYPE_CHECKING:
     from autograder.lms.roster.importing import Roster
     from autograder.reports.feedback_pages import FeedbackPages
 
-scale_option = click.option("--scale", is_flag=True, help="Convert points to the maximum that the LMS has.")
-missing_option = click.option("--missing-zero", is_flag=True, help="Give 0 to students who handed in nothing.")
+scale_option = click.option(
+    "--scale/--no-scale",
+    default=None,
+    help="Convert points to the LMS's maximum, or send them as they are. One is needed if the maxima differ.",
+)
+missing_option = click.option(
+    "--missing-zero", is_flag=True, help="Give 0 to students who handed in nothing by their deadline."
+)
+replace_option = click.option(
+    "--replace", is_flag=True, help="The list is the whole class: everyone whom it lacks has left."
+)
 
 
 def show_roster(roster: Roster) -> None:

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from autograder.cli._lms import feedback_pages, finish, missing_option, scale_option, show_roster
+from autograder.cli._lms import feedback_pages, finish, missing_option, replace_option, scale_option, show_roster
 
 if TYPE_CHECKING:
-    from autograder.lms.canvas_api.push import Push
+    from autograder.lms.canvas_api.plan import Push
 
 _url = click.option("--url", default="", help="Such as https://canvas.example.edu/courses/123. It is remembered.")
 _assignment = click.option(
@@ -23,11 +23,13 @@ def command() -> None:
 
 @command.command()
 @_url
-def roster(url: str) -> None:
+@click.option("--add", is_flag=True, help="This Canvas course is part of the class: nobody whom it lacks has left.")
+@replace_option
+def roster(**options: Any) -> None:
     """Read the class."""
     from autograder.lms.canvas_api.course import canvas_roster
 
-    outcome = canvas_roster(url=url)
+    outcome = canvas_roster(**options)
     show_roster(outcome)
     finish(outcome.notes, outcome.namesakes)
 
@@ -54,6 +56,7 @@ def pull(name: str, url: str, assignment: str) -> None:
 @_assignment
 @scale_option
 @missing_option
+@click.option("--replace-changed", is_flag=True, help="Also replace grades that someone gave or changed in Canvas.")
 @click.option("--feedback", is_flag=True, help="Also attach each student's feedback page to a comment.")
 @click.option("--dry-run", is_flag=True, help="Only show what would change.")
 @click.option("--yes", is_flag=True, help="Send without asking.")
@@ -68,11 +71,11 @@ def push(name: str, feedback: bool, dry_run: bool, yes: bool, **options: Any) ->
             click.echo(f"{change.student}: {change.old or 'no grade'} -> {change.new}")
         counts = f"{len(plan.changes)} grades to change, {plan.unchanged} already right"
         click.echo(f"{plan.assignment}: {counts}" + f", {len(plan.feedback)} feedback pages to attach" * feedback)
+        if not plan.is_empty:
+            click.echo(plan.visibility)
         finish(plan.notes + plan.problems, ())
         shown.update(plan.notes, plan.problems)
-        if dry_run or not (plan.changes or plan.feedback):
-            return False
-        return yes or click.confirm("Send to Canvas?", abort=True, err=True)
+        return not dry_run and (yes or plan.is_empty or click.confirm("Send to Canvas?", abort=True, err=True))
 
     with ExitStack() as stack:
         if feedback:

@@ -12,7 +12,7 @@ from autograder.lms import FEEDBACK_FORMATS, FORMATS, UPLOAD_FORMATS
 
 @click.command()
 @click.argument("name", required=False)
-@click.option("--format", type=click.Choice(FORMATS, case_sensitive=False), default="scores", show_default=True)
+@click.option("--format", type=click.Choice(list(FORMATS), case_sensitive=False), default="scores", show_default=True)
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write here; .xlsx gives a workbook.")
 @click.option(
     "--template",

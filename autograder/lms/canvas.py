@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from fractions import Fraction
 from pathlib import PurePosixPath
 
 from autograder.lms.layout import Layout, maximum, present
 from autograder.lms.model import Column, DownloadEntry, Marks
 from autograder.lms.tables.reading import Row, Table, squash
 from autograder.lms.tables.writing import Value, csv_bytes
+from autograder.results import format_points
 
 TEST_STUDENT = "studenttest"
+EXCUSED = "excused"
 _COLUMN = re.compile(r"(.*\S)\s*\((\d+)\)", re.DOTALL)
+# The importer takes a column with these words for a total, and drops it. It finds the assignment by its number anyway.
+_LIKE_A_TOTAL = re.compile(r"(Current|Final|Override)\s+(Score|Points|Grade|Status)")
 _MEMBER = re.compile(r"(?P<owner>[^/ ]*?)(?P<late>_LATE|_late)?_(?P<user>\d+)_(?:\d+_(?P<file>.+)|(?:text|link)\.html)")
 _ANONYMOUS = re.compile(r"(?P<late>LATE_)?anon_(?P<user>[A-Za-z0-9]{5})_(?:\d+_(?P<file>.+)|(?:text|link)\.html)")
 
@@ -50,7 +55,8 @@ class CanvasGradebook(Layout):
             "section",
         ]
         labels = {"id": "ID", "student_id": "SIS User ID", "username": "SIS Login ID", "section": "Section"}
-        rows: list[list[Value]] = [["Student", *(labels[field] for field in fields), column.header]]
+        header = _LIKE_A_TOTAL.sub(r"\1-\2", column.header)
+        rows: list[list[Value]] = [["Student", *(labels[field] for field in fields), header]]
         rows.append(["    Points Possible", *[""] * len(fields), column.maximum])
         for row, points in marks:
             name = row["student"] or f"{row['last_name']}, {row['first_name']}"
@@ -63,6 +69,20 @@ class CanvasGradebook(Layout):
         rows = [row for row in table.rows if not row["id"] and (row["student"] or row["last_name"])]
         named = (row for row in rows if squash(row["student"] or row["last_name"]) == "pointspossible")
         return next(named, rows[0] if rows and "sisloginid" in map(squash, table.header) else None)
+
+
+def shown(points: Fraction | None) -> str:
+    """A grade as Canvas shows it, with two decimals at most. None excuses."""
+    return EXCUSED if points is None else format_points(round(points, 2))
+
+
+def destination(column: Column) -> str:
+    """The name under which the gradebook remembers what went to this assignment, by file or by the API."""
+    return f"canvas-{column.header.rpartition('(')[2].rstrip(')')}"
+
+
+def is_excused(row: Row, column: Column) -> bool:
+    return row.cells[row.table.header.index(column.header)].upper() == "EX"
 
 
 def entry(member: str) -> DownloadEntry | None:

@@ -1,4 +1,4 @@
-"""What the gradebook keeps of an LMS's files, to write the way back from."""
+"""What the gradebook remembers about an LMS: the files read from it, and the grades sent back to it."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ _DOWNLOADS = "lms/downloads/"
 
 
 class KeptList(Struct):
+    """A class list or a worksheet, byte for byte as it was read."""
+
     name: str
     data: bytes
     id_column: str = ""
@@ -49,23 +51,52 @@ class KeptDownload(Struct):
     unmatched: int = 0  # authors who are on no list
 
 
+class Sent(Struct):
+    """What has gone to one LMS for one assignment. Students are named by the LMS's own number."""
+
+    grades: dict[str, list[str]] = {}  # the values that the LMS may have from us; any other is somebody else's
+    waived: set[str] = set()  # students for whom we turned off the LMS's own late penalty
+
+    def add(self, student: str, value: str) -> None:
+        self.grades[student] = sorted({*self.grades.get(student, ()), value})
+
+
 class Kept:
+    """Reads and writes those records, which are documents in the gradebook."""
+
     def __init__(self, book: Gradebook) -> None:
         self._book = book
 
-    def template(self, lms: str) -> KeptList | None:
-        kept: KeptList | None = self._get(f"lms/templates/{lms}", KeptList)
-        return kept
+    def templates(self, lms: str) -> list[KeptList]:
+        """The LMS's latest export of grades, followed by earlier ones that list other sections."""
+        latest = self._get(f"lms/templates/{lms}", KeptList)
+        return [latest, *(self._get(f"lms/earlier-templates-{lms}", list[KeptList]) or ())] if latest else []
 
-    def keep_template(self, lms: str, kept: KeptList) -> None:
-        self._put(f"lms/templates/{lms}", kept)
+    def keep_templates(self, lms: str, latest: KeptList, earlier: list[KeptList]) -> None:
+        self._put(f"lms/templates/{lms}", latest)
+        self._put(f"lms/earlier-templates-{lms}", earlier)
+
+    def sections(self, identities: Identities) -> dict[str, str]:
+        """The part of the class that each student was listed in."""
+        sections: dict[str, str] = self._get("lms/sections", dict[str, str]) or {}
+        return {identities.current_id(student): section for student, section in sections.items()}
+
+    def keep_sections(self, sections: Mapping[str, str]) -> None:
+        self._put("lms/sections", sections)
+
+    def sent(self, destination: str, assignment: str) -> Sent:
+        sent: Sent = self._get(f"lms/sent/{destination}/{assignment}", Sent) or Sent()
+        return sent
+
+    def keep_sent(self, destination: str, assignment: str, sent: Sent) -> None:
+        self._put(f"lms/sent/{destination}/{assignment}", sent)
 
     def worksheets(self) -> list[KeptList]:
         """The newest first."""
         return [self._get(key, KeptList) for key in reversed(self._book.documents.keys(_WORKSHEETS))]
 
     def keep_worksheet(self, new: KeptList) -> None:
-        """It takes the place of an earlier copy of itself."""
+        """Store a Moodle worksheet, in place of an earlier download of the same one."""
         keys = self._book.documents.keys(_WORKSHEETS)
         for key in keys:
             old = self._get(key, KeptList)

@@ -24,30 +24,34 @@ _SPELLINGS = {
     "name": "Full name, Student name, Name, Vollständiger Name, Nom complet, Nombre completo, Naam, 姓名, 氏名, 이름",
     "student": "Student",
     "group": "Group, Group name, Team, Gruppe, Groupe, Grupo, Groep",
+    "section": "Section, Sections, Section name, Lab section",
     "role": "Role",
+    "github": "GitHub username, GitHub, GitHub login, GitHub user, GitHub account, GitHub handle",
     # Moodle's grading worksheet
     "status": "Status, Statut, Estado",
     "grade": "Grade, Bewertung, Note, Calificación",
     "maximum": "Maximum grade, Bestwertung, Note maximale, Calificación máxima",
     "changeable": "Grade can be changed, Bewertung kann geändert werden, La note peut être modifiée",
+    "due": "Due date, Fälligkeitsdatum, Abgabetermin, Date de remise, Date limite, Fecha de entrega",
     "submitted": "Last modified (submission), Zuletzt geändert (Abgabe), Dernière modification (travail remis), "
     "Última modificación (entrega)",
     "graded": "Last modified (grade), Zuletzt geändert (Bewertung), Dernière modification (note), "
     "Última modificación (calificación)",
     # Columns that tell whose export it is
-    "section": "Section",
     "last_access": "Last Access",
     "downloaded": "Last downloaded from this course, Zuletzt aus diesem Kurs geladen, "
     "Dernier téléchargement depuis ce cours, Última descarga de este curso",
     "end_of_line": "End-of-Line Indicator",
 }
 COLUMNS = {name: labels.split(", ") for name, labels in _SPELLINGS.items()}
-_NO_VALUE = ("", "-", "n/a", "#n/a")
+_NO_VALUE = ("", "-", "n/a")
 _STAFF = {"teacher", "instructor", "ta", "teachingassistant", "grader", "observer", "designer"}
 _TOTALS = {"total", "totals", "average", "mean", "sum", "count"}
 
 
 class Layout:
+    """How to read one kind of table, and how to write the file that goes back. Each LMS's export has a subclass."""
+
     lms = ""
     title = "class list"
 
@@ -69,6 +73,7 @@ class Layout:
         return any(map(squash, row.cells)) and not is_total and squash(row["role"]) not in _STAFF
 
     def identity(self, cell: str) -> str:
+        """The id in a cell, without the ".0" that a spreadsheet adds to a number."""
         return "" if cell.lower() in _NO_VALUE else re.sub(r"^(\d+)[.,]0$", r"\1", cell)
 
     def people(self, table: Table) -> list[Person]:
@@ -83,11 +88,14 @@ class Layout:
             else:
                 person = Person.named(name)
             person.keys = {kind: value for kind, field in fields.items() if (value := self.identity(row[field]))}
-            person.group, person.row = row["group"], row
+            if person.keys and (account := self.identity(row["github"])):
+                person.keys["github"] = account
+            person.group, person.section, person.row = row["group"], row["section"], row
             people.append(person)
         return people
 
     def columns(self, table: Table) -> list[Column]:
+        """The columns that can take an assignment's grades."""
         return []
 
     def upload(self, table: Table, column: Column, marks: Marks) -> bytes:
@@ -104,7 +112,7 @@ def headers(table: Table, fields: Iterable[str]) -> list[str]:
 
 
 def maximum(text: str) -> Fraction | None:
-    """None also for a lone 1,000 or 1.000, which the file's locale would have to settle."""
+    """What a column is out of. None if that is no number, or is 1,000 or 1.000, which could be one or a thousand."""
     try:
         return parse_number(re.sub(r"[., ](?=\d{3}[.,])", "", text), thousands=".,")
     except ValueError:

@@ -26,6 +26,7 @@ class Person:
     keys: dict[str, str] = field(default_factory=dict)  # by kind; the first makes the best student id
     group: str = ""
     row: Row | None = None
+    section: str = ""
 
     @classmethod
     def named(cls, name: str, keys: dict[str, str] | None = None) -> Person:

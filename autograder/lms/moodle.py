@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
+from datetime import datetime
 
 from autograder.errors import AutograderError
 from autograder.lms.layout import Layout, headers, maximum, present
@@ -86,7 +88,22 @@ def is_locked(row: Row) -> bool:
     return squash(row["changeable"]) in ("no", "nein", "non")
 
 
-def feedback_member(name: str, participant: str) -> str:
-    """The form that releases before and after 4.1 both take. Moodle skips a name that starts with a dot or a tilde."""
+def row_version(row: Row) -> str:
+    """Names a participant's row in a worksheet. A worksheet downloaded after their grade changed gives another name."""
+    return f"{row['id']} {row['graded']}"
+
+
+def graded_at(row: Row, moment: datetime) -> Row:
+    """The row with another "Last modified (grade)". Moodle reads this spelling whatever the uploader's language."""
+    cells = list(row.cells)
+    cells[row.table.positions["graded"]] = moment.isoformat(timespec="seconds")
+    return replace(row, cells=cells)
+
+
+def feedback_member(name: str, number: str) -> str:
+    """Where a page goes in a feedback zip. `number` is the participant's or, in a group assignment, the group's.
+
+    Releases before and after 4.1 both take this form. Moodle skips a name that starts with a dot or a tilde.
+    """
     label = re.sub(r"[_/\\]", " ", name).lstrip(".~ ") or "Participant"
-    return f"{label}_{participant}_assignsubmission_file_/feedback.html"
+    return f"{label}_{number}_assignsubmission_file_/feedback.html"

@@ -35,6 +35,12 @@ Participant 502,Min Park,mpark@uni.example,Draft (not submitted),,20.00,Yes,"Sun
 Participant 503,Min Park,m_park2@uni.example,Submitted for grading,,20.00,Yes,"Sunday, 1 March 2026, 9:00 AM",-,
 Participant 504,Tola Adeyemi,tola@uni.example,No submission,,20.00,Yes,-,-,
 """
+GROUP_WORKSHEET = """\
+Identifier,Full name,Email address,Group,Grade,Maximum grade,Last modified (submission),Last modified (grade)
+Participant 601,Jörg Müller,jmueller@uni.example,Team_7,,20,"1 March 2026, 9:00 AM",-
+Participant 602,Min Park,mpark@uni.example,Team_7,,20,"1 March 2026, 9:00 AM",-
+Participant 603,Tola Adeyemi,tola@uni.example,Owls,,20,-,-
+"""
 MOODLE = """\
 First name,Last name,ID number,Email address,Assignment: Lab 2 (loops) (Real),Course total (Real),\
 Last downloaded from this course

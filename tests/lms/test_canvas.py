@@ -8,8 +8,10 @@ import autograder
 from autograder.errors import AutograderError
 from autograder.lms.canvas_api import client
 from autograder.results import Status
-from tests.lms.canvas_server import TOKEN, Canvas
+from tests.lms.canvas_server import SUBMISSIONS, TOKEN, Canvas
 
+DUE = "2026-03-01T12:00:00Z"
+LATE = "2026-03-02T10:00:00Z"
 PAGES = {"ann": b"<p>Ann", "bo": b"<p>Bo", "cy": b"<p>Cy"}
 
 
@@ -88,12 +90,15 @@ def test_errors_name_their_cause(course, canvas, monkeypatch, token, url, refusa
 
 def test_an_unencrypted_address_is_refused(canvas):
     with pytest.raises(AutograderError, match="unencrypted"):
-        client.Client(canvas.url.replace("127.0.0.1", "127.1"))  # the stand-in, by a name that is not known as local
+        client.CanvasClient(
+            canvas.url.replace("127.0.0.1", "127.1")
+        )  # the stand-in, by a name that is not known as local
 
 
 def test_a_pull_stores_each_attempt_once(course, canvas, pull):
+    canvas.assignment["due_at"] = DUE
     canvas.hand_in(1, "2026-03-01T10:00:00Z", {"lab2.ipynb": b"first"})
-    canvas.hand_in(1, "2026-03-02T10:00:00Z", {"lab2-1.ipynb": b"second", "data-1.csv": b"1"}, late=True)
+    canvas.hand_in(1, "2026-03-02T10:00:00Z", {"lab2-1.ipynb": b"second", "data-1.csv": b"1"})
     canvas.hand_in(5, "2026-03-01T10:00:00Z", {})
     outcome = pull()
     assert (outcome.added, outcome.missing, outcome.problems) == (2, ["bo", "cy", "di", "ed"], [])
@@ -118,9 +123,8 @@ def test_a_file_that_cannot_be_fetched_holds_its_author_until_it_can(course, can
 
 
 def test_a_push_shows_its_changes_and_asks_first(course, canvas, push):
-    canvas.submissions[1]["entered_score"] = 9.0
     shown = course.run("canvas", "push", "lab2", "--dry-run")
-    assert shown.stdout.splitlines()[:3] == ["ann: 9 -> 12.5", "bo: no grade -> 0", "cy: no grade -> 6.67"]
+    assert shown.stdout.splitlines()[:3] == ["ann: no grade -> 12.5", "bo: no grade -> 0", "cy: no grade -> 6.67"]
     assert course.run("canvas", "push", "lab2", input="n\n").exit_code == 1
     assert not autograder.canvas_push("lab2", course=course.path).sent
     assert canvas.writes == []
@@ -130,12 +134,10 @@ def test_a_push_shows_its_changes_and_asks_first(course, canvas, push):
 @pytest.mark.parametrize("upload_status", [201, 302])
 def test_a_push_is_safe_to_repeat(course, canvas, push, upload_status):
     canvas.upload_status = upload_status
-    canvas.submissions[1]["points_deducted"] = 2
     with course.book.edit("lab2") as edit:
         edit.excuse("di")
     outcome = push(pages=PAGES)
     assert (outcome.problems, outcome.attached) == ([], ["ann", "bo", "cy"])
-    assert "late policy deducts" in outcome.notes[-1]
     assert canvas.scores() == {1: 12.5, 2: 0, 3: 6.67, 4: "EX", 5: None}
     (comment,) = canvas.submissions[2]["submission_comments"]
     assert canvas.files[comment["attachments"][0]["id"]][1] == b"<p>Bo"
@@ -166,12 +168,9 @@ def test_a_job_that_does_not_end_is_not_called_done(canvas, push, monkeypatch):
 
 
 def test_a_rejected_job_is_not_sent_twice(canvas, push):
-    def then_fail(plan):
-        canvas.refusals = [(500, "")]
-        return True
-
-    outcome = push(confirm=then_fail)
-    assert (outcome.applied, canvas.writes, len(outcome.problems)) == ([], [], 2)
+    canvas.failing = f"{SUBMISSIONS}/update_grades"
+    outcome = push()
+    assert (outcome.applied, canvas.writes, len(outcome.problems)) == ([], [canvas.failing], 2)
 
 
 def test_what_canvas_or_the_grader_has_not_settled_is_left_alone(course, canvas, push):
@@ -192,16 +191,127 @@ def test_work_that_was_never_pulled_gets_neither_a_zero_nor_an_older_grade(cours
     assert canvas.scores() == {1: 1, 2: None, 3: 6.67, 4: None, 5: 0}
 
 
-def test_a_group_that_canvas_grades_as_one_gets_no_member_a_wrong_grade(canvas, push):
-    for user in (1, 2):
-        canvas.submissions[user]["group"] = {"id": 8, "name": "Owls"}
-    assert "ann, bo" in push().problems[0]
-    assert canvas.scores()[1] is canvas.scores()[2] is None
+def test_a_grade_never_reaches_a_group_member_who_has_not_earned_it(canvas, push):
+    canvas.set_groups(Owls=[1, 4], Larks=[2, 3])  # nobody has handed in, so no submission names its group
+    canvas.grade_by_hand(4, 5.0)
+    assert len(push().problems) == 2
+    assert canvas.scores() == {1: None, 2: None, 3: None, 4: 5, 5: None}
     canvas.assignment["grade_group_students_individually"] = True
-    assert push().applied == ["ann", "bo"]
+    assert push().applied == ["ann", "bo", "cy"]
 
 
-def test_an_unpublished_assignment_is_refused(canvas, push):
-    canvas.assignment["published"] = False
-    with pytest.raises(AutograderError, match="Publish it"):
+def test_an_excused_member_does_not_hold_up_their_group(course, canvas, push):
+    canvas.set_groups(Owls=[1, 4, 5])
+    canvas.submissions[4]["excused"] = True
+    with course.book.edit("lab2") as edit:
+        edit.excuse("ed")
+    assert push().problems == []
+    assert canvas.scores() == {1: 12.5, 2: 0, 3: 6.67, 4: "EX", 5: "EX"}
+
+
+def test_a_grade_that_moves_without_being_planned_is_reported(canvas, push):
+    canvas.groups = {"Owls": [1, 4]}  # joined after the assignment's settings were read
+    (problem,) = push().problems
+    assert "Canvas user 4 went from none to 12.5" in problem
+
+
+def test_a_grade_given_in_canvas_stays_until_told_otherwise(course, canvas, push):
+    canvas.grade_by_hand(2, 3.0)
+    push()
+    course.give({"ann": 14, "cy": 8})
+    push()
+    canvas.grade_by_hand(1, 12.5)  # back to what was pushed first
+    course.give({"cy": 9})
+    shown = course.run("canvas", "push", "lab2", "--yes")
+    assert (shown.exit_code, canvas.scores()) == (1, {1: 12.5, 2: 3, 3: 9, 4: None, 5: None})
+    assert "ann (12.5 there, 14 here), bo (3 there, 0 here)" in shown.stderr
+    assert course.run("canvas", "push", "lab2", "--yes", "--replace-changed").exit_code == 0
+    assert canvas.scores() == {1: 14, 2: 0, 3: 9, 4: None, 5: None}
+
+
+def test_a_grade_given_while_the_plan_was_shown_stays(canvas, push):
+    with pytest.raises(AutograderError, match="nothing was sent"):
+        push(confirm=lambda plan: canvas.grade_by_hand(1, 20.0) or True)
+    assert canvas.writes == []
+
+
+def test_our_own_earlier_grades_and_canvass_automatic_zero_are_replaced(course, canvas, push):
+    template = "Student,ID,SIS Login ID,Section,Lab 2 (7002)\nPoints Possible,,,,20\nAnn Lee,1,ann,A,\n"
+    course.export("canvas", template=course.file(template))
+    canvas.grade_by_hand(1, 12.5)  # by importing that file
+    canvas.set_late_policy(missing_percent=100)
+    canvas.submissions[3]["entered_score"] = 0.0
+    course.give({"ann": 14})
+    for excused in (True, False):
+        with course.book.edit("lab2") as edit:
+            edit.excuse("bo", excused)
+        assert push().problems == []
+    assert canvas.scores() == {1: 14, 2: 0, 3: 6.67, 4: None, 5: None}
+
+
+@pytest.mark.parametrize(("penalty", "expected"), [("10%", 13), (None, 10)])
+def test_lateness_is_charged_once(course, canvas, push, penalty, expected):
+    canvas.assignment["due_at"] = DUE
+    canvas.set_late_policy(percent_a_day=25)
+    canvas.hand_in(1, LATE, {"a.py": b""})
+    course.give({"ann": 15}, at=LATE)
+    autograder.deadline("lab2", due=DUE, timezone="UTC", penalty=penalty, course=course.path)
+    for _ in range(2):
+        assert (push().problems, canvas.scores()[1]) == ([], expected)
+
+
+def test_points_are_not_taken_for_the_name_of_a_band(course, canvas, push):
+    canvas.assignment["grading_type"], canvas.scheme = "gpa_scale", {"3.7": 93, "0": 59}
+    course.give({"ann": 3.7})
+    assert push().problems == []
+    assert canvas.scores() == {1: 3.7, 2: 0, 3: 6.67, 4: None, 5: None}
+
+
+def test_the_plan_says_when_students_will_see_their_grades(course, canvas, push):
+    assert "at once" in push().visibility
+    canvas.assignment["post_manually"] = True
+    course.give({"ann": 1, "di": 2})
+    assert push().visibility.endswith("once you post the grades in Canvas. Already posted, and so seen at once: ann.")
+    assert canvas.submissions[4]["posted_at"] is None
+
+
+def test_feedback_is_filed_under_the_latest_attempt(course, canvas, push):
+    for at in (DUE, LATE):
+        canvas.hand_in(1, at, {"a.py": b""})
+    course.give({"ann": 1}, at=LATE)
+    push(pages=PAGES)
+    assert [comment["attempt"] for comment in canvas.submissions[1]["submission_comments"]] == [2]
+
+
+def test_a_token_for_one_section_leaves_the_others_alone(course, canvas, push):
+    canvas.visible = {1, 2, 4, 5}
+    assert autograder.canvas_roster(course=course.path).left == []
+    assert push().problems == []
+    canvas.set_groups(Owls=[1, 3])
+    course.give({"ann": 1})
+    assert (len(push().problems), canvas.scores()[3]) == (1, None)
+    canvas.visible = None
+    del canvas.users[4]
+    assert autograder.canvas_roster(course=course.path).left == ["ed"]
+
+
+def test_capitals_in_the_address_do_not_matter(course, canvas, monkeypatch):
+    monkeypatch.setenv("no_proxy", "localhost")
+    url = canvas.url.replace("http://127.0.0.1", "HTTP://LocalHost")
+    assert len(autograder.canvas_roster(url=url, course=course.path).students) == 5
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"published": False}, "Publish it"),
+        ({"moderated_grading": True, "grades_published": False}, "moderated grading"),
+        ({"points_possible": 100}, "--no-scale"),
+        ({"points_possible": 0, "grading_type": "letter_grade"}, "worth no points"),
+    ],
+)
+def test_an_assignment_that_cannot_take_the_points_is_refused(canvas, push, settings, cause):
+    canvas.assignment |= settings
+    with pytest.raises(AutograderError, match=cause):
         push()
+    assert canvas.writes == []

@@ -6,15 +6,9 @@ import pytest
 from autograder.errors import AutograderError
 from autograder.intake.files import limits
 from autograder.lms.download.dates import local_time
-from tests.lms.school import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, WORKSHEET
+from tests.lms.school import BLACKBOARD, BRIGHTSPACE, CANVAS, GROUP_WORKSHEET, MOODLE, WORKSHEET
 
 GROUPS = "username,group\njmueller,Team_7\nmpark,Team_7\nm_park2,Owls\ntola,Owls\n"
-GROUP_WORKSHEET = """\
-Identifier,Full name,Email address,Group,Grade,Maximum grade,Last modified (submission),Last modified (grade)
-Participant 601,Jörg Müller,jmueller@uni.example,Team_7,,20,"1 March 2026, 9:00 AM",-
-Participant 602,Min Park,mpark@uni.example,Team_7,,20,"1 March 2026, 9:00 AM",-
-Participant 603,Tola Adeyemi,tola@uni.example,Owls,,20,-,-
-"""
 PARKS = ["61-9 - Min Park - Mar 1, 2026 900 AM/lab2.py", "62-9 - Min Park - Mar 1, 2026 1000 AM/lab2.py"]
 
 

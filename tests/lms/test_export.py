@@ -7,14 +7,16 @@ from fractions import Fraction
 import pytest
 from python_calamine import CalamineWorkbook
 
+import autograder
 from autograder.errors import AutograderError
 from autograder.gradebook.policy import Policy
+from autograder.lms.export.columns import choose_column
+from autograder.lms.export.command import likely_format
 from autograder.lms.layout import maximum
 from autograder.lms.model import Column
-from autograder.lms.tables.columns import choose_column
 from autograder.results import Status
 from tests.gradebook.records import outline, record, result
-from tests.lms.school import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, WORKSHEET, rows, unzipped
+from tests.lms.school import BLACKBOARD, BRIGHTSPACE, CANVAS, GROUP_WORKSHEET, MOODLE, WORKSHEET, rows, unzipped
 
 PAGES = {"jmueller": b"<p>J", "mpark": b"<p>M", "m_park2": b"<p>M2", "tola": b"<p>T"}
 
@@ -62,8 +64,9 @@ def test_moodle_gradebook(graded):
         ["Jörg", "Müller", "00471", "jmueller@uni.example", "62.5"],
         ["Min", "Park", "", "m_park2@uni.example", "0"],
     ]
-    with pytest.raises(AutograderError, match="--out-of"):
-        graded.export("moodle", scale=True)
+    for scale in (True, None):
+        with pytest.raises(AutograderError, match="--out-of"):
+            graded.export("moodle", scale=scale)
 
 
 def test_blackboard_is_answered_in_its_own_encoding_and_decimal_mark(graded):
@@ -77,6 +80,7 @@ def test_blackboard_is_answered_in_its_own_encoding_and_decimal_mark(graded):
 
 
 def test_brightspace(graded):
+    assert likely_format(graded.book, "lab2") == "brightspace"
     assert graded.export("brightspace", missing_zero=True).data.decode().splitlines() == [
         "OrgDefinedId,Username,Lab 2 Points Grade,End-of-Line Indicator",
         "#00471,#jmueller,12.5,#",
@@ -88,15 +92,17 @@ def test_brightspace(graded):
 def test_points_are_scaled_after_the_penalty_and_only_when_asked(graded):
     set_deadline(graded)
     template = graded.file(CANVAS)
-    plain = graded.export("canvas", template=template, column="7001")
-    assert rows(plain.data)[2][-1] == "10.5"
-    assert "--scale" in plain.notes[0]
+    call = "export", "--format", "canvas", "--template", template, "--column", "7001"
+    refused = graded.run(*call)
+    assert (refused.exit_code, refused.stdout) == (1, "")
+    assert "out of 20, but Lab 20 is out of 5" in refused.stderr
+    assert rows(graded.run(*call, "--no-scale").stdout_bytes)[2][-1] == "10.5"
     assert rows(graded.export("canvas", template=template, column="Lab 20", scale=True).data)[2][-1] == "2.625"
 
 
 def test_nothing_is_written_that_moodle_would_silently_skip(graded):
     with pytest.raises(AutograderError, match="--scale"):
-        graded.export("moodle", template=graded.file(WORKSHEET.replace("20.00", "10.00")))
+        graded.export("moodle", template=graded.file(WORKSHEET.replace("20.00", "10.00")), scale=False)
     with graded.book.edit("lab2") as edit:
         edit.override("jmueller", Fraction(22), above_max=True)
     locked = WORKSHEET.replace('Yes,"Sunday, 1 March 2026, 9', 'No,"Sunday, 1 March 2026, 9')
@@ -181,8 +187,9 @@ def test_scores_are_empty_where_nothing_was_graded(graded):
     record(graded.book, outline("lab1", code=2, essay=1, manual=["essay"]), {"tola": result(code=2, essay="words")})
     shown = graded.run("export", "--format", "scores")
     table = rows(shown.stdout_bytes)
-    assert (shown.exit_code, table[0]) == (0, ["student", "assignment", "question", "points", "max_points", "status"])
-    assert ["tola", "lab1", "essay", "", "1", "unmarked"] in table
+    assert shown.exit_code == 0
+    assert table[0] == ["student", "assignment", "question", "points", "max_points", "status", "final_points"]
+    assert ["tola", "lab1", "essay", "", "1", "unmarked", ""] in table
     assert [(row[3], row[5]) for row in table[-4:]] == [
         ("12.5", "passed"),
         ("0", "failed"),
@@ -264,3 +271,67 @@ def test_brightspace_feedback_lies_beside_the_attempt_that_counts(course, joint)
         edit.override("mpark", Fraction(1))
     outcome = course.export("brightspace-feedback", pages=PAGES)
     assert (unzipped(outcome.data), len(outcome.problems)) == (expected, 1)
+
+
+def test_the_default_export_has_the_final_points(graded):
+    set_deadline(graded)
+    graded.give({"tola": 4})
+    with graded.book.edit("lab2") as edit:
+        edit.override("tola", Fraction())
+    assert {row[0]: (row[3], row[-1]) for row in rows(graded.export("scores").data)[1:]} == {
+        "jmueller": ("12.5", "10.5"),
+        "m_park2": ("0", "0"),
+        "mpark": ("", ""),
+        "tola": ("4", "0"),
+    }
+
+
+def test_nobody_gets_a_zero_while_their_extension_runs(graded):
+    set_deadline(graded)
+    autograder.extend("lab2", "tola", until="2999-01-01 00:00Z", reason="ill", course=graded.path)
+    outcome = graded.export("brightspace", missing_zero=True)
+    assert [row[1] for row in rows(outcome.data)[1:]] == ["#jmueller", "#m_park2"]
+    assert "still have time to hand in: tola" in outcome.notes[0]
+
+
+def test_canvas_gets_no_title_that_it_takes_for_a_total_and_keeps_its_excusals(graded):
+    template = graded.file(CANVAS.replace("Lab 20", "Final Grade Project"))
+    table = rows(graded.export("canvas", template=template, column="7001", scale=True).data)
+    assert [row[-1] for row in table] == ["Final-Grade Project (7001)", "5", "3.125", "EX"]
+
+
+def test_each_sections_export_is_answered(course):
+    header, section_a, section_b = (CANVAS.splitlines(True)[part] for part in (slice(3), slice(3, 5), slice(5, 7)))
+    for section in (section_a, section_b, section_b):
+        course.roster("".join(header + section))
+    course.give({"jmueller": 1, "tola": 2})
+    outcome = course.export("canvas")
+    assert ({row[3]: row[-1] for row in rows(outcome.data)[2:]}, outcome.problems) == (
+        {"jmueller": "1", "tola": "2"},
+        [],
+    )
+
+
+@pytest.mark.parametrize("first", ["moodle", "moodle-feedback"])
+def test_moodle_takes_a_second_upload_from_one_worksheet(graded, first):
+    """Moodle skips a row whose grade changed over a minute after the time in its last column."""
+    graded.roster(WORKSHEET)
+    graded.export(first, pages=PAGES)
+    uploaded = datetime.now(UTC).replace(microsecond=0)
+    graded.give({"jmueller": 15})
+    changed, same = rows(graded.export("moodle").data)[1:]
+    assert (changed[3], datetime.fromisoformat(changed[-1]) >= uploaded) == ("15", True)
+    assert (same[-1] == "-") == (first == "moodle")
+    graded.roster(WORKSHEET.replace(",-,Hi", ',"9 March 2026, 9:00 AM",Hi'))
+    assert rows(graded.export("moodle").data)[1][-1] == "9 March 2026, 9:00 AM"
+
+
+def test_moodle_feedback_for_a_group_goes_under_the_groups_number(course):
+    course.roster(GROUP_WORKSHEET)
+    course.download(["Team 7_603_assignsubmission_file/a.py", "Owls_601_assignsubmission_file/a.py"])
+    students = ["jmueller@uni.example", "mpark@uni.example", "tola@uni.example"]
+    course.grade_stored(dict(zip(students, (1, 1, 2), strict=True)))
+    assert unzipped(course.export("moodle-feedback", pages={s: s.encode()[:4] for s in students}).data) == {
+        "Team 7_603_assignsubmission_file_/feedback.html": b"jmue",
+        "Owls_601_assignsubmission_file_/feedback.html": b"tola",
+    }

@@ -143,5 +143,28 @@ def test_the_printed_class_reads_back(course):
     assert course.roster(printed).students[0].last_name == "=cmd()"
 
 
-def test_plain_ascii_gets_no_warning_about_its_encoding(course):
-    assert course.roster("id,name\nada,Ada Quill\n").notes == []
+def listing(letters, section=None):
+    return "id,section\n" + "".join(f"{letter},{section or ''}\n" for letter in letters)
+
+
+@pytest.mark.parametrize("letters", ["ab", "xyz", "axyz"])
+def test_a_list_that_would_drop_most_of_the_class_is_not_stored(course, letters):
+    before = course.roster(listing("abcdef")).students
+    shown = course.run("roster", course.file(listing(letters)))
+    assert (shown.exit_code, course.roster().students) == (1, before)
+    assert "who would leave the class" in shown.stderr
+    assert ids(course.roster(listing(letters), replace=True)) == list(letters)
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_one_sections_list_never_drops_another_section(course, named):
+    course.roster(listing("abcdef", named and "A"))
+    assert course.roster(listing("xyz", named and "B"), add=not named).left == []
+    assert course.roster(listing("abcdeg", named and "A")).left == ["f"]
+    assert course.roster(listing("axy", named and "B")).left == ["z"]  # a has changed sections
+    assert course.roster(listing("abcde", named and "A")).left == ["g"]
+
+
+def test_a_github_account_is_one_more_name_for_a_student(course):
+    course.roster("identifier,github_username,github_id,name\nada,Ada-Codes,77,Ada Byron\nbo,,,Bo Li\n")
+    assert course.book.students.aliases()["github", "Ada-Codes"] == "ada"

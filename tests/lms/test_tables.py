@@ -1,5 +1,6 @@
 import io
 import random
+import re
 from fractions import Fraction
 
 import pytest
@@ -99,3 +100,17 @@ def test_any_text_and_number_survives_writing_and_reading(read, suffix):
 
 def test_a_formula_is_written_as_text_and_a_negative_number_is_not():
     assert table_bytes([["=1+1", " @x", Fraction(-1, 2), None]]).decode("utf-8-sig") == "'=1+1,' @x,-0.5,\r\n"
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#N/A", "#NAME?", "#REF!", "#VALUE!"])
+def test_a_spreadsheets_error_is_neither_empty_nor_text(read, error):
+    out = io.BytesIO()
+    with xlsxwriter.Workbook(out) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["student", "points"])
+        sheet.write(1, 0, "a")
+        sheet.write_formula(1, 1, "=X1", value=error)
+    for data in (out.getvalue(), f"student,points\n{error},1\n"):
+        with pytest.raises(AutograderError, match=f"line 2: .* shows the spreadsheet error {re.escape(error)}"):
+            read(data)
+    assert read(f"student,points,unused\na,1,{error}\n") == [("a", "", 1)]

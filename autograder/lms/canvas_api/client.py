@@ -1,18 +1,20 @@
-"""One Canvas course over its REST API. canvasapi makes the calls; this adds patience, and care with the token."""
+"""The calls to one Canvas course. canvasapi makes them; this adds retries, plain errors, and care with the token."""
 
 from __future__ import annotations
 
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
 import requests
 from canvasapi import exceptions
 from canvasapi.course import Course
+from canvasapi.group import GroupCategory
 from canvasapi.requester import Requester
 from requests.adapters import HTTPAdapter
 
@@ -29,7 +31,14 @@ class CanvasUnavailable(AutograderError):
     """No further call is likely to work, so a batch stops."""
 
 
-class _Patient(HTTPAdapter):
+@dataclass(frozen=True)
+class CanvasGroup:
+    name: str
+    users: list[str]
+    complete: bool  # False if it has members whom the token's owner may not see
+
+
+class _Retrying(HTTPAdapter):
     """Waits out throttling. A server fault is retried only for a GET: a comment sent twice would appear twice."""
 
     def send(self, request: requests.PreparedRequest, *args: Any, **options: Any) -> requests.Response:
@@ -45,12 +54,15 @@ class _Patient(HTTPAdapter):
         return super().send(request, *args, **options)
 
 
-class Client:
+class CanvasClient:
+    """Each method raises `AutograderError` with a cause. Canvas's records come back as canvasapi's objects."""
+
     def __init__(self, url: str) -> None:
-        found = re.match(r"(https?://[\w.-]+(?::\d+)?)/courses/(\d+)(?:[/?#]|$)", url.strip())
+        found = re.match(r"(https?://[\w.-]+(?::\d+)?)/courses/(\d+)(?:[/?#]|$)", url.strip().lower())
         if not found:
             raise AutograderError(f"{url} is not a course's address, like https://canvas.example.edu/courses/123.")
-        self._origin = found[1]
+        # Spelt as Canvas spells it in its links to further pages, which canvasapi compares letter by letter.
+        self._origin = found[1].removesuffix(":443") if found[1].startswith("https:") else found[1]
         if self._origin.startswith("http:") and urlsplit(self._origin).hostname not in ("127.0.0.1", "localhost"):
             raise AutograderError(f"{url} would carry your token unencrypted. Use its https address.")
         token = os.environ.get(TOKEN_VARIABLE, "").strip()
@@ -62,24 +74,48 @@ class Client:
         self._requester = Requester(self._origin, token)
         self._token = {"Authorization": f"Bearer {token}"}
         self._session: requests.Session = self._requester._session
-        self._session.mount("https://", _Patient())
-        self._session.mount("http://", _Patient())
+        self._session.mount("https://", _Retrying())
+        self._session.mount("http://", _Retrying())
         self._course = Course(self._requester, {"id": int(found[2])})
 
     def close(self) -> None:
         self._session.close()
 
     def students(self) -> list[Any]:
-        with self._doing("list the students"):
-            return list(self._course.get_users(enrollment_type=["student"], include=["email"]))
+        return self._all("list the students", self._course.get_users(enrollment_type=["student"], include=["email"]))
+
+    def sees_whole_class(self) -> bool:
+        """False if the token's owner is limited to their own sections. Canvas then silently lists only those."""
+        own = self._all("say which sections the token's owner may see", self._course.get_enrollments(user_id="self"))
+        return not own or not all(getattr(each, "limit_privileges_to_course_section", False) for each in own)
 
     def assignments(self) -> list[Any]:
-        with self._doing("list the assignments"):
-            return list(self._course.get_assignments())
+        """With the class's `due_at`. By default Canvas would give a teacher the latest of any student's."""
+        return self._all("list the assignments", self._course.get_assignments(override_assignment_dates=False))
 
-    def submissions(self, assignment: Any, *include: str) -> list[Any]:
-        with self._doing(f"list the submissions of {assignment.name}"):
-            return list(assignment.get_submissions(include=list(include)))
+    def submissions(self, assignment: Any, *include: str) -> dict[str, Any]:
+        """By Canvas's number for the student. Everyone who has the assignment has one, even without work."""
+        listed = self._all(f"list the submissions of {assignment.name}", assignment.get_submissions(include=[*include]))
+        return {str(submission.user_id): submission for submission in listed}
+
+    def groups(self, assignment: Any) -> list[CanvasGroup]:
+        """The assignment's groups as they are now. A submission names only the group that it was handed in with."""
+        category, groups = GroupCategory(self._requester, {"id": assignment.group_category_id}), []
+        for group in self._all("list the groups", category.get_groups()):
+            users = [str(user.id) for user in self._all(f"list the members of {group.name}", group.get_users())]
+            groups.append(CanvasGroup(group.name, users, len(users) >= getattr(group, "members_count", 0)))
+        return groups
+
+    def late_policy(self) -> Any | None:
+        """The course's own deductions for late and for missing work, or None if it has never had any."""
+        with self._doing("give the course's late policy"), suppress(exceptions.ResourceDoesNotExist):
+            return self._course.get_late_policy()
+        return None
+
+    def mark_not_late(self, submission: Any) -> bool:
+        """Set a submission's status to None, which keeps Canvas's late policy off it. Returns whether that worked."""
+        with self._doing("turn off its late penalty"):
+            return not submission.edit(submission={"late_policy_status": "none"}).late
 
     def download(self, url: str, limit: int) -> bytes:
         """Files may be kept on another host, which gets no token: requests drops it on a redirect there."""
@@ -93,7 +129,7 @@ class Client:
             return bytes(data)
 
     def post_grades(self, assignment: Any, grades: Mapping[str, Mapping[str, object]]) -> str:
-        """Waits for Canvas's job. Returns why it did not complete, in which case any part may have been applied."""
+        """Send grades and wait for Canvas's job. If it fails, return why: any part may have been applied."""
         with self._doing("take the grades"):
             job = assignment.submissions_bulk_update(grade_data=dict(grades))
             deadline = time.monotonic() + JOB_SECONDS
@@ -105,7 +141,7 @@ class Client:
         return "" if job.workflow_state == "completed" else f"Canvas's job failed: {getattr(job, 'message', '')}"
 
     def attach_comment(self, submission: Any, text: str, name: str, page: bytes) -> None:
-        """canvasapi's own upload cannot take the last step below, which needs the token again."""
+        """Add a comment with a file. canvasapi's own upload omits the last step, which needs the token again."""
         path = f"courses/{self._course.id}/assignments/{submission.assignment_id}/submissions/{submission.user_id}"
         with self._doing("take the feedback"):
             slot = self._requester.request("POST", f"{path}/comments/files", name=name, size=len(page)).json()
@@ -115,7 +151,19 @@ class Client:
             if location := response.headers.get("Location"):
                 response = self._session.get(location, headers=self._headers(location))
                 response.raise_for_status()
-            submission.edit(comment={"text_comment": text, "file_ids": [response.json()["id"]]})
+            comment = {"text_comment": text, "file_ids": [response.json()["id"]]}
+            # Without an attempt, Canvas files the comment under the first, where a student who resubmitted misses it.
+            submission.edit(comment=comment | ({"attempt": submission.attempt} if submission.attempt else {}))
+
+    def _all(self, job: str, pages: Iterable[Any]) -> list[Any]:
+        with self._doing(job):
+            try:
+                return list(pages)
+            except AttributeError as error:  # canvasapi's way of refusing a next page at another address
+                raise AutograderError(
+                    f"Canvas ({self.url}) did not {job}: it continues the list at another address. "
+                    "Give the address that your browser shows once you have signed in."
+                ) from error
 
     def _headers(self, url: str) -> dict[str, str]:
         return self._token if url.startswith(f"{self._origin}/") else {}

@@ -10,10 +10,10 @@ from typing import Any
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook, require_course
 from autograder.gradebook.store.location import gradebook_path
-from autograder.lms.canvas_api.client import Client
+from autograder.lms.canvas_api.client import CanvasClient
+from autograder.lms.export.columns import choose_column
 from autograder.lms.model import Column, Person
 from autograder.lms.roster.importing import Roster, enrol, review
-from autograder.lms.tables.columns import choose_column
 from autograder.results import exact
 
 _URL = "lms/canvas/url"
@@ -21,7 +21,9 @@ _ASSIGNMENTS = "lms/canvas/assignments/"
 
 
 class CourseLink:
-    def __init__(self, book: Gradebook, client: Client) -> None:
+    """An open gradebook and the Canvas course that goes with it."""
+
+    def __init__(self, book: Gradebook, client: CanvasClient) -> None:
         self.book, self.client = book, client
 
     def people(self) -> list[Person]:
@@ -35,15 +37,19 @@ class CourseLink:
             raise AutograderError(f"{self.client.url} has no students, or none that the token's owner may see.")
         return list(people.values())
 
-    def refresh_roster(self) -> Roster:
+    def refresh_roster(self, *, add: bool = False, replace: bool = False) -> Roster:
+        """Store Canvas's list of students. `add` and `replace` are as for `roster`."""
         people, outcome = self.people(), Roster(source="Canvas course")
+        if not self.client.sees_whole_class():
+            add = True
+            outcome.notes.append("The token's owner sees only their own sections, so nobody is taken to have left.")
         with self.book.database.write():
-            enrol(self.book, people, self.client.url, outcome)
+            enrol(self.book, people, self.client.url, outcome, add=add, replace=replace)
             self.book.documents.put(_URL, self.client.url.encode())
             return review(self.book, outcome)
 
     def assignment(self, name: str, title: str, asked: str) -> tuple[Any, Column]:
-        """The one asked for, else the one used last time, else the one of that name."""
+        """Canvas's assignment for ours: the one asked for, else the one used last time, else the one of that name."""
         found = {}
         for each in self.client.assignments():
             maximum = None if each.points_possible is None else exact(each.points_possible)
@@ -59,17 +65,18 @@ class CourseLink:
 
 @contextmanager
 def connect(course: str | Path, url: str, *, create: bool) -> Iterator[CourseLink]:
+    """Open the gradebook and Canvas. Without `url`, the address that was used last time."""
     require_course(course)
     if not url and gradebook_path(course).exists():
         with Gradebook(course) as book:
             url = (book.documents.get(_URL) or b"").decode()
     if not url:
         raise AutograderError("Give the course's address once, with --url https://canvas.example.edu/courses/123.")
-    with closing(Client(url)) as client, Gradebook(course, create=create) as book:
+    with closing(CanvasClient(url)) as client, Gradebook(course, create=create) as book:
         yield CourseLink(book, client)
 
 
-def canvas_roster(*, url: str = "", course: str | Path = ".") -> Roster:
+def canvas_roster(*, url: str = "", add: bool = False, replace: bool = False, course: str | Path = ".") -> Roster:
     """Read the class from Canvas. The address is remembered; the token comes from CANVAS_TOKEN and is never stored."""
     with connect(course, url, create=True) as link:
-        return link.refresh_roster()
+        return link.refresh_roster(add=add, replace=replace)

@@ -15,7 +15,7 @@ from autograder.gradebook.model import HandIn
 from autograder.intake.files.limits import Budget
 from autograder.intake.model import Submission
 from autograder.lms.canvas import original_names
-from autograder.lms.canvas_api.client import CanvasUnavailable, Client
+from autograder.lms.canvas_api.client import CanvasClient, CanvasUnavailable
 from autograder.lms.canvas_api.course import connect
 from autograder.lms.roster.importing import Roster
 
@@ -24,6 +24,8 @@ SOURCE = "Canvas"
 
 @dataclass
 class Pull:
+    """What `canvas_pull` stored. `problems` need the instructor; `notes` do not."""
+
     roster: Roster
     assignment: str  # as Canvas calls it
     added: int = 0  # attempts
@@ -42,7 +44,8 @@ def canvas_pull(name: str, *, url: str = "", assignment: str = "", course: str |
         outcome = Pull(link.refresh_roster(), column.header)
         link.remember(name, theirs)
         aliases, stored = book.students.aliases(), book.attempts.of(name)
-        for submission in link.client.submissions(theirs, "submission_history", "group"):
+        submissions = link.client.submissions(theirs, "submission_history", "group")
+        for submission in submissions.values():
             student = aliases.get(("canvas", str(submission.user_id)))
             attempts = [each for each in submission.submission_history if each.get("submitted_at")]
             if student is None:
@@ -56,9 +59,8 @@ def canvas_pull(name: str, *, url: str = "", assignment: str = "", course: str |
                 outcome.notes.append(f"{student} handed in text or a link, but no file.")
             pulled = [attempt for attempt in stored.get(student, ()) if attempt.source == SOURCE]
             safe = {a.submitted_at for a in pulled if not book.attempts.submission(a.digest).problem}
-            group = (getattr(submission, "group", None) or {}).get("name") or ""
             hand_ins = [
-                HandIn(_fetch(link.client, student, attempt, expected), attempt.get("late"), group, SOURCE)
+                HandIn(_fetch(link.client, student, attempt, expected), attempt.get("late"), _group(attempt), SOURCE)
                 for attempt in sorted(with_files, key=_time)
                 if _time(attempt) not in safe
             ]
@@ -71,11 +73,15 @@ def canvas_pull(name: str, *, url: str = "", assignment: str = "", course: str |
         return outcome
 
 
+def _group(attempt: Mapping[str, Any]) -> str:
+    return (attempt.get("group") or {}).get("name") or ""
+
+
 def _time(attempt: Mapping[str, Any]) -> datetime:
     return datetime.fromisoformat(attempt["submitted_at"])
 
 
-def _fetch(client: Client, student: str, attempt: Mapping[str, Any], expected: Collection[str]) -> Submission:
+def _fetch(client: CanvasClient, student: str, attempt: Mapping[str, Any], expected: Collection[str]) -> Submission:
     """An attempt that cannot be fetched is held, so that an earlier one is not graded in its place."""
     attachments = {re.sub(r"[/\\]", "_", each["display_name"]): each for each in attempt["attachments"]}
     names, budget = original_names(attachments, expected), Budget()

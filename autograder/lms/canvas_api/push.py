@@ -1,48 +1,19 @@
-"""Grades and feedback to Canvas: only what differs is sent, and Canvas is asked afterwards what it holds."""
+"""Sends grades and feedback to Canvas as planned, and then asks Canvas what it holds."""
 
 from __future__ import annotations
 
-import hashlib
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
-from fractions import Fraction
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from autograder.errors import AutograderError
-from autograder.gradebook.model import Attempt, Grade, Standing
-from autograder.lms.canvas_api.client import CanvasUnavailable, Client
+from autograder.lms.canvas import EXCUSED, destination
+from autograder.lms.canvas_api.client import CanvasClient, CanvasUnavailable
 from autograder.lms.canvas_api.course import connect
-from autograder.lms.export.sending import Export, numbers, pair, scale_factor, told
+from autograder.lms.canvas_api.plan import GradeChange, Push, PushOptions, PushPlanner, entered, grade_data, page_stem
 from autograder.lms.kept import Kept
-from autograder.lms.roster.identities import Identities
-from autograder.results import exact, format_points
 
-EXCUSED = "excused"
 _COMMENT = "Your feedback is attached. Download it and open it in a browser."
-
-
-@dataclass(frozen=True)
-class GradeChange:
-    student: str
-    user: str  # Canvas's number
-    old: str  # points, "excused" or empty
-    new: str
-
-
-@dataclass
-class Push:
-    assignment: str  # as Canvas calls it
-    changes: list[GradeChange] = field(default_factory=list)
-    feedback: list[str] = field(default_factory=list)  # students whose page Canvas does not have
-    unchanged: int = 0
-    sent: bool = False
-    applied: list[str] = field(default_factory=list)  # students whose new grade Canvas confirmed
-    attached: list[str] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
 
 
 def canvas_push(
@@ -51,151 +22,111 @@ def canvas_push(
     confirm: bool | Callable[[Push], bool] = False,
     url: str = "",
     assignment: str = "",
-    scale: bool = False,
+    scale: bool | None = None,
     missing_zero: bool = False,
+    replace_changed: bool = False,
     pages: Mapping[str, bytes] | None = None,
     course: str | Path = ".",
 ) -> Push:
-    """Work out what would change, and send it if `confirm` is true or, shown the plan, returns true.
+    """Work out what would change, and send it if `confirm` is true or, when shown the plan, returns true.
 
-    `pages` maps students to their feedback, as `reports.feedback_pages.FeedbackPages` does.
+    `scale` and `missing_zero` are as for `export`. A grade that someone gave in Canvas stays, unless `replace_changed`
+    is set. `pages` maps students to their feedback, as `reports.feedback_pages.FeedbackPages` does.
     """
+    options, pages = PushOptions(scale, missing_zero, replace_changed), {} if pages is None else pages
     with connect(course, url, create=False) as link:
-        book, client, pages = link.book, link.client, {} if pages is None else pages
-        outline = book.outline(name)
-        theirs, column = link.assignment(name, outline.title, assignment)
-        if not theirs.published or theirs.grading_type in ("pass_fail", "not_graded"):
-            raise AutograderError(
-                f"Canvas takes no points for {column.header}. Publish it, and have it graded in points."
-            )
-        plan = Push(column.header)
-        found = Export(problems=plan.problems, notes=plan.notes)
-        factor = scale_factor(outline.max_points, column, scale, None, found)
-        identities = Identities(book)
-        pairs = pair(link.people(), book.grades(name), identities, client.url, found)
-        held = _submissions(client, theirs, "submission_comments", "group")
-        attempts, wanted, readers = book.attempts.of(name), {}, {}
-        for person, grade, points in numbers(pairs, factor, missing_zero, Kept(book).download(name, identities), found):
-            user = person.keys["canvas"]
-            if user not in held:
-                plan.problems.append(f"Canvas has not assigned {theirs.name} to {grade.student}.")
-            elif points is not None and _has_newer_work(held[user], grade, attempts.get(grade.student, ())):
-                plan.problems.append(
-                    f"Left out, since Canvas has work of theirs that is not here: {grade.student}. "
-                    "Pull and grade again, or use `autograder override`."
-                )
-            elif _shown(held[user]) == EXCUSED and points is not None:
-                plan.notes.append(f"{grade.student} is excused in Canvas, and stays so.")
-            else:
-                new = EXCUSED if points is None else _rounded(points)
-                wanted[user] = GradeChange(grade.student, user, _shown(held[user]), new)
-                if grade.status is Standing.GRADED and grade.student in pages:
-                    readers[user] = grade
-        if not getattr(theirs, "grade_group_students_individually", False):
-            _drop_divided_groups(wanted, held, plan)
-        plan.changes = [change for change in wanted.values() if change.old != change.new]
-        plan.unchanged = len(wanted) - len(plan.changes)
-        readers = {user: g for user, g in readers.items() if user in wanted and not _has_feedback(held[user], g)}
-        plan.feedback = [grade.student for grade in readers.values()]
-        if not (confirm(plan) if callable(confirm) else confirm) or not (plan.changes or readers):
+        client, kept = link.client, Kept(link.book)
+        theirs, column = link.assignment(name, link.book.outline(name).title, assignment)
+        planner = PushPlanner(link, name, theirs, column, options, pages)
+        plan, sent = planner.plan, planner.sent
+        if not (confirm(plan) if callable(confirm) else confirm):
             return plan
-        plan.sent = True
+        if callable(confirm) and not plan.is_empty:  # the question may have waited for hours
+            fresh = PushPlanner(link, name, theirs, column, options, pages).plan
+            if (fresh.changes, fresh.waivers) != (plan.changes, plan.waivers):
+                raise AutograderError("Grades changed while the plan was shown, so nothing was sent. Push again.")
         link.remember(name, theirs)
+        # Recorded first, so that a push that is cut off does not leave grades that look like somebody else's.
+        for user, change in planner.wanted.items():
+            sent.add(user, change.new)
+        sent.waived |= {change.user for change in plan.waivers}
+        kept.keep_sent(destination(column), name, sent)
+        plan.sent = not plan.is_empty
         try:
-            failed = _send_grades(client, theirs, plan) if plan.changes else set()
-            for user, grade in readers.items():
-                if grade.student not in failed:
-                    _send_page(client, held[user], grade, pages[grade.student], plan)
+            confirmed = _send_grades(client, theirs, planner)
+            sent.grades |= {user: [planner.wanted[user].new] for user in confirmed}
+            kept.keep_sent(destination(column), name, sent)
+            for user in planner.readers:
+                if user in confirmed:
+                    _send_page(client, planner, user, pages)
         except CanvasUnavailable as error:
             plan.problems.append(f"{error} The push is incomplete; it is safe to repeat.")
         return plan
 
 
-def _submissions(client: Client, assignment: Any, *include: str) -> dict[str, Any]:
-    return {str(submission.user_id): submission for submission in client.submissions(assignment, *include)}
+def _send_grades(client: CanvasClient, assignment: Any, planner: PushPlanner) -> set[str]:
+    """Return the users for whom Canvas now holds the right grade."""
+    plan = planner.plan
+    if not (plan.changes or plan.waivers):
+        return set(planner.wanted)
+    charged_twice = {change.user for change in plan.waivers if not _waive(client, planner, change)}
+    changes = [change for change in plan.changes if change.user not in charged_twice]
+    # Excusals go first: Canvas copies a group's grade to every member who is not excused.
+    for batch in ([c for c in changes if c.new == EXCUSED], [c for c in changes if c.new != EXCUSED]):
+        try:
+            trouble = client.post_grades(assignment, grade_data(batch, assignment)) if batch else ""
+        except AutograderError as error:  # the job may be running all the same
+            trouble = str(error)
+        plan.problems += [trouble] if trouble else []
+    return _read_back(client, assignment, planner) - charged_twice
 
 
-def _rounded(points: Fraction) -> str:
-    return format_points(round(points, 2))  # what Canvas shows
-
-
-def _shown(submission: Any) -> str:
-    """What was entered, before Canvas's own late policy."""
-    if getattr(submission, "excused", False):
-        return EXCUSED
-    score = getattr(submission, "entered_score", getattr(submission, "score", None))
-    return "" if score is None else _rounded(exact(score))
-
-
-def _has_newer_work(submission: Any, grade: Grade, attempts: Sequence[Attempt]) -> bool:
-    """Canvas would show the grade as that of the newest attempt."""
-    if grade.override or not getattr(submission, "submitted_at", None):
-        return False
-    if not attempts:
-        return True
-    newest = attempts[-1].submitted_at or attempts[-1].received_at
-    return bool(submission.attachments) and datetime.fromisoformat(submission.submitted_at) > newest
-
-
-def _drop_divided_groups(wanted: dict[str, GradeChange], held: Mapping[str, Any], plan: Push) -> None:
-    """Canvas gives a whole group the grade of any one member."""
-    groups: dict[object, list[str]] = defaultdict(list)
-    for user, submission in held.items():
-        if group := (getattr(submission, "group", None) or {}).get("id"):
-            groups[group].append(user)
-    for users in groups.values():
-        if len({wanted[user].new if user in wanted else None for user in users}) > 1:
-            students = ", ".join(wanted.pop(user).student for user in users if user in wanted)
-            plan.problems.append(
-                f"Left out, since their group's grades differ and Canvas would give all the same: {students}. "
-                "Tick 'Assign grades to each student individually' in Canvas."
-            )
-
-
-def _send_grades(client: Client, assignment: Any, plan: Push) -> set[str]:
-    """Returns the students whose grade did not arrive."""
-    grades: dict[str, dict[str, object]] = {
-        change.user: {"excuse": True} if change.new == EXCUSED else {"posted_grade": change.new}
-        for change in plan.changes
-    }
+def _waive(client: CanvasClient, planner: PushPlanner, change: GradeChange) -> bool:
+    """Keep Canvas's late policy off one submission. Returns whether that worked."""
     try:
-        trouble = client.post_grades(assignment, grades)
-    except AutograderError as error:  # the job may be running all the same
-        trouble = str(error)
-    plan.problems += [trouble] if trouble else []
-    try:
-        held = _submissions(client, assignment)
-    except AutograderError as error:
-        raise CanvasUnavailable(f"{error} Which grades arrived is unknown.") from error
-    plan.applied = [c.student for c in plan.changes if c.user in held and _shown(held[c.user]) == c.new]
-    failed = {change.student for change in plan.changes} - set(plan.applied)
-    if failed:
-        plan.problems.append(f"Canvas lacks the new grade of {', '.join(sorted(failed))}. It is safe to push again.")
-    if twice := [c.student for c in plan.changes if getattr(held.get(c.user), "points_deducted", None)]:
-        plan.notes.append(f"Canvas's late policy deducts on top of any penalty here, for {', '.join(twice)}.")
-    return failed
-
-
-def _stem(grade: Grade) -> str:
-    """The file's name tells whether Canvas has the feedback on this very grade: a comment sent again appears again.
-
-    The page's own bytes would not do, since a notebook that is run for its outputs may print something else each time.
-    """
-    work = grade.attempt.digest if grade.attempt else ""
-    return f"{grade.assignment}-feedback-{hashlib.sha256(repr((work, told(grade))).encode()).hexdigest()[:8]}"
-
-
-def _has_feedback(submission: Any, grade: Grade) -> bool:
-    files = (file for comment in submission.submission_comments for file in comment.get("attachments", ()))
-    return any(file["display_name"].startswith(_stem(grade)) for file in files)
-
-
-def _send_page(client: Client, submission: Any, grade: Grade, page: bytes, plan: Push) -> None:
-    try:
-        client.attach_comment(submission, _COMMENT, f"{_stem(grade)}.html", page)
+        if client.mark_not_late(planner.submissions[change.user]):
+            return True
+        cause = "Canvas still counts the work as late."
     except CanvasUnavailable:
         raise
     except AutograderError as error:
-        plan.problems.append(f"{grade.student}: {error}")
+        cause = str(error)
+    planner.plan.problems.append(
+        f"Left out, since Canvas would deduct for lateness a second time: {change.student}. {cause} "
+        "Set the submission's status to None in Canvas, or turn off its late policy."
+    )
+    return False
+
+
+def _read_back(client: CanvasClient, assignment: Any, planner: PushPlanner) -> set[str]:
+    """Compare everybody's grade with the plan, also those that were not meant to move. Return the users it fits."""
+    plan = planner.plan
+    try:
+        after = {user: entered(submission) for user, submission in client.submissions(assignment).items()}
+    except AutograderError as error:
+        raise CanvasUnavailable(f"{error} Which grades arrived is unknown.") from error
+    confirmed = {user for user, change in planner.wanted.items() if after.get(user) == change.new}
+    plan.applied = [change.student for change in plan.changes if change.user in confirmed]
+    if failed := sorted(change.student for change in plan.changes if change.user not in confirmed):
+        plan.problems.append(f"Canvas lacks the new grade of {', '.join(failed)}. It is safe to push again.")
+    planned = {change.user for change in plan.changes}
+    for user, submission in planner.submissions.items():
+        if user not in planned and after.get(user, before := entered(submission)) != before:
+            who = planner.grades[user].student if user in planner.grades else f"Canvas user {user}"
+            plan.problems.append(
+                f"The grade of {who} went from {before or 'none'} to {after[user] or 'none'} during the push, "
+                "which was not planned. Check it in Canvas."
+            )
+    return confirmed
+
+
+def _send_page(client: CanvasClient, planner: PushPlanner, user: str, pages: Mapping[str, bytes]) -> None:
+    grade = planner.grades[user]
+    try:
+        client.attach_comment(planner.submissions[user], _COMMENT, f"{page_stem(grade)}.html", pages[grade.student])
+    except CanvasUnavailable:
+        raise
+    except AutograderError as error:
+        planner.plan.problems.append(f"{grade.student}: {error}")
     else:
-        plan.attached.append(grade.student)
+        planner.plan.attached.append(grade.student)

@@ -17,7 +17,9 @@ from autograder.lms import FEEDBACK_FORMATS, FORMATS, UPLOAD_FORMATS
 from autograder.lms.export import sheets
 from autograder.lms.export.feedback import Pages, feedback_zip
 from autograder.lms.export.sending import WITHHELD, Export, caveats, withheld
-from autograder.lms.export.uploads import upload
+from autograder.lms.export.uploads import UploadOptions, upload
+from autograder.lms.kept import Kept
+from autograder.lms.roster.identities import Identities
 from autograder.lms.tables.writing import csv_bytes, sheet_suffix, xlsx_bytes
 
 
@@ -28,7 +30,7 @@ def export(
     out: str | Path | None = None,
     template: str | Path | None = None,
     column: str = "",
-    scale: bool = False,
+    scale: bool | None = None,
     out_of: Number | None = None,
     missing_zero: bool = False,
     pages: Pages | None = None,
@@ -36,8 +38,9 @@ def export(
 ) -> Export:
     """One assignment's grades, or the term's, in `.data` and in the file `out`.
 
-    `scale` converts points to the maximum of the LMS's column, and `out_of` to any other. The feedback formats
-    pack `pages`, which maps each student to their page, or is the `stream` of a `FeedbackPages`.
+    If the LMS's column has another maximum than the assignment, `scale` must say whether to convert the points to
+    it. `out_of` converts them to any maximum. The feedback formats pack `pages`, which maps each student to their
+    page, or is the `stream` of a `FeedbackPages`.
     """
     workbook = sheet_suffix(out) == ".xlsx" if format in sheets.SHEETS else str(out).lower().endswith(".xlsx")
     source = Path(template) if template else None
@@ -47,27 +50,31 @@ def export(
         raise WrongCall(f"The format {format} cannot be a workbook. Give --out another ending than .xlsx.")
     if format not in UPLOAD_FORMATS and (column or scale or missing_zero or out_of is not None):
         raise WrongCall(f"--column, --scale, --out-of and --missing-zero are for an LMS's grades, not {format}.")
-    with Gradebook(course) as book, book.database.read():
+    if scale is False and out_of is not None:
+        raise WrongCall("--out-of converts the points and --no-scale leaves them as they are. Give only one.")
+    with Gradebook(course) as book:
         if format in sheets.SHEETS:
-            outcome = _sheet(book, name, format, workbook)
+            with book.database.read():
+                outcome = _sheet(book, name, format, workbook)
         elif format in FEEDBACK_FORMATS:
             if pages is None:
                 raise WrongCall(f"{format} needs the pages: pass pages=FeedbackPages(name, course=course).")
             outcome = feedback_zip(book, _one(book, name), format.removesuffix("-feedback"), pages, source)
         else:
-            outcome = upload(
-                book,
-                _one(book, name),
-                format,
-                template=source,
-                column=column,
-                scale=scale,
-                out_of=parse_points(out_of),
-                missing_zero=missing_zero,
-            )
+            with book.database.write():
+                options = UploadOptions(source, column, scale, parse_points(out_of), missing_zero)
+                outcome = upload(book, _one(book, name), format, options)
     if out:
         outcome.path = write_file(Path(out), outcome.data)
     return outcome
+
+
+def likely_format(book: Gradebook, name: str) -> str:
+    """The format to offer first: that of the LMS from which the assignment's download or the class list came."""
+    kept = Kept(book)
+    sources = [kept.download(name, Identities(book)).lms, "moodle" if kept.worksheet_for(name) else ""]
+    sources += [lms for lms in UPLOAD_FORMATS if kept.templates(lms)]
+    return next((source for source in sources if source in UPLOAD_FORMATS), "wide")
 
 
 def _sheet(book: Gradebook, name: str | None, format: str, workbook: bool) -> Export:

@@ -8,19 +8,19 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 
-from autograder.errors import AutograderError, Message
+from autograder.errors import Message
 from autograder.gradebook.model import Grade, Standing
+from autograder.gradebook.times import now
 from autograder.lms.kept import KeptDownload
-from autograder.lms.model import Column, Person
+from autograder.lms.model import Person
 from autograder.lms.roster.identities import Identities
-from autograder.results import format_points
 
 WITHHELD = (Standing.GRADER_ERROR, Standing.HELD, Standing.UNMARKED)
 
 
 @dataclass
 class Export:
-    """`problems` name students who were left out and need the instructor. `notes` need only be read."""
+    """An exported file. `problems` name students who were left out and need the instructor; `notes` do not."""
 
     data: bytes = b""
     path: Path | None = None
@@ -32,7 +32,7 @@ class Export:
 def pair(
     people: Sequence[Person], grades: Mapping[str, Grade], identities: Identities, where: str, outcome: Export
 ) -> list[tuple[Person, Grade]]:
-    """Each of the LMS's people with their settled grade: graded, excused or missing. The rest are named."""
+    """Match the LMS's people with their grades. Those whose grade is not final yet are reported in `outcome`."""
     matches = identities.match(people)
     claims: dict[str, list[Person]] = defaultdict(list)
     for person, found in zip(people, matches, strict=True):
@@ -78,6 +78,7 @@ def told(grade: Grade) -> tuple[object, ...]:
 
 
 def withheld(grades: Iterable[Grade]) -> list[str]:
+    """One message for each reason why some of these grades cannot go out yet."""
     waiting: dict[Standing, list[str]] = defaultdict(list)
     for grade in grades:
         if grade.status in WITHHELD:
@@ -105,60 +106,56 @@ def caveats(grades: Iterable[Grade]) -> list[str]:
     ]
 
 
-def numbers(
+def points_to_send(
     pairs: Sequence[tuple[Person, Grade]], factor: Fraction, missing_zero: bool, download: KeptDownload, outcome: Export
 ) -> list[tuple[Person, Grade, Fraction | None]]:
-    """The points to send, where None excuses."""
-    missing = [grade.student for _, grade in pairs if grade.status is Standing.MISSING]
-    # Nobody gets a zero, or passes for missing, whose work may be lying unplaced in the download.
-    doubtful = download.namesakes.intersection(missing)
-    if missing_zero:
-        doubtful |= set(missing) if download.unmatched else download.without_files.intersection(missing)
-    if doubtful:
-        outcome.problems.append(
-            Message(
-                f"Left out, since the download has ungraded work that may be theirs: {', '.join(sorted(doubtful))}.",
-                "Grading the zip again lists it. `autograder override` gives points all the same.",
-                browser="Grading the zip again lists it. “Override” on the student's page gives points all the same.",
-            )
-        )
-        pairs = [(person, grade) for person, grade in pairs if grade.student not in doubtful]
-    if missing := [student for student in missing if student not in doubtful]:
-        cause = f"since they handed in no files: {', '.join(missing)}."
-        left_out = Message(
-            f"Left out, {cause}", "--missing-zero gives them 0.", browser="“Give 0 in the LMS” changes that."
-        )
-        outcome.notes.append(f"Given 0, {cause}" if missing_zero else left_out)
+    """Each student's final points times `factor`, or None to excuse them."""
+    zeros = _zeros([grade for _, grade in pairs if grade.status is Standing.MISSING], missing_zero, download, outcome)
+    pairs = [
+        (person, grade) for person, grade in pairs if grade.status is not Standing.MISSING or grade.student in zeros
+    ]
     outcome.notes += caveats(grade for _, grade in pairs)
     return [
         (person, grade, None if grade.status is Standing.EXCUSED else round((grade.points or Fraction()) * factor, 4))
         for person, grade in pairs
-        if missing_zero or grade.status is not Standing.MISSING
     ]
 
 
-def scale_factor(own: Fraction, column: Column, scale: bool, out_of: Fraction | None, outcome: Export) -> Fraction:
-    ours, theirs = format_points(own), format_points(column.maximum)
-    if not scale and out_of is None:
-        if column.maximum is not None and column.maximum != own:
-            outcome.notes.append(
-                Message(
-                    f"The points are out of {ours}, but {column.title} is out of {theirs}.",
-                    "--scale converts them.",
-                    browser="“Convert points to the LMS's maximum” converts them.",
-                )
+def _zeros(missing: Sequence[Grade], missing_zero: bool, download: KeptDownload, outcome: Export) -> set[str]:
+    """Who gets 0 for handing in nothing. Nobody does who still has time, or whose work may be waiting ungraded."""
+    students = {grade.student for grade in missing}
+    doubtful = students & download.namesakes
+    if missing_zero:
+        doubtful |= students if download.unmatched else students & download.without_files
+    if doubtful:
+        outcome.problems.append(
+            Message(
+                f"Left out, since the download has ungraded work that may be theirs: {_listed(doubtful)}.",
+                "Grading the zip again lists it. `autograder override` gives points all the same.",
+                browser="Grading the zip again lists it. “Override” on the student's page gives points all the same.",
             )
-        return Fraction(1)
-    target = column.maximum if out_of is None else out_of
-    if target is None:
-        raise AutograderError(
-            f"The LMS does not say what {column.title} is out of.",
-            "Give that with --out-of.",
-            browser="Enter that under “Convert points to”.",
         )
-    if target <= 0 or own <= 0:
-        raise AutograderError(f"Points out of {ours} cannot be scaled to {format_points(target)}.")
-    return target / own
+    students -= doubtful
+    if not missing_zero:
+        if students:
+            cause = f"Left out, since they handed in no files: {_listed(students)}."
+            outcome.notes.append(
+                Message(cause, "--missing-zero gives them 0.", browser="“Give 0 in the LMS” changes that.")
+            )
+        return set()
+    if early := students & {grade.student for grade in missing if _still_has_time(grade)}:
+        outcome.notes.append(f"Not given 0, since they still have time to hand in: {_listed(early)}.")
+    if zeros := students - early:
+        outcome.notes.append(f"Given 0, since they handed in no files: {_listed(zeros)}.")
+    return zeros
+
+
+def _still_has_time(grade: Grade) -> bool:
+    return grade.due is not None and grade.due > now()
+
+
+def _listed(students: Iterable[str]) -> str:
+    return ", ".join(sorted(students))
 
 
 def _by_assignment(grades: Iterable[Grade]) -> dict[str, list[str]]:

@@ -15,12 +15,12 @@ _Rows = Iterator[Sequence[Value]]
 
 
 def scores(term: Term, students: Mapping[str, Student]) -> _Rows:
-    """A question's points are before any late penalty."""
-    yield "student", "assignment", "question", "points", "max_points", "status"
+    """A row for each question. `final_points` is for the whole assignment, after any penalty or override."""
+    yield "student", "assignment", "question", "points", "max_points", "status", "final_points"
     for name, grades in term:
         for grade in grades:
             for q in grade.questions:
-                yield grade.student, name, q.name, q.points, q.max_points, q.status.value
+                yield grade.student, name, q.name, q.points, q.max_points, q.status.value, grade.points
 
 
 def wide(term: Term, students: Mapping[str, Student]) -> _Rows:

@@ -2,84 +2,163 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
-from autograder.lms import moodle
-from autograder.lms.export.sending import Export, numbers, pair, scale_factor
-from autograder.lms.kept import Kept, KeptDownload
-from autograder.lms.model import Marks
+from autograder.gradebook.times import now
+from autograder.lms import canvas, moodle
+from autograder.lms.export.columns import choose_column, scale_factor
+from autograder.lms.export.sending import Export, pair, points_to_send
+from autograder.lms.kept import Kept, KeptDownload, Sent
+from autograder.lms.model import Column, Marks, Person
 from autograder.lms.roster.classlist import ClassList, parse_class_list
 from autograder.lms.roster.identities import Identities
-from autograder.lms.tables.columns import choose_column
 from autograder.lms.tables.reading import read_bytes
 from autograder.results import format_points
 
+_Chosen = list[tuple[str, Person, Fraction | None]]  # the student, their row and their points, where None excuses
 
-def upload(
-    book: Gradebook,
-    name: str,
-    lms: str,
-    *,
-    template: Path | None,
-    column: str,
-    scale: bool,
-    out_of: Fraction | None,
-    missing_zero: bool,
-) -> Export:
-    outline, identities, outcome = book.outline(name), Identities(book), Export()
-    download = Kept(book).download(name, identities)
-    listed = find_template(Kept(book), name, lms, template, download)
-    layout, table = listed.layout, listed.table
-    columns = layout.columns(table)
+
+@dataclass(frozen=True)
+class UploadOptions:
+    """The arguments of `export` that shape a file for an LMS."""
+
+    template: Path | None
+    column: str
+    scale: bool | None
+    out_of: Fraction | None
+    missing_zero: bool
+
+
+def upload(book: Gradebook, name: str, lms: str, options: UploadOptions) -> Export:
+    """One assignment's final grades as a file for `lms`. What the file holds is remembered."""
+    outline, identities, kept, outcome = book.outline(name), Identities(book), Kept(book), Export()
+    download = kept.download(name, identities)
+    listed = find_template(kept, name, lms, options.template, download)
+    layout, table, people = listed.layout, listed.table, listed.people
     if isinstance(layout, moodle.Worksheet):
-        target = columns[0]
+        (column,) = layout.columns(table)
     else:
-        target = choose_column(columns, [name, outline.title, download.title], column, table.name, "--column")
-    factor = scale_factor(outline.max_points, target, scale, out_of, outcome)
-    # Moodle skips a grade above the maximum without a word, and its gradebook refuses the whole file.
-    ceiling = (out_of if target.maximum is None else target.maximum) if lms == "moodle" else None
-    if ceiling is not None and outline.max_points * factor > ceiling:
+        titles = [name, outline.title, download.title]
+        column = choose_column(layout.columns(table), titles, options.column, table.name, "--column")
+        if not options.template:
+            people = _with_other_sections(people, kept, lms, column, identities)
+    factor = scale_factor(outline.max_points, column, options.scale, options.out_of)
+    pairs = pair(people, book.grades(name), identities, table.name, outcome)
+    chosen = [
+        (grade.student, person, points)
+        for person, grade, points in points_to_send(pairs, factor, options.missing_zero, download, outcome)
+    ]
+    if lms == "canvas":
+        chosen = _for_canvas(chosen, column, kept, name, outcome)
+    elif excused := [student for student, _, points in chosen if points is None]:
+        outcome.notes.append(f"The file cannot excuse anyone. Do that in {lms.title()} for {', '.join(excused)}.")
+        chosen = [each for each in chosen if each[2] is not None]
+    if lms == "moodle":
+        ceiling = options.out_of if column.maximum is None else column.maximum
+        chosen = _within_moodles_limits(chosen, outline.max_points * factor, ceiling, name, outcome)
+    if isinstance(layout, moodle.Worksheet):
+        sent = kept.sent("moodle", name)
+        chosen = _dated_for_a_second_upload(chosen, sent, outcome)
+        kept.keep_sent("moodle", name, sent)
+    marks: Marks = [(person.row, points) for _, person, points in chosen if person.row]
+    outcome.data = layout.upload(table, column, marks)
+    outcome.summary = f"{len(marks)} of {len(people)} students, for {column.header} in {table.name}"
+    return outcome
+
+
+def _with_other_sections(
+    people: list[Person], kept: Kept, lms: str, column: Column, identities: Identities
+) -> list[Person]:
+    """Add the enrolled students whom only another section's export lists, if that export has the same column."""
+    people = list(people)
+    for earlier in kept.templates(lms)[1:]:
+        listed, seen = earlier.parse(), set().union(*identities.match(people))
+        if any(other.header == column.header for other in listed.layout.columns(listed.table)):
+            for person, students in zip(listed.people, identities.match(listed.people), strict=True):
+                if not students & seen and any(identities.students[student].enrolled for student in students):
+                    people.append(person)
+    return people
+
+
+def _for_canvas(chosen: _Chosen, column: Column, kept: Kept, name: str, outcome: Export) -> _Chosen:
+    """Leave out those who were excused in Canvas. Remember the other grades, so that `push` knows them as ours."""
+    destination = canvas.destination(column)
+    sent, going = kept.sent(destination, name), []
+    for student, person, points in chosen:
+        assert person.row
+        user = person.keys["canvas"]
+        excused_there = canvas.is_excused(person.row, column) and canvas.EXCUSED not in sent.grades.get(user, ())
+        if excused_there and points is not None:
+            outcome.notes.append(f"{student} is excused in Canvas, and stays so.")
+        else:
+            sent.add(user, canvas.shown(points))
+            going.append((student, person, points))
+    kept.keep_sent(destination, name, sent)
+    return going
+
+
+def _within_moodles_limits(
+    chosen: _Chosen, full_marks: Fraction, ceiling: Fraction | None, name: str, outcome: Export
+) -> _Chosen:
+    """A grade that is locked or above the maximum makes Moodle skip the row silently, or refuse the whole file."""
+    if ceiling is not None and full_marks > ceiling:
         raise AutograderError(
             f"Moodle takes no more than {format_points(ceiling)} for {name}.",
             "Use --scale.",
-            browser="Tick “Convert points to the LMS's maximum”.",
+            browser="Choose to convert the points.",
         )
-    marks: Marks = []
-    excused, capped, locked = [], [], []
-    pairs = pair(listed.people, book.grades(name), identities, table.name, outcome)
-    for person, grade, points in numbers(pairs, factor, missing_zero, download, outcome):
-        assert person.row
-        if points is None and lms != "canvas":
-            excused.append(grade.student)
-        elif moodle.is_locked(person.row):
-            locked.append(grade.student)
-        elif points is not None and ceiling is not None and points > ceiling:
-            capped.append(grade.student)
-            marks.append((person.row, ceiling))
-        else:
-            marks.append((person.row, points))
-    if excused:
-        outcome.notes.append(f"The file cannot excuse anyone. Do that in {lms.title()} for {', '.join(excused)}.")
+    going, locked, capped = [], [], []
+    for student, person, points in chosen:
+        if person.row and moodle.is_locked(person.row):
+            locked.append(student)
+            continue
+        if points is not None and ceiling is not None and points > ceiling:
+            capped.append(student)
+            points = ceiling
+        going.append((student, person, points))
     if capped:
         outcome.notes.append(f"Cut to Moodle's maximum of {format_points(ceiling)}: {', '.join(capped)}.")
     if locked:
         outcome.problems.append(f"Left out, since Moodle has locked their grades: {', '.join(locked)}.")
-    outcome.data = layout.upload(table, target, marks)
-    outcome.summary = f"{len(marks)} of {len(listed.people)} students, for {target.header} in {table.name}"
-    return outcome
+    return going
+
+
+def _dated_for_a_second_upload(chosen: _Chosen, sent: Sent, outcome: Export) -> _Chosen:
+    """Put the present time in "Last modified (grade)" for each student who got something else from this worksheet.
+
+    Moodle skips a row whose grade has changed since that time, and our own earlier upload is such a change. The other
+    rows keep the worksheet's time, so Moodle goes on protecting what was changed by hand for those students.
+    """
+    going, again = [], []
+    for student, person, points in chosen:
+        assert person.row
+        key = moodle.row_version(person.row)
+        sent.add(key, format_points(points))
+        if len(sent.grades[key]) > 1:
+            again.append(student)
+            person = replace(person, row=moodle.graded_at(person.row, now()))
+        going.append((student, person, points))
+    if again:
+        outcome.notes.append(
+            f"An earlier file from this worksheet held something else for {', '.join(again)}. Their rows are dated "
+            "now, so that Moodle takes them in place of the grade that it has, even one changed there by hand."
+        )
+    return going
 
 
 def find_template(kept: Kept, name: str, lms: str, file: Path | None, download: KeptDownload) -> ClassList:
+    """The LMS's own table to answer: `file`, or else the assignment's Moodle worksheet, or else the latest export."""
     if file:
         listed = parse_class_list(read_bytes(file), str(file))
     else:
         worksheet = kept.worksheet_for(name) if lms == "moodle" else None
         if worksheet and not worksheet.assignment and download.filings and not _covers(worksheet.parse(), download):
             worksheet = None
-        if not (source := worksheet or kept.template(lms)):
+        if not (source := worksheet or next(iter(kept.templates(lms)), None)):
             own = "grading worksheet for this assignment" if lms == "moodle" else "export of grades"
             raise AutograderError(
                 f"The file is built from {lms.title()}'s own {own}.",
@@ -95,5 +174,6 @@ def find_template(kept: Kept, name: str, lms: str, file: Path | None, download: 
 
 
 def _covers(worksheet: ClassList, download: KeptDownload) -> bool:
+    """Whether this can be the download's worksheet. Moodle numbers the participants of each assignment afresh."""
     keys = {filing.key for filing in download.filings if download.lms == "moodle" and not filing.group}
     return not keys or any(key in keys for person in worksheet.people for key in person.keys.items())

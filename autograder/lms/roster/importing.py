@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from msgspec.structs import replace
+from msgspec import structs
 
-from autograder.errors import AutograderError, Message
+from autograder.errors import AutograderError, Message, WrongCall
 from autograder.gradebook.book import Gradebook, require_course
 from autograder.gradebook.model import Student
 from autograder.gradebook.store.students import FOLDER, FORMER
@@ -17,12 +17,15 @@ from autograder.lms.kept import Kept, KeptList
 from autograder.lms.model import HANDLES, NUMBERS, Key, Person
 from autograder.lms.moodle import Worksheet
 from autograder.lms.roster.classlist import ClassList, parse_class_list
+from autograder.lms.roster.departures import Sections
 from autograder.lms.roster.identities import Identities
 from autograder.lms.tables.reading import read_bytes, squash
 
 
 @dataclass
 class Roster:
+    """The class after a list was read, and what changed."""
+
     source: str = ""  # what kind of list was read
     students: list[Student] = field(default_factory=list)  # everyone enrolled
     joined: list[str] = field(default_factory=list)
@@ -36,6 +39,7 @@ def roster(
     file: str | Path | None = None,
     *,
     add: bool = False,
+    replace: bool = False,
     match: Mapping[str, str] | None = None,
     id_column: str = "",
     assignment: str = "",
@@ -43,9 +47,12 @@ def roster(
 ) -> Roster:
     """Read a class list, then say who is who. With neither a file nor `match`, only report the class.
 
-    Students whom the list lacks count as having left, unless `add` is set. `match` maps a name that `grade` or
+    A student whom the list lacks has left, if the list covers their section. If most would leave, nothing is stored.
+    With `add` nobody leaves, and with `replace` everyone does whom the list lacks. `match` maps a name that `grade` or
     `roster` could not place to a student. `assignment` ties the list's groups, or a Moodle worksheet, to it.
     """
+    if replace and (add or assignment):
+        raise WrongCall("--replace says that the list is the whole class, so it cannot go with --add or --assignment.")
     require_course(course)
     outcome = Roster()
     kept = KeptList(str(file), read_bytes(Path(file)), id_column) if file else None
@@ -53,8 +60,8 @@ def roster(
     with Gradebook(course, create=bool(file)) as book, book.database.write():
         if kept and listed:
             outcome.source = listed.layout.title
-            ids = enrol(book, listed.people, kept.name, outcome, add=add or bool(assignment))
-            _keep(Kept(book), kept, listed, ids, assignment, outcome)
+            ids = enrol(book, listed.people, kept.name, outcome, add=add or bool(assignment), replace=replace)
+            _keep(book, kept, listed, ids, assignment, outcome)
             if kept.participants:
                 people = zip(listed.people, ids, strict=True)
                 _take_back(book, {("moodle", person.keys.get("moodle", "")): [id] for person, id in people}, outcome)
@@ -63,8 +70,10 @@ def roster(
         return review(book, outcome)
 
 
-def enrol(book: Gradebook, people: Sequence[Person], source: str, outcome: Roster, *, add: bool = False) -> list[str]:
-    """Returns each person's id. Call it inside a transaction."""
+def enrol(
+    book: Gradebook, people: Sequence[Person], source: str, outcome: Roster, *, add: bool = False, replace: bool = False
+) -> list[str]:
+    """Store a list's people as students, and return their ids. Call it inside a transaction, since it may refuse."""
     identities = Identities(book)
     matches = identities.match(people)
     _refuse_contradictions(identities, people, matches, source)
@@ -74,10 +83,10 @@ def enrol(book: Gradebook, people: Sequence[Person], source: str, outcome: Roste
         ranked = sorted(found, key=lambda s: (identities.is_numbered(s), not identities.students[s].on_roster, s))
         old = identities.students[ranked[0]] if ranked else Student(person.new_id)
         improves = identities.is_numbered(old.id) and any(kind in HANDLES for kind in person.keys)
-        new = replace(old, id=person.new_id if improves else old.id, enrolled=True)
-        new = replace(new, email=person.keys.get("email", old.email), on_roster=old.on_roster or identified)
+        new = structs.replace(old, id=person.new_id if improves else old.id, enrolled=True)
+        new = structs.replace(new, email=person.keys.get("email", old.email), on_roster=old.on_roster or identified)
         if person.name and not (old.on_roster and old.id in identities.named(person.name) and _is_guessed(person)):
-            new = replace(new, first_name=person.first_name, last_name=person.last_name)
+            new = structs.replace(new, first_name=person.first_name, last_name=person.last_name)
         if old.on_roster and old.name and not set(map(squash, old.name.split())) & set(map(squash, new.name.split())):
             outcome.notes.append(f"{new.id} was {old.name} and is now {person.name}. Check that this is one person.")
         for other in sorted(found - {new.id}):
@@ -87,18 +96,38 @@ def enrol(book: Gradebook, people: Sequence[Person], source: str, outcome: Roste
             outcome.joined.append(new.id)
         students.append(new)
     ids = [student.id for student in students]
-    if not add and all(student.on_roster for student in students):
-        staying = {*ids, *outcome.merged}
-        gone = [s for s in identities.students.values() if s.on_roster and s.enrolled and s.id not in staying]
-        outcome.left = [student.id for student in gone]
-        students += [replace(student, enrolled=False) for student in gone]
+    if all(student.on_roster for student in students):  # a worksheet for blind marking does not say who is there
+        listed = {id: person.section for id, person in zip(ids, people, strict=True)}
+        outcome.left = _departures(book, listed, source, outcome, add=add, replace=replace)
+        students += [structs.replace(identities.students[student], enrolled=False) for student in outcome.left]
     book.students.put(students)
     book.students.set_aliases({key: id for person, id in zip(people, ids, strict=True) for key in person.keys.items()})
     return ids
 
 
+def _departures(
+    book: Gradebook, listed: Mapping[str, str], source: str, outcome: Roster, *, add: bool, replace: bool
+) -> list[str]:
+    """Who has left, given each listed student's section. The sections are remembered for the next list."""
+    identities, kept = Identities(book), Kept(book)
+    enrolled = [student.id for student in identities.students.values() if student.on_roster and student.enrolled]
+    sections = Sections(kept.sections(identities), enrolled, listed)
+    absent = [student for student in enrolled if student not in listed]
+    leaving = [] if add else absent if replace else sections.leaving(source)
+    if not add and (others := len(absent) - len(leaving)):
+        outcome.notes.append(
+            Message(
+                f"Students of other sections or lists, who are not in {source} and stay in the class: {others}.",
+                "If they have left, give --replace.",
+                browser="If they have left, read the list again as the whole class.",
+            )
+        )
+    kept.keep_sections(sections.updated(whole_class=replace))
+    return leaving
+
+
 def review(book: Gradebook, outcome: Roster) -> Roster:
-    """Adds the class as it now stands, and those who may be in it twice."""
+    """Fill in the class as it now stands, and name those who may be in it twice under different ids."""
     identities = Identities(book)
     outcome.students = [student for student in identities.students.values() if student.enrolled]
     listed = {student.id for student in outcome.students if student.on_roster}
@@ -138,6 +167,7 @@ def _is_guessed(person: Person) -> bool:
 def _refuse_contradictions(
     identities: Identities, people: Sequence[Person], matches: Sequence[set[str]], source: str
 ) -> None:
+    """Refuse a list in which one row is two students, or two rows are one."""
     claimed: dict[str, Person] = {}
     for person, found in zip(people, matches, strict=True):
         where = f"{source}, line {person.row.line}" if person.row else source
@@ -161,11 +191,9 @@ def _refuse_contradictions(
                 )
 
 
-def _keep(kept: Kept, file: KeptList, listed: ClassList, ids: list[str], assignment: str, outcome: Roster) -> None:
-    if not (file.data.isascii() or listed.table.encoding.lower().startswith("utf")):
-        outcome.notes.append(
-            f"{file.name} was read as {listed.table.encoding}. If names look wrong, save it as CSV UTF-8."
-        )
+def _keep(book: Gradebook, file: KeptList, listed: ClassList, ids: list[str], assignment: str, outcome: Roster) -> None:
+    """Store the file and its groups, for later downloads and exports."""
+    kept = Kept(book)
     if isinstance(listed.layout, Worksheet):
         file.participants = frozenset(person.keys.get("moodle", "") for person in listed.people) - {""}
         file.assignment = assignment
@@ -173,14 +201,27 @@ def _keep(kept: Kept, file: KeptList, listed: ClassList, ids: list[str], assignm
         if kept.downloaded():
             outcome.notes.append("If this worksheet's zip is already graded, grade it again to take in its times.")
         return
-    if listed.layout.lms:
-        kept.keep_template(listed.layout.lms, file)
+    if lms := listed.layout.lms:
+        kept.keep_templates(lms, file, _of_other_sections(kept.templates(lms), ids, Identities(book)))
     if groups := {id: person.group for id, person in zip(ids, listed.people, strict=True) if person.group}:
-        kept.keep_groups(assignment, groups)
+        earlier = {} if assignment else kept.groups("")
+        kept.keep_groups(assignment, {**{s: group for s, group in earlier.items() if s not in ids}, **groups})
+
+
+def _of_other_sections(templates: list[KeptList], ids: Sequence[str], identities: Identities) -> list[KeptList]:
+    """Those of an LMS's earlier exports that have an enrolled student whom the newer ones lack."""
+    lacking = {student.id for student in identities.students.values() if student.on_roster and student.enrolled}
+    lacking.difference_update(ids)
+    needed = []
+    for template in templates:
+        if lacking and (found := lacking & set().union(*identities.match(template.parse().people))):
+            needed.append(template)
+            lacking -= found
+    return needed
 
 
 def _take_back(book: Gradebook, owners: Mapping[Key, list[str]], outcome: Roster) -> None:
-    """Now that it is known who is who, nobody keeps another's work until the next `grade`."""
+    """Withdraw the attempts that a download gave to one student and that `owners` shows to be another's."""
     identities, kept = Identities(book), Kept(book)
     for assignment in kept.downloaded():
         download = kept.download(assignment, identities)
@@ -192,6 +233,7 @@ def _take_back(book: Gradebook, owners: Mapping[Key, list[str]], outcome: Roster
 
 
 def _settle(book: Gradebook, label: str, text: str, outcome: Roster) -> None:
+    """Record that `label`, an LMS's number or another student id, is the student whom `text` names."""
     identities = Identities(book)
     student = identities.directory.find(text)
     kind, _, number = label.partition("-")

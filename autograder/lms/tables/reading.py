@@ -14,6 +14,7 @@ from itertools import islice
 from pathlib import Path
 
 from autograder.errors import AutograderError
+from autograder.files import decode_text
 from autograder.lms.tables.writing import unguard
 
 MAX_MB = 50
@@ -22,6 +23,10 @@ HEADER_SEARCH_ROWS = 30
 _SEPARATORS = ",;\t:|"
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f"))
+# What a failed formula leaves, in a workbook or in a CSV file saved from one. A German or French Excel translates some.
+_SPREADSHEET_ERROR = re.compile(
+    r"#(?:[^\W\d]+(?:/0)?[!?]|N/[ADB]|NV|GETTING_DATA)|#¡[^\W\d]+(?:/0)?!|#¿\w+\?|Err:\d{3}"
+)
 
 Columns = Mapping[str, Iterable[str]]
 _Records = Iterator[tuple[int, list[str]]]
@@ -29,24 +34,33 @@ _Records = Iterator[tuple[int, list[str]]]
 
 @dataclass(frozen=True)
 class Row:
+    """One line of a table. `row["email"]` is that field's cell, or empty if the table has no such column."""
+
     line: int
     cells: list[str]
-    _positions: Mapping[str, int]
+    table: Table = field(repr=False, compare=False)
 
     def __getitem__(self, name: str) -> str:
-        return self.cells[self._positions[name]] if name in self._positions else ""
+        if (position := self.table.positions.get(name)) is None:
+            return ""
+        if _SPREADSHEET_ERROR.fullmatch(cell := self.cells[position]):
+            problem = f"{self.table.header[position]} shows the spreadsheet error {cell}. Correct or empty that cell."
+            raise self.table.error(self, problem)
+        return cell
 
 
 @dataclass
 class Table:
+    """The rows below a header, with every cell as text."""
+
     name: str  # of the file, for messages
     header: list[str]
     positions: dict[str, int]  # of the fields that the header has
     separator: str = ","
-    encoding: str = "utf-8-sig"
     rows: list[Row] = field(default_factory=list)
 
     def number(self, row: Row, name: str) -> Fraction | None:
+        """The cell as an exact number, or None if it is empty."""
         if not row[name]:
             return None
         try:
@@ -87,13 +101,15 @@ def read_bytes(path: Path) -> bytes:
 def parse_table(
     data: bytes, name: str, columns: Columns, enough: Callable[[Collection[str]], bool], wanted: str
 ) -> Table:
-    """`columns` gives each field's header spellings, the best first. The field's own name is the last resort.
+    """Read a CSV file or a workbook.
 
-    The header is the row that names the most fields. That also settles the separator, or the sheet.
+    `columns` gives the headers that each field may have, the best first; the field's own name also counts. The header
+    row is the one that names the most fields, which also settles the separator or the sheet. `enough` says whether
+    a row names the fields that are needed, and `wanted` describes those fields for the error if no row does.
     """
     spellings = {key: [squash(label) for label in (*labels, key)] for key, labels in columns.items()}
     workbook = data.startswith(_WORKBOOK_MAGIC)
-    encoding, text = ("utf-8-sig", "") if workbook else _decode(data, name)
+    text = "" if workbook else _text(data, name)
     readings = _sheets(data, name) if workbook else {mark: _records(text, mark) for mark in _SEPARATORS}
     headers = []
     first_rows = []
@@ -115,12 +131,12 @@ def parse_table(
         raise AutograderError(
             f"{name} has a table on each of the sheets {', '.join(rivals)}. Save the right one alone."
         )
-    table = Table(name, header, positions, "," if workbook else reading, encoding)
+    table = Table(name, header, positions, "," if workbook else reading)
     labels = [squash(label) for label in header]
     if twice := [header[at] for at in positions.values() if labels.count(labels[at]) > 1]:
         raise AutograderError(f"{name} has two columns called {twice[0]!r}. Remove or rename one.")
     for line, cells in (*top, *readings[reading]):
-        row = Row(line, cells + [""] * (len(header) - len(cells)), positions)
+        row = Row(line, cells + [""] * (len(header) - len(cells)), table)
         if not cells:
             raise table.error(row, "a quotation mark is out of place or never closed. Mend it and try again.")
         if any(cells[len(header) :]):
@@ -138,13 +154,10 @@ def _positions(cells: list[str], spellings: Mapping[str, list[str]]) -> dict[str
     return {key: positions[0] for key, positions in found.items() if positions}
 
 
-def _decode(data: bytes, name: str) -> tuple[str, str]:
-    import chardet
-
-    encoding = chardet.detect(data, max_bytes=MAX_MB << 20, prefer_superset=True)["encoding"]
-    if encoding is None:
+def _text(data: bytes, name: str) -> str:
+    if (text := decode_text(data)) is None:
         raise AutograderError(f"{name} is neither text nor a workbook. Save it as CSV or .xlsx.")
-    return encoding, data.decode(encoding, "replace")
+    return text
 
 
 def _records(text: str, separator: str) -> _Records:
@@ -171,7 +184,9 @@ def _sheets(data: bytes, name: str) -> dict[str, _Records]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         return {
             sheet.name: _sheet_records(
-                book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(skip_empty_area=False)
+                book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(
+                    skip_empty_area=False, preserve_errors=True
+                )
             )
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible
@@ -183,8 +198,15 @@ def _sheets(data: bytes, name: str) -> dict[str, _Records]:
 
 
 def _sheet_records(rows: Iterable[Iterable[object]]) -> _Records:
+    from python_calamine import CellError
+
+    def text(value: object) -> str:
+        if isinstance(value, CellError):
+            return value.value if _SPREADSHEET_ERROR.fullmatch(value.value) else "#ERROR!"
+        return f"{value:.15g}" if isinstance(value, float) else _clean(str(value))
+
     for line, row in enumerate(rows, 1):
-        if any(cells := [f"{value:.15g}" if isinstance(value, float) else _clean(str(value)) for value in row]):
+        if any(cells := list(map(text, row))):
             yield line, cells
 
 

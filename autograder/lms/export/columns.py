@@ -1,12 +1,14 @@
-"""Finding an assignment among an LMS's columns, without guessing."""
+"""Which of an LMS's columns takes an assignment's grades, and what those grades must be out of."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from fractions import Fraction
 
 from autograder.errors import AutograderError
 from autograder.lms.model import Column
+from autograder.results import format_points
 
 
 def choose_column(columns: Sequence[Column], titles: Sequence[str], asked: str, where: str, option: str) -> Column:
@@ -30,6 +32,32 @@ def choose_column(columns: Sequence[Column], titles: Sequence[str], asked: str, 
         f"Name one with {option}: {choices}",
         browser=f"Name one under “LMS column”: {choices}",
     )
+
+
+def scale_factor(own: Fraction, column: Column, scale: bool | None, out_of: Fraction | None) -> Fraction:
+    """What to multiply points by, for an assignment that is out of `own`.
+
+    `scale` is None until the instructor has chosen. That is enough only if the column is known to be out of `own` too.
+    """
+    ours = format_points(own)
+    target = column.maximum if out_of is None else out_of
+    if scale is False or target == own:
+        return Fraction(1)
+    if target is None:
+        raise AutograderError(
+            f"The points are out of {ours}, and the LMS does not say what {column.title} is out of.",
+            "Give that number with --out-of, or send the points as they are with --no-scale.",
+            browser="Enter that number under “Convert points to”, or choose to send the points as they are.",
+        )
+    if scale is None and out_of is None:
+        raise AutograderError(
+            f"The points are out of {ours}, but {column.title} is out of {format_points(target)}.",
+            "Convert them with --scale, or send them as they are with --no-scale.",
+            browser="Choose whether to convert the points or to send them as they are.",
+        )
+    if target <= 0 or own <= 0:
+        raise AutograderError(f"Points out of {ours} cannot be converted to points out of {format_points(target)}.")
+    return target / own
 
 
 def _words(title: str) -> tuple[str, ...]:

@@ -1,0 +1,261 @@
+"""What a push would change in Canvas. Wherever Canvas would make a grade into something else, it is settled here."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from fractions import Fraction
+from typing import Any
+
+from autograder.errors import AutograderError
+from autograder.gradebook.model import Attempt, Grade, Standing
+from autograder.lms.canvas import EXCUSED, destination, shown
+from autograder.lms.canvas_api.client import CanvasUnavailable
+from autograder.lms.canvas_api.course import CourseLink
+from autograder.lms.export.columns import scale_factor
+from autograder.lms.export.sending import Export, pair, points_to_send, told
+from autograder.lms.kept import Kept
+from autograder.lms.model import Column
+from autograder.lms.roster.identities import Identities
+from autograder.results import exact
+
+SCHEMES = ("letter_grade", "gpa_scale")  # the grading types in which a number such as 3.7 can be the name of a band
+
+
+@dataclass(frozen=True)
+class PushOptions:
+    """The arguments of `canvas_push` that decide what is sent."""
+
+    scale: bool | None
+    missing_zero: bool
+    replace_changed: bool
+
+
+@dataclass(frozen=True)
+class GradeChange:
+    student: str
+    user: str  # Canvas's number for the student
+    old: str  # points, "excused" or empty
+    new: str
+
+
+@dataclass
+class Push:
+    """A plan and, once it is sent, what came of it. `problems` need the instructor; `notes` do not."""
+
+    assignment: str  # as Canvas calls it
+    changes: list[GradeChange] = field(default_factory=list)
+    waivers: list[GradeChange] = field(default_factory=list)  # grades from which Canvas's late policy must not deduct
+    feedback: list[str] = field(default_factory=list)  # students whose page Canvas does not have
+    unchanged: int = 0
+    visibility: str = ""  # when students will see what is sent
+    sent: bool = False
+    applied: list[str] = field(default_factory=list)  # students whose new grade Canvas confirmed
+    attached: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.changes or self.waivers or self.feedback)
+
+
+class PushPlanner:
+    """Compares the gradebook with Canvas, and leaves the result in `plan`. It writes to neither."""
+
+    def __init__(
+        self,
+        link: CourseLink,
+        name: str,
+        assignment: Any,
+        column: Column,
+        options: PushOptions,
+        with_pages: Collection[str],
+    ) -> None:
+        _refuse_unsuitable(assignment, column)
+        self._link, self._name, self._assignment, self._options = link, name, assignment, options
+        self._factor = scale_factor(link.book.outline(name).max_points, column, options.scale, None)
+        self.plan = plan = Push(column.header)
+        self.sent = Kept(link.book).sent(destination(column), name)
+        self.submissions = link.client.submissions(assignment, "submission_comments")
+        self.grades: dict[str, Grade] = {}  # by Canvas's number, as are `submissions` and `wanted`
+        self.wanted: dict[str, GradeChange] = {}  # every grade that Canvas should end with, also those that it has
+        self._late_policy_unknown = False
+        self._late_policy = self._read_late_policy()
+        self._choose_grades()
+        self._keep_changes_by_hand()
+        if getattr(assignment, "group_category_id", None) and not assignment.grade_group_students_individually:
+            self._leave_out_divided_groups()
+        self._settle_late_policy()
+        plan.changes = [change for change in self.wanted.values() if change.old != change.new]
+        plan.unchanged = len(self.wanted) - len(plan.changes)
+        self.readers = [user for user in self.wanted if self._lacks_page(user, with_pages)]
+        plan.feedback = [self.grades[user].student for user in self.readers]
+        plan.visibility = self._visibility()
+
+    def _read_late_policy(self) -> Any | None:
+        try:
+            return self._link.client.late_policy()
+        except CanvasUnavailable:
+            raise
+        except AutograderError:  # not every grader may read it
+            self._late_policy_unknown = True
+            return None
+
+    def _choose_grades(self) -> None:
+        link, plan, book = self._link, self.plan, self._link.book
+        identities, report = Identities(book), Export(problems=plan.problems, notes=plan.notes)
+        people, grades = link.people(), dict(book.grades(self._name))
+        if not link.client.sees_whole_class():
+            visible = set().union(*identities.match(people))
+            if hidden := len(grades.keys() - visible):
+                plan.notes.append(f"Students left out, since the token's owner may not see their sections: {hidden}.")
+            grades = {student: grade for student, grade in grades.items() if student in visible}
+        pairs = pair(people, grades, identities, link.client.url, report)
+        attempts, download = book.attempts.of(self._name), Kept(book).download(self._name, identities)
+        for person, grade, points in points_to_send(pairs, self._factor, self._options.missing_zero, download, report):
+            submission = self.submissions.get(user := person.keys["canvas"])
+            if submission is None:
+                plan.problems.append(f"Canvas has not assigned {self._assignment.name} to {grade.student}.")
+            elif points is not None and _has_newer_work(submission, grade, attempts.get(grade.student, ())):
+                plan.problems.append(
+                    f"Left out, since Canvas has work of theirs that is not here: {grade.student}. "
+                    "Pull and grade again, or use `autograder override`."
+                )
+            else:
+                self.grades[user] = grade
+                self.wanted[user] = GradeChange(grade.student, user, entered(submission), shown(points))
+
+    def _keep_changes_by_hand(self) -> None:
+        """Leave alone each grade in Canvas that did not come from here, unless told to replace it."""
+        kept = []
+        for user, change in list(self.wanted.items()):
+            if change.old in ("", change.new, *self.sent.grades.get(user, ())) or self._is_automatic(user):
+                continue
+            if change.old == EXCUSED:
+                self.plan.notes.append(f"{self.wanted.pop(user).student} is excused in Canvas, and stays so.")
+            elif not self._options.replace_changed:
+                kept.append(f"{self.wanted.pop(user).student} ({change.old} there, {change.new} here)")
+        if kept:
+            self.plan.problems.append(
+                f"Left as they are, since someone gave these grades in Canvas: {', '.join(kept)}. "
+                "Adopt one with `autograder override`, or replace them all with --replace-changed."
+            )
+
+    def _is_automatic(self, user: str) -> bool:
+        """Whether the grade is the one that Canvas itself gives for missing work."""
+        policy, submission = self._late_policy, self.submissions[user]
+        if not (policy and policy.missing_submission_deduction_enabled) or getattr(submission, "grader_id", None):
+            return False
+        share = 1 - exact(policy.missing_submission_deduction) / 100
+        return entered(submission) == shown(exact(self._assignment.points_possible or 0) * share)
+
+    def _leave_out_divided_groups(self) -> None:
+        """Canvas copies a grade to everyone now in the student's group, except to those who are excused."""
+        for group in self._link.client.groups(self._assignment):
+            members = [self.wanted[user] for user in group.users if user in self.wanted]
+            graded = [change for change in members if change.new != EXCUSED]
+            staying = {entered(self.submissions.get(user)) for user in group.users if user not in self.wanted}
+            agreed = group.complete and len({change.new for change in graded} | (staying - {EXCUSED})) == 1
+            if not agreed and (moving := [change for change in graded if change.old != change.new]):
+                students = ", ".join(self.wanted.pop(change.user).student for change in moving)
+                self.plan.problems.append(
+                    f"Left out, since Canvas would give their grade to all of {group.name}, where not everyone has "
+                    f"that grade: {students}. Tick 'Assign grades to each student individually' in Canvas."
+                )
+
+    def _settle_late_policy(self) -> None:
+        """Lateness is charged once: here if this gradebook judges it, and otherwise by Canvas."""
+        policy, has_penalty = self._late_policy, bool(self._link.book.policy(self._name).penalty)
+        deducts = self._late_policy_unknown or bool(policy and policy.late_submission_deduction_enabled)
+        left_to_canvas = []
+        for user, change in self.wanted.items():
+            submission, grade = self.submissions[user], self.grades[user]
+            if change.new == EXCUSED or not (getattr(submission, "points_deducted", 0) or deducts and submission.late):
+                continue
+            if grade.penalty_due or (grade.due and not grade.time_unknown and (has_penalty or not grade.late)):
+                self.plan.waivers.append(change)
+            else:
+                left_to_canvas.append(change.student)
+        if self.plan.waivers:
+            self.plan.notes.append(
+                "Lateness is already settled here, so Canvas's late policy will be turned off (status None) for "
+                f"{', '.join(change.student for change in self.plan.waivers)}."
+            )
+        if left_to_canvas:
+            self.plan.notes.append(
+                f"No late penalty applies here, so Canvas's late policy decides for {', '.join(left_to_canvas)}."
+            )
+
+    def _lacks_page(self, user: str, with_pages: Collection[str]) -> bool:
+        grade = self.grades[user]
+        if grade.status is not Standing.GRADED or grade.student not in with_pages:
+            return False
+        comments = self.submissions[user].submission_comments
+        names = (file["display_name"] for comment in comments for file in comment.get("attachments", ()))
+        return not any(name.startswith(page_stem(grade)) for name in names)
+
+    def _visibility(self) -> str:
+        if not getattr(self._assignment, "post_manually", False):
+            return (
+                "Students see these at once, since Canvas posts this assignment's grades automatically. "
+                "To look them over first, set its Grade Posting Policy to Manually."
+            )
+        users = {*(change.user for change in self.plan.changes), *self.readers}
+        posted = sorted(self.grades[u].student for u in users if getattr(self.submissions[u], "posted_at", None))
+        exception = f" Already posted, and so seen at once: {', '.join(posted)}." if posted else ""
+        return f"Students see these only once you post the grades in Canvas.{exception}"
+
+
+def entered(submission: Any | None) -> str:
+    """The grade that was entered in Canvas, before its own late policy: points, "excused" or empty."""
+    if getattr(submission, "excused", False):
+        return EXCUSED
+    score = getattr(submission, "entered_score", getattr(submission, "score", None))
+    return "" if score is None else shown(exact(score))
+
+
+def grade_data(changes: Sequence[GradeChange], assignment: Any) -> Mapping[str, Mapping[str, object]]:
+    """The changes as Canvas takes them. Under a grading scheme they go as percentages, which no band is named like."""
+
+    def fields(new: str) -> dict[str, object]:
+        if new == EXCUSED:
+            return {"excuse": True}
+        if assignment.grading_type in SCHEMES:
+            return {"posted_grade": f"{float(100 * Fraction(new) / exact(assignment.points_possible)):.10f}%"}
+        return {"posted_grade": new}
+
+    return {change.user: fields(change.new) for change in changes}
+
+
+def page_stem(grade: Grade) -> str:
+    """The name of the feedback file for this very grade. It shows whether Canvas has the page, so none is sent twice.
+
+    The page's own bytes would not do, since a notebook that is run for its outputs may print something else each time.
+    """
+    work = grade.attempt.digest if grade.attempt else ""
+    return f"{grade.assignment}-feedback-{hashlib.sha256(repr((work, told(grade))).encode()).hexdigest()[:8]}"
+
+
+def _refuse_unsuitable(assignment: Any, column: Column) -> None:
+    if not assignment.published or assignment.grading_type in ("pass_fail", "not_graded"):
+        raise AutograderError(f"Canvas takes no points for {column.header}. Publish it, and have it graded in points.")
+    if assignment.grading_type in SCHEMES and not column.maximum:
+        raise AutograderError(f"{column.header} has a grading scheme but is worth no points. Give it points in Canvas.")
+    if getattr(assignment, "moderated_grading", False) and not getattr(assignment, "grades_published", False):
+        raise AutograderError(
+            f"{column.header} uses moderated grading, so Canvas takes only provisional grades until its moderator "
+            "releases them. Push after that, or turn moderated grading off."
+        )
+
+
+def _has_newer_work(submission: Any, grade: Grade, attempts: Sequence[Attempt]) -> bool:
+    """Whether Canvas has an attempt that was never pulled. It would show our grade as that attempt's."""
+    if grade.override or not getattr(submission, "submitted_at", None):
+        return False
+    if not attempts:
+        return True
+    newest = attempts[-1].submitted_at or attempts[-1].received_at
+    return bool(submission.attachments) and datetime.fromisoformat(submission.submitted_at) > newest
