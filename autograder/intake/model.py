@@ -28,6 +28,7 @@ class Cell(Struct):
     edited: bool = True  # False where the source is the template's
     outputs: list[dict[str, Any]] = []  # in the notebook format, and untrusted
     attachments: dict[str, Any] = {}
+    is_gathered: bool = False  # made of what the student wrote elsewhere, for a question that they left blank
 
 
 class Notebook(Struct):

@@ -5,9 +5,11 @@ from __future__ import annotations
 from flask import Flask, current_app, g, request, session
 from werkzeug.exceptions import Forbidden, Unauthorized
 
+from autograder.errors import AutograderError
 from autograder.web.services.site import site
 from autograder.web.settings import MAX_CLASS_ZIP, MAX_FORM
-from autograder.web.store.links import Access, Visitor, holder, vouched_for
+from autograder.web.store.links import Access, Visitor, holder, session_holder, vouched_for
+from autograder.web.store.stages import StudentRefusal
 
 # By blueprint. One that is not listed is closed to everybody.
 ADMITS = {
@@ -15,20 +17,26 @@ ADMITS = {
     "api": {Access.STUDENT},
     "marking": {Access.MARKER, Access.INSTRUCTOR},
     "instructor": {Access.INSTRUCTOR},
+    "one_student": {Access.INSTRUCTOR},
+    "review": {Access.INSTRUCTOR},
     "people": {Access.INSTRUCTOR},
+    "confirmation": set(Access),  # each person reaches only their own
 }
+_HAND_INS = ("student.upload", "api.upload")
+_INSTRUCTORS_UPLOADS = ("instructor.grade", "review.replace", "people.roster")
 
 
-def guard() -> None:
+def check_access() -> None:
+    """Set `g.visitor` and the limit on the body's size, and refuse whoever the page is not for."""
     g.visitor = None
     if request.endpoint == "static":
         return
     g.visitor = _identify()
     if request.endpoint is None:
         return
-    if request.blueprint != "door":
+    if request.blueprint != "auth":
         if g.visitor is None:
-            raise Unauthorized("Open your personal link to sign in. If it no longer works, ask for a new one.")
+            raise Unauthorized(_why_signed_out())
         if g.visitor.access not in ADMITS.get(request.blueprint or "", ()):
             raise Forbidden(f"You are signed in as {g.visitor.name}, and this is not for {g.visitor.access}s.")
     request.max_content_length = _size_limit()
@@ -41,10 +49,15 @@ def visitor() -> Visitor:
     return found
 
 
+def may_read(error: AutograderError) -> bool:
+    """An error that was not written for students may quote a solution."""
+    return isinstance(error, StudentRefusal) or (g.visitor is not None and visitor().access is not Access.STUDENT)
+
+
 def is_instructor(app: Flask, cookies: str) -> bool:
     """For a request that has not reached the app yet."""
     with app.test_request_context(environ_overrides={"HTTP_COOKIE": cookies}):
-        found = holder(site().book, session.get("token", ""))
+        found = session_holder(site().book, session.get("secret", ""))
     return found is not None and found.access is Access.INSTRUCTOR
 
 
@@ -52,7 +65,7 @@ def _identify() -> Visitor | None:
     book, settings = site().book, site().settings
     if request.blueprint == "api":
         return holder(book, request.headers.get("Authorization", "").removeprefix("Bearer "))
-    if "token" in session and (found := holder(book, session["token"])):
+    if "secret" in session and (found := session_holder(book, session["secret"])):
         return found
     if settings.user_header and request.remote_addr == settings.proxy:
         login = request.headers.get(settings.user_header, "").encode("latin-1").decode(errors="replace")
@@ -60,7 +73,15 @@ def _identify() -> Visitor | None:
     return None
 
 
+def _why_signed_out() -> str:
+    if request.blueprint == "api" or request.method != "POST":
+        return "Open your personal link to sign in. If it no longer works, ask for a new one."
+    if request.endpoint in _HAND_INS:
+        return "Your work was not handed in, because you are signed out. Sign in, and hand it in again."
+    return "Nothing was saved or handed in, because you are signed out. Sign in, and send the form again."
+
+
 def _size_limit() -> int:
-    if request.endpoint in ("student.upload", "api.upload"):
+    if request.endpoint in _HAND_INS:
         return MAX_FORM + site().settings.max_upload  # the files themselves are measured exactly
-    return MAX_FORM + MAX_CLASS_ZIP * (request.endpoint in ("instructor.grade", "people.roster"))
+    return MAX_FORM + MAX_CLASS_ZIP * (request.endpoint in _INSTRUCTORS_UPLOADS)

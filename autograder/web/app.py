@@ -22,14 +22,12 @@ from autograder.reports.render import render_code, render_markdown
 from autograder.reports.render.markdown import render_inline
 from autograder.results import format_points
 from autograder.student.replies import HIDDEN_REMAIN
-from autograder.web import auth
-from autograder.web.access import guard, visitor
+from autograder.web import auth, forms
+from autograder.web.access import check_access, may_read
 from autograder.web.services.site import Site
 from autograder.web.settings import MAX_FORM
-from autograder.web.store.links import Access
-from autograder.web.store.stages import HandInRefused
-from autograder.web.views import api, instructor, marking, people, student
-from autograder.web.views.common import in_browser
+from autograder.web.views import api, instructor, marking, one_student, people, student
+from autograder.web.views.common import in_browser, render_message
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
@@ -56,26 +54,29 @@ def create_app(site: Site) -> Flask:
         SESSION_COOKIE_SECURE=site.settings.is_secure,
         SESSION_REFRESH_EACH_REQUEST=False,
         PERMANENT_SESSION_LIFETIME=timedelta(days=30),
-        WTF_CSRF_CHECK_DEFAULT=False,  # the guard checks, once it has set the limit on size
+        WTF_CSRF_CHECK_DEFAULT=False,  # `check_access` checks, once it has set the limit on size
         WTF_CSRF_TIME_LIMIT=None,  # a page may be open for hours before a deadline
         WTF_CSRF_SSL_STRICT=False,  # it wants a referrer
     )
     app.url_map.strict_slashes = app.url_map.merge_slashes = False  # their redirects would lead past a proxy
     CSRFProtect(app)
-    app.before_request(guard)
+    app.before_request(check_access)
     app.after_request(_add_headers)
     app.register_error_handler(HTTPException, _http_error)
     app.register_error_handler(AutograderError, _our_error)
-    for views in (auth, student, api, marking, instructor, people):
+    for views in (auth, forms, student, api, marking, instructor, one_student, people):
         app.register_blueprint(views.pages)
+    for rule in app.url_map.iter_rules():
+        if "POST" in (rule.methods or ()) and not rule.endpoint.startswith(("auth.", "api.")):
+            app.view_functions[rule.endpoint] = forms.following_the_rules(app.view_functions[rule.endpoint])
 
     jinja = app.jinja_env
     jinja.undefined, jinja.trim_blocks, jinja.lstrip_blocks = StrictUndefined, True, True
     jinja.filters.update(points=format_points, time=format_time, duration=format_duration, relative=_relative)
     jinja.filters.update(when=_when, markdown=render_markdown, inline=render_inline, code=render_code)
-    jinja.filters.update(message=in_browser)
+    jinja.filters.update(message=render_message)
     jinja.globals.update(course=site.course.name, settings=site.settings, HIDDEN_REMAIN=HIDDEN_REMAIN)
-    jinja.globals.update(plots=plots, points_so_far=points_so_far)
+    jinja.globals.update(plots=plots, points_so_far=points_so_far, page_forms=forms.page_forms)
     return app
 
 
@@ -118,11 +119,9 @@ def _http_error(error: HTTPException) -> Response:
 
 
 def _our_error(error: AutograderError) -> Response:
-    if isinstance(error, HandInRefused):
-        return _error_page(409, "That cannot be done", str(error))
-    if visitor() and visitor().access is not Access.STUDENT:
+    if may_read(error):
         return _error_page(409, "That cannot be done", in_browser(error))
-    log.error("%s: %s", request.path, error)  # it may quote a solution
+    log.error("%s: %s", request.path, error)
     return _error_page(503, "Something is wrong on our side", "Nothing was saved. Try again, or tell your instructor.")
 
 
@@ -130,5 +129,5 @@ def _error_page(status: int, heading: str, message: str) -> Response:
     if request.blueprint == "api":
         return Response(message, status, mimetype="text/plain")
     if status == 401:
-        return make_response(render_template("sign_in.html", failed=False), status)
+        return make_response(render_template("sign_in.html", problem=message if request.method == "POST" else ""), status)
     return make_response(render_template("error.html", heading=heading, message=message), status)

@@ -6,11 +6,13 @@ from flask.typing import ResponseReturnValue
 from autograder.reports.render import stylesheet
 from autograder.web.access import visitor
 from autograder.web.services.site import site
-from autograder.web.store.links import Access, holder
+from autograder.web.store.links import Access, end_session, holder, start_session
+from autograder.web.store.marking import release_claims
 from autograder.web.views.common import field
 
-pages = Blueprint("door", __name__)
+pages = Blueprint("auth", __name__)
 
+_BAD_LINK = "That link does not work. It may be incomplete, or have been replaced. Ask your instructor for a new one."
 _HOMES = {Access.STUDENT: "student.home", Access.MARKER: "marking.home", Access.INSTRUCTOR: "instructor.home"}
 
 
@@ -21,22 +23,28 @@ def home() -> ResponseReturnValue:
 
 @pages.get("/sign-in")
 def sign_in() -> ResponseReturnValue:
-    return render_template("sign_in.html", failed=False)
+    return render_template("sign_in.html", problem="")
 
 
 @pages.post("/sign-in")
 def enter() -> ResponseReturnValue:
-    token = field("link").rpartition("#")[2]
-    if holder(site().book, token) is None:
-        return render_template("sign_in.html", failed=True), 401
-    if session.get("token") != token:  # or forms in their other tabs would go out of date
+    book, token = site().book, field("link").rpartition("#")[2]
+    if (person := holder(book, token)) is None:
+        return render_template("sign_in.html", problem=_BAD_LINK), 401
+    end_session(book, session.get("secret", ""))
+    if person != visitor():  # for the same person, the forms in their other tabs stay valid
         session.clear()
-    session["token"], session.permanent = token, True
+    session["secret"], session.permanent = start_session(book, token), True
     return redirect(url_for(".home"), 303)
 
 
 @pages.post("/sign-out")
 def leave() -> ResponseReturnValue:
+    if visitor():
+        end_session(site().book, session.get("secret", ""))
+        site().visits.forget(visitor())
+        if visitor().access is not Access.STUDENT:
+            release_claims(site().book, visitor().name)
     session.clear()
     return redirect(url_for(".sign_in"), 303)
 

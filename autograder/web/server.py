@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import logging
 import socket
 from collections.abc import Callable
@@ -9,6 +10,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from waitress.adjustments import Adjustments
+from waitress.channel import HTTPChannel
+from waitress.parser import HTTPRequestParser
 from waitress.server import create_server
 
 from autograder.errors import AutograderError
@@ -16,7 +20,6 @@ from autograder.gradebook.model import current_user
 from autograder.student.replies import SIGN_IN
 from autograder.web.access import is_instructor
 from autograder.web.app import create_app
-from autograder.web.body_limit import channel_allowing
 from autograder.web.services.site import Site
 from autograder.web.settings import MAX_CLASS_ZIP, MAX_FORM, ServerSettings
 from autograder.web.store.links import Access, link_staff
@@ -31,7 +34,7 @@ def serve(
     ready: Callable[[str], object] = print,
     **options: Any,
 ) -> None:
-    """Serve until interrupted. `ready` is given the instructor's link, and `options` are the fields of `Settings`."""
+    """Serve until interrupted. `ready` is given the instructor's link. `options` are those of `ServerSettings`."""
     settings, who = ServerSettings(**options), who or current_user()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short queue is normal at a deadline
     with _listen(host, port) as listener, Site(course, settings) as site:
@@ -48,11 +51,33 @@ def serve(
             url_prefix=settings.prefix,
             ident="autograder",
         )
-        server.channel_class = channel_allowing(MAX_CLASS_ZIP + MAX_FORM, partial(is_instructor, app))
+        server.channel_class = _channel_allowing(MAX_CLASS_ZIP + MAX_FORM, partial(is_instructor, app))
         shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
         address = settings.url.rstrip("/") or f"http://{shown}:{listener.getsockname()[1]}"
         ready(address + SIGN_IN + link_staff(site.book, who, Access.INSTRUCTOR, who=who))
         server.run()
+
+
+def _channel_allowing(large: int, is_trusted: Callable[[str], bool]) -> type[HTTPChannel]:
+    """A request whose cookies `is_trusted` accepts may have `large` bytes, in place of the server's own limit.
+
+    Waitress stores a request's body before the app sees it, so the limit has to be chosen from the headers.
+    """
+
+    class Parser(HTTPRequestParser):
+        adj: Adjustments
+
+        def parse_header(self, header_plus: bytes) -> None:
+            super().parse_header(header_plus)
+            may_exceed = self.chunked or self.content_length >= self.adj.max_request_body_size
+            if may_exceed and is_trusted(self.headers.get("COOKIE", "")):
+                self.adj = copy.copy(self.adj)
+                self.adj.max_request_body_size = large
+
+    class Channel(HTTPChannel):
+        parser_class = Parser
+
+    return Channel
 
 
 def _listen(host: str, port: int) -> socket.socket:

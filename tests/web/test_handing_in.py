@@ -29,14 +29,14 @@ def test_an_upload_gets_a_receipt_its_visible_results_and_a_hidden_grade(school)
     assert "Cannot be read" in dov.text("/work/")
 
     # An edit of the visible tests takes effect, and a broken one stops nobody from handing in.
-    station, tests = school.site.station("lab"), school.course / "assignments/lab/test_lab_visible.py"
+    served, tests = school.site.assignment("lab"), school.course / "assignments/lab/test_lab_visible.py"
     tests.write_text(VISIBLE.replace("The example.", "Reworded."))
-    station.shelf.reload()
+    served.source.reload()
     assert "Reworded." in dov.checks(dov.upload(notebook(WRONG + " ")).location)
     school.wait_for_grades()
     (school.course / "solutions/lab/rubric.toml").write_text("MODEL-ANSWER")
     assert "Attempt 5 is handed in" in dov.text(dov.upload(notebook(RIGHT)).location)
-    eventually(lambda: station.clerk.problem)
+    eventually(lambda: served.queue.problem)
     assert "Uploads are kept, but not graded" in school.instructor().text("/class/lab")
 
 

@@ -94,6 +94,6 @@ def test_starting_the_server_regrades_nobody_after_the_tests_change(course):
     (course / "solutions/lab/test_lab.py").write_text(HIDDEN.replace("points(3)", "points(30)"))
     before = autograder.export("lab", course=course).data
     with open_school(course) as school:
-        clerk = school.site.station("lab").clerk
-        clerk._thread.submit(int).result()  # it has done what it does at the start
+        queue = school.site.assignment("lab").queue
+        queue._thread.submit(int).result()  # it has done what it does at the start
     assert autograder.export("lab", course=course).data == before

@@ -160,7 +160,7 @@ def mark(mo):
             expect(mo.get_by_label("Total")).to_have_text("3")
             mo.keyboard.press("Enter")
             continue
-        assert mo.locator(".paper math").count() and mo.locator(".paper img[src]").count() == 3
+        assert mo.locator(".student-work math").count() and mo.locator(".student-work img[src]").count() == 3
         assert mo.evaluate("[...document.querySelectorAll('img[src]')].every(image => image.naturalWidth)")
         follow(mo, "Whole notebook")
         see(mo, "A line in the margin")

@@ -107,7 +107,7 @@ def test_many_markers_at_once_mark_each_answer_exactly_once(tmp_path):
 
     def work(marker):
         rng, marked, last = random.Random(marker), [], None
-        while answer := marking.claim_next(board, "essay", marker, last):
+        while answer := marking.claim_next(cache, "essay", marker, last):
             last, seen = answer.student, {"version": answer.version, "digest": answer.grade.answer_digest}
             if rng.random() < 0.8:  # the rest are skipped
                 entered = {"points": Fraction(1), "items": [], "comment": ""}
@@ -117,7 +117,7 @@ def test_many_markers_at_once_mark_each_answer_exactly_once(tmp_path):
 
     with Gradebook(tmp_path, create=True) as book, ThreadPoolExecutor(4) as pool:
         record(book, outline(essay=2, manual=["essay"]), {student: result(essay=student) for student in students})
-        board = GradeCache(book, "lab")
+        cache = GradeCache(book, "lab")
         assert sorted(sum(pool.map(work, "ABCD"), [])) == sorted(students)
 
 

@@ -121,9 +121,8 @@ def _stray_answers(
         text = code if takes_code and code else "" if slot.is_code else prose
         if text:
             repairs.append(f"{slot.label} is blank, so what the student wrote elsewhere is shown for marking")
-            found.append(
-                CellToGrade(Cell(text, "markdown", Role.ADDED, None, slot.cell.question, True, [], attachments))
-            )
+            cell = Cell(text, "markdown", Role.ADDED, None, slot.cell.question, True, [], attachments, is_gathered=True)
+            found.append(CellToGrade(cell))
             found[-1].answers = [slot]
     return found
 

@@ -32,7 +32,7 @@ class AssignmentCache:
             try:
                 found = load_assignment(self.course, self.name)
             except (AutograderError, OSError) as error:
-                self.problem = str(error)
+                self.problem = error.message if isinstance(error, AutograderError) else str(error)
                 raise AutograderError(self.problem) from error
             if self._assignment is None or found != self._assignment:
                 with self.book.edit(self.name, [], why="read from solutions/") as edit:

@@ -45,8 +45,8 @@ class GradingJob:
 
 
 class GradingQueue:
-    def __init__(self, shelf: AssignmentCache, settings: ServerSettings, previewer: Previewer) -> None:
-        self._shelf, self._previewer = shelf, previewer
+    def __init__(self, source: AssignmentCache, settings: ServerSettings, previewer: Previewer) -> None:
+        self._source, self._previewer = source, previewer
         self._options: dict[str, Any] = {
             "jobs": settings.jobs,
             "sandbox": settings.sandbox,
@@ -78,7 +78,7 @@ class GradingQueue:
             self.job = GradingJob(download.name if download else "")
             self._thread.submit(self._grade_class, self.job, download, who)
 
-    def rest(self, idle_seconds: float) -> None:
+    def close_if_idle(self, idle_seconds: float) -> None:
         if self.problem:
             self.catch_up()
         elif self._engine and time.monotonic() - self._used_at > idle_seconds:
@@ -92,7 +92,7 @@ class GradingQueue:
         self._thread.shutdown()
 
     def _catch_up(self) -> None:
-        shelf = self._shelf
+        source = self._source
         if self._stopping.wait(GATHER_SECONDS):
             return
         is_first = not self._used_at
@@ -100,16 +100,16 @@ class GradingQueue:
             self._is_due, self._used_at = False, time.monotonic()
             uploaders, self._uploaders = None if self.problem else self._uploaders, set()
         try:
-            if (runs := shelf.book.runs.all(shelf.name)) != self._runs:  # an undo can take anybody's result away
+            if (runs := source.book.runs.all(source.name)) != self._runs:  # an undo can take anybody's result away
                 self._runs, uploaders = runs, None
-            if students := ungraded(shelf.book, shelf.name, uploaders, errors_too=is_first):
-                engine = Engine(shelf.reload(), shelf.course, **self._options)
+            if students := ungraded(source.book, source.name, uploaders, errors_too=is_first):
+                engine = Engine(source.reload(), source.course, **self._options)
                 if self._engine is None or self._engine.tests != engine.tests:
                     self._close_engine()
                     self._engine = engine
                 self._require_running()
-                follow_late_rule(shelf.book, shelf.course, shelf.name)
-                grade_waiting(shelf.book, self._engine, students, progress=self._pause)
+                follow_late_rule(source.book, source.course, source.name)
+                grade_waiting(source.book, self._engine, students, progress=self._pause)
             self.problem = ""
         except Exception as error:
             self.problem = self._explain(error)
@@ -125,7 +125,7 @@ class GradingQueue:
             self._require_running()
 
         try:
-            name, course = self._shelf.name, self._shelf.course
+            name, course = self._source.name, self._source.course
             job.summary = grade(
                 name, download, course=course, progress=progress, started=started, who=who, **self._options
             )
@@ -138,7 +138,7 @@ class GradingQueue:
     def _explain(self, error: Exception) -> str:
         if isinstance(error, AutograderError):
             return error.message
-        log.exception("Grading %s failed.", self._shelf.name)
+        log.exception("Grading %s failed.", self._source.name)
         return str(error) or repr(error)
 
     def _close_engine(self) -> None:

@@ -35,15 +35,15 @@ def own_attempt(theirs: Window, number: int) -> Attempt:
 
 def take(name: str, files: Files, at: datetime) -> Attempt:
     own_window(name)
-    station, settings = site().station(name), site().settings
+    served, settings = site().assignment(name), site().settings
     if sum(map(len, files.values())) > settings.max_upload:
         raise RequestEntityTooLarge(
             f"Nothing was handed in: the limit is {settings.max_upload_mb} MB. Clear large outputs and save again."
         )
     site().uploading.count(visitor().student)
     attempt = uploads.hand_in(site().book, name, visitor().student, files, at)
-    station.previewer.check(attempt)
-    station.clerk.catch_up(attempt.student)
+    served.previewer.check(attempt)
+    served.queue.catch_up(attempt.student)
     return attempt
 
 
@@ -57,7 +57,7 @@ def receipt_for(name: str, theirs: Window, attempt: Attempt) -> Receipt:
     late = policy.lateness(attempt.submitted_at)
     return Receipt(
         id=attempt.id,
-        title=site().station(name).shelf.title,
+        title=site().assignment(name).source.title,
         student=visitor().name,
         number=theirs.attempts.index(attempt) + 1,
         time=format_time(attempt.submitted_at, policy.timezone) if attempt.submitted_at else "",

@@ -23,27 +23,27 @@ class Attention:
 
 
 class Overview:
-    def __init__(self, board: GradeCache) -> None:
-        book, name = board.book, board.name
-        self.briefs, self.marking = board.summaries(), list(board.progress().values())
+    def __init__(self, cache: GradeCache) -> None:
+        book, name = cache.book, cache.name
+        self.summaries, self.marking = cache.summaries(), list(cache.progress().values())
         self.stage, self.scheme = stage_of(book, name), book.scheme(name)
         self.regrades = [regrade for regrade in regrades_of(book, name) if not regrade.answered_at]
-        self.handed_in = sum(brief.attempt is not None for brief in self.briefs.values())
-        self.queued = sum(brief.is_queued for brief in self.briefs.values())
+        self.handed_in = sum(summary.attempt is not None for summary in self.summaries.values())
+        self.queued = sum(summary.is_queued for summary in self.summaries.values())
         self.to_mark = sum(progress.left for progress in self.marking)
         counted = self.having(Standing.GRADED, Standing.UNMARKED)
-        self.scores = [float(brief.points) for brief in counted if brief.points is not None]
+        self.scores = [float(summary.points) for summary in counted if summary.points is not None]
 
     def having(self, *standings: Standing) -> list[GradeSummary]:
-        return [brief for brief in self.briefs.values() if brief.status in standings and not brief.is_queued]
+        return [summary for summary in self.summaries.values() if summary.status in standings and not summary.is_queued]
 
     @property
     def findings(self) -> list[Attention]:
         urgent = {
-            "Held": [(brief.student, brief.problem) for brief in self.having(Standing.HELD)],
-            "Grader errors": [(brief.student, brief.problem) for brief in self.having(Standing.GRADER_ERROR)],
+            "Held": [(summary.student, summary.problem) for summary in self.having(Standing.HELD)],
+            "Grader errors": [(summary.student, summary.problem) for summary in self.having(Standing.GRADER_ERROR)],
             "Regrade requests": [(asked.student, f"{asked.question}: {asked.reason}") for asked in self.regrades],
         }
         found = [Attention(title, True, by_cause(pairs)) for title, pairs in urgent.items()]
-        found += [Attention(topic, False, by_cause(remarks_on(topic, self.briefs.values()))) for topic in Topic]
+        found += [Attention(topic, False, by_cause(remarks_on(topic, self.summaries.values()))) for topic in Topic]
         return [finding for finding in found if finding.causes]

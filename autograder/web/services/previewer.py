@@ -20,7 +20,7 @@ from autograder.web.services.assignment_cache import AssignmentCache
 from autograder.web.settings import ServerSettings
 from autograder.web.store import uploads
 
-SPARE_DESKS = 2  # limits count CPU time, so a few endless loops need not hold up the queue
+SPARE_WORKERS = 2  # limits count CPU time, so a few endless loops need not hold up the queue
 
 log = logging.getLogger("autograder")
 
@@ -28,9 +28,9 @@ log = logging.getLogger("autograder")
 class Previewer:
     """Students take turns: each has one upload running at a time, their newest first."""
 
-    def __init__(self, shelf: AssignmentCache, settings: ServerSettings) -> None:
-        self._shelf, self._sandbox = shelf, settings.sandbox
-        self._jobs = settings.jobs or default_jobs() + SPARE_DESKS
+    def __init__(self, source: AssignmentCache, settings: ServerSettings) -> None:
+        self._source, self._sandbox = source, settings.sandbox
+        self._jobs = settings.jobs or default_jobs() + SPARE_WORKERS
         self._pool = ThreadPoolExecutor(self._jobs, "visible")
         self._queues: dict[str, list[Attempt]] = {}
         self._changed, self._swapping = threading.Condition(), threading.Lock()
@@ -56,7 +56,7 @@ class Previewer:
         with self._changed:
             self._changed.wait_for(lambda: not self._queues, seconds)
 
-    def rest(self, idle_seconds: float) -> None:
+    def close_if_idle(self, idle_seconds: float) -> None:
         if time.monotonic() - self._used_at > idle_seconds:
             self._retire(self._grader)
 
@@ -71,7 +71,7 @@ class Previewer:
         self._pool.shutdown(cancel_futures=True)
 
     def _current(self) -> Grader:
-        assignment = self._shelf.assignment
+        assignment = self._source.assignment
         if (old := self._grader) and old.assignment is not assignment:
             self._retire(old)
         with self._swapping:
@@ -94,7 +94,7 @@ class Previewer:
             if self._closed:
                 return
             attempt = self._queues[student].pop()
-        book = self._shelf.book
+        book = self._source.book
         try:
             if uploads.preview(book, attempt.id) is None:
                 content = self._preview(attempt)
@@ -111,7 +111,7 @@ class Previewer:
 
     def _preview(self, attempt: Attempt) -> bytes:
         try:
-            return dump(self._run(self._shelf.book.attempts.submission(attempt.digest).files))
+            return dump(self._run(self._source.book.attempts.submission(attempt.digest).files))
         except Exception:  # the student must not be left waiting
             log.exception("The visible checks of attempt %s failed.", attempt.id)
             return dump(Preview(not_run=True))
@@ -131,7 +131,7 @@ class Previewer:
                     return Preview(not_run=True) if faulty else preview_of(outline, result)
             except AutograderError as error:
                 if grader is None or grader is self._grader:
-                    self.problem = str(error)
+                    self.problem = error.message
                     self._retire(grader)
                     return Preview(not_run=True)
             # The tests changed meanwhile, and that grader was closed under it.

@@ -18,20 +18,23 @@ from autograder.web.rate_limit import RateLimit
 from autograder.web.services.assignment_cache import FRESH_SECONDS, AssignmentCache
 from autograder.web.services.grading_queue import GradingQueue
 from autograder.web.services.previewer import Previewer
+from autograder.web.services.visits import Visits
 from autograder.web.settings import ServerSettings
 from autograder.web.store import uploads
 from autograder.web.store.grade_cache import GradeCache
 
 IDLE_SECONDS = 30 * 60  # after which a warm grader gives its memory back
-ROUND_SECONDS = 60
+TIDY_SECONDS = 60
 
 
-class Station:
-    def __init__(self, shelf: AssignmentCache, settings: ServerSettings) -> None:
-        self.name, self.shelf = shelf.name, shelf
-        self.board = GradeCache(shelf.book, shelf.name)
-        self.previewer = Previewer(shelf, settings)
-        self.clerk = GradingQueue(shelf, settings, self.previewer)
+class ServedAssignment:
+    """One assignment's files, grades and graders."""
+
+    def __init__(self, source: AssignmentCache, settings: ServerSettings) -> None:
+        self.name, self.source = source.name, source
+        self.grades = GradeCache(source.book, source.name)
+        self.previewer = Previewer(source, settings)
+        self.queue = GradingQueue(source, settings, self.previewer)
 
 
 class Site:
@@ -48,51 +51,54 @@ class Site:
         self.book = Gradebook(self.course, create=True)
         self.uploading = RateLimit("uploads", {"1m": 6, "1d": 100})
         self.downloading = RateLimit("downloads", {"1m": 30})
-        self._stations: dict[str, Station] = {}
+        self.visits = Visits()
+        self._served: dict[str, ServedAssignment] = {}
         self._lock, self._stopping = threading.Lock(), threading.Event()
-        self._rounds = threading.Thread(target=self._make_rounds, daemon=True)
+        self._tidier = threading.Thread(target=self._tidy_up, daemon=True)
 
     def __enter__(self) -> Self:
-        for station in self.stations():
-            for attempt in uploads.unchecked(self.book, station.name):
-                station.previewer.check(attempt)
-            station.clerk.catch_up()
-        self._rounds.start()
+        for served in self.assignments():
+            for attempt in uploads.unchecked(self.book, served.name):
+                served.previewer.check(attempt)
+            served.queue.catch_up()
+        self._tidier.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stopping.set()
-        self._rounds.join()
-        for station in list(self._stations.values()):
-            station.previewer.close()
-            station.clerk.close()
+        self._tidier.join()
+        for served in list(self._served.values()):
+            served.previewer.close()
+            served.queue.close()
         self.book.close()
 
     def names(self) -> list[str]:
         if time.monotonic() - self._listed_at > FRESH_SECONDS:  # listing an nbgrader course runs its config
             self._listed_at = time.monotonic()
-            with suppress(AutograderError):  # each assignment's shelf reports it
+            with suppress(AutograderError):  # each assignment's page reports it
                 self._names = assignment_names(self.course)
         return self._names
 
-    def stations(self) -> list[Station]:
-        return [self.station(name) for name in self.names()]
+    def assignments(self) -> list[ServedAssignment]:
+        return [self.assignment(name) for name in self.names()]
 
-    def station(self, name: str) -> Station:
+    def assignment(self, name: str) -> ServedAssignment:
         with self._lock:
-            if name not in self._stations:
+            if name not in self._served:
                 if name not in self.names():
                     raise NotFound
-                self._stations[name] = Station(AssignmentCache(self.course, name, self.book), self.settings)
-            return self._stations[name]
+                self._served[name] = ServedAssignment(AssignmentCache(self.course, name, self.book), self.settings)
+            return self._served[name]
 
-    def _make_rounds(self) -> None:
-        while not self._stopping.wait(ROUND_SECONDS):
-            for station in list(self._stations.values()):
-                station.previewer.rest(IDLE_SECONDS)
-                station.clerk.rest(IDLE_SECONDS)
+    def _tidy_up(self) -> None:
+        while not self._stopping.wait(TIDY_SECONDS):
+            self.visits.forget_idle()
+            for served in list(self._served.values()):
+                served.previewer.close_if_idle(IDLE_SECONDS)
+                served.queue.close_if_idle(IDLE_SECONDS)
 
 
 def site() -> Site:
+    """The one that is serving this request."""
     found: Site = current_app.extensions["site"]
     return found

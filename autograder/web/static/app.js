@@ -31,9 +31,10 @@ each("[data-live]", async (element) => {
   }
 });
 
-each("form[data-confirm]", (form) =>
-  form.addEventListener("submit", (event) => confirm(form.dataset.confirm) || event.preventDefault()),
-);
+// The second half of a double click could land on a button of the next page.
+addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("button:not([type=button])")) event.preventDefault();
+});
 
 each("[data-back]", (link) =>
   link.addEventListener("click", (event) => {
@@ -43,12 +44,13 @@ each("[data-back]", (link) =>
   }),
 );
 
-each("[data-zone]", (input) => (input.value ||= Intl.DateTimeFormat().resolvedOptions().timeZone));
+each("[data-zone]", (input) => (input.defaultValue ||= Intl.DateTimeFormat().resolvedOptions().timeZone));
 
 each("[data-filter]", (input) =>
   input.addEventListener("input", () =>
     each(`#${input.dataset.filter} tbody tr`, (row) => {
-      row.hidden = !row.textContent.toLowerCase().includes(input.value.trim().toLowerCase());
+      const text = `${row.textContent} ${row.dataset.text ?? ""}`.replace(/\s+/g, " ").toLowerCase();
+      row.hidden = !text.includes(input.value.trim().toLowerCase());
     }),
   ),
 );
@@ -76,47 +78,17 @@ each(".drop", (zone) => {
   });
 });
 
-each("#mark", (form) => {
-  const boxes = [...form.querySelectorAll("[data-points]")];
-  const other = form.elements.points;
-  const maximum = Number(form.dataset.max);
-  const rounded = (number) => Number(number.toFixed(4));
-  const ticked = () => boxes.reduce((sum, box) => sum + box.checked * box.dataset.points, 0);
-
-  function showTotal() {
-    const total = ticked() + Number(other.value.replace(",", "."));
-    const isEmpty = !other.value.trim() && !boxes.some((box) => box.checked);
-    form.elements.total.value = isEmpty || isNaN(total) ? "–" : rounded(Math.min(Math.max(total, 0), maximum));
-  }
-  form.addEventListener("input", showTotal);
-  showTotal();
-
-  each("[data-give]", (button) =>
-    button.addEventListener("click", () => {
-      const full = button.dataset.give === "full";
-      boxes.forEach((box) => (box.checked = full && box.dataset.points > 0));
-      const rest = full ? rounded(maximum - ticked()) : 0;
-      if (rest < 0) boxes.forEach((box) => (box.checked = false)); // the items are alternatives
-      other.value = rest < 0 ? maximum : rest || (ticked() ? "" : 0);
-      showTotal();
-    }),
-  );
-
-  addEventListener("keydown", (event) => {
-    const target = event.target;
-    if (event.repeat || event.altKey || event.isComposing) return;
-    if (event.key === "Escape") return target.blur();
-    if (event.ctrlKey || event.metaKey) {
-      if (event.key !== "Enter") return;
-    } else if (target === other || target.matches("textarea") || (event.key === "Enter" && target.matches("a, button, summary"))) {
-      return;
-    }
-    const control = [...form.querySelectorAll("[data-key]")].find(
-      (candidate) => candidate.dataset.key.toLowerCase() === event.key.toLowerCase(),
-    );
-    if (!control) return;
-    event.preventDefault();
-    if (control === other || control.matches("textarea")) control.focus();
-    else control.click();
-  });
+// A click or Enter shows a student's figure at its full size, in a dialog that a click or Esc closes.
+each(".cell img[src], .outputs img[src]", (figure) => {
+  const enlarge = () => {
+    const dialog = Object.assign(document.createElement("dialog"), { className: "enlarged" });
+    dialog.append(Object.assign(new Image(), { src: figure.src, alt: figure.alt }));
+    dialog.addEventListener("click", () => dialog.close());
+    dialog.addEventListener("close", () => dialog.remove());
+    document.body.append(dialog);
+    dialog.showModal();
+  };
+  Object.assign(figure, { tabIndex: 0, title: "Enlarge" });
+  figure.addEventListener("click", enlarge);
+  figure.addEventListener("keydown", (event) => event.key === "Enter" && enlarge());
 });

@@ -1,4 +1,4 @@
-"""Personal sign-in links. Only a token's hash is stored, so a copy of the gradebook signs nobody in."""
+"""Personal sign-in links, and browsers' sessions. Only hashes are stored, so a copy of the gradebook signs nobody in."""
 
 from __future__ import annotations
 
@@ -9,13 +9,13 @@ from datetime import datetime
 from enum import StrEnum
 
 from msgspec import Struct
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
-from autograder.errors import WrongCall
+from autograder.errors import AutograderError, WrongCall
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.model import Student
 from autograder.gradebook.store.database import in_chunks
-from autograder.gradebook.store.schema import links
+from autograder.gradebook.store.schema import links, sessions
 from autograder.gradebook.times import now
 
 MAX_NAME = 80
@@ -28,6 +28,8 @@ class Access(StrEnum):
 
 
 class Visitor(Struct, frozen=True):
+    """Somebody who is signed in."""
+
     access: Access
     name: str
     student: str = ""  # the id, for a student
@@ -62,6 +64,18 @@ def link_staff(book: Gradebook, name: str, access: Access, *, who: str) -> str:
     return token
 
 
+def add_staff(book: Gradebook, name: str, access: Access, *, who: str) -> str:
+    """A token for a new marker or instructor. Marks are put down to a name, so no two people can share one."""
+    with book.database.write():
+        for link in working_links(book):
+            if link.student is None and link.name.casefold() == " ".join(name.split()).casefold():
+                raise AutograderError(
+                    f"{link.name} already has a link. For somebody else, use another name, such as with an initial. "
+                    "If the link is lost, press “New link” beside the name."
+                )
+        return link_staff(book, name, access, who=who)
+
+
 def revoke(book: Gradebook, link: int) -> None:
     with book.database.write() as connection:
         connection.execute(links.update().where(links.c.id == link).values(revoked=True))
@@ -76,9 +90,30 @@ def working_links(book: Gradebook) -> list[SignInLink]:
 
 
 def holder(book: Gradebook, token: str) -> Visitor | None:
-    query = select(*links.c["role", "name", "student"]).where(links.c.digest == _digest(token), ~links.c.revoked)
+    """The person whose working link has this token."""
+    return _visitor(book, links.c.digest == _digest(token))
+
+
+def start_session(book: Gradebook, token: str) -> str:
+    """A secret for a browser's cookie. It signs in the holder of this working link until `end_session`."""
+    secret, link = _new_token(), select(links.c.id).where(links.c.digest == _digest(token)).scalar_subquery()
+    with book.database.write() as connection:
+        connection.execute(sessions.insert().values(digest=_digest(secret), link=link, at=now()))
+    return secret
+
+
+def end_session(book: Gradebook, secret: str) -> None:
+    with book.database.write() as connection:
+        connection.execute(sessions.delete().where(sessions.c.digest == _digest(secret)))
+
+
+def session_holder(book: Gradebook, secret: str) -> Visitor | None:
+    return _visitor(book, links.c.id.in_(select(sessions.c.link).where(sessions.c.digest == _digest(secret))))
+
+
+def _visitor(book: Gradebook, which: ColumnElement[bool]) -> Visitor | None:
     with book.database.read() as connection:
-        row = connection.execute(query).first()
+        row = connection.execute(select(*links.c["role", "name", "student"]).where(which, ~links.c.revoked)).first()
         if row is None:
             return None
         return _enrolled(book.students.get(row.student)) if row.student else Visitor(Access(row.role), row.name)

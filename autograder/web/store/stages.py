@@ -18,8 +18,8 @@ from autograder.gradebook.store.schema import stages
 from autograder.gradebook.times import now
 
 
-class HandInRefused(AutograderError):
-    """The message is for the student."""
+class StudentRefusal(AutograderError):
+    """A student's request cannot be met. The message is written for them, and gives nothing away."""
 
 
 class Stage(StrEnum):
@@ -43,6 +43,13 @@ def stage_of(book: Gradebook, name: str) -> Stage:
     query = select(stages.c.stage).where(stages.c.assignment == name).order_by(stages.c.id.desc()).limit(1)
     with book.database.read() as connection:
         return Stage(connection.scalar(query) or Stage.HIDDEN)
+
+
+def was_published(book: Gradebook, name: str) -> bool:
+    """Whether students may have read their feedback, even if it is hidden now."""
+    query = select(stages.c.id).filter_by(assignment=name, stage=Stage.PUBLISHED)
+    with book.database.read() as connection:
+        return connection.scalar(query) is not None
 
 
 def set_stage(book: Gradebook, name: str, stage: Stage, *, who: str) -> None:

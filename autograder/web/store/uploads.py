@@ -14,7 +14,7 @@ from autograder.gradebook.store.database import in_chunks
 from autograder.gradebook.store.schema import attempts, uploads
 from autograder.intake.model import Submission
 from autograder.results import Status
-from autograder.web.store.stages import HandInRefused, window
+from autograder.web.store.stages import StudentRefusal, window
 
 MAX_FILES = 100
 MAX_PATH = 200
@@ -29,7 +29,7 @@ def hand_in(book: Gradebook, name: str, student: str, files: Files, at: datetime
         if last and last.source == WEB and book.attempts.submission(last.digest).files == files:
             return last
         if theirs.refusal:
-            raise HandInRefused(f"Nothing was handed in, because {theirs.refusal}.")
+            raise StudentRefusal(f"Nothing was handed in, because {theirs.refusal}.")
         attempt = book.attempts.add(name, HandIn(Submission(student, files, at), source=WEB))
         connection.execute(uploads.insert(), {"attempt": attempt.id})
     return attempt
@@ -37,14 +37,14 @@ def hand_in(book: Gradebook, name: str, student: str, files: Files, at: datetime
 
 def _check(files: Files) -> None:
     if not any(files.values()):
-        raise HandInRefused(
+        raise StudentRefusal(
             "Nothing was handed in: no file was chosen, or it is empty. Save your work and choose it again."
         )
     if len(files) > MAX_FILES:
-        raise HandInRefused(f"Nothing was handed in: there are more than {MAX_FILES} files. Put them in a zip.")
+        raise StudentRefusal(f"Nothing was handed in: there are more than {MAX_FILES} files. Put them in a zip.")
     for path in files:
         if len(path.encode(errors="replace")) > MAX_PATH or _is_odd(path):
-            raise HandInRefused(f"Nothing was handed in: the name {path[:MAX_PATH]!r} cannot be used. Rename the file.")
+            raise StudentRefusal(f"Nothing was handed in: the name {path[:MAX_PATH]!r} cannot be used. Rename the file.")
 
 
 def _is_odd(path: str) -> bool:

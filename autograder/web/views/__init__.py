@@ -1,1 +1,1 @@
-"""One blueprint for each kind of visitor. `guard.ADMITS` says who gets into which."""
+"""One blueprint for each kind of visitor. `access.ADMITS` says who gets into which."""

@@ -17,8 +17,8 @@ pages = Blueprint("api", __name__, url_prefix="/api/assignments")
 
 @pages.get("")
 def offer() -> Response:
-    shown = [station for station in site().stations() if stage_of(site().book, station.name) is not Stage.HIDDEN]
-    return _json(Offer({each.name: each.shelf.expected_files for each in shown}, site().settings.max_upload))
+    shown = [served for served in site().assignments() if stage_of(site().book, served.name) is not Stage.HIDDEN]
+    return _json(Offer({each.name: each.source.expected_files for each in shown}, site().settings.max_upload))
 
 
 @pages.post("/<name>/attempts")

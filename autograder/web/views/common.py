@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+import tempfile
 from fractions import Fraction
 from pathlib import Path
 
-from flask import Response, flash, request, send_file
+from flask import Response, g, request, send_file
+from markupsafe import Markup
 from werkzeug.datastructures import FileStorage
 
 from autograder.course.model import Files
@@ -18,9 +19,12 @@ from autograder.intake.choose.beside import file_name
 from autograder.lms.tables.reading import parse_number
 from autograder.reports.feedback_pages import FeedbackPages
 from autograder.reports.render import content_security_policy
+from autograder.reports.render.markdown import render_inline
+from autograder.web.access import visitor
 from autograder.web.services.site import site
+from autograder.web.store.links import Access
 
-MAX_FLASH = 600  # it travels in a cookie
+SCRATCH = "autograder-"  # how the names of our temporary folders start
 
 
 def field(name: str) -> str:
@@ -38,19 +42,21 @@ def typed_points(text: str) -> Fraction | None:
         raise AutograderError(f"{text!r} is not a number. Write it like 7 or 7.5.") from None
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
 def in_browser(said: str | Exception) -> str:
-    return worded_for(Reader.BROWSER, said)
+    """A message as the visitor should read it: with their way on, and without the server's own folders."""
+    is_student = g.get("visitor") is not None and visitor().access is Access.STUDENT
+    text = worded_for(Reader.STUDENT if is_student else Reader.BROWSER, said)
+    course = site().course
+    folders = f"{re.escape(str(course))}|{re.escape(tempfile.gettempdir())}.{SCRATCH}\\w+"
+    return re.sub(rf"(?:{folders})[/\\]", "", text).replace(str(course), course.name)
 
 
-@contextmanager
-def reported(success: str, expected: type[AutograderError] = AutograderError) -> Iterator[None]:
-    """Says on the next page how it went."""
-    try:
-        yield
-    except expected as error:
-        flash(in_browser(error)[:MAX_FLASH], "bad")
-    else:
-        flash(success, "good")
+def render_message(said: str | Exception) -> Markup:
+    return render_inline(in_browser(said))
 
 
 def uploaded_name(upload: FileStorage) -> str:

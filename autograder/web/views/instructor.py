@@ -41,27 +41,27 @@ _STAGE_NEWS = {
 @pages.before_request
 def _known_assignment() -> None:
     if request.view_args and "name" in request.view_args:
-        site().station(request.view_args["name"])
+        site().assignment(request.view_args["name"])
 
 
 @pages.get("/")
 def home() -> ResponseReturnValue:
-    assignments = [(station, Overview(station.board)) for station in site().stations()]
+    assignments = [(served, Overview(served.grades)) for served in site().assignments()]
     return render_template("instructor/home.html", assignments=assignments, students=site().book.students.all())
 
 
 @pages.get("/<name>")
 def assignment(name: str) -> ResponseReturnValue:
-    book, station = site().book, site().station(name)
-    overview = Overview(station.board)
+    book, served = site().book, site().assignment(name)
+    overview = Overview(served.grades)
     policy = overview.scheme.policy
     zone = policy.timezone or book.usual_timezone()
     return render_template(
         "instructor/assignment.html",
         name=name,
-        title=station.shelf.title,
-        station=station,
-        job=station.clerk.job,
+        title=served.source.title,
+        served=served,
+        job=served.queue.job,
         overview=overview,
         students=book.students.all(),
         zone=zone,
@@ -75,12 +75,12 @@ def assignment(name: str) -> ResponseReturnValue:
 def stage(name: str) -> ResponseReturnValue:
     if field("stage") not in list(Stage):
         raise BadRequest
-    chosen, station = Stage(field("stage")), site().station(name)
+    chosen, served = Stage(field("stage")), site().assignment(name)
     with reported(_STAGE_NEWS[chosen]):
         if chosen is Stage.OPEN:
-            station.shelf.reload()
-            station.shelf.release_zip()  # refuses one that would leak
-            station.previewer.warm_up()
+            served.source.reload()
+            served.source.release_zip()  # refuses one that would leak
+            served.previewer.warm_up()
         set_stage(site().book, name, chosen, who=visitor().name)
     return _back(name)
 
@@ -99,7 +99,7 @@ def grade(name: str) -> ResponseReturnValue:
     upload = request.files.get("download")
     download = common.saved(upload, Path(tempfile.mkdtemp(prefix="autograder-"))) if upload else None
     try:
-        site().station(name).clerk.grade_class(download, visitor().name)
+        site().assignment(name).queue.grade_class(download, visitor().name)
     except AutograderError as error:
         flash(str(error), "bad")
         if download:
@@ -109,7 +109,7 @@ def grade(name: str) -> ResponseReturnValue:
 
 @pages.get("/<name>/progress")
 def progress(name: str) -> ResponseReturnValue:
-    return render_template("instructor/job.html", name=name, job=site().station(name).clerk.job)
+    return render_template("instructor/job.html", name=name, job=site().assignment(name).queue.job)
 
 
 @pages.get("/<name>/export")
@@ -142,7 +142,7 @@ def student(name: str) -> ResponseReturnValue:
     return render_template(
         "instructor/student.html",
         name=name,
-        title=site().station(name).shelf.title,
+        title=site().assignment(name).source.title,
         history=history,
         queued=history.grade and is_queued(history.grade),
         scheme=book.scheme(name),

@@ -1,8 +1,9 @@
 """Marking written answers. An answer's address names an attempt, never a student."""
 
+import hashlib
 from typing import Any
 
-from flask import Blueprint, flash, redirect, render_template, request, session, url_for
+from flask import Blueprint, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
 
@@ -10,112 +11,153 @@ from autograder.course.model import Question
 from autograder.errors import AutograderError
 from autograder.intake import read_work
 from autograder.intake.model import Work
-from autograder.reports.feedback_view import has_outputs, notebook_views
+from autograder.reports.feedback_view import notebook_views
 from autograder.reports.render import MarkdownDocument, render_markdown
 from autograder.web.access import visitor
-from autograder.web.services.excerpt import excerpt
+from autograder.web.forms import say
+from autograder.web.services.excerpt import answer_texts, excerpt, marked_attempt
 from autograder.web.services.site import site
-from autograder.web.store.marking import NOT_MARKABLE, answer_of, author_of, claim, claim_next, claimed, save_mark
-from autograder.web.views.common import field, points_field, reported
+from autograder.web.store import marking
+from autograder.web.store.marking import NOT_MARKABLE, EnteredMark, MarkingQueue
+from autograder.web.views.common import counted, field, points_field
 
 pages = Blueprint("marking", __name__, url_prefix="/marking")
 
 
 @pages.get("/")
 def home() -> ResponseReturnValue:
-    found = [(station, station.board.progress().values()) for station in site().stations()]
+    book = site().book
+    found = [(each, marking.progress_by_question(book, each.name, each.grades.current())) for each in site().assignments()]
     return render_template("marking/home.html", assignments=[each for each in found if each[1]])
 
 
 @pages.get("/<name>")
 def question(name: str) -> ResponseReturnValue:
-    book, context = site().book, _context(name)
+    book, queue = site().book, _queue(name)
     return render_template(
         "marking/question.html",
-        answers=site().station(name).board.answers(context["q"]),
-        claims=claimed(book, name, context["q"]),
+        texts=answer_texts(book, queue.answers),
+        claims=marking.claimed(book, name, queue.question),
         people=book.students.all() if session.get("names") else None,
-        **context,
+        back=request.args.get("back", type=int),
+        rubric_version=_rubric_version(name, queue.question),
+        **_context(name, queue),
     )
 
 
 @pages.post("/<name>/next")
 def next_answer(name: str) -> ResponseReturnValue:
     after = request.form.get("after", type=int)
-    return _go_on(name, _question(name).name, _student(name, after) if after else None)
+    return _go_on(name, _student(name, after) if after else None)
 
 
 @pages.get("/<name>/answers/<int:attempt>")
 def answer(name: str, attempt: int) -> ResponseReturnValue:
-    return _answer_page(name, attempt)
+    book, student, queue, me = site().book, _student(name, attempt), _queue(name), visitor().name
+    found = next((each for each in queue.answers if each.student == student), None)
+    if found is None:
+        raise AutograderError(NOT_MARKABLE)
+    marking.claim(book, name, queue.question, [student], me)
+    other = marking.claimed(book, name, queue.question).get(student) if found.grade.waits else None
+    given, marked = site().assignment(name).source.assignment.files, marked_attempt(book, name, found)
+    return render_template(
+        "marking/answer.html",
+        answer=found,
+        number=queue.numbers[student],
+        people=book.students.all([student]) if session.get("names") else None,
+        excerpt=excerpt(_work(name, found.attempt.digest), queue.question, given),
+        marked_excerpt=marked and excerpt(_work(name, marked.digest), queue.question, given),
+        other_marker=other if other != me else None,
+        previous=queue.marked_before(found, me),
+        identical=queue.identical_to(found),
+        **_context(name, queue),
+    )
 
 
 @pages.post("/<name>/answers/<int:attempt>")
 def save(name: str, attempt: int) -> ResponseReturnValue:
-    asked, student = _question(name).name, _student(name, attempt)
-    seen = {"version": field("version"), "digest": field("digest"), "marker": visitor().name}
-    try:
-        points, items = points_field("points"), request.form.getlist("item", type=int)
-        save_mark(site().book, name, asked, student, points=points, items=items, comment=field("comment"), **seen)
-    except AutograderError as error:
-        return _answer_page(name, attempt, error.message), 409
-    session["marked"] = [name, asked, attempt]
-    return _go_on(name, asked, student)
+    student, queue = _student(name, attempt), _queue(name)
+    entered = EnteredMark(points_field("points"), request.form.getlist("item", type=int), field("comment"))
+    ours = [each for each in queue.answers if each.student == student and field("identical")]
+    changed = marking.save_mark(
+        site().book,
+        name,
+        queue.question,
+        student,
+        entered,
+        version=field("version"),
+        digest=field("digest"),
+        marker=visitor().name,
+        also=[other.student for each in ours for other in queue.identical_to(each)],
+    )
+    if len(changed) > 1:
+        say(f"The mark was saved for {counted(len(changed), 'identical answer')}.")
+    return _go_on(name, student)
 
 
 @pages.get("/<name>/notebooks/<int:attempt>")
 def notebook(name: str, attempt: int) -> ResponseReturnValue:
-    asked, counted = _question(name).name, site().book.grade(name, _student(name, attempt)).attempt
-    if counted is None:
+    asked, counts = _question(name).name, site().book.grade(name, _student(name, attempt)).attempt
+    if counts is None:
         raise NotFound
-    notebooks = notebook_views(_work(name, counted.digest), site().station(name).shelf.assignment.files)
+    notebooks = notebook_views(_work(name, counts.digest), site().assignment(name).source.assignment.files)
     return render_template("marking/notebook.html", name=name, q=asked, attempt=attempt, notebooks=notebooks)
 
 
 @pages.post("/<name>/rubric")
 def rubric(name: str) -> ResponseReturnValue:
-    asked, item = _question(name).name, request.form.get("item", type=int)
-    with reported("Saved. Every mark that uses this item follows it." if item else "The item was added."):
-        points = points_field("points")
-        if points is None or not (item or field("text")):
-            raise AutograderError("A rubric item needs a text and a number of points.")
-        with site().book.edit(name, [], who=visitor().name) as edit:
-            edit.rubric_item(asked, item, points, field("text"))
+    asked = _question(name).name
+    with site().book.edit(name, [], who=visitor().name) as edit:
+        for item in list(edit.scheme.rubrics.get(asked, {}).values()):
+            if (points := points_field(f"points-{item.id}")) is not None:
+                edit.rubric_item(asked, item.id, points)
+        if field("text") and (points := points_field("points")) is not None:
+            edit.rubric_item(asked, None, points, field("text"))
     return redirect(url_for(".question", name=name, q=asked), 303)
 
 
 @pages.post("/<name>/names")
 def names(name: str) -> ResponseReturnValue:
-    session["names"] = not session.get("names")
+    session["names"] = bool(field("show"))
     return redirect(url_for(".question", name=name, q=_question(name).name), 303)
+
+
+def _rubric_version(name: str, asked: str) -> str:
+    return hashlib.sha256(repr(site().book.scheme(name).rubrics.get(asked)).encode()).hexdigest()[:16]
 
 
 def _question(name: str) -> Question:
     """Its name comes in the query, since nbgrader's can hold a slash."""
-    for each in site().station(name).shelf.assignment.questions:
+    for each in site().assignment(name).source.assignment.questions:
         if each.manual and each.name == request.args.get("q"):
             return each
     raise NotFound
 
 
 def _student(name: str, attempt: int) -> str:
-    if attempt >= 2**63 or (student := author_of(site().book, name, attempt)) is None:
+    if attempt >= 2**63 or (student := marking.author_of(site().book, name, attempt)) is None:
         raise NotFound
     return student
 
 
-def _go_on(name: str, asked: str, after: str | None) -> ResponseReturnValue:
-    if found := claim_next(site().station(name).board, asked, visitor().name, after):
-        return redirect(url_for(".answer", name=name, q=asked, attempt=found.attempt.id), 303)
-    flash("Nothing is left for you to mark in this question.", "good")
-    return redirect(url_for(".question", name=name, q=asked), 303)
+def _queue(name: str) -> MarkingQueue:
+    book, asked = site().book, _question(name).name
+    if not (graded := book.scheme(name).questions.get(asked)) or not graded.manual:
+        raise AutograderError(f"{name} has to be graded before {asked} can be marked.")
+    return MarkingQueue(book, name, asked, site().assignment(name).grades.current())
 
 
-def _context(name: str) -> dict[str, Any]:
-    book, asked, assignment = site().book, _question(name), site().station(name).shelf.assignment
-    scheme, progress = book.scheme(name), site().station(name).board.progress()
-    if asked.name not in scheme.questions or asked.name not in progress:
-        raise AutograderError(f"{name} has to be graded before {asked.name} can be marked.")
+def _go_on(name: str, after: str | None) -> ResponseReturnValue:
+    queue = _queue(name)
+    if found := queue.claim_next(visitor().name, after):
+        return redirect(url_for(".answer", name=name, q=queue.question, attempt=found.attempt.id), 303)
+    say("Nothing is left for you to mark in this question.")
+    return redirect(url_for(".question", name=name, q=queue.question), 303)
+
+
+def _context(name: str, queue: MarkingQueue) -> dict[str, Any]:
+    """What both a question's page and an answer's show."""
+    asked, assignment, scheme = _question(name), site().assignment(name).source.assignment, site().book.scheme(name)
     prose = (cell.source for each in assignment.templates for cell in each.cells if cell.kind == "markdown")
     document = MarkdownDocument(prose, assignment.files)
     return {
@@ -126,39 +168,12 @@ def _context(name: str) -> dict[str, Any]:
         "model_answer": render_markdown(asked.model_answer, None, document) if asked.model_answer else "",
         "max_points": scheme.questions[asked.name].max_points,
         "rubric": list(scheme.rubrics.get(asked.name, {}).values()),
-        "progress": progress[asked.name],
+        "queue": queue,
+        "progress": queue.progress,
     }
 
 
 def _work(name: str, digest: str) -> Work:
     """`?run` runs the notebook for fresh figures, which takes a sandbox. Nothing else in marking does."""
-    station, files = site().station(name), site().book.attempts.submission(digest).files
-    return station.previewer.execute(files) if "run" in request.args else read_work(station.shelf.assignment, files)
-
-
-def _answer_page(name: str, attempt: int, problem: str = "") -> str:
-    """After a `problem`, the form keeps what the marker entered."""
-    book, student, asked = site().book, _student(name, attempt), _question(name).name
-    claim(book, name, asked, [student], visitor().name)
-    context, found = _context(name), answer_of(book, name, asked, student)
-    if found is None:
-        raise AutograderError(NOT_MARKABLE)
-    last = session.get("marked", [])
-    mark = found.grade.mark.value if found.grade.mark else None
-    work = _work(name, found.attempt.digest)
-    other = claimed(book, name, asked).get(student) if found.grade.waits else None
-    return render_template(
-        "marking/answer.html",
-        answer=found,
-        number=site().station(name).board.number(asked, student),
-        people=book.students.all([student]) if session.get("names") else None,
-        excerpt=excerpt(work, asked, site().station(name).shelf.assignment.files),
-        has_outputs=has_outputs(work),
-        other_marker=other if other != visitor().name else None,
-        previous=last[2] if last[:2] == [name, asked] and last[2] != attempt else None,
-        problem=problem,
-        ticked=request.form.getlist("item", type=int) if problem else mark.items if mark else (),
-        points=field("points") if problem else mark.points if mark and (mark.points or not mark.items) else None,
-        comment=field("comment") if problem else found.grade.comment,
-        **context,
-    )
+    served, files = site().assignment(name), site().book.attempts.submission(digest).files
+    return served.previewer.execute(files) if "run" in request.args else read_work(served.source.assignment, files)

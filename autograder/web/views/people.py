@@ -2,9 +2,8 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
 
@@ -13,78 +12,118 @@ from autograder.lms.roster.importing import roster as read_roster
 from autograder.lms.tables.writing import table_bytes
 from autograder.student.replies import SIGN_IN
 from autograder.web.access import visitor
+from autograder.web.forms import confirm, say, visit
 from autograder.web.services.site import site
-from autograder.web.store.links import Access, link_staff, link_students, revoke, working_links
-from autograder.web.views.common import download, field, saved
+from autograder.web.store import links
+from autograder.web.store.links import Access, SignInLink
+from autograder.web.views.common import SCRATCH, counted, download, field, saved
 
 pages = Blueprint("people", __name__, url_prefix="/people")
 
 
 @pages.get("/")
 def home() -> ResponseReturnValue:
-    return _page()
+    working = links.working_links(site().book)
+    return render_template(
+        "instructor/people.html",
+        students=sorted(site().book.students.all().values(), key=lambda student: not student.enrolled),
+        staff=[link for link in working if link.student is None],
+        linked={link.student: link for link in working if link.student},
+        visit=visit(),
+    )
 
 
 @pages.post("/roster")
 def roster() -> ResponseReturnValue:
     if not (upload := request.files.get("roster")):
         raise AutograderError("Choose a class list first.")
-    with TemporaryDirectory(prefix="autograder-") as folder:
-        try:
-            return _page(roster=read_roster(saved(upload, Path(folder)), course=site().course))
-        except AutograderError as error:
-            raise AutograderError(str(error).replace(f"{folder}/", "")) from error
+    with TemporaryDirectory(prefix=SCRATCH) as folder:
+        read = read_roster(saved(upload, Path(folder)), course=site().course)
+    say(f"{read.source}: {counted(len(read.students), 'student')}, {len(read.joined)} new.")
+    return _back()
 
 
 @pages.post("/links.csv")
 def mail_merge() -> ResponseReturnValue:
     book = site().book
-    with book.database.write():
-        linked = set() if field("whom") == "everyone" else {link.student for link in working_links(book)}
-        students = [each for each in book.students.all().values() if each.enrolled and each.id not in linked]
-        tokens = link_students(book, [each.id for each in students], who=visitor().name)
-    if not students:
-        flash("Every student has a link already.", "warn")
-        return redirect(url_for(".home"), 303)
-    rows = [(each.id, each.first_name, each.last_name, each.email, _link(tokens[each.id])) for each in students]
-    return download("links.csv", table_bytes([("student", "first_name", "last_name", "email", "link"), *rows]))
+    linked = {link.student for link in links.working_links(book)}
+    enrolled = [student.id for student in book.students.all().values() if student.enrolled]
+    replaced = [student for student in enrolled if student in linked]
+
+    def replace_all() -> ResponseReturnValue:
+        _make_mail_merge(enrolled)
+        say(f"{counted(len(replaced), 'old link')} no longer work. Download the new ones below.")
+        return _back()
+
+    if field("whom") == "everyone" and replaced:
+        note = f"{counted(len(replaced), 'student')} will be signed out, until you send them their new link."
+        return confirm("Replace every student's link?", {"Replace the links": replace_all}, [note])
+    if len(replaced) == len(enrolled):
+        say("Every student has a link already.", "warn")
+        return _back()
+    return download("links.csv", _make_mail_merge([student for student in enrolled if student not in linked]))
+
+
+@pages.get("/links.csv")
+def mail_merge_again() -> ResponseReturnValue:
+    if (content := visit().issued_file) is None:
+        raise AutograderError("The server no longer has those links. Make new ones under “People”.")
+    return download("links.csv", content)
 
 
 @pages.post("/student-link")
 def student_link() -> ResponseReturnValue:
     if not (student := site().book.students.get(field("student"))):
         raise NotFound
-    token = link_students(site().book, [student.id], who=visitor().name)[student.id]
-    return _page(issued=(student.name or student.id, _link(token)))
+    token = links.link_students(site().book, [student.id], who=visitor().name)[student.id]
+    return _issued(student.name or student.id, token)
 
 
 @pages.post("/staff-link")
 def staff_link() -> ResponseReturnValue:
-    if " ".join(field("name").split()) == visitor().name:
-        raise AutograderError("That is your own name, and a new link would sign you out. Choose another.")
     access = Access.INSTRUCTOR if field("access") == Access.INSTRUCTOR else Access.MARKER
-    return _page(issued=(field("name"), _link(link_staff(site().book, field("name"), access, who=visitor().name))))
+    return _issued(field("name"), links.add_staff(site().book, field("name"), access, who=visitor().name))
+
+
+@pages.post("/staff-link/replace")
+def replace_staff_link() -> ResponseReturnValue:
+    if (link := _chosen_link()) is None or link.student:
+        raise AutograderError("That link was revoked or replaced in the meantime.")
+    return _issued(link.name, links.link_staff(site().book, link.name, link.access, who=visitor().name))
 
 
 @pages.post("/revoke")
 def revoke_link() -> ResponseReturnValue:
-    for link in working_links(site().book):
-        if str(link.id) == field("link"):
-            revoke(site().book, link.id)
-            flash(f"The link of {link.name or link.student} no longer works.", "good")
-    return redirect(url_for(".home"), 303)
+    if link := _chosen_link():
+        links.revoke(site().book, link.id)
+        visit().issued_link = None
+        say(f"The link of {link.name or link.student} no longer works.")
+    else:
+        say("Nothing changed: that link was revoked or replaced already.", "warn")
+    return _back()
 
 
-def _link(token: str) -> str:
+def _chosen_link() -> SignInLink | None:
+    return next((link for link in links.working_links(site().book) if str(link.id) == field("link")), None)
+
+
+def _make_mail_merge(ids: list[str]) -> bytes:
+    tokens = links.link_students(site().book, ids, who=visitor().name)
+    students = site().book.students.all(ids).values()
+    rows = [(each.id, each.first_name, each.last_name, each.email, _address(tokens[each.id])) for each in students]
+    content = table_bytes([("student", "first_name", "last_name", "email", "link"), *rows])
+    visit().issued_link, visit().issued_file = None, content
+    return content
+
+
+def _issued(name: str, token: str) -> ResponseReturnValue:
+    visit().issued_link = name, _address(token)
+    return _back()
+
+
+def _address(token: str) -> str:
     return (site().settings.url or request.url_root).rstrip("/") + SIGN_IN + token
 
 
-def _page(**news: Any) -> str:
-    links = working_links(site().book)
-    return render_template(
-        "instructor/people.html",
-        students=[student for student in site().book.students.all().values() if student.enrolled],
-        staff=[link for link in links if link.student is None],
-        linked={link.student: link for link in links if link.student},
-        **{"roster": None, "issued": None, **news},
-    )
+def _back() -> ResponseReturnValue:
+    return redirect(url_for(".home"), 303)

@@ -14,7 +14,7 @@ from autograder.web.access import visitor
 from autograder.web.services.handing_in import own_attempt, own_window, preview_for, receipt_for, take
 from autograder.web.services.site import site
 from autograder.web.store.regrades import MAX_REASON, ask_for_regrade, open_to_regrade, regrades_of
-from autograder.web.store.stages import HandInRefused, Stage, Window, window
+from autograder.web.store.stages import StudentRefusal, Stage, Window, window
 from autograder.web.views.common import download, download_files, feedback_page, field, reported, uploaded_name
 
 pages = Blueprint("student", __name__, url_prefix="/work")
@@ -48,7 +48,7 @@ def _sheet(name: str, theirs: Window) -> Sheet:
         for preview in [preview_for(a)]
     ]
     grade = site().book.grade(name, visitor().student) if theirs.stage is Stage.PUBLISHED else None
-    return Sheet(name, site().station(name).shelf.title, theirs.policy, theirs.used, theirs.refusal, attempts, grade)
+    return Sheet(name, site().assignment(name).source.title, theirs.policy, theirs.used, theirs.refusal, attempts, grade)
 
 
 @pages.get("/")
@@ -62,13 +62,13 @@ def home() -> ResponseReturnValue:
 @pages.get("/<name>")
 def assignment(name: str) -> ResponseReturnValue:
     book, student = site().book, visitor().student
-    sheet, station = _sheet(name, own_window(name)), site().station(name)
+    sheet, served = _sheet(name, own_window(name)), site().assignment(name)
     if not sheet.refusal:
-        station.previewer.warm_up()
+        served.previewer.warm_up()
     return render_template(
         "student/assignment.html",
         sheet=sheet,
-        expected=station.shelf.expected_files,
+        expected=served.source.expected_files,
         regrades=regrades_of(book, name, student) if sheet.grade else [],
         askable=open_to_regrade(book, name, student),
         max_reason=MAX_REASON,
@@ -79,7 +79,7 @@ def assignment(name: str) -> ResponseReturnValue:
 def release(name: str) -> ResponseReturnValue:
     own_window(name)
     site().downloading.count(visitor().student)
-    return download(f"{name}.zip", site().station(name).shelf.release_zip())
+    return download(f"{name}.zip", site().assignment(name).source.release_zip())
 
 
 @pages.post("/<name>/attempts")
@@ -87,7 +87,7 @@ def upload(name: str) -> ResponseReturnValue:
     at, chosen = now(), [each for each in request.files.getlist("files") if each.filename]
     files = {uploaded_name(each): each.read() for each in chosen}
     if len(files) < len(chosen):
-        raise HandInRefused("Nothing was handed in: two of the files have the same name. Put them in a zip.")
+        raise StudentRefusal("Nothing was handed in: two of the files have the same name. Put them in a zip.")
     attempt = take(name, files, at)
     if attempt.submitted_at != at:
         flash("These files are the same as your last upload, so that attempt stands. Did you save first?", "warn")
@@ -132,6 +132,6 @@ def feedback(name: str) -> ResponseReturnValue:
 @pages.post("/<name>/regrades")
 def regrade(name: str) -> ResponseReturnValue:
     own_window(name)
-    with reported("Your request was sent. The reply will appear on this page.", HandInRefused):
+    with reported("Your request was sent. The reply will appear on this page.", StudentRefusal):
         ask_for_regrade(site().book, name, visitor().student, field("question"), field("reason"))
     return redirect(url_for(".assignment", name=name), 303)
