@@ -74,7 +74,7 @@ def create_app(site: Site) -> Flask:
     jinja.undefined, jinja.trim_blocks, jinja.lstrip_blocks = StrictUndefined, True, True
     jinja.filters.update(points=format_points, time=format_time, duration=format_duration, relative=_relative)
     jinja.filters.update(when=_when, markdown=render_markdown, inline=render_inline, code=render_code)
-    jinja.filters.update(message=render_message)
+    jinja.filters.update(message=render_message, labelled=lambda values: [(each, each) for each in values])
     jinja.globals.update(course=site.course.name, settings=site.settings, HIDDEN_REMAIN=HIDDEN_REMAIN)
     jinja.globals.update(plots=plots, points_so_far=points_so_far, page_forms=forms.page_forms)
     return app
@@ -129,5 +129,7 @@ def _error_page(status: int, heading: str, message: str) -> Response:
     if request.blueprint == "api":
         return Response(message, status, mimetype="text/plain")
     if status == 401:
-        return make_response(render_template("sign_in.html", problem=message if request.method == "POST" else ""), status)
+        return make_response(
+            render_template("sign_in.html", problem=message if request.method == "POST" else ""), status
+        )
     return make_response(render_template("error.html", heading=heading, message=message), status)

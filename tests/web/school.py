@@ -107,7 +107,14 @@ class Browser:
         return hidden_fields(self.get("/sign-in").text)["csrf_token"]
 
     def post(self, path, **fields):
+        """As a script would, without a form's token: a refusal is then an error page, and a repeat is not noticed."""
         return self.client.post(path, data={"csrf_token": self.csrf(), **fields})
+
+    def agree(self, path, choice, **fields):
+        """Send a form that asks first, and press a button. Returns the page that this leads to."""
+        asked = self.post(path, **fields)
+        assert "/confirm/" in (asked.location or ""), asked.text
+        return self.said(asked.location, choice=choice)
 
     def said(self, path, **fields):
         """The page that a form leads to."""
@@ -122,7 +129,8 @@ class Browser:
 
 
 def hidden_fields(page):
-    return dict(re.findall(r'<input type="hidden" name="(\w+)" value="([^"]*)"', page))
+    """Where several forms have a field, the first's."""
+    return dict(reversed(re.findall(r'<input type="hidden" name="(\w+)" value="([^"]*)"', page)))
 
 
 class School:

@@ -20,12 +20,13 @@ ADMITTED = {
     "marking": STAFF,
     "class": {"instructor"},
     "people": {"instructor"},
+    "confirm": {"student", *STAFF},
 }
 PUBLIC = {"", "sign-in", "sign-out", "base.css", "static"}
 
 
 def requests(school, owner="ada", name="lab"):
-    values = {"name": name, "attempt": school.attempts(owner)[0].id, "regrade": 1, "filename": "app.js"}
+    values = {"name": name, "attempt": school.attempts(owner)[0].id, "regrade": 1, "id": "x", "filename": "app.js"}
     urls = school.app.url_map.bind("localhost")
     for rule in school.app.url_map.iter_rules():
         for method in rule.methods - {"HEAD", "OPTIONS"}:
@@ -73,7 +74,11 @@ def test_a_route_serves_those_that_it_is_for_under_a_strict_policy(idle_school, 
     everyone = visitors(school)
     for method, path, area in sorted(requests(school), key=lambda each: each[0]):
         # The forms are sent empty, so a complaint about that is as good as success.
-        expected = {200, 302} if method == "GET" else {200, 303, 400, 404, 409, *[401] * (area == "sign-in")}
+        expected = (
+            {200, 302, 303, *[409] * (area == "people")}
+            if method == "GET"
+            else {200, 303, 400, 404, 409, *[401] * (area == "sign-in")}
+        )
         for role, browser, bearer in everyone if area not in PUBLIC else [("", Browser(school.app), False)]:
             if area in PUBLIC or role in ADMITTED[area]:
                 with send(browser, method, path, bearer=bearer) as response:
@@ -147,7 +152,9 @@ def test_links_come_as_a_mail_merge_and_are_stored_only_as_hashes(idle_school):
     school, prof = idle_school, idle_school.instructor()
 
     def links(whom):
-        text = prof.post("/people/links.csv", whom=whom).data.decode("utf-8-sig")
+        if asked := prof.post("/people/links.csv", whom=whom).location:
+            prof.post(asked, choice="Replace the links")
+        text = prof.get("/people/links.csv").data.decode("utf-8-sig")
         return {row["email"]: row["link"].partition("#")[2] for row in csv.DictReader(io.StringIO(text))}
 
     (first,) = links("new").items()

@@ -102,7 +102,7 @@ def test_a_regrade_is_asked_once_after_publication_and_answered_with_an_override
     school, cyd, prof = idle_school, idle_school.student("cyd"), idle_school.instructor()
     request = {"question": "double", "reason": "<b>Squares</b> are fine"}
     assert "after its score is published" in cyd.said("/work/lab/regrades", **request)
-    prof.post("/class/lab/stage", stage="published")
+    prof.agree("/class/lab/stage", "Publish", stage="published")
     assert "Waiting for a reply" in cyd.said("/work/lab/regrades", **request)
     cyd.post("/work/lab/regrades", **request)
     cyd.post("/work/lab/regrades", question="unknown", reason="x")

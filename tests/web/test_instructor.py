@@ -32,10 +32,10 @@ def test_overrides_and_excusals_are_signed_and_can_be_withdrawn_whatever_the_id(
     page = prof.said(path.format("override"), points="5", reason="oral exam")
     assert "oral exam" in page and "<i>" not in page + prof.text("/class/lab") + prof.text("/people/")
     assert (school.book.grade("lab", odd).points, school.book.grade("lab", odd).override.who) == (5, "Prof")
-    prof.post(path.format("override"), clear="", reason="a slip")
+    prof.post(path.format("withdraw") + "&kind=override")
     prof.post(path.format("excuse"), reason="ill")
     assert school.book.grade("lab", odd).status == "excused"
-    prof.post(path.format("excuse"), clear="", reason="well")
+    prof.post(path.format("withdraw") + "&kind=excusal")
     assert school.book.grade("lab", odd).status == "missing"
 
 
@@ -50,8 +50,8 @@ def test_nothing_ungraded_is_published_and_nothing_broken_is_opened(idle_school)
 def test_a_class_list_is_read_and_a_bad_one_is_named(idle_school):
     prof = idle_school.instructor()
     listed = "Username;First name;Last name\r\nada;Ada;Quill\r\nzoe;Zoë;Vale\r\n".encode("utf-16")
-    page = prof.post("/people/roster", roster=(io.BytesIO(listed), "../class.csv")).text
-    assert "Zoë Vale" in page and "ben, cyd, dov" in page
+    page = prof.said("/people/roster", roster=(io.BytesIO(listed), "../class.csv"))
+    assert "Zoë Vale" in page and page.count("Dropped") == 3
     refusal = prof.post("/people/roster", roster=(io.BytesIO(b"\0\1"), "photo.csv"))
     assert refusal.status_code == 409 and "photo.csv" in refusal.text and "autograder-" not in refusal.text
 

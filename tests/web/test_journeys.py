@@ -183,6 +183,7 @@ def override_publish_and_export(prof):
     see(prof, "override for double: 2 out of 4")
     follow(prof, "Doubling")
     press(prof, "Publish scores")
+    press(prof, "Publish")
     see(prof, "Students can now see their scores")
     prof.locator("summary", has_text="Export").click()
     prof.get_by_label("Format").select_option("canvas")

@@ -26,7 +26,8 @@ def essay(school, student):
 
 
 def mark(marker, path, page=None, **fields):
-    return marker.post(path, **hidden_fields(page or marker.text(path)) | fields)
+    """Returns the page that follows."""
+    return marker.said(path, **hidden_fields(page or marker.text(path)) | fields)
 
 
 def test_markers_get_different_answers_never_a_blank_one_and_see_no_names(idle_school, monkeypatch):
@@ -39,7 +40,7 @@ def test_markers_get_different_answers_never_a_blank_one_and_see_no_names(idle_s
     pages = [markers[0].text(path) for path in (*given, given[0].replace("answers", "notebooks"))]
     assert "MODEL-ANSWER" in pages[0] and "<math" in pages[0]
     assert not any(name in page for page in pages for name in ("Quill", "Rook", ">ada", "=ada", ">ben", "=ben"))
-    assert "Ada Quill" in markers[0].said("/marking/lab/names?q=essay")
+    assert "Ada Quill" in markers[0].said("/marking/lab/names?q=essay", show="yes")
 
     later = marking.now() + marking.CLAIM_LASTS + timedelta(seconds=1)
     monkeypatch.setattr(marking, "now", lambda: later)
@@ -52,12 +53,12 @@ def test_the_second_to_save_overwrites_nothing_unseen_and_loses_nothing_typed(id
     seen = nia.text(path)
     mark(mo, path, item=["1"], comment="Fine")
     refusal = mark(nia, path, seen, points="0.5", comment="Typed at length")
-    assert refusal.status_code == 409 and all(text in refusal.text for text in ("Mo got to", "Typed at length"))
+    assert all(text in refusal for text in ("Mo got to", "Typed at length"))
     assert (essay(school, "ada").points, essay(school, "ada").comment) == (2, "Fine")
 
     mark(mo, path, item=["1"], comment="Only the comment changes")
-    assert (refusal := mark(nia, path, refusal.text, points="0.5")).status_code == 409
-    assert mark(nia, path, refusal.text, points="0.5").status_code == 303
+    assert "Not saved" in (refusal := mark(nia, path, refusal, points="0.5"))
+    assert "Not saved" not in mark(nia, path, refusal, points="0.5")
     assert (essay(school, "ada").points, essay(school, "ada").mark.who) == (0.5, "Nia")
 
 
@@ -66,14 +67,14 @@ def test_an_excusal_does_not_let_a_stale_page_overwrite_a_mark(idle_school):
     seen = nia.text(path)
     mark(school.staff("Mo"), path, points="3")
     school.instructor().post("/class/lab/student/excuse?id=ada", reason="ill")
-    assert "excused" in mark(nia, path, seen, points="0").text
+    assert "excused" in nia.get(nia.post(path, **hidden_fields(seen), points="0").location).text
     assert essay(school, "ada").mark.who == "Mo"
 
 
 def test_a_slip_saves_no_mark(idle_school):
     mo, path = idle_school.staff("Mo"), address(idle_school, "ada")
     for fields in ({}, {"points": "two"}, {"points": "4"}, {"points": "-1"}, {"item": "9"}, {"comment": "Alone"}):
-        assert "Not saved" in mark(mo, path, **fields).text
+        assert 'role="alert"' in mark(mo, path, **fields)
     assert essay(idle_school, "ada").points is None
 
 
@@ -81,7 +82,7 @@ def test_every_mark_follows_its_rubric_item(idle_school):
     school, mo = idle_school, idle_school.staff("Mo")
     mark(mo, address(school, "ada"), item=["1", "2"])
     mark(mo, address(school, "ben"), item=["1"], points="0,25")
-    mo.post("/marking/lab/rubric?q=essay", item="1", points="1.5")
+    mo.post("/marking/lab/rubric?q=essay", **{"points-1": "1.5"})
     assert [essay(school, student).points for student in ("ada", "ben", "cyd")] == [2.5, 1.75, 0]
     mo.post("/marking/lab/rubric?q=essay", text="Too long", points="-1")
     mark(mo, address(school, "ada"), item=["1", "3"])
@@ -96,10 +97,10 @@ def test_an_answer_that_changes_is_marked_again(school):
     for student, text in {"ada": "Rewritten", "ben": "BEN-WROTE"}.items():
         school.student(student).upload(notebook(RIGHT + "  # again", text))
     school.wait_for_grades()
-    assert "has changed in the meantime" in mark(mo, path, seen, points="3").text
+    assert "has changed in the meantime" in mark(mo, path, seen, points="3")
     assert mo.post(NEXT).location == address(school, "ada")
     assert "Look again" in mo.text(path) and "Rewritten" in mo.text(path)
-    assert "Nothing is left" in mo.text(mark(mo, path, points="1").location)
+    assert "Nothing is left" in mark(mo, path, points="1")
 
 
 def test_many_markers_at_once_mark_each_answer_exactly_once(tmp_path):
@@ -107,11 +108,12 @@ def test_many_markers_at_once_mark_each_answer_exactly_once(tmp_path):
 
     def work(marker):
         rng, marked, last = random.Random(marker), [], None
-        while answer := marking.claim_next(cache, "essay", marker, last):
+        while answer := marking.MarkingQueue(book, "lab", "essay", cache.current()).claim_next(marker, last):
             last, seen = answer.student, {"version": answer.version, "digest": answer.grade.answer_digest}
             if rng.random() < 0.8:  # the rest are skipped
-                entered = {"points": Fraction(1), "items": [], "comment": ""}
-                marking.save_mark(book, "lab", "essay", last, marker=marker, **entered, **seen)
+                marking.save_mark(
+                    book, "lab", "essay", last, marking.EnteredMark(Fraction(1), [], ""), marker=marker, **seen
+                )
                 marked.append(last)
         return marked
 

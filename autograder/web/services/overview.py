@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from autograder.gradebook.grades.summaries import GradeSummary, Topic, by_cause, remarks_on
+from autograder.gradebook.grades.summaries import GradeSummary, Topic, by_cause, remarks_on, summaries
 from autograder.gradebook.model import Standing
-from autograder.web.store.grade_cache import GradeCache
+from autograder.gradebook.times import format_time, now
+from autograder.web.services.site import ServedAssignment
+from autograder.web.store.marking import progress_by_question
 from autograder.web.store.regrades import regrades_of
 from autograder.web.store.stages import stage_of
 
 
 @dataclass
 class Attention:
+    """One kind of thing that the instructor should look at."""
+
     title: str
     urgent: bool  # it keeps students from their grade, or from a reply
     causes: dict[str, list[str]]  # each with its students
@@ -23,9 +28,11 @@ class Attention:
 
 
 class Overview:
-    def __init__(self, cache: GradeCache) -> None:
-        book, name = cache.book, cache.name
-        self.summaries, self.marking = cache.summaries(), list(cache.progress().values())
+    """Of one assignment, at one moment."""
+
+    def __init__(self, served: ServedAssignment) -> None:
+        book, name, self.grades = served.source.book, served.name, served.grades.current()
+        self.summaries, self.marking = summaries(self.grades), progress_by_question(book, name, self.grades)
         self.stage, self.scheme = stage_of(book, name), book.scheme(name)
         self.regrades = [regrade for regrade in regrades_of(book, name) if not regrade.answered_at]
         self.handed_in = sum(summary.attempt is not None for summary in self.summaries.values())
@@ -36,6 +43,20 @@ class Overview:
 
     def having(self, *standings: Standing) -> list[GradeSummary]:
         return [summary for summary in self.summaries.values() if summary.status in standings and not summary.is_queued]
+
+    @property
+    def unfinished(self) -> int:
+        """How many students' work is not fully graded or marked."""
+        return len(self.having(Standing.HELD, Standing.GRADER_ERROR, Standing.UNMARKED)) + self.queued
+
+    def before_publishing(self) -> Iterator[str]:
+        """What the instructor should know before the scores are published."""
+        yield "Students will see their scores, and can no longer hand in unless their extension is still running."
+        policy = self.scheme.policy
+        if policy.due and now() < policy.due:
+            yield f"The deadline, {format_time(policy.due, policy.timezone)}, has not passed yet."
+        if self.unfinished:
+            yield f"Students whose work is not fully graded or marked, and who will see no total: {self.unfinished}."
 
     @property
     def findings(self) -> list[Attention]:

@@ -197,7 +197,11 @@ def save_mark(
         answer = answer_in(edit.grade(student), question)
         if answer is None:
             raise Conflict(NOT_MARKABLE)
-        _check(entered, answer.grade.max_points, {i: item.points for i, item in edit.scheme.rubrics.get(question, {}).items()})
+        _check(
+            entered,
+            answer.grade.max_points,
+            {i: item.points for i, item in edit.scheme.rubrics.get(question, {}).items()},
+        )
         if answer.version != version and not _is_saved(entered, answer, marker):
             raise Conflict(_lost_race(answer, marker))
         others = (answer_in(edit.grade(other), question) for other in also)

@@ -13,7 +13,7 @@ from autograder.gradebook.book import Gradebook
 from autograder.gradebook.store.schema import regrades
 from autograder.gradebook.times import now
 from autograder.results import format_points
-from autograder.web.store.stages import StudentRefusal, Stage, window
+from autograder.web.store.stages import Stage, StudentRefusal, window
 
 MAX_REASON = 2000
 
@@ -55,7 +55,10 @@ def regrades_of(book: Gradebook, name: str, student: str | None = None) -> list[
     """Oldest first."""
     query = select(regrades).filter_by(assignment=name).order_by(regrades.c.id)
     with book.database.read() as connection:
-        return [Regrade(**row._mapping) for row in connection.execute(query.filter_by(student=student) if student else query)]
+        return [
+            Regrade(**row._mapping)
+            for row in connection.execute(query.filter_by(student=student) if student else query)
+        ]
 
 
 def open_to_regrade(book: Gradebook, name: str, student: str) -> list[str]:

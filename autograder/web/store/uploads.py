@@ -44,7 +44,9 @@ def _check(files: Files) -> None:
         raise StudentRefusal(f"Nothing was handed in: there are more than {MAX_FILES} files. Put them in a zip.")
     for path in files:
         if len(path.encode(errors="replace")) > MAX_PATH or _is_odd(path):
-            raise StudentRefusal(f"Nothing was handed in: the name {path[:MAX_PATH]!r} cannot be used. Rename the file.")
+            raise StudentRefusal(
+                f"Nothing was handed in: the name {path[:MAX_PATH]!r} cannot be used. Rename the file."
+            )
 
 
 def _is_odd(path: str) -> bool:

@@ -27,6 +27,12 @@ from autograder.web.store.links import Access
 SCRATCH = "autograder-"  # how the names of our temporary folders start
 
 
+def require_assignment() -> None:
+    """Before a view: answer 404 if its address names an assignment that the course does not have."""
+    if request.view_args and "name" in request.view_args:
+        site().assignment(request.view_args["name"])
+
+
 def field(name: str) -> str:
     return request.form.get(name, "").replace("\r\n", "\n").strip()
 

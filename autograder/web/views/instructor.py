@@ -1,36 +1,42 @@
-"""The instructor's pages. A student's id comes in the query, since it can be any text."""
+"""The instructor's pages for the course, and for one assignment."""
 
 import shutil
 import statistics
 import tempfile
 from collections import defaultdict
 from contextlib import ExitStack
+from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from werkzeug.exceptions import BadRequest, NotFound
+from werkzeug.exceptions import BadRequest
 
 from autograder.errors import AutograderError
 from autograder.gradebook.editing import decisions
-from autograder.gradebook.grades.summaries import is_queued
-from autograder.gradebook.history import read_history
 from autograder.gradebook.times import parse_zone
 from autograder.lms import FEEDBACK_FORMATS, FORMATS
 from autograder.lms.export.command import export as export_grades
 from autograder.reports.class_report import report_page
 from autograder.reports.feedback_pages import FeedbackPages
+from autograder.web import forms
 from autograder.web.access import visitor
 from autograder.web.services.overview import Overview
 from autograder.web.services.site import site
-from autograder.web.store.regrades import answer_regrade, regrades_of
-from autograder.web.store.stages import Stage, set_stage
+from autograder.web.store.stages import Stage, set_stage, stage_of, was_published
 from autograder.web.views import common
-from autograder.web.views.common import field, points_field, reported
+from autograder.web.views.common import SCRATCH, field
 
 pages = Blueprint("instructor", __name__, url_prefix="/class")
+pages.before_request(common.require_assignment)
 
+_POLICY_FIELDS = ("due", "grace", "penalty", "per", "cap", "cutoff", "attempts", "count")
+_REOPENING = (
+    "The scores were published, so students may have read their feedback, with the hidden checks' results. "
+    "Reopening hides the scores and lets everybody hand in again."
+)
 _STAGE_NEWS = {
     Stage.HIDDEN: "Students can no longer see this assignment.",
     Stage.OPEN: "Students can download this assignment and hand in. They see no scores.",
@@ -38,22 +44,16 @@ _STAGE_NEWS = {
 }
 
 
-@pages.before_request
-def _known_assignment() -> None:
-    if request.view_args and "name" in request.view_args:
-        site().assignment(request.view_args["name"])
-
-
 @pages.get("/")
 def home() -> ResponseReturnValue:
-    assignments = [(served, Overview(served.grades)) for served in site().assignments()]
+    assignments = [(served, Overview(served)) for served in site().assignments()]
     return render_template("instructor/home.html", assignments=assignments, students=site().book.students.all())
 
 
 @pages.get("/<name>")
 def assignment(name: str) -> ResponseReturnValue:
     book, served = site().book, site().assignment(name)
-    overview = Overview(served.grades)
+    overview = Overview(served)
     policy = overview.scheme.policy
     zone = policy.timezone or book.usual_timezone()
     return render_template(
@@ -65,7 +65,7 @@ def assignment(name: str) -> ResponseReturnValue:
         overview=overview,
         students=book.students.all(),
         zone=zone,
-        due=f"{policy.due.astimezone(parse_zone(zone or 'UTC')):%Y-%m-%dT%H:%M:%S}" if policy.due else "",
+        due=_local(policy.due, zone),
         formats=FORMATS,
         statistics=statistics,
     )
@@ -75,35 +75,43 @@ def assignment(name: str) -> ResponseReturnValue:
 def stage(name: str) -> ResponseReturnValue:
     if field("stage") not in list(Stage):
         raise BadRequest
-    chosen, served = Stage(field("stage")), site().assignment(name)
-    with reported(_STAGE_NEWS[chosen]):
-        if chosen is Stage.OPEN:
-            served.source.reload()
-            served.source.release_zip()  # refuses one that would leak
-            served.previewer.warm_up()
-        set_stage(site().book, name, chosen, who=visitor().name)
-    return _back(name)
+    book, chosen, served = site().book, Stage(field("stage")), site().assignment(name)
+    change = partial(_change_stage, name, chosen)
+    if chosen is Stage.OPEN:
+        served.source.reload()
+        served.source.release_zip()  # refuses one that would leak
+        served.previewer.warm_up()
+        if was_published(book, name) and stage_of(book, name) is not Stage.OPEN:
+            return forms.confirm("Open it again?", {"Reopen": change}, [_REOPENING])
+    if chosen is Stage.PUBLISHED:
+        book.outline(name)  # refuses what has never been graded
+        return forms.confirm("Publish the scores?", {"Publish": change}, list(Overview(served).before_publishing()))
+    return change()
 
 
 @pages.post("/<name>/deadline")
 def deadline(name: str) -> ResponseReturnValue:
-    parts: dict[str, Any] = {part: field(part) or "none" for part in ("due", "penalty", "cutoff", "attempts", "count")}
+    policy = site().book.policy(name)
+    parts: dict[str, Any] = {part: field(part) or "none" for part in _POLICY_FIELDS}
+    shown = _local(policy.due, policy.timezone or site().book.usual_timezone())
+    if shown and field("due") in (shown, shown.removesuffix(":00")):
+        del parts["due"]  # or a new time zone would move it
     zone = field("timezone") or ("UTC" if field("due") else None)
-    with reported("The deadline is saved."):
-        decisions.deadline(name, timezone=zone, who=visitor().name, course=site().course, **parts)
+    done = decisions.deadline(name, timezone=zone, who=visitor().name, course=site().course, **parts)
+    forms.report(done.policy != policy, f"The deadline is saved: {done.policy.describe()}.")
     return _back(name)
 
 
 @pages.post("/<name>/grade")
 def grade(name: str) -> ResponseReturnValue:
     upload = request.files.get("download")
-    download = common.saved(upload, Path(tempfile.mkdtemp(prefix="autograder-"))) if upload else None
+    download = common.saved(upload, Path(tempfile.mkdtemp(prefix=SCRATCH))) if upload else None
     try:
         site().assignment(name).queue.grade_class(download, visitor().name)
-    except AutograderError as error:
-        flash(str(error), "bad")
+    except AutograderError:
         if download:
             shutil.rmtree(download.parent)
+        raise
     return _back(name)
 
 
@@ -135,95 +143,18 @@ def report(name: str) -> ResponseReturnValue:
     return common.standalone(report_page(name, course=site().course))
 
 
-@pages.get("/<name>/student")
-def student(name: str) -> ResponseReturnValue:
-    book, id = site().book, _student()
-    history, outlines = read_history(book, name, id), [outline for _, outline in book.runs.outlines(name).values()]
-    return render_template(
-        "instructor/student.html",
-        name=name,
-        title=site().assignment(name).source.title,
-        history=history,
-        queued=history.grade and is_queued(history.grade),
-        scheme=book.scheme(name),
-        attempts=book.attempts.of(name, [id]).get(id, []),
-        results={question.name: question for question in history.result.questions} if history.result else {},
-        checks={check.id: check for each in outlines for question in each.questions for check in question.checks},
-        regrades=regrades_of(book, name, id),
-    )
+def _change_stage(name: str, chosen: Stage) -> ResponseReturnValue:
+    book = site().book
+    if changed := stage_of(book, name) is not chosen:
+        set_stage(book, name, chosen, who=visitor().name)
+    forms.report(changed, _STAGE_NEWS[chosen])
+    return _back(name)
 
 
-@pages.get("/<name>/student/feedback")
-def feedback(name: str) -> ResponseReturnValue:
-    if page := common.feedback_page(name, _student()):
-        return page
-    raise NotFound
+def _local(moment: datetime | None, zone: str) -> str:
+    """As a `datetime-local` field holds it."""
+    return f"{moment.astimezone(parse_zone(zone or 'UTC')):%Y-%m-%dT%H:%M:%S}" if moment else ""
 
 
-@pages.get("/<name>/student/attempts/<int:attempt>")
-def files(name: str, attempt: int) -> ResponseReturnValue:
-    book, id = site().book, _student()
-    for each in book.attempts.of(name, [id]).get(id, []):
-        if each.id == attempt:
-            return common.download_files(f"{name}-{id}", book.attempts.submission(each.digest).files)
-    raise NotFound
-
-
-@pages.post("/<name>/student/override")
-def override(name: str) -> ResponseReturnValue:
-    clear = "clear" in request.form
-    with reported("The override is withdrawn." if clear else "The override is saved."):
-        points, comment = None if clear else points_field("points"), field("comment") or None
-        if not (clear or comment) and points is None:
-            raise AutograderError("Enter points, or a comment for the student.")
-        decisions.override(
-            name,
-            _student(),
-            points,
-            question=field("question"),
-            comment=comment,
-            above_max="above_max" in request.form,
-            clear=clear,
-            **_signature(),
-        )
-    return _back(name, _student())
-
-
-@pages.post("/<name>/student/extend")
-def extend(name: str) -> ResponseReturnValue:
-    clear, attempts = "clear" in request.form, request.form.get("attempts", type=int)
-    with reported("The extension is withdrawn." if clear else "The extension is saved."):
-        if not (clear or field("until")) and attempts is None:
-            raise AutograderError("Enter a new deadline, or a number of extra attempts.")
-        given: dict[str, Any] = {"clear": True} if clear else {"until": field("until") or None, "attempts": attempts}
-        decisions.extend(name, _student(), **given, **_signature())
-    return _back(name, _student())
-
-
-@pages.post("/<name>/student/excuse")
-def excuse(name: str) -> ResponseReturnValue:
-    clear = "clear" in request.form
-    with reported("They are no longer excused." if clear else "They are excused."):
-        decisions.excuse(name, _student(), clear=clear, **_signature())
-    return _back(name, _student())
-
-
-@pages.post("/<name>/student/regrades/<int:regrade>")
-def reply(name: str, regrade: int) -> ResponseReturnValue:
-    with reported("Your reply is saved, and the student can read it."):
-        answer_regrade(site().book, name, regrade, field("reply"), points_field("points"), who=visitor().name)
-    return _back(name, _student())
-
-
-def _student() -> str:
-    if found := site().book.students.get(request.args.get("id", "")):
-        return found.id
-    raise NotFound
-
-
-def _signature() -> dict[str, Any]:
-    return {"reason": field("reason"), "who": visitor().name, "course": site().course}
-
-
-def _back(name: str, student: str | None = None) -> ResponseReturnValue:
-    return redirect(url_for(".student", name=name, id=student) if student else url_for(".assignment", name=name), 303)
+def _back(name: str) -> ResponseReturnValue:
+    return redirect(url_for(".assignment", name=name), 303)

@@ -27,7 +27,9 @@ pages = Blueprint("marking", __name__, url_prefix="/marking")
 @pages.get("/")
 def home() -> ResponseReturnValue:
     book = site().book
-    found = [(each, marking.progress_by_question(book, each.name, each.grades.current())) for each in site().assignments()]
+    found = [
+        (each, marking.progress_by_question(book, each.name, each.grades.current())) for each in site().assignments()
+    ]
     return render_template("marking/home.html", assignments=[each for each in found if each[1]])
 
 

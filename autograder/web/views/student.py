@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
 
@@ -11,11 +11,12 @@ from autograder.gradebook.model import WEB, Grade
 from autograder.gradebook.policy import Policy
 from autograder.gradebook.times import now
 from autograder.web.access import visitor
+from autograder.web.forms import say
 from autograder.web.services.handing_in import own_attempt, own_window, preview_for, receipt_for, take
 from autograder.web.services.site import site
 from autograder.web.store.regrades import MAX_REASON, ask_for_regrade, open_to_regrade, regrades_of
-from autograder.web.store.stages import StudentRefusal, Stage, Window, window
-from autograder.web.views.common import download, download_files, feedback_page, field, reported, uploaded_name
+from autograder.web.store.stages import Stage, StudentRefusal, Window, window
+from autograder.web.views.common import download, download_files, feedback_page, field, uploaded_name
 
 pages = Blueprint("student", __name__, url_prefix="/work")
 
@@ -48,7 +49,9 @@ def _sheet(name: str, theirs: Window) -> Sheet:
         for preview in [preview_for(a)]
     ]
     grade = site().book.grade(name, visitor().student) if theirs.stage is Stage.PUBLISHED else None
-    return Sheet(name, site().assignment(name).source.title, theirs.policy, theirs.used, theirs.refusal, attempts, grade)
+    return Sheet(
+        name, site().assignment(name).source.title, theirs.policy, theirs.used, theirs.refusal, attempts, grade
+    )
 
 
 @pages.get("/")
@@ -90,7 +93,7 @@ def upload(name: str) -> ResponseReturnValue:
         raise StudentRefusal("Nothing was handed in: two of the files have the same name. Put them in a zip.")
     attempt = take(name, files, at)
     if attempt.submitted_at != at:
-        flash("These files are the same as your last upload, so that attempt stands. Did you save first?", "warn")
+        say("These files are the same as your last upload, so that attempt stands. Did you save first?", "warn")
     return redirect(url_for(".receipt", name=name, attempt=attempt.id), 303)
 
 
@@ -132,6 +135,6 @@ def feedback(name: str) -> ResponseReturnValue:
 @pages.post("/<name>/regrades")
 def regrade(name: str) -> ResponseReturnValue:
     own_window(name)
-    with reported("Your request was sent. The reply will appear on this page.", StudentRefusal):
-        ask_for_regrade(site().book, name, visitor().student, field("question"), field("reason"))
+    ask_for_regrade(site().book, name, visitor().student, field("question"), field("reason"))
+    say("Your request was sent. The reply will appear on this page.")
     return redirect(url_for(".assignment", name=name), 303)
