@@ -1,4 +1,4 @@
-"""Personal sign-in links, and browsers' sessions. Only hashes are stored, so a copy of the gradebook signs nobody in."""
+"""Personal links, and the sessions that they start. Only hashes are stored, so the gradebook signs nobody in."""
 
 from __future__ import annotations
 

@@ -157,4 +157,4 @@ def _local(moment: datetime | None, zone: str) -> str:
 
 
 def _back(name: str) -> ResponseReturnValue:
-    return redirect(url_for(".assignment", name=name), 303)
+    return redirect(url_for("instructor.assignment", name=name), 303)

@@ -126,4 +126,4 @@ def _address(token: str) -> str:
 
 
 def _back() -> ResponseReturnValue:
-    return redirect(url_for(".home"), 303)
+    return redirect(url_for("people.home"), 303)
