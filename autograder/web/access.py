@@ -18,6 +18,7 @@ ADMITS = {
     "marking": {Access.MARKER, Access.INSTRUCTOR},
     "instructor": {Access.INSTRUCTOR},
     "one_student": {Access.INSTRUCTOR},
+    "export": {Access.INSTRUCTOR},
     "review": {Access.INSTRUCTOR},
     "people": {Access.INSTRUCTOR},
     "confirmation": set(Access),  # each person reaches only their own

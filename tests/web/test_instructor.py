@@ -50,7 +50,7 @@ def test_nothing_ungraded_is_published_and_nothing_broken_is_opened(idle_school)
 def test_a_class_list_is_read_and_a_bad_one_is_named(idle_school):
     prof = idle_school.instructor()
     listed = "Username;First name;Last name\r\nada;Ada;Quill\r\nzoe;Zoë;Vale\r\n".encode("utf-16")
-    page = prof.said("/people/roster", roster=(io.BytesIO(listed), "../class.csv"))
+    page = prof.said("/people/roster", roster=(io.BytesIO(listed), "../class.csv"), covers="all")
     assert "Zoë Vale" in page and page.count("Dropped") == 3
     refusal = prof.post("/people/roster", roster=(io.BytesIO(b"\0\1"), "photo.csv"))
     assert refusal.status_code == 409 and "photo.csv" in refusal.text and "autograder-" not in refusal.text
@@ -67,7 +67,7 @@ def test_messages_name_the_apps_controls_and_no_options(idle_school):
         "“Read the list”": prof.get(export).text,
     }
     prof.post("/people/roster", roster=(io.BytesIO(listed), "canvas.csv"))
-    pages |= {"“LMS column”": prof.get(export).text, "“Give 0 in the LMS”": prof.text(f"{export}&column=Quiz")}
+    pages |= {"“LMS column”": prof.get(export).text, "“Give 0 in the LMS”": prof.text(f"{export}&column=Quiz&scale=keep")}
     for control, page in pages.items():
         assert control in page and not re.search(r" --\w", re.sub(r"`.*?` \(in a terminal", "", page))
     prof.post("/class/lab/student/override?id=ada", points="3.5", reason="x")

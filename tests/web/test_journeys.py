@@ -185,8 +185,9 @@ def override_publish_and_export(prof):
     press(prof, "Publish scores")
     press(prof, "Publish")
     see(prof, "Students can now see their scores")
-    prof.locator("summary", has_text="Export").click()
-    prof.get_by_label("Format").select_option("canvas")
+    follow(prof, "Export")
+    see(prof, "to import in Canvas")
+    expect(prof.get_by_label("to import in Canvas")).to_be_checked()
     press(prof, "Prepare the file")
     see(prof, "Your file is ready")
     grades = {row["SIS Login ID"]: row["lab (7002)"] for row in rows(downloaded(prof, follow, "Download"))}

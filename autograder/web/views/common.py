@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import io
 import re
+import shutil
 import tempfile
 from fractions import Fraction
 from pathlib import Path
+from typing import IO
 
 from flask import Response, g, request, send_file
 from markupsafe import Markup
@@ -69,11 +71,12 @@ def uploaded_name(upload: FileStorage) -> str:
     return file_name((upload.filename or "").replace("\\", "/"))
 
 
-def saved(upload: FileStorage, folder: Path) -> Path:
-    """Under its own name, which messages and the history show."""
-    name = "".join(letter for letter in uploaded_name(upload) if letter.isprintable() and letter != ":")
+def saved(name: str, content: IO[bytes], folder: Path) -> Path:
+    """Write an upload under its own name, which messages and the history show."""
+    name = "".join(letter for letter in name if letter.isprintable() and letter != ":")
     path = folder / (name[-60:].lstrip(".") or "upload")
-    upload.save(path)
+    with path.open("wb") as file:
+        shutil.copyfileobj(content, file)
     return path
 
 

@@ -66,7 +66,6 @@ def assignment(name: str) -> ResponseReturnValue:
         students=book.students.all(),
         zone=zone,
         due=_local(policy.due, zone),
-        formats=FORMATS,
         statistics=statistics,
     )
 
@@ -105,7 +104,9 @@ def deadline(name: str) -> ResponseReturnValue:
 @pages.post("/<name>/grade")
 def grade(name: str) -> ResponseReturnValue:
     upload = request.files.get("download")
-    download = common.saved(upload, Path(tempfile.mkdtemp(prefix=SCRATCH))) if upload else None
+    download = None
+    if upload:
+        download = common.saved(common.uploaded_name(upload), upload.stream, Path(tempfile.mkdtemp(prefix=SCRATCH)))
     try:
         site().assignment(name).queue.grade_class(download, visitor().name)
     except AutograderError:
@@ -118,24 +119,6 @@ def grade(name: str) -> ResponseReturnValue:
 @pages.get("/<name>/progress")
 def progress(name: str) -> ResponseReturnValue:
     return render_template("instructor/job.html", name=name, job=site().assignment(name).queue.job)
-
-
-@pages.get("/<name>/export")
-def export(name: str) -> ResponseReturnValue:
-    """First says who is left out of the file, and only then gives it."""
-    format, column = request.args.get("format", "scores"), request.args.get("column", "").strip()
-    options: dict[str, Any] = {option: True for option in ("scale", "missing_zero") if option in request.args}
-    options["out_of"] = common.typed_points(request.args.get("out_of", "").strip())
-    with ExitStack() as stack:
-        if format in FEEDBACK_FORMATS and "download" in request.args:
-            options["pages"] = stack.enter_context(FeedbackPages(name, course=site().course)).stream
-        elif format in FEEDBACK_FORMATS:
-            options["pages"] = defaultdict(bytes)  # who is left out does not depend on them
-        outcome = export_grades(name, format=format, column=column, course=site().course, **options)
-    file = f"{name}-{format}.{'zip' if format in FEEDBACK_FORMATS else 'csv'}"
-    if "download" in request.args:
-        return common.download(file, outcome.data)
-    return render_template("instructor/export.html", name=name, file=file, outcome=outcome)
 
 
 @pages.get("/<name>/report")

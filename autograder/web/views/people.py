@@ -1,13 +1,18 @@
 """The class list, and everybody's links. A link can be shown only when it is made."""
 
+import io
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
 
 from autograder.errors import AutograderError
+from autograder.lms.roster.departures import MostWouldLeave
+from autograder.lms.roster.importing import Roster
 from autograder.lms.roster.importing import roster as read_roster
 from autograder.lms.tables.writing import table_bytes
 from autograder.student.replies import SIGN_IN
@@ -16,7 +21,7 @@ from autograder.web.forms import confirm, say, visit
 from autograder.web.services.site import site
 from autograder.web.store import links
 from autograder.web.store.links import Access, SignInLink
-from autograder.web.views.common import SCRATCH, counted, download, field, saved
+from autograder.web.views.common import SCRATCH, counted, download, field, saved, uploaded_name
 
 pages = Blueprint("people", __name__, url_prefix="/people")
 
@@ -37,10 +42,22 @@ def home() -> ResponseReturnValue:
 def roster() -> ResponseReturnValue:
     if not (upload := request.files.get("roster")):
         raise AutograderError("Choose a class list first.")
-    with TemporaryDirectory(prefix=SCRATCH) as folder:
-        read = read_roster(saved(upload, Path(folder)), course=site().course)
-    say(f"{read.source}: {counted(len(read.students), 'student')}, {len(read.joined)} new.")
-    return _back()
+    file, content, covers = uploaded_name(upload), upload.read(), field("covers")
+    try:
+        return _read_list(file, content, add=covers == "more", replace=covers == "all")
+    except MostWouldLeave as error:
+        choices = {
+            "Add these students": partial(_read_list, file, content, add=True),
+            "Replace the class": partial(_read_list, file, content, replace=True),
+        }
+        return confirm("Is this list the whole class?", choices, [error.message])
+
+
+@pages.post("/match")
+def match() -> ResponseReturnValue:
+    if not (field("label") and field("student")):
+        raise AutograderError("Enter both the other id and the student whom it stands for.")
+    return _report(read_roster(match={field("label"): field("student")}, course=site().course))
 
 
 @pages.post("/links.csv")
@@ -100,6 +117,21 @@ def revoke_link() -> ResponseReturnValue:
         say(f"The link of {link.name or link.student} no longer works.")
     else:
         say("Nothing changed: that link was revoked or replaced already.", "warn")
+    return _back()
+
+
+def _read_list(file: str, content: bytes, **options: Any) -> ResponseReturnValue:
+    with TemporaryDirectory(prefix=SCRATCH) as folder:
+        return _report(read_roster(saved(file, io.BytesIO(content), Path(folder)), course=site().course, **options))
+
+
+def _report(read: Roster) -> ResponseReturnValue:
+    if read.source:
+        say(f"{read.source}: the class has {counted(len(read.students), 'student')}, {len(read.joined)} new.")
+    if read.left:
+        say(f"These have left the class and cannot sign in; their grades are kept: {', '.join(read.left)}.", "warn")
+    for line in read.namesakes + read.notes:
+        say(line, "warn")
     return _back()
 
 
