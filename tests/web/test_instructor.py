@@ -67,7 +67,10 @@ def test_messages_name_the_apps_controls_and_no_options(idle_school):
         "“Read the list”": prof.get(export).text,
     }
     prof.post("/people/roster", roster=(io.BytesIO(listed), "canvas.csv"))
-    pages |= {"“LMS column”": prof.get(export).text, "“Give 0 in the LMS”": prof.text(f"{export}&column=Quiz&scale=keep")}
+    pages |= {
+        "“LMS column”": prof.get(export).text,
+        "“Give 0 in the LMS”": prof.text(f"{export}&column=Quiz&scale=keep"),
+    }
     for control, page in pages.items():
         assert control in page and not re.search(r" --\w", re.sub(r"`.*?` \(in a terminal", "", page))
     prof.post("/class/lab/student/override?id=ada", points="3.5", reason="x")

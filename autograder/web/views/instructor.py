@@ -3,8 +3,6 @@
 import shutil
 import statistics
 import tempfile
-from collections import defaultdict
-from contextlib import ExitStack
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -17,10 +15,7 @@ from werkzeug.exceptions import BadRequest
 from autograder.errors import AutograderError
 from autograder.gradebook.editing import decisions
 from autograder.gradebook.times import parse_zone
-from autograder.lms import FEEDBACK_FORMATS, FORMATS
-from autograder.lms.export.command import export as export_grades
 from autograder.reports.class_report import report_page
-from autograder.reports.feedback_pages import FeedbackPages
 from autograder.web import forms
 from autograder.web.access import visitor
 from autograder.web.services.overview import Overview
