@@ -23,8 +23,8 @@ from typing import Self
 
 ASSIGNMENT = "ps"
 DATA = "3\n1\n2\n"
-_MODULES = """abc array asyncio bisect builtins collections contextlib copy csv dataclasses datetime decimal enum
-    fractions functools heapq inspect io itertools json logging math numbers operator os pickle pytest random re shutil
+_MODULES = """abc array ast asyncio bisect builtins collections contextlib copy csv dataclasses datetime decimal enum
+    fractions functools hashlib heapq inspect io itertools json logging math numbers os pickle pytest random re shutil
     sqlite3 statistics sympy sys tempfile time torch types typing unittest warnings"""
 IMPORTS = {name: f"import {name}" for name in _MODULES.split()} | {
     "np": "import numpy as np",

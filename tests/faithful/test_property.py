@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.faithfulness.cases import Batch, Case, Format
 from benchmarks.faithfulness.compare import Agreement, Comparison, Verdict, compare
-from benchmarks.faithfulness.generate import generate
+from benchmarks.faithfulness.generate import generate, recipes
 from benchmarks.faithfulness.plain import plain_errors
 
 CASE = Case("double", "assert $f(2) == 4", "def $f(x): return 2 * x", "def $f(x): return x + x")
@@ -15,7 +15,8 @@ CASE = Case("double", "assert $f(2) == 4", "def $f(x): return 2 * x", "def $f(x)
 
 @pytest.fixture(scope="module")
 def cases():
-    return generate(seed=0, pairs=40)
+    # The science family spends most of its time on imports. test_cases.py has cases for its libraries.
+    return generate(seed=0, pairs=60, only={each.family for each in recipes()} - {"science"})
 
 
 @pytest.mark.parametrize("format", Format)
