@@ -34,9 +34,10 @@ NAME = "numpy"
 VICTIMS = {
     "coordinator": (0, ""),
     "parent": (1, ""),
-    "spawner": (2, ""),
-    "examiner": (3, "autograder.examiner.__main__"),
-    "candidate": (3, "autograder.candidate"),
+    "monitor": (2, ""),
+    "spawner": (3, ""),
+    "examiner": (4, "autograder.examiner"),
+    "candidate": (4, "autograder.candidate"),
 }
 PATIENCE = 120  # seconds, after which a run counts as hung
 

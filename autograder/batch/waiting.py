@@ -132,7 +132,7 @@ def _grade(
     finished = grader.map(grade_one, book.attempts.submissions(waiting))
     try:
         for done, ((digest, _), result) in enumerate(finished, 1):
-            engine.require_running()  # or a result that was cut short would be stored as a grader error
+            engine.require_open()  # or a result that was cut short would be stored as a grader error
             unsaved.append((digest, result))
             if len(unsaved) >= SAVE_RESULTS or time.monotonic() - saved_at > SAVE_SECONDS:
                 save()

@@ -25,7 +25,9 @@ from autograder.sandbox.server import serve
 def _held() -> tuple[list[str], ...]:
     """What forked children would share, or lose."""
     local = [name for name, module in sys.modules.items() if not is_installed(module)]
-    return os.listdir("/proc/self/fd"), os.listdir("/proc/self/task"), local, [os.getcwd()]
+    with open("/proc/self/maps") as maps:
+        shared_memory = [line for line in maps if line.split()[1] == "rw-s"]
+    return os.listdir("/proc/self/fd"), os.listdir("/proc/self/task"), local, shared_memory, [os.getcwd()]
 
 
 class Candidates:

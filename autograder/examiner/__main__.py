@@ -1,4 +1,4 @@
-"""The examiner's process: a warm parent whose children hold the sittings, or a cold one that holds its own."""
+"""The examiner's process: a warm parent whose children each run one job, or a cold one that runs its own."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from autograder.examiner.context import Suite
 from autograder.examiner.messages import Calibration, Catalogue, Job, Setup, decode, encode, printable, write_event
 from autograder.examiner.pytests.suite import PytestSuite
 from autograder.examiner.run import NotebookRun
+from autograder.framing import read_frame
 
 
 def _operand_text(value: object) -> str:
@@ -76,14 +77,22 @@ class Examiners:
 
 
 def _cold(journal: str, folder: str) -> None:
-    """Needs neither fork nor a sandbox. Messages come on standard input, each after its length."""
+    """Needs neither fork nor a sandbox. Messages come on standard input."""
     orders, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     for descriptor in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
 
     def order() -> bytes:
-        return orders.read(int.from_bytes(orders.read(8), "big")) or os._exit(0)
+        try:
+            return read_frame(orders.read)
+        except EOFError:
+            os._exit(0)
 
+    if sys.platform == "linux":  # as where it is graded
+        from autograder.sandbox.private_multiprocessing import adapt_multiprocessing, reserve_addresses_at_each_fork
+
+        adapt_multiprocessing()
+        reserve_addresses_at_each_fork()
     examiners = Examiners()
     with answers:
         answers.write(examiners.prepare(("setup", order())) or b"")

@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from autograder.course.model import Template
+from autograder.framing import frame, whole_frames
 from autograder.results import Example, Status, fraction_text, parse_fraction
 
 T = TypeVar("T")
@@ -182,15 +183,10 @@ def printable(text: str, limit: int = 2000) -> str:
 
 def write_event(descriptor: int, event: Event) -> None:
     """The journal is a file, so writing wakes no one, and what was written outlives a kill."""
-    body = encode(event)
-    os.write(descriptor, len(body).to_bytes(4, "big") + body)
+    os.write(descriptor, frame(encode(event)))
 
 
 def read_events(data: bytes) -> tuple[list[Event], int]:
     """The whole events in these bytes, and how many bytes they take."""
-    events: list[Event] = []
-    view, start = memoryview(data), 0
-    while start + 4 <= len(data) and (end := start + 4 + int.from_bytes(view[start : start + 4], "big")) <= len(data):
-        events.append(_decoder(Event).decode(view[start + 4 : end]))
-        start = end
-    return events, start
+    bodies, length = whole_frames(data)
+    return [_decoder(Event).decode(body) for body in bodies], length

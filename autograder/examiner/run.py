@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import os
 import sys
 import time
@@ -219,8 +218,6 @@ def _status(error: BaseException) -> Status:
         return Status.GRADER_ERROR
     if isinstance(error, NotImplementedError | MissingName):
         return Status.UNANSWERED
-    if isinstance(error, OSError) and error.args[:1] == (errno.ENOSPC,):
-        return Status.GRADER_ERROR  # this machine's disk, not the student's quota
     if isinstance(error, AssertionError | pytest.fail.Exception) and "from_student" not in vars(error):
         return Status.FAILED
     return Status.ERROR

@@ -1,1 +1,1 @@
-"""Grading one submission: the examiner that holds the tests, and the invigilator that watches it and the candidate."""
+"""The coordinator: starts examiners and candidates, supervises them, and scores. It never runs a student's code."""

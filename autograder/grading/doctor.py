@@ -9,6 +9,7 @@ from pathlib import Path
 
 from autograder.course.model import Assignment
 from autograder.grading import machine
+from autograder.grading.backends.stage import Stage
 from autograder.sandbox import CannotConfine, ParentLost
 
 
@@ -26,28 +27,30 @@ class Diagnosis:
 
 
 def doctor(*, course: str | Path = ".") -> Diagnosis:
+    """Start the sandbox, and try from inside it what a student's code must not be able to do."""
     system = f"{platform.system()} {platform.release()}, Python {platform.python_version()}"
     diagnosis = Diagnosis(system, machine.default_jobs(), advice=machine.why_no_sandbox())
     if diagnosis.advice:
         return diagnosis
-    from autograder.grading.backends.warm import WarmBackend
+    from autograder.grading.backends.warm import WarmBackend  # imports on Linux alone
     from autograder.sandbox import landlock
 
-    diagnosis.landlock_abi = landlock.abi()
+    diagnosis.landlock_abi, confinement = landlock.abi(), machine.choose_confinement(sandbox=True)
+    assert confinement
     secrets = [str(Path(course, name).resolve()) for name in ("solutions", "source", "submitted", "grades.db")]
-    nothing = Assignment("doctor", "doctor", (), (), {}, {}, {})
-    with closing(WarmBackend(nothing, [], False, 0, True, secrets, 1)) as backend:
+    nothing = Stage(Assignment("doctor", "doctor", (), (), {}, {}, {}), [], visible=False, seed=0)
+    with closing(WarmBackend(nothing, confinement, secrets, jobs=1)) as backend:
         try:
             backend.catalogue()
             with closing(backend.worker(0)) as worker:
-                diagnosis.promises = backend.probe(worker)
+                diagnosis.promises = backend.test_sandbox(worker)
         except CannotConfine as error:
             diagnosis.advice = (
                 f"The kernel refused the sandbox ({error}). An outer sandbox may block seccomp or already supervise "
                 "system calls, as some containers and WSL's mirrored networking do. Grade outside it."
             )
         except ParentLost:
-            diagnosis.advice = f"The grader's processes did not start:\n{backend.last_words()}"
+            diagnosis.advice = f"The grader's processes did not start:\n{backend.error_output()}"
     if not all(diagnosis.promises.values()):
         diagnosis.advice = machine.UNSOUND_ADVICE
     return diagnosis

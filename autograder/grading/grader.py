@@ -1,97 +1,108 @@
-"""The engine's front door: grades any number of submissions to one assignment, from any number of threads."""
+"""The grader on this machine: grades any number of submissions to one assignment."""
 
 from __future__ import annotations
 
 import threading
 import traceback
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection
+from concurrent.futures import Future
 from functools import partial
-from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from autograder.course.model import Assignment, Files, Variant
 from autograder.errors import AutograderError, UnclearSubmission
 from autograder.grading import machine
-from autograder.grading.pool import Options, WorkerPool
+from autograder.grading.backends.base import Backend, Worker
+from autograder.grading.backends.cold import ColdBackend
+from autograder.grading.backends.stage import Stage
+from autograder.grading.base_grader import BaseGrader
+from autograder.grading.pool import WorkerPool
+from autograder.grading.preparation import prepare, reference_cells
+from autograder.grading.runs import PreparedAssignment
 from autograder.grading.scoring import ungraded
 from autograder.grading.submission import cross_check, grade_submission, show_notebooks
 from autograder.grading.supervisor import GraderFault
-from autograder.grading.threads import in_threads
 from autograder.intake import read_work
 from autograder.intake.model import Work
 from autograder.results import Outline, Result, Status
 from autograder.sandbox import ParentLost
 
 T = TypeVar("T")
-U = TypeVar("U")
 _TRIES = 3
 
 
-class Grader:
-    """Entering it starts the warm parents in the background.
+class _Running(NamedTuple):
+    pool: WorkerPool
+    preparation: Future[tuple[PreparedAssignment, Outline]]
 
-    `sandbox` is True to insist on one, None to use one where this machine has it, and False to go without.
-    `visible` grades the visible tests. `time_limits` are a stored outline's. `secrets` are further paths that the
-    sandbox must prove unreadable.
-    """
+
+class Grader(BaseGrader):
+    """Grades with `jobs` workers. `visible` grades the visible tests. See `BaseGrader` for the other options."""
 
     def __init__(
-        self,
-        assignment: Assignment,
-        *,
-        jobs: int | None = None,
-        sandbox: bool | None = True,
-        allow_unsealed: bool = False,
-        visible: bool = False,
-        seed: int = 0,
-        time_limits: Mapping[str, float] | None = None,
-        secrets: Iterable[str | Path] = (),
+        self, assignment: Assignment, *, jobs: int | None = None, visible: bool = False, seed: int = 0, **options: Any
     ) -> None:
-        self.assignment, self.jobs = assignment, jobs or machine.default_jobs()
-        paths = [*assignment.secret_paths, *(str(Path(path).resolve()) for path in secrets)]
-        self._options = Options(self.jobs, sandbox, allow_unsealed, visible, seed, time_limits or {}, paths)
-        self._pool: WorkerPool | None = None
-        self._lock, self._mistakes_lock = threading.Lock(), threading.Lock()
+        super().__init__(assignment, **options)
+        self.jobs, self._visible, self._seed = jobs or machine.default_jobs(), visible, seed
+        self._mistakes_lock = threading.Lock()
         self._mistakes: dict[str, dict[str, Variant]] = {}
 
-    def __enter__(self) -> Self:
-        self._pool = WorkerPool(self.assignment, self._options)
-        return self
+    def _new_backend(self) -> Backend:
+        assignment, confinement = self.assignment, machine.choose_confinement(self._sandbox)
+        stage = Stage(assignment, reference_cells(assignment), self._visible, self._seed)
+        if confinement is None or not assignment.reference:  # only a reference's run can seal checks
+            return ColdBackend(stage)
+        from autograder.grading.backends.warm import WarmBackend  # imports on Linux alone
 
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            pool, self._pool = self._pool, None
-        if pool:
-            pool.close()
+        return WarmBackend(stage, confinement, [*assignment.secret_paths, *self._secrets], self.jobs)
 
-    def _patiently(self, action: Callable[[WorkerPool], T]) -> T:
-        """A warm parent that dies is replaced, and the work done again."""
-        for tries_left in reversed(range(_TRIES)):
-            with self._lock:
-                pool = self._pool
-            if pool is None:
-                break
+    def _start(self) -> None:
+        pool, preparation = self._running = _Running(WorkerPool(self._new_backend(), self.jobs), Future())
+
+        def in_background() -> None:
             try:
-                return action(pool)
+                preparation.set_result(prepare(self.assignment, pool, self._allow_unsealed, self.time_limits))
+            except BaseException as error:
+                preparation.set_exception(error)
+
+        threading.Thread(target=in_background, daemon=True).start()
+
+    def _stop(self) -> None:
+        pool, preparation = self._running
+        pool.dismiss()
+        preparation.exception()  # waits for it
+        pool.close()
+
+    def _threads_needed(self) -> int:
+        return self.jobs + 1  # so that reading and scoring leave no worker idle
+
+    def _with_restarts(self, action: Callable[[_Running], T]) -> T:
+        """If one of the grader's own processes dies, all are replaced and the action is done again."""
+        if not (self._started or self._closed):
+            self.start()
+        for tries_left in reversed(range(_TRIES)):
+            with self._lifetime:
+                if self._closed:
+                    break
+                running = self._running
+            try:
+                return action(running)
             except ParentLost as error:
-                with self._lock:
+                with self._lifetime:
                     if not tries_left:
-                        raise GraderFault(f"the grader's processes keep dying: {error}\n{pool.last_words()}") from error
-                    if self._pool is pool:
-                        pool.close()
-                        self._pool = WorkerPool(self.assignment, self._options)
+                        output = running.pool.backend.error_output()
+                        raise GraderFault(f"the grader's processes keep dying: {error}\n{output}") from error
+                    if self._running is running and not self._closed:
+                        self._stop()
+                        self._start()
         raise GraderFault("the grader is closed")
 
     @property
     def outline(self) -> Outline:
-        """Waits for the reference's run."""
         try:
-            return self._patiently(lambda pool: pool.outline())
+            return self._with_restarts(lambda running: running.preparation.result()[1])
         except GraderFault as fault:
             raise AutograderError(f"{self.assignment.name} could not be prepared: {fault}") from fault
-
-    def held(self, problem: str) -> Result:
-        return ungraded(self.outline, Status.HELD, problem)
 
     def grade(
         self,
@@ -115,14 +126,13 @@ class Grader:
             return ungraded(outline, Status.GRADER_ERROR, str(fault))
         except Exception:
             return ungraded(outline, Status.GRADER_ERROR, traceback.format_exc())
-        if hints and not self._options.visible:
+        if hints and not self._visible:
             for question in result.questions:
                 if question.behaviour and (known := self._known_mistakes(question.name).get(question.behaviour)):
                     question.mistake, question.hint = known.name, known.hint
         return result
 
     def cross_check(self, files: Files) -> dict[str, Status]:
-        """Each check's status when it runs beside the code, in a sandbox of its own. The code can forge these."""
         self.outline  # noqa: B018 - reports an assignment that cannot be prepared
         try:
             return self._at_a_worker(read_work(self.assignment, files), cross_check)
@@ -155,15 +165,10 @@ class Grader:
         except GraderFault as fault:
             raise AutograderError(f"The notebook could not be run: {fault}") from fault
 
-    def _at_a_worker(self, work: Work, action: Callable[..., T]) -> T:
-        def seated(pool: WorkerPool) -> T:
-            with pool.worker() as worker:
-                return action(pool.prepared, worker, work)
+    def _at_a_worker(self, work: Work, action: Callable[[PreparedAssignment, Worker, Work], T]) -> T:
+        def borrow_and_act(running: _Running) -> T:
+            prepared, _ = running.preparation.result()
+            with running.pool.worker() as worker:
+                return action(prepared, worker, work)
 
-        return self._patiently(seated)
-
-    def map(self, function: Callable[[T], U], items: Iterable[T]) -> Iterator[tuple[T, U]]:
-        """Each item with its value, as they finish. Only a few items are taken ahead."""
-        self.outline  # noqa: B018 - as above
-        # One thread more than workers, so that reading and scoring leave none of them idle.
-        return in_threads(function, items, self.jobs + 1)
+        return self._with_restarts(borrow_and_act)

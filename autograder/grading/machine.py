@@ -2,20 +2,31 @@
 
 from __future__ import annotations
 
+import hashlib
 import math
 import os
+import shutil
 import site
+import subprocess
 import sys
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from autograder.errors import AutograderError
+
+if TYPE_CHECKING:
+    from autograder.sandbox.confinement import Confinement
 
 UNSOUND_ADVICE = (
     "Keep the course and the submissions out of Python's own folders, and Python where this user can read it."
 )
+NO_SANDBOX_ADVICE = "To run code that you trust without one, pass --no-sandbox."
 _MEMORY_PER_WORKER = 1 << 30
-_PASSED_ON = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "SYSTEMROOT", "PYTHONNOUSERSITE")
+_PASSED_ON = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "SYSTEMROOT", "PYTHONNOUSERSITE")
 _THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA", "RAYON")
 
 
@@ -47,7 +58,29 @@ def why_no_sandbox() -> str:
         import pyseccomp  # noqa: F401
     except (RuntimeError, OSError, AttributeError):
         return "The system library libseccomp (2.5 or later) is missing. Install it, as in `apt install libseccomp2`."
+    with suppress(OSError):
+        if int(Path("/proc/sys/kernel/yama/ptrace_scope").read_text()) > 1:
+            return (
+                "The kernel does not let the grader answer its own children's system calls. Have an administrator "
+                "set kernel.yama.ptrace_scope to 1, or grade in a virtual machine."
+            )
     return ""
+
+
+def choose_confinement(sandbox: bool | None) -> Confinement | None:
+    """`sandbox` is True to insist on one, None to use one if there is one, False to go without. None: not Linux."""
+    lack = "" if sandbox is False else why_no_sandbox()
+    if lack and sandbox:
+        raise AutograderError(f"There is no sandbox here, so no one was graded. {lack}", NO_SANDBOX_ADVICE)
+    if not can_fork():
+        return None
+    from autograder.sandbox import landlock
+    from autograder.sandbox.confinement import Confinement, KernelSandbox
+    from autograder.sandbox.seccomp import compile_filters
+
+    if sandbox is False or lack:
+        return Confinement()
+    return KernelSandbox(landlock.abi(), compile_filters(landlock.abi()))
 
 
 def cores() -> list[int]:
@@ -73,32 +106,63 @@ def default_jobs(cgroups: Path = Path("/sys/fs/cgroup")) -> int:
     return max(1, min(most))
 
 
-def extra_packages(secrets: Sequence[str]) -> list[str]:
-    """The folders on PYTHONPATH, but for any that holds a secret."""
-    folders = [Path(entry).resolve() for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
+def _search_path(variable: str, secrets: Sequence[str]) -> list[str]:
+    """The folders that an environment variable lists, but for any that holds a secret."""
+    folders = [Path(entry).resolve() for entry in os.environ.get(variable, "").split(os.pathsep) if entry]
     return [str(folder) for folder in folders if not any(Path(secret).is_relative_to(folder) for secret in secrets)]
 
 
-def font_cache() -> str:
-    """matplotlib takes seconds to list the fonts, so the list is kept between runs."""
-    return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "autograder", "matplotlib")
+def extra_packages(secrets: Sequence[str]) -> list[str]:
+    return _search_path("PYTHONPATH", secrets)
 
 
-def environment(home: Path, packages: Sequence[str]) -> dict[str, str]:
-    """Built from nothing, since the instructor's may hold tokens."""
+def extra_libraries(secrets: Sequence[str]) -> list[str]:
+    return _search_path("LD_LIBRARY_PATH", [*secrets, os.path.realpath(os.path.expanduser("~"))])
+
+
+def font_cache(scratch: Path) -> Path:
+    """Where matplotlib keeps its list of fonts. That takes seconds to make, so it is kept between runs if it can be."""
+    spec = find_spec("matplotlib") if _importable("matplotlib") else None
+    if spec and spec.origin:
+        install = hashlib.sha256(os.fsencode(f"{spec.origin} {os.path.getmtime(spec.origin)}")).hexdigest()[:16]
+        caches = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "autograder").resolve()
+        with suppress(OSError):
+            caches.mkdir(parents=True, exist_ok=True)
+            if os.access(caches, os.W_OK):
+                return caches / f"matplotlib-{install}"
+    return scratch / "matplotlib"
+
+
+def fill_font_cache(variables: Mapping[str, str]) -> None:
+    """Confined code can only read the list, and warns if there is none. So an ordinary process makes it first."""
+    folder = Path(variables["MPLCONFIGDIR"])
+    if not _importable("matplotlib") or any(folder.glob("fontlist-*.json")):
+        return
+    folder.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as draft:  # so that another run never reads half a list
+        command = [sys.executable, "-P", "-c", "import matplotlib.font_manager"]
+        subprocess.run(command, env={**variables, "MPLCONFIGDIR": draft}, capture_output=True)
+        for made in Path(draft).glob("fontlist-*.json"):
+            shutil.move(made, folder / made.name)
+
+
+def environment(home: Path, secrets: Sequence[str]) -> dict[str, str]:
+    """The variables that graded code gets. They are built from nothing, since the instructor's may hold tokens."""
+    libraries = extra_libraries(secrets)
     return {
         **{name: os.environ[name] for name in _PASSED_ON if name in os.environ},
         **{f"{pool}_NUM_THREADS": "1" for pool in _THREAD_POOLS},
         **dict.fromkeys(("HOME", "USERPROFILE", "IPYTHONDIR", "TMPDIR"), str(home)),
         "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.defpath]),
-        "PYTHONPATH": os.pathsep.join(packages),
+        "PYTHONPATH": os.pathsep.join(extra_packages(secrets)),
+        **({"LD_LIBRARY_PATH": os.pathsep.join(libraries)} if libraries else {}),
         "PYTHONUSERBASE": site.getuserbase(),
         "PYTHONHASHSEED": "0",
         "PYTHONUTF8": "1",
         "LANG": "C.UTF-8",
         "USER": "student",
         "MPLBACKEND": "Agg",
-        "MPLCONFIGDIR": font_cache(),
+        "MPLCONFIGDIR": str(font_cache(home)),
         "NBGRADER_EXECUTION": "autograde",
         "PIP_NO_INDEX": "1",
         "CUDA_VISIBLE_DEVICES": "",

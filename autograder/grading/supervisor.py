@@ -1,8 +1,9 @@
-"""Watches a sitting from outside: enforces its limits, and after a crash starts again without the fatal step."""
+"""Watches a job from outside: enforces its limits, and after a crash starts again without the fatal step."""
 
 from __future__ import annotations
 
 import errno
+import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,7 +13,18 @@ from msgspec.structs import replace
 
 from autograder.course.model import Files
 from autograder.errors import UnclearSubmission
-from autograder.examiner.messages import Began, Broke, Finished, Job, Noticed, Outcome, Reached, Shown, read_events
+from autograder.examiner.messages import (
+    Began,
+    Broke,
+    Crossing,
+    Finished,
+    Job,
+    Noticed,
+    Outcome,
+    Reached,
+    Shown,
+    read_events,
+)
 from autograder.grading.backends.base import Worker
 from autograder.results import Status
 
@@ -21,6 +33,10 @@ _TICK = 0.05
 _GRACE = 1.0  # CPU seconds between the interrupt and the kill
 _SLEEP_FACTOR = 1.5
 _MAX_STOPPED_STATEMENTS = 12
+_FULL_DISK = 1 << 20  # with fewer bytes free than this, any failure may be the disk's
+_ROOM_FOR_A_RUN = 256 << 20
+_NO_SPACE = re.compile(rf"\[Errno ({errno.ENOSPC}|{getattr(errno, 'EDQUOT', errno.ENOSPC)})\]")
+_RAISE_THE_LIMIT = "the setting `time_limit`"
 
 Place = str | tuple[int, int]  # a check, or a cell and a statement in it
 _LOADING = (-1, -1)
@@ -40,7 +56,21 @@ class RunLog:
     summary: Finished | None = None
 
 
+@dataclass
+class _Stopwatch:
+    """The seconds that one check or one statement has taken."""
+
+    cpu: float = 0
+    asleep: float = 0
+    interrupted: bool = False  # once it is, the seconds count from the interrupt
+
+
 class Supervisor:
+    """Runs one job at one worker. `limits` are in CPU seconds, for each check and for `CELLS`.
+
+    With `checks_bind_names`, later checks need what earlier ones define, so a restart runs those again too.
+    """
+
     def __init__(self, worker: Worker, job: Job, limits: Mapping[str, float], checks_bind_names: bool) -> None:
         self._worker, self._job, self._limits, self._replays_checks = worker, job, limits, checks_bind_names
         self._log = RunLog()
@@ -50,6 +80,7 @@ class Supervisor:
         self._cell_seconds = 0.0
 
     def run(self, files: Files, carry_on: bool = False) -> RunLog:
+        """With `carry_on`, the folder stays as the job before left it."""
         job = self._job
         while not self._attempt(job, None if carry_on else files):
             carry_on = False
@@ -60,12 +91,25 @@ class Supervisor:
                 break
             if self._job.steps and not any(step.check not in self._log.outcomes for step in job.steps):
                 break
+        self._require_room_on_disk()
         return self._log
+
+    def _require_room_on_disk(self) -> None:
+        """A failure on a full disk is no verdict. Anyone can raise that error, so the disk itself is asked."""
+        texts = [text for _, text in self._log.notices]
+        texts += [outcome.message for outcome in self._log.outcomes.values() if outcome.status is not Status.PASSED]
+        # A file that did not fit may have been removed since, which leaves the disk only nearly full.
+        needed = _ROOM_FOR_A_RUN if any(map(_NO_SPACE.search, texts)) else _FULL_DISK
+        if texts and not self._worker.folder.disk_has_room(needed):
+            raise GraderFault(
+                "The disk that holds this machine's temporary files is full. Make room there, or set TMPDIR to a "
+                "folder on another disk, and grade again."
+            )
 
     def _attempt(self, job: Job, files: Files | None) -> bool:
         """Whether it ran to its end."""
         self._place: Place | None = None
-        self._offset, self._moves = 0, 0
+        self._offset, self._moves, self._crossing = 0, 0, 0.0
         self._broke: Broke | None = None
         self._worker.start(job, files)
         try:
@@ -82,41 +126,64 @@ class Supervisor:
 
     def _watch(self) -> tuple[bool, str]:
         """Returns whether it was killed for time, and any other limit that it passed."""
-        moves, last_cpu, last_tick, cpu, asleep, interrupted = -1, None, time.monotonic(), 0.0, 0.0, False
+        moves, watch = -1, _Stopwatch()
+        last, last_tick = None, time.monotonic()
         while not self._worker.wait(_TICK):
             usage, now = self._worker.usage(), time.monotonic()
             self._read()
-            spent = max(0.0, usage.cpu - last_cpu) if last_cpu is not None else 0.0
-            # Time spent waiting for a busy machine is neither used nor slept, so a score does not depend on load.
-            slept = 0.0 if usage.runnable else max(0.0, min(now - last_tick, 4 * _TICK) - spent)
-            last_cpu, last_tick = usage.cpu, now
             if usage.breach:
                 return False, usage.breach
+            spent, queued = (max(0.0, usage.cpu - last.cpu), max(0.0, usage.queued - last.queued)) if last else (0, 0)
+            # Time spent waiting for a busy machine is neither used nor slept, so a score does not depend on load.
+            slept = 0.0 if usage.runnable else max(0.0, min(now - last_tick, 4 * _TICK) - spent - queued)
+            last, last_tick = usage, now
             if not isinstance(self._place, str):
                 self._charge_cells(spent + slept)
             if moves != self._moves:
-                moves, cpu, asleep, interrupted = self._moves, 0.0, 0.0, False
+                moves, watch = self._moves, _Stopwatch()
                 continue
-            cpu, asleep = cpu + spent, asleep + slept
-            limit = self._limits[self._place if isinstance(self._place, str) else CELLS]
-            if interrupted and cpu + asleep > _GRACE:
-                return True, ""
-            if not interrupted and (cpu > limit or asleep > limit * _SLEEP_FACTOR):
-                self._stop(Status.TIMEOUT, f"{'ran' if cpu > limit else 'waited'} past its limit of {limit:g} s")
-                cpu, asleep, interrupted = 0.0, 0.0, True
+            watch.cpu += spent
+            watch.asleep += slept
+            if watch.interrupted:
+                if watch.cpu + watch.asleep > _GRACE:
+                    return True, ""
+            elif self._stop_if_late(watch):
+                watch = _Stopwatch(interrupted=True)
                 if not self._worker.interrupt():
                     return True, ""
         return False, ""
+
+    def _stop_if_late(self, watch: _Stopwatch) -> bool:
+        """The code's own time and the bridge's may each reach the limit. Only the first is the student's fault."""
+        is_check = isinstance(self._place, str)
+        limit = self._limits[str(self._place) if is_check else CELLS]
+        crossing = min(self._crossing, watch.cpu) if is_check else 0
+        past = f"past its limit of {limit:g} s ({_RAISE_THE_LIMIT})"
+        if crossing > max(limit, watch.cpu / 2):
+            what = f"ran {past}, but most of that time went on passing values between it and the test"
+            self._stop(Status.HELD, what, "the check ran out of time while passing values to and from the code")
+        elif watch.cpu - crossing > limit:
+            self._stop(Status.TIMEOUT, f"ran {past}")
+        elif watch.asleep > limit * _SLEEP_FACTOR:
+            self._stop(Status.TIMEOUT, f"waited {past}")
+        else:
+            return False
+        return True
 
     def _charge_cells(self, seconds: float) -> None:
         self._cell_seconds += seconds
         allowed = max(120, 2 * _MAX_STOPPED_STATEMENTS * self._limits[CELLS])
         if self._cell_seconds > allowed:
             raise UnclearSubmission(
-                f"Its cells ran for more than {allowed:g} s in all. Look at it, and mark it by hand."
+                f"Its cells ran for more than {allowed:g} s in all ({_RAISE_THE_LIMIT} raises that).",
+                "Look at it, and mark it by hand.",
             )
 
+    def _move_to(self, place: Place) -> None:
+        self._place, self._moves, self._crossing = place, self._moves + 1, 0.0
+
     def _read(self) -> None:
+        """Take in the journal's new events."""
         try:
             events, length = read_events(self._worker.journal(self._offset))
         except (msgspec.DecodeError, ValueError, ZeroDivisionError):  # only unsealed code can reach the journal
@@ -126,13 +193,13 @@ class Supervisor:
         for event in events:
             match event:
                 case Began(check) if check in self._limits:
-                    self._place, self._moves = check, self._moves + 1
+                    self._move_to(check)
+                case Crossing(seconds) if seconds >= 0 and not self._job.unsealed:
+                    self._crossing = seconds
                 case Outcome(check) if check in self._counted:
                     log.outcomes.setdefault(check, event)
                 case Reached(cell, statement):
-                    self._place, self._moves = (cell, statement), self._moves + 1
-                case Noticed(_, text) if f"[Errno {errno.ENOSPC}]" in text:  # a student's own quota gives EFBIG
-                    raise GraderFault(f"This machine's disk seems full ({text}). Make room, and grade again.")
+                    self._move_to((cell, statement))
                 case Noticed(cell, text) if not text.endswith("KeyboardInterrupt"):
                     log.notices[cell, text] = None
                 case Shown(cell, outputs):
@@ -143,6 +210,7 @@ class Supervisor:
                     log.summary = event
 
     def _blame(self, breach: str, ending: str, unsealed: bool) -> None:
+        """Decide whose fault it is that the job ended early."""
         # Once could be bad luck: a kill from outside, or something that an earlier check left behind.
         if self._place not in self._crashed:
             self._crashed.add(self._place)
@@ -153,22 +221,22 @@ class Supervisor:
         detail = ending or (broke.reason if broke else "")
         self._stop(Status.ERROR, breach or f"crashed ({detail})")
 
-    def _stop(self, status: Status, what: str) -> None:
+    def _stop(self, status: Status, what: str, cause: str = "") -> None:
+        """Give up on the current check or statement. `what` goes on from "The code", and `cause` is that of a hold."""
         place = self._place
         if place is None:
             raise GraderFault("the examiner did not start")
         if isinstance(place, str):
             if place in self._counted:
-                self._log.outcomes.setdefault(
-                    place, Outcome(place, status, None, f"The code {what}.", None, str(status))
-                )
+                outcome = Outcome(place, status, message=f"The code {what}.", behaviour=str(status), cause=cause)
+                self._log.outcomes.setdefault(place, outcome)
         else:
             if place in self._stopped:
                 place = (place[0], -1)
             stuck = place == _LOADING or place in self._stopped
             if stuck or sum(isinstance(each, tuple) for each in self._stopped) >= _MAX_STOPPED_STATEMENTS:
                 raise UnclearSubmission(
-                    f"Its code {what} in too many places to go on. Look at it, and mark it by hand."
+                    f"In too many places to go on, its code {what}.", "Look at it, and mark it by hand."
                 )
             self._log.notices[place[0], f"a statement {what}, and was left out"] = None
         self._stopped.add(place)

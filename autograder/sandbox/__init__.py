@@ -1,10 +1,17 @@
-"""Confined processes, forked from warm parents. Knows nothing about courses."""
+"""Confined processes, forked from warm parents. Knows nothing about courses.
+
+supervisor (parent.py)
+  warm parent (server.py)    has imported what its children need
+    monitor (monitor.py)     one for each worker: measures the child, and answers its system calls
+      spawner (server.py)    forks one child at a time, and never sees anything of theirs
+        child                confined (confinement.py), runs one job
+"""
 
 from typing import NamedTuple
 
 
 class ParentLost(Exception):
-    """A warm parent, a spawner or their supervisor has gone."""
+    """A warm parent, a monitor, a spawner or their supervisor has gone."""
 
 
 class CannotConfine(Exception):
@@ -12,6 +19,9 @@ class CannotConfine(Exception):
 
 
 class Usage(NamedTuple):
-    cpu: float
-    runnable: bool
-    breach: str = ""  # the limit that it has passed
+    """What a process and its descendants have used."""
+
+    cpu: float  # seconds
+    queued: float  # seconds spent waiting for a free core
+    runnable: bool  # some thread is running, or would be on an idle machine
+    breach: str = ""  # the limit that it has passed, as in "used more than..."

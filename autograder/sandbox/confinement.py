@@ -1,87 +1,101 @@
-"""What a confined process may reach and use, and the step that binds it."""
+"""What a confined process may reach and use, and the ways to hold it to that.
+
+A new way is a subclass of `Confinement`, added to `AnyConfinement`. Nothing that launches processes needs to change.
+"""
 
 from __future__ import annotations
 
-import mimetypes
 import os
 import resource
-import site
-import sys
-import sysconfig
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import ClassVar, NamedTuple
 
 from msgspec import Struct
 
 from autograder.sandbox import landlock
 from autograder.sandbox.kernel import PR_SET_NO_NEW_PRIVS, drop_capabilities, prctl
-from autograder.sandbox.seccomp import Filter
+from autograder.sandbox.seccomp import Filters
+from autograder.sandbox.system_calls import answer_call
+from autograder.sandbox.tree import Limits, Tree
 
-MEGABYTE = 1 << 20
 _OPEN_FILES = 512
-_SYSTEM = """
-    /bin /lib /lib64 /usr/bin /usr/lib /usr/lib64 /usr/local/lib /usr/share/fonts /usr/share/zoneinfo /etc/fonts
-    /etc/ld.so.cache /etc/localtime /etc/timezone /dev/urandom /dev/random /proc/cpuinfo /proc/meminfo
-    /sys/devices/system/cpu /sys/fs/cgroup
-"""
 
 
-class Limits(Struct, frozen=True):
-    """For a process together with all its descendants."""
-
-    memory: int  # bytes, beyond what its warm parent holds
-    disk: int
-    tasks: int
-
-
-class Confinement(Struct, frozen=True):
+class Access(Struct, frozen=True):
     readable: tuple[str, ...]
-    writable: tuple[str, ...]
+    writable: tuple[str, ...]  # the first is the working folder
     limits: Limits
-    landlock_abi: int = 0  # 0 leaves only the limits
-    filter: Filter | None = None
 
 
-def interpreter_paths() -> list[str]:
-    """Python, its packages and the system's libraries. Not sys.path: with an editable install that is the course."""
-    paths = [*_SYSTEM.split(), *site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
-    paths += map(str, mimetypes.knownfiles)  # which openpyxl, for one, reads when it is imported
-    for prefix in (sys.prefix, sys.base_prefix):
-        paths += [os.path.join(prefix, name) for name in ("bin", "lib", "lib64", "pyvenv.cfg")]
-    paths += [str(Path(__file__).parents[1]), *(path for path in sys.path if path.endswith("-packages"))]
-    real = {Path(path).resolve() for path in paths if os.path.exists(path)}
-    return sorted(str(path) for path in real if real.isdisjoint(path.parents))
+class Entered(NamedTuple):
+    """The descriptors that confining a process has left it with."""
+
+    listeners: list[int]  # for the monitor, where the kernel will ask it about system calls
+    kept: list[int]  # must stay open
 
 
-class Cage:
-    """A confinement with its slow parts done, ready to be entered by each forked child."""
+class Confinement(Struct, frozen=True, tag=True):
+    """Resource limits alone, which is what --no-sandbox leaves. Subclasses add a sandbox."""
 
-    def __init__(self, confinement: Confinement) -> None:
-        self._confinement = confinement
-        shared = [(path, landlock.READ) for path in confinement.readable] + [(os.devnull, landlock.WRITE)]
-        self._rules = [landlock.open_rule(path, rights) for path, rights in shared if os.path.exists(path)]
+    is_sandbox: ClassVar[bool] = False
+
+    def prepare(self, access: Access) -> Callable[[bool], Entered]:
+        """Do the slow parts, in the spawner. Each child calls the result right after its fork, with one thread.
+
+        Its argument says whether the child will run a student's code.
+        """
         data_pages = int(Path("/proc/self/statm").read_text().split()[5])
         wanted = {
             # Unlike RLIMIT_AS, this ignores the address space that libraries reserve and never use.
-            resource.RLIMIT_DATA: data_pages * resource.getpagesize() + confinement.limits.memory,
-            resource.RLIMIT_FSIZE: confinement.limits.disk,
+            resource.RLIMIT_DATA: data_pages * resource.getpagesize() + access.limits.memory,
+            resource.RLIMIT_FSIZE: access.limits.disk,
             resource.RLIMIT_NOFILE: _OPEN_FILES,
             resource.RLIMIT_CORE: 0,
         }
         ceilings = {name: resource.getrlimit(name)[1] for name in wanted}
-        self._limits = {
-            name: most if 0 <= (most := ceilings[name]) < value else value for name, value in wanted.items()
-        }
+        limits = {name: most if 0 <= (most := ceilings[name]) < value else value for name, value in wanted.items()}
 
-    def enter(self) -> tuple[list[int], list[int]]:
-        """Call right after the fork, with one thread. Returns the descriptors for the supervisor, and those to keep."""
-        for name, value in self._limits.items():
-            resource.setrlimit(name, (value, value))
-        if self._confinement.filter is None:
-            return [], []
-        # The rule is on this very inode, which /proc would drop and make anew unless it is held open.
-        own_proc = landlock.open_rule("/proc/self", landlock.READ)
-        folders = [landlock.open_rule(path, landlock.WRITE) for path in self._confinement.writable]
-        prctl(PR_SET_NO_NEW_PRIVS, 1)
-        drop_capabilities()
-        landlock.restrict([*self._rules, own_proc, *folders], self._confinement.landlock_abi)
-        return [self._confinement.filter.install()], [own_proc[0]]
+        def enter(runs_student_code: bool) -> Entered:
+            for name, value in limits.items():
+                resource.setrlimit(name, (value, value))
+            return Entered([], [])
+
+        return enter
+
+    def start_monitor(self, access: Access) -> Callable[[int, Tree], None]:
+        """Runs in the monitor. The result answers one system call that is waiting on a listener."""
+        return lambda listener, tree: None
+
+
+class KernelSandbox(Confinement, frozen=True):
+    """Landlock for files, and seccomp for everything else."""
+
+    is_sandbox: ClassVar[bool] = True
+    landlock_abi: int
+    filters: Filters
+
+    def prepare(self, access: Access) -> Callable[[bool], Entered]:
+        set_limits = super().prepare(access)
+        shared = [(path, landlock.READ) for path in access.readable] + [(os.devnull, landlock.WRITE)]
+        rules = [landlock.open_rule(path, rights) for path, rights in shared if os.path.exists(path)]
+
+        def enter(runs_student_code: bool) -> Entered:
+            set_limits(runs_student_code)
+            # The rule is on this very inode, which /proc would drop and make anew unless it is held open.
+            own_proc = landlock.open_rule("/proc/self", landlock.READ)
+            folders = [landlock.open_rule(path, landlock.WRITE) for path in access.writable]
+            prctl(PR_SET_NO_NEW_PRIVS, 1)
+            drop_capabilities()
+            landlock.restrict([*rules, own_proc, *folders], self.landlock_abi)
+            return Entered([self.filters.install(runs_student_code)], [own_proc[0]])
+
+        return enter
+
+    def start_monitor(self, access: Access) -> Callable[[int, Tree], None]:
+        drop_capabilities()  # it looks up files for the child, and must find no more than the child would
+        return partial(answer_call, self.filters, access.writable)
+
+
+AnyConfinement = Confinement | KernelSandbox

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -36,6 +37,7 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
 
 
 def remove(folder: Path) -> None:
+    """Remove a folder, whatever confined code has done to it."""
     try:
         shutil.rmtree(folder)
     except (OSError, RecursionError):
@@ -44,7 +46,20 @@ def remove(folder: Path) -> None:
             subprocess.run(["rm", "-rf", folder], capture_output=True)
 
 
+def holds_more_than(folder: str, size: int) -> bool:
+    try:
+        for _, status in walk(folder):
+            size -= status.st_size + _BLOCK
+            if size < 0:
+                return True
+    except OSError:  # a folder that cannot be measured could hide anything
+        return True
+    return False
+
+
 class Folder:
+    """A folder that begins each run with the same given files, and no trace of the run before."""
+
     def __init__(self, path: Path, files: Mapping[str, bytes]) -> None:
         self.path, self._files = path, files
         self._lay()
@@ -53,12 +68,16 @@ class Folder:
         remove(self.path)
         self.path.mkdir(parents=True)  # fails, as it must, if anything of the last user's is left
         write_files(self.path, self._files)
-        self._pristine = set(self._state())
+        for path in (self.path, *(path for path, _ in walk(self.path))):
+            os.utime(path, _LAID_AT)
+        self._pristine, self._root = set(self._state()), self.path.stat().st_mtime_ns
+        self.given_size = sum(size + _BLOCK for _, _, size, _ in self._pristine)
 
     def _state(self) -> Iterator[tuple[str, int, int, int]]:
         return ((path, status.st_ino, status.st_size, status.st_mtime_ns) for path, status in walk(self.path))
 
     def is_pristine(self) -> bool:
+        """Whether it holds the given files, unchanged, and no others."""
         try:
             return set(self._state()) == self._pristine
         except OSError:
@@ -66,19 +85,18 @@ class Folder:
 
     def reset(self, extra: Mapping[str, bytes]) -> None:
         """Back to the files that it began with, which usually takes no more than a look, and these on top."""
-        if not self.is_pristine():
+        # A file that was made and removed again shows only in the time of the folder itself.
+        if not self.is_pristine() or self.path.stat().st_mtime_ns != self._root:
             self._lay()
         for name, content in extra.items():
             with suppress(FileExistsError, IsADirectoryError, NotADirectoryError):  # clashes with a given path
                 write_files(self.path, {name: content})
 
-    def exceeds(self, quota: int) -> bool:
-        room = quota + (1 << 20) + sum(size + _BLOCK for _, _, size, _ in self._pristine)
+    def disk_has_room(self, size: int) -> bool:
+        """Whether the disk under it could take this many more bytes. A trial write also finds a user's full quota."""
         try:
-            for _, status in walk(self.path):
-                room -= status.st_size + _BLOCK
-                if room < 0:
-                    return True
-        except OSError:  # a folder that cannot be measured could hide anything
-            return True
-        return False
+            with tempfile.TemporaryFile(dir=self.path.parent, buffering=0) as trial:
+                trial.write(bytes(_BLOCK))
+            return shutil.disk_usage(self.path.parent).free >= size
+        except OSError:
+            return False

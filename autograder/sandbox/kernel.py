@@ -1,13 +1,30 @@
-"""The few system calls that Python does not wrap."""
+"""The few system calls that Python does not wrap, or wraps only in some builds: conda-forge's lacks several."""
 
 from __future__ import annotations
 
 import ctypes
 import os
+import struct
 from functools import cache
+from typing import Any, NamedTuple
 
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 1, 36, 38
 _CAPABILITY_VERSION_3 = 0x20080522
+_PIDFD_OPEN, _OPENAT2 = 434, 437  # the same on every processor
+_MFD_CLOEXEC, _RESOLVE_NO_MAGICLINKS, _AT_EMPTY_PATH = 1, 2, 0x1000
+_STATX_BASIC_STATS_AND_BTIME = 0xFFF
+
+
+class StatLayout(NamedTuple):
+    """Where the kernel puts a file's times, in bytes from the start of its answer."""
+
+    size: int
+    modified: int
+    other_times: tuple[int, ...]
+
+
+STAT = StatLayout(120, 88, (72, 104))  # on x86-64, Arm, POWER and RISC-V, without the padding at the end
+STATX = StatLayout(256, 112, (64, 80, 96))
 
 
 @cache
@@ -15,7 +32,7 @@ def _libc() -> ctypes.CDLL:
     return ctypes.CDLL(None, use_errno=True)
 
 
-def _call(function: str, *arguments: int | bytes | None) -> int:
+def _call(function: str, *arguments: Any) -> int:
     wide = [ctypes.c_long(each) if isinstance(each, int) else each for each in arguments]
     result: int = getattr(_libc(), function)(*wide)
     if result < 0:
@@ -34,3 +51,33 @@ def prctl(option: int, value: int) -> None:
 def drop_capabilities() -> None:
     """For good: with no_new_privs set, not even root's exec brings them back."""
     _call("capset", bytes((ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0)), bytes(24))
+
+
+def memory_file(name: str) -> int:
+    """A descriptor of a new file that has no path and uses no disk."""
+    return _call("memfd_create", name.encode(), _MFD_CLOEXEC)
+
+
+def process_descriptor(pid: int) -> int:
+    """A descriptor that becomes readable when the process ends."""
+    return syscall(_PIDFD_OPEN, pid, 0)
+
+
+def open_without_proc_links(folder: int, path: bytes, flags: int) -> int:
+    """Like `os.open`, but refuses to pass through a link such as /proc/PID/cwd."""
+    how = struct.pack("QQQ", flags | os.O_CLOEXEC, 0, _RESOLVE_NO_MAGICLINKS)
+    return syscall(_OPENAT2, folder, path, how, len(how))
+
+
+def raw_stat(descriptor: int, fstat: int) -> bytearray:
+    """The kernel's own bytes, laid out as `STAT` says. `fstat` is that call's number on this processor."""
+    status = ctypes.create_string_buffer(STATX.size)
+    _call("syscall", fstat, descriptor, status)
+    return bytearray(status)
+
+
+def raw_statx(descriptor: int) -> bytearray:
+    """The kernel's own bytes, laid out as `STATX` says."""
+    status = ctypes.create_string_buffer(STATX.size)
+    _call("statx", descriptor, b"", _AT_EMPTY_PATH, _STATX_BASIC_STATS_AND_BTIME, status)
+    return bytearray(status)

@@ -35,6 +35,7 @@ def abi() -> int:
 
 
 def open_rule(path: str, rights: int) -> tuple[int, int]:
+    """A rule that gives these rights to a file, or to everything below a folder."""
     descriptor = os.open(path, os.O_PATH | os.O_CLOEXEC)
     return descriptor, rights if stat.S_ISDIR(os.fstat(descriptor).st_mode) else rights & _ON_FILES
 
@@ -42,8 +43,9 @@ def open_rule(path: str, rights: int) -> tuple[int, int]:
 def restrict(rules: Iterable[tuple[int, int]], version: int) -> None:
     """Deny this thread and its descendants everything that the version can control, but for the rules."""
     handled = (1 << (16 if version >= 5 else 15 if version >= 3 else 12 + version)) - 1
-    tcp, scopes = 3 if version >= 4 else 0, 3 if version >= 6 else 0
-    ruleset = syscall(_CREATE_RULESET, struct.pack("QQQ", handled, tcp, scopes), 24, 0)
+    tcp = 3 if version >= 4 else 0
+    # Signals and sockets are left to seccomp. Version 6 could scope them, but RHEL 9 reports it and lacks that part.
+    ruleset = syscall(_CREATE_RULESET, struct.pack("QQ", handled, tcp), 16, 0)
     for descriptor, rights in rules:
         syscall(_ADD_RULE, ruleset, 1, struct.pack("=Qi", rights & handled, descriptor), 0)
     syscall(_RESTRICT_SELF, ruleset, 0)

@@ -1,4 +1,4 @@
-"""Messages, with descriptors, between the supervisor and its warm parents. No confined code holds an end."""
+"""Messages, with descriptors, between the supervisor and its own processes. No confined code holds an end."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from autograder.framing import frame, read_frame
 from autograder.sandbox import ParentLost
 
 
@@ -17,8 +18,7 @@ class Link:
         self.connection = connection
 
     def send(self, message: object, descriptors: Sequence[int] = ()) -> None:
-        body = msgspec.msgpack.encode(message)
-        framed = len(body).to_bytes(8, "big") + body
+        framed = frame(msgspec.msgpack.encode(message))
         try:
             sent = socket.send_fds(self.connection, [framed[:4096]], descriptors)
             if sent < len(framed):
@@ -31,14 +31,20 @@ class Link:
             self.connection.shutdown(socket.SHUT_RDWR)
 
     def receive(self) -> tuple[Any, list[int]]:
+        """The next message, and the descriptors that came with it."""
+        descriptors: list[int] = []
+
+        def read(size: int) -> bytes:
+            data = bytearray()
+            while len(data) < size:
+                more, arrived, _, _ = socket.recv_fds(self.connection, min(size - len(data), 1 << 18), 8)
+                if not more:
+                    break
+                data += more
+                descriptors.extend(arrived)
+            return bytes(data)
+
         try:
-            header, descriptors, _, _ = socket.recv_fds(self.connection, 8, 8)
-            body = bytearray(int.from_bytes(header, "big"))
-            missing = memoryview(body)
-            while missing and (count := self.connection.recv_into(missing)):
-                missing = missing[count:]
-        except OSError as error:
+            return msgspec.msgpack.decode(read_frame(read)), descriptors
+        except (OSError, EOFError) as error:
             raise ParentLost(str(error)) from error
-        if missing or not header:
-            raise ParentLost("the connection closed")
-        return msgspec.msgpack.decode(body), descriptors

@@ -10,14 +10,14 @@ import subprocess
 import sys
 import threading
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from autograder.sandbox import CannotConfine
-from autograder.sandbox.confinement import Confinement
+from autograder.sandbox import CannotConfine, Usage
+from autograder.sandbox.confinement import Access, Confinement
+from autograder.sandbox.kernel import process_descriptor
 from autograder.sandbox.link import Link
-from autograder.sandbox.tree import Tree
+from autograder.sandbox.tree import signal_group
 
 _ANSWER_SECONDS = 120
 
@@ -41,31 +41,33 @@ class WarmParent:
             )
 
     def begin_preparing(self, request: object) -> None:
+        """Have it call `Program.prepare`. `prepared` waits for the answer."""
         self._link.send(["prepare", request])
 
     def prepared(self) -> Any:
         return self._link.receive()[0]
 
-    def spawner(self, confinement: Confinement, core: int | None, request: object) -> Spawner:
-        ours, theirs = socket.socketpair()
-        with theirs, self._lock:
-            self._link.send(["spawner", [confinement, core, request]], [theirs.fileno()])
-        return Spawner(Link(ours), confinement)
+    def spawner(self, confinement: Confinement, access: Access, core: int | None, request: object) -> Spawner:
+        """Start a spawner and its monitor, on one core if `core` is given. `request` is for `Program.settle`."""
+        (to_spawner, spawners_end), (to_monitor, monitors_end) = socket.socketpair(), socket.socketpair()
+        with spawners_end, monitors_end, self._lock:
+            ends = [spawners_end.fileno(), monitors_end.fileno()]
+            self._link.send(["spawner", [confinement, access, core, request]], ends)
+        return Spawner(Link(to_spawner), Link(to_monitor))
 
     def dismiss(self) -> None:
         """It leaves once its spawners have."""
         self._link.hang_up()
 
     def close(self, patience: float) -> None:
-        """Its spawners share its process group, and their children die with them."""
+        """Kill it after `patience` seconds. Its spawners share its process group, and their children die with them."""
         if self._process.returncode is None:
-            ended = os.pidfd_open(self._process.pid)
+            ended = process_descriptor(self._process.pid)
             watch = select.poll()
             watch.register(ended, select.POLLIN)
             watch.poll(patience * 1000)
             os.close(ended)
-            with suppress(ProcessLookupError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+            signal_group(self._process.pid, signal.SIGKILL)
             self._process.wait()
         self._link.connection.close()
 
@@ -73,44 +75,57 @@ class WarmParent:
 class Spawner:
     """Has at most one child, which starts in two steps so that the caller can work meanwhile."""
 
-    def __init__(self, link: Link, confinement: Confinement) -> None:
-        self._link, self._confinement = link, confinement
-        self._pid = 0
-        self.tree: Tree | None = None
+    def __init__(self, link: Link, monitor: Link) -> None:
+        self._link, self._monitor = link, monitor
+        self.child_pid = 0
+        # While a copy is open here, the monitor's death leaves the child's calls waiting. Else they would fail.
+        self._listeners: list[int] = []
 
     def settled(self) -> Any:
-        self._pid, answer = self._link.receive()[0]
-        self._link.connection.settimeout(_ANSWER_SECONDS)
+        """Wait for the answer of `Program.settle`."""
+        answer = self._link.receive()[0]
+        for link in (self._link, self._monitor):
+            link.connection.settimeout(_ANSWER_SECONDS)
         return answer
 
-    def begin_child(self, request: object, descriptors: Sequence[int]) -> None:
-        self._link.send(request, descriptors)
+    def begin_child(self, request: object, descriptors: Sequence[int], runs_student_code: bool) -> None:
+        self._link.send([request, runs_student_code], descriptors)
 
-    def child(self) -> Tree:
-        pid, listeners = self._link.receive()
+    def watch_child(self, given_size: int) -> None:
+        """Wait until the child is confined, and hand it to the monitor. `given_size` is that of its folder's files."""
+        pid, self._listeners = self._link.receive()
         if isinstance(pid, str):
             raise CannotConfine(pid)
-        self.tree = Tree(pid, self._pid, listeners[0] if listeners else None, self._confinement)
-        return self.tree
+        self.child_pid = pid
+        self._monitor.send([pid, given_size], self._listeners)
+
+    def usage(self) -> Usage:
+        self._monitor.send("usage")
+        return Usage(*self._monitor.receive()[0])
+
+    def signal_child(self, number: signal.Signals) -> None:
+        if self.child_pid:
+            signal_group(self.child_pid, number)
 
     def end_child(self) -> int:
         """Kill it. Returns its exit status, once every one of its descendants is gone."""
         self._link.send("end")
         status: int = self._link.receive()[0]
-        self._forget()
+        self._forget_child()
         return status
 
-    def _forget(self) -> None:
-        tree, self.tree = self.tree, None
-        if tree and tree.listener is not None:
-            os.close(tree.listener)
+    def _forget_child(self) -> None:
+        self.child_pid = 0
+        while self._listeners:
+            os.close(self._listeners.pop())
 
     def dismiss(self) -> None:
-        """Safe from any thread. The spawner kills its child and leaves."""
+        """Safe from any thread. The spawner kills its child and leaves, and so does the monitor."""
         self._link.hang_up()
+        self._monitor.hang_up()
 
     def close(self) -> None:
-        if self.tree:
-            self.tree.send(signal.SIGKILL)
-        self._forget()
+        self.signal_child(signal.SIGKILL)
+        self._forget_child()
         self._link.connection.close()
+        self._monitor.connection.close()

@@ -23,7 +23,10 @@ def _read(path: str) -> None:
 
 
 def probe(canary: str, supervisor: int, secrets: list[str]) -> dict[str, bool]:
-    """Whether each promise holds. `canary` is a file that the supervisor made for this, outside the sandbox."""
+    """Whether each promise holds. `canary` is a file that the supervisor made for this, outside the sandbox.
+
+    Its access time differs from the time of its last write.
+    """
     before = os.stat(canary)
     _works(lambda: os.chmod(canary, 0o604))
     _works(lambda: os.utime(canary, (0, 0)))
@@ -37,6 +40,7 @@ def probe(canary: str, supervisor: int, secrets: list[str]) -> dict[str, bool]:
         "cannot write outside files": not _works(lambda: os.open(canary, os.O_WRONLY)),
         "cannot truncate outside files": not _works(lambda: os.truncate(canary, 0)),
         "cannot change modes or times": (before.st_mode, before.st_mtime) == (after.st_mode, after.st_mtime),
+        "cannot see when a file was read": before.st_atime == before.st_mtime,
         "cannot open sockets": not _works(socket.socket) and not _works(lambda: socket.socket(socket.AF_UNIX)),
         "cannot signal the grader": not _works(lambda: os.kill(supervisor, 0)),
         "cannot read the grader's memory": not _works(lambda: _read(f"/proc/{supervisor}/mem")),

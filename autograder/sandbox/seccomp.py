@@ -1,4 +1,4 @@
-"""The system calls that confined code may make, and the supervisor's end of those that it must ask for."""
+"""The system calls that confined code may make, and those that it must ask the monitor for. Any other fails."""
 
 from __future__ import annotations
 
@@ -10,8 +10,7 @@ import socket
 import struct
 import tempfile
 import termios
-from collections.abc import Callable
-from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from msgspec import Struct
@@ -19,11 +18,11 @@ from msgspec import Struct
 from autograder.sandbox.kernel import syscall
 
 _ALLOWED = """
-    read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 lseek close close_range dup dup2 dup3
-    pipe pipe2 sendfile copy_file_range fsync fdatasync ftruncate flock fadvise64 creat
-    stat lstat fstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink readlinkat getdents getdents64
+    read write readv writev pread64 pwrite64 preadv pwritev pwritev2 lseek close close_range dup dup2 dup3
+    pipe pipe2 sendfile copy_file_range fsync fdatasync ftruncate creat
+    statfs fstatfs access faccessat faccessat2 readlink readlinkat getdents getdents64
     getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 umask
-    brk mmap munmap mremap mprotect madvise msync mincore membarrier get_mempolicy mbind
+    brk mmap munmap mremap mprotect msync membarrier get_mempolicy mbind
     rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigsuspend rt_sigtimedwait sigaltstack restart_syscall
     pause alarm getitimer setitimer nanosleep clock_nanosleep clock_gettime clock_getres gettimeofday time times
     futex set_robust_list set_tid_address rseq arch_prctl sched_yield sched_getaffinity sched_getparam getcpu
@@ -35,64 +34,69 @@ _ALLOWED = """
 """
 # Landlock cannot confine these to one folder. They succeed and do nothing, so that shutil.copy still works.
 _IGNORED = "chmod fchmod fchmodat chown fchown lchown fchownat utime utimes futimesat utimensat"
+# The page cache outlives a run. So nothing may empty it (fadvise64, two kinds of madvise) or ask what is in it
+# (mincore, cachestat, preadv2 with flags).
+_IGNORED += " fadvise64"
+_MADVICE = (*range(5), *range(8, 20), 22, 23)
 _UNSUPPORTED = "fallocate getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr setxattr lsetxattr fsetxattr"
 _REFUSED = "socket connect bind listen setsid setpgid ptrace link linkat symlink symlinkat sched_setaffinity"
-_FORKS = ("clone", "fork", "vfork")
-_SIGNALS = ("kill", "tkill", "tgkill")
+FORKS = ("clone", "fork", "vfork")
+SIGNALS = ("kill", "tkill", "tgkill")
+# Only a student's code must ask for these. See system_calls.py.
+STATS = ("stat", "lstat", "fstat", "newfstatat", "statx")
+LOCKS = ("flock", "fcntl")
 
-_FCNTLS = (
-    *(fcntl.F_DUPFD, fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_SETFL, 1030),  # 1030: F_DUPFD_CLOEXEC
-    *(fcntl.F_GETLK, fcntl.F_SETLK, fcntl.F_SETLKW),
-)
+_FCNTLS = (fcntl.F_DUPFD, fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_SETFL, 1030)  # F_DUPFD_CLOEXEC
+_LOCKING_FCNTLS = (fcntl.F_GETLK, fcntl.F_SETLK, fcntl.F_SETLKW)
 _IOCTLS = (termios.TCGETS, termios.TIOCGWINSZ, termios.FIONREAD, termios.FIONBIO, termios.FIOCLEX, termios.FIONCLEX)
 _THREAD_NAME_PRCTLS = (15, 16)
-_NEW_NAMESPACES = 0x7E020000
-
-_NOTIFICATION, _RESPONSE = struct.Struct("QIIiIQ6Q"), struct.Struct("QqiI")
-_RECEIVE, _SEND = 0xC0502100, 0xC0182101
-_CONTINUE, _SET_MODE_FILTER, _NEW_LISTENER = 1, 1, 8
+_SET_MODE_FILTER, _NEW_LISTENER, _WAIT_KILLABLE = 1, 8, 32
 
 
-class Filter(Struct, frozen=True):
-    """A compiled filter, with the call numbers of this processor that its users need."""
+class Filters(Struct, frozen=True):
+    """The compiled filters, with this processor's numbers for the calls that their users must know."""
 
-    program: bytes
+    for_tests: bytes
+    for_students: bytes
     numbers: dict[str, int]
 
-    def install(self) -> int:
+    def install(self, runs_student_code: bool) -> int:
         """Bind this thread and its descendants. Returns the descriptor on which their requests arrive."""
-        instructions = ctypes.create_string_buffer(self.program)
-        program = struct.pack("HP", len(self.program) // 8, ctypes.addressof(instructions))
-        return syscall(self.numbers["seccomp"], _SET_MODE_FILTER, _NEW_LISTENER, program)
+        code = self.for_students if runs_student_code else self.for_tests
+        instructions = ctypes.create_string_buffer(code)
+        program = struct.pack("HP", len(code) // 8, ctypes.addressof(instructions))
+        try:  # once the monitor has a call in hand, no signal handler can cut it short
+            return syscall(self.numbers["seccomp"], _SET_MODE_FILTER, _NEW_LISTENER | _WAIT_KILLABLE, program)
+        except OSError:  # before Linux 5.19
+            return syscall(self.numbers["seccomp"], _SET_MODE_FILTER, _NEW_LISTENER, program)
 
-    def answer(self, listener: int, may_fork: Callable[[], bool], may_signal: Callable[[int], bool]) -> None:
-        """Decide one request. Only arguments held in registers count, so the asker cannot change them meanwhile."""
-        request = bytearray(_NOTIFICATION.size)
-        with suppress(FileNotFoundError, InterruptedError):  # the asker died or was interrupted
-            fcntl.ioctl(listener, _RECEIVE, request)
-            identity, _, _, number, _, _, first, *_ = _NOTIFICATION.unpack(request)
-            if any(number == self.numbers[name] for name in _SIGNALS):
-                refusal = 0 if may_signal(ctypes.c_int(first).value) else errno.EPERM
-            elif number == self.numbers["clone"] and first & _NEW_NAMESPACES:
-                refusal = errno.EPERM
-            else:
-                refusal = 0 if may_fork() else errno.EAGAIN
-            fcntl.ioctl(listener, _SEND, bytearray(_RESPONSE.pack(identity, 0, -refusal, 0 if refusal else _CONTINUE)))
+    def name_of(self, number: int) -> str:
+        return next(name for name, known in self.numbers.items() if known == number)
 
 
-def compile_filter(landlock_abi: int) -> Filter:
+@cache
+def compile_filters(landlock_abi: int) -> Filters:
+    numbers = {name: _number(name) for name in ("seccomp", *FORKS, *SIGNALS, *STATS, *LOCKS)}
+    return Filters(_compile(landlock_abi, False), _compile(landlock_abi, True), numbers)
+
+
+def _number(name: str) -> int:
+    """Negative where this processor lacks the call."""
+    import pyseccomp as library
+
+    return int(library.resolve_syscall(library.Arch.NATIVE, name))
+
+
+def _compile(landlock_abi: int, for_students: bool) -> bytes:
     import pyseccomp as library
 
     # ENOSYS for the rest makes the C library fall back from new calls, such as clone3, to those listed here.
     rules = library.SyscallFilter(library.ERRNO(errno.ENOSYS))
     rules.set_attr(library.Attr.CTL_OPTIMIZE, 2)  # a tree, since each installation runs it for every call number
 
-    def number(name: str) -> int:
-        return int(library.resolve_syscall(library.Arch.NATIVE, name))
-
     def add(action: int, names: str, *conditions: Any) -> None:
         for name in names.split():
-            if number(name) >= 0:  # each processor lacks a few
+            if _number(name) >= 0:
                 rules.add_rule(action, name, *conditions)
 
     def equal(position: int, value: int, mask: int = 0xFFFFFFFF) -> Any:
@@ -102,11 +106,21 @@ def compile_filter(landlock_abi: int) -> Filter:
     add(library.ERRNO(0), _IGNORED)
     add(library.ERRNO(errno.EOPNOTSUPP), _UNSUPPORTED)
     add(library.ERRNO(errno.EPERM), _REFUSED)
-    add(library.NOTIFY, " ".join(_FORKS + _SIGNALS))
+    add(library.NOTIFY, " ".join(FORKS + SIGNALS))
+    on_shared_files = library.NOTIFY if for_students else library.ALLOW
+    add(on_shared_files, " ".join([*STATS, "flock"]))
+    for value in _LOCKING_FCNTLS:
+        add(on_shared_files, "fcntl", equal(1, value))
+    add(library.ALLOW, "preadv2", equal(5, 0))
     add(library.ALLOW, "prlimit64", equal(0, 0))
     # A stream pair reaches nothing but its other end. A datagram pair could send to any named socket.
     add(library.ALLOW, "socketpair", equal(0, socket.AF_UNIX), equal(1, socket.SOCK_STREAM, mask=0xF))
-    for name, position, values in (("fcntl", 1, _FCNTLS), ("ioctl", 1, _IOCTLS), ("prctl", 0, _THREAD_NAME_PRCTLS)):
+    for name, position, values in (
+        ("fcntl", 1, _FCNTLS),
+        ("ioctl", 1, _IOCTLS),
+        ("prctl", 0, _THREAD_NAME_PRCTLS),
+        ("madvise", 2, _MADVICE),
+    ):
         for value in values:
             add(library.ALLOW, name, equal(position, value))
     if landlock_abi >= 3:
@@ -119,4 +133,4 @@ def compile_filter(landlock_abi: int) -> Filter:
     with tempfile.TemporaryFile() as file:
         rules.export_bpf(file)
         file.seek(0)
-        return Filter(file.read(), {name: number(name) for name in ("seccomp", "clone", *_SIGNALS)})
+        return file.read()

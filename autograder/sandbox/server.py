@@ -1,4 +1,4 @@
-"""Inside a warm parent. It forks one spawner for each worker, and a spawner forks one confined child at a time."""
+"""Inside a warm parent. For each worker it forks a monitor and a spawner, which forks one confined child at a time."""
 
 from __future__ import annotations
 
@@ -11,20 +11,24 @@ import tempfile
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn, Protocol
 
 import msgspec
 
 from autograder.sandbox import ParentLost
-from autograder.sandbox.confinement import Cage, Confinement
+from autograder.sandbox.confinement import Access, AnyConfinement, Confinement, Entered
 from autograder.sandbox.folder import remove
 from autograder.sandbox.kernel import PR_SET_CHILD_SUBREAPER, PR_SET_PDEATHSIG, prctl
 from autograder.sandbox.link import Link
-from autograder.sandbox.semaphores import use_unnamed_semaphores
+from autograder.sandbox.monitor import monitor
+from autograder.sandbox.private_multiprocessing import adapt_multiprocessing, reserve_addresses_at_each_fork
 
 
 class Program(Protocol):
+    """What a warm parent is there to run: examiners or candidates."""
+
     def prepare(self, request: Any) -> Any:
         """Runs in the warm parent."""
 
@@ -38,6 +42,7 @@ class Program(Protocol):
 def serve(program: Program) -> NoReturn:
     """Obey the supervisor until it goes, then leave nothing behind."""
     link, scratch = Link(socket.socket(fileno=int(sys.argv[1]))), Path(sys.argv[2])
+    adapt_multiprocessing()
     gc.disable()
     with suppress(ParentLost):
         while True:
@@ -48,8 +53,9 @@ def serve(program: Program) -> NoReturn:
             gc.freeze()  # so that no child's collector writes to the pages that it shares
             if os.fork() == 0:
                 link.connection.close()
-                _exit_after(_spawn, program, Link(socket.socket(fileno=descriptors[0])), *request)
-            os.close(descriptors[0])
+                _exit_after(_start_worker, program, descriptors, request)
+            for descriptor in descriptors:
+                os.close(descriptor)
     _reap_all()
     remove(scratch)
     os._exit(0)
@@ -72,26 +78,41 @@ def _reap_all() -> None:
             os.wait()
 
 
-def _spawn(program: Program, link: Link, settings: Any, core: int | None, request: Any) -> None:
-    confinement = msgspec.convert(settings, Confinement)
-    folder = confinement.writable[0]
+def _start_worker(program: Program, descriptors: list[int], order: Any) -> None:
+    """Become the monitor, with the spawner as its child. Many kernels let only an ancestor reach a process's memory."""
+    confinement, access, core, request = msgspec.convert(order, tuple[AnyConfinement, Access, int | None, Any])
+    spawners_link, monitors_link = (Link(socket.socket(fileno=descriptor)) for descriptor in descriptors)
     if core is not None:
         os.sched_setaffinity(0, {core})
+    if (spawner := os.fork()) == 0:
+        monitors_link.connection.close()
+        _exit_after(_spawn, program, spawners_link, confinement, access, request)
+    spawners_link.connection.close()
+    with monitors_link.connection, suppress(ParentLost):
+        monitor(monitors_link, confinement, access, spawner)
+    _reap_all()
+
+
+def _spawn(program: Program, link: Link, confinement: Confinement, access: Access, request: Any) -> None:
+    """The spawner's life: fork a child for each request, and kill it with all its descendants when told to."""
+    folder = access.writable[0]
     prctl(PR_SET_CHILD_SUBREAPER, 1)
     os.chdir(folder)
     os.environ.update(HOME=folder, TMPDIR=folder)
     tempfile.tempdir, sys.dont_write_bytecode = folder, True
-    link.send([os.getpid(), program.settle(request)])
-    cage = Cage(confinement)
+    link.send(program.settle(request))
+    enter = confinement.prepare(access)
     gc.freeze()
     while True:
-        request, descriptors = link.receive()
+        (request, runs_student_code), descriptors = link.receive()
         ours, theirs = socket.socketpair()
         child = os.fork()
         if child == 0:
             link.connection.close()
             ours.close()
-            _exit_after(_confine_and_run, program, Link(theirs), cage, folder, request, descriptors)
+            _exit_after(
+                _confine_and_run, program, Link(theirs), partial(enter, runs_student_code), folder, request, descriptors
+            )
         try:
             with suppress(OSError):
                 os.setpgid(child, child)
@@ -122,23 +143,28 @@ def _introduce(child: int, from_child: Link, supervisor: Link) -> None:
         os.close(listener)
 
 
-def _confine_and_run(program: Program, link: Link, cage: Cage, folder: str, request: Any, own: list[int]) -> None:
+def _confine_and_run(
+    program: Program, link: Link, enter: Callable[[], Entered], folder: str, request: Any, own: list[int]
+) -> None:
+    """In the child. It keeps no descriptor but its `own`, since any other would be shared with later children."""
     try:
         os.setpgid(0, 0)
         prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
         os.chdir(folder)
-        for_supervisor, kept = cage.enter()
+        listeners, kept = enter()
     except OSError as error:
         link.send(str(error))
         return
-    link.send(os.getpid(), for_supervisor)
+    link.send(os.getpid(), listeners)
     link.connection.detach()
-    os.dup2(1, 2)  # 1 is the null device; 2 was the parents' log
+    null = os.open(os.devnull, os.O_RDWR)  # opened anew, since even its flags and locks could carry a message
+    for standard in range(3):
+        os.dup2(null, standard)
     start = 3
     for descriptor in sorted(own + kept):
         os.closerange(start, descriptor)
         start = descriptor + 1
     os.closerange(start, 1 << 20)
-    use_unnamed_semaphores()
+    reserve_addresses_at_each_fork()
     gc.enable()
     program.run(request, own)

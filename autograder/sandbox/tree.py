@@ -11,11 +11,21 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from autograder.sandbox import Usage
-from autograder.sandbox.confinement import MEGABYTE, Confinement
-from autograder.sandbox.folder import Folder
+from msgspec import Struct
 
+from autograder.sandbox import Usage
+from autograder.sandbox.folder import holds_more_than
+
+MEGABYTE = 1 << 20
 _TICKS, _PAGE = os.sysconf("SC_CLK_TCK"), os.sysconf("SC_PAGE_SIZE")
+
+
+class Limits(Struct, frozen=True):
+    """For a process together with all its descendants."""
+
+    memory: int  # bytes, beyond what its warm parent holds
+    disk: int
+    tasks: int
 
 
 class _Process(NamedTuple):
@@ -37,52 +47,51 @@ def _read(pid: int) -> _Process | None:
 
 
 class Tree:
-    """The process leads a group that none of its descendants can leave."""
+    """The process leads a group that none of its descendants can leave.
 
-    def __init__(self, pid: int, parent: int, listener: int | None, confinement: Confinement) -> None:
-        self.pid, self.listener = pid, listener
-        self._parent, self._filter, self._limits = parent, confinement.filter, confinement.limits
+    `given_size` is that of the files that its folder began with. With `forks_are_seen`, each fork asks `may_fork`.
+    """
+
+    def __init__(
+        self, pid: int, parent: int, limits: Limits, folder: str, given_size: int, forks_are_seen: bool
+    ) -> None:
+        self.pid, self._parent, self._limits, self._folder, self._given_size = pid, parent, limits, folder, given_size
         self._tasks_at_most = 1
-        self._alone = listener is not None  # it has never asked to fork, so /proc need not be searched
-        self.flooded = False
+        self._alone = forks_are_seen  # it has never asked to fork, so /proc need not be searched
+        self._flooded = False
 
     def _members(self) -> list[_Process]:
         pids = [self.pid] if self._alone else [int(name) for name in os.listdir("/proc") if name.isdigit()]
         return [process for process in map(_read, pids) if process and process.group == self.pid]
 
-    def answer_request(self) -> None:
-        assert self._filter is not None and self.listener is not None
-        self._filter.answer(self.listener, self._may_fork, self._may_signal)
-
-    def _may_fork(self) -> bool:
+    def may_fork(self) -> bool:
+        """Whether it may start one more process or thread."""
         self._alone = False
-        if self._tasks_at_most >= self._limits.tasks and not self.flooded:
+        if self._tasks_at_most >= self._limits.tasks and not self._flooded:
             self._tasks_at_most = sum(process.threads for process in self._members())
-            self.flooded = self._tasks_at_most >= self._limits.tasks
-        if self.flooded:
-            self.send(signal.SIGSTOP)  # so that the step that did it is the one still running when it is killed
+            self._flooded = self._tasks_at_most >= self._limits.tasks
+        if self._flooded:
+            signal_group(self.pid, signal.SIGSTOP)  # so that the step that did it is still running when it is killed
         self._tasks_at_most += 1
-        return not self.flooded
+        return not self._flooded
 
-    def _may_signal(self, target: int) -> bool:
+    def may_signal(self, target: int) -> bool:
         try:
             return target in (0, -self.pid) or (target > 0 and os.getpgid(target) == self.pid)
         except OSError:
             return False
 
-    def send(self, number: signal.Signals) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.pid, number)
-
-    def usage(self, folder: Folder) -> Usage:
+    def usage(self) -> Usage:
         members = self._members()
-        runnable = any(process.state in b"RD" for process in members)
-        return Usage(sum(process.cpu for process in members), runnable, self._breach(members, folder))
+        threads = [thread for process in members for thread in _threads(process)]
+        runnable = any(thread.state in b"RD" for thread in threads)
+        queued = sum(_seconds_queued(thread) for thread in threads)
+        return Usage(sum(process.cpu for process in members), queued, runnable, self._breach(members))
 
-    def _breach(self, members: list[_Process], folder: Folder) -> str:
+    def _breach(self, members: list[_Process]) -> str:
         limits = self._limits
-        if self.flooded or sum(process.threads for process in members) > 2 * limits.tasks:
-            return f"started more than {limits.tasks} processes and threads"
+        if self._flooded or sum(process.threads for process in members) > 2 * limits.tasks:
+            return f"started more than {limits.tasks} processes and threads (the setting `processes`)"
         if any(process.state == b"Z" and process.threads > 1 for process in members):
             return "ended its main thread"  # /proc then shows no memory for the others
         if len(members) > 1 and any(process.state == b"Z" and process.pid == self.pid for process in members):
@@ -91,11 +100,34 @@ class Tree:
         allowed = limits.memory + (parent.resident if parent else 0)
         # The proportional size counts pages shared between forks once, but is slow to read.
         if sum(each.resident for each in members) > allowed and sum(map(_proportional_size, members)) > allowed:
-            return f"used more than {limits.memory // MEGABYTE} MB of memory"
+            return f"used more than {limits.memory // MEGABYTE} MB of memory (the setting `memory_mb`)"
         unlinked = dict(file for process in members for file in _unlinked_files(process))
-        if folder.exceeds(limits.disk - sum(unlinked.values())) or sum(unlinked.values()) > limits.disk + MEGABYTE:
-            return f"wrote more than {limits.disk // MEGABYTE} MB of files"
+        room = limits.disk + MEGABYTE - sum(unlinked.values())
+        if room < 0 or holds_more_than(self._folder, self._given_size + room):
+            return f"wrote more than {limits.disk // MEGABYTE} MB of files (the setting `disk_mb`)"
         return ""
+
+
+def signal_group(leader: int, number: signal.Signals) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, number)
+
+
+def _threads(process: _Process) -> list[_Process]:
+    """A process's own state is that of its first thread, which may only be waiting for the others."""
+    if process.threads == 1:
+        return [process]
+    try:
+        return [thread for name in os.listdir(f"/proc/{process.pid}/task") if (thread := _read(int(name)))]
+    except OSError:
+        return []
+
+
+def _seconds_queued(thread: _Process) -> float:
+    try:
+        return int(Path(f"/proc/{thread.pid}/schedstat").read_bytes().split()[1]) / 1e9
+    except (OSError, IndexError):
+        return 0
 
 
 def _proportional_size(process: _Process) -> int:
@@ -107,6 +139,7 @@ def _proportional_size(process: _Process) -> int:
 
 
 def _unlinked_files(process: _Process) -> Iterator[tuple[int, int]]:
+    """The inode and size of each file that it holds open but that no folder lists."""
     with suppress(OSError), os.scandir(f"/proc/{process.pid}/fd") as descriptors:
         for descriptor in descriptors:
             with suppress(OSError):

@@ -3,6 +3,7 @@
 from contextlib import contextmanager
 
 from autograder.course import load_assignment
+from autograder.grading.base_grader import BaseGrader
 from autograder.grading.grader import Grader
 from tests.nbgrader import build
 
@@ -51,10 +52,28 @@ class Lender:
     def __init__(self, grader):
         self.grader, self.started = grader, []
 
-    @contextmanager
-    def __call__(self, assignment, **options):
-        self.started.append(options)
-        yield self.grader
+    def __call__(self, assignment, jobs=None, **options):
+        lender = self
+
+        class Borrowed(BaseGrader):
+            outline = property(lambda self: self.start() and lender.grader.outline)
+
+            def _start(self):
+                lender.started.append({"time_limits": self.time_limits})
+
+            def _stop(self):
+                pass
+
+            def _threads_needed(self):
+                return 2
+
+            def grade(self, files):
+                return lender.grader.grade(files)
+
+            def cross_check(self, files):
+                return lender.grader.cross_check(files)
+
+        return Borrowed(assignment, **options)
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import sys
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import datetime
 from functools import partial
 
@@ -12,7 +13,7 @@ import pytest
 
 import autograder
 from autograder.batch import waiting
-from autograder.batch.engine import Engine
+from autograder.batch.graders import grader_for
 from autograder.course import load_assignment
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
@@ -162,13 +163,13 @@ def test_a_download_with_several_attempts(course, grade):
     assert (grade(course / "download.zip").graded, len(runs(course))) == (0, 1)
 
 
-def test_a_warm_engine_grades_uploads_as_part_of_the_last_run(course, grade, lender):
+def test_a_warm_grader_grades_uploads_as_part_of_the_last_run(course, grade, lender):
     grade()
-    with Gradebook(course) as book, Engine(load_assignment(course, "lab"), course) as engine:
+    with Gradebook(course) as book, closing(grader_for(load_assignment(course, "lab"), course)) as grader:
         for number, (code, expected) in enumerate([(HALF, 2), (RIGHT, 4)], 1):
             at = datetime.fromisoformat(f"2026-10-0{number}T00:00Z")
             book.attempts.add("lab", HandIn(Submission("cy", {"lab.py": code.encode()}, at), source="web"))
-            assert waiting.grade_waiting(book, engine, ["cy"]) == 1
+            assert waiting.grade_waiting(book, grader, ["cy"]) == 1
             assert book.grade("lab", "cy").points == expected
     assert (len(lender.started), len(runs(course))) == (2, 1)
     assert points(grade())["cy"] == 4

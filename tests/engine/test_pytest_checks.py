@@ -178,12 +178,6 @@ def test_an_answer_may_use_a_library_that_reads_the_systems_file_types(grader):
     assert statuses(grader.grade(script(source), only=["scale"])) == {"scale": "passed"}
 
 
-@pytest.mark.parametrize("source", [SCALE + "raise {}", "def scale(x): raise {}"])
-def test_a_full_disk_is_no_zero(grader, source):
-    result = grader.grade(script(source.format("OSError(28, 'No space left on device')")))
-    assert (result.questions[0].status, result.questions[0].points) == ("grader_error", None)
-
-
 def test_another_slip_gets_no_hint(grader):
     assert grader.grade(script(SCALE.replace("SCALE", "3"))).questions[0].hint == ""
 

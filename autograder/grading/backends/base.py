@@ -1,115 +1,85 @@
-"""Where sittings take place. A backend has one worker for each worker."""
+"""The interface of a backend, which launches the processes that run jobs, and of its workers."""
 
 from __future__ import annotations
 
-import tempfile
 from abc import ABC, abstractmethod
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from msgspec.structs import replace
-
-from autograder.course.model import Assignment, Files, Role, Template
-from autograder.examiner.messages import Calibration, Catalogue, Job, Setup
+from autograder.course.model import Files
+from autograder.examiner.messages import Calibration, Catalogue, Job
+from autograder.grading.backends.stage import Stage
 from autograder.sandbox import Usage
-from autograder.sandbox.folder import remove, write_files
+from autograder.sandbox.folder import Folder, remove
 
 
 class Worker(ABC):
-    """Runs one job at a time."""
+    """Runs one job at a time, each in fresh processes. The supervisor drives it."""
+
+    folder: Folder  # where the student's code runs
 
     @abstractmethod
     def start(self, job: Job, files: Files | None) -> None:
-        """Lay the student's files first, or with None carry on in the folder as it is."""
+        """Lay the student's files in a clean folder first, or with None carry on in the folder as it is."""
 
     @abstractmethod
     def wait(self, seconds: float) -> bool:
-        """Whether the examiner is done."""
+        """Wait at most this long, and return whether the examiner is done."""
 
     @abstractmethod
-    def journal(self, offset: int) -> bytes: ...
+    def journal(self, offset: int) -> bytes:
+        """The events that the examiner has written, from this byte on."""
 
     @abstractmethod
-    def usage(self) -> Usage: ...
+    def usage(self) -> Usage:
+        """What the job's processes have used so far."""
 
     @abstractmethod
     def interrupt(self) -> bool:
-        """Whether the student's code could be asked to stop, rather than be killed."""
+        """Raise KeyboardInterrupt in the student's code. Returns False where that cannot be done."""
 
     @abstractmethod
     def end(self) -> str:
         """Kill whatever is left, and say how the student's process ended."""
 
-    def dismiss(self) -> None:  # noqa: B027
+    @abstractmethod
+    def dismiss(self) -> None:
         """Safe from any thread: make the current job end soon."""
 
     @abstractmethod
     def close(self) -> None: ...
 
 
-def files_of_test_cells(assignment: Assignment) -> Files:
-    """They lie beside the assignment's own, wherever tests run."""
-    return assignment.hidden_tests if assignment.has_test_cells else {}
-
-
-def make_setup(
-    assignment: Assignment, reference: list[tuple[str, str]], public: Path, home: Path, *, visible: bool, seed: int
-) -> Setup:
-    """`public` is the folder with the data, and `home` the one with the tests."""
-    tests = assignment.visible_tests if visible else assignment.hidden_tests
-    tested = {cell.question for each in assignment.templates for cell in each.cells if cell.role is Role.TEST}
-    return Setup(
-        templates=assignment.templates,
-        questions=tuple(question.name for question in assignment.questions if not question.manual),
-        cell_points={
-            each.name: each.points for each in assignment.questions if each.name in tested and each.points is not None
-        },
-        reference=[] if visible or tested else reference,
-        assignment_dir=str(public),
-        test_files=[str(home / file) for file in tests if PurePosixPath(file).match("test_*.py")],
-        given_files=list(assignment.files),
-        editable_files=list(assignment.editable),
-        hidden_files=list(files_of_test_cells(assignment)),
-        visible=visible,
-        seed=seed,
-    )
-
-
 class Backend(ABC):
-    sealed: bool
+    """Launches workers for one assignment. Call `catalogue` first, and `adopt` after the reference's run."""
 
-    def __init__(self, assignment: Assignment, reference: list[tuple[str, str]], visible: bool, seed: int) -> None:
-        if visible:  # students read what these checks say, so their examiner must hold nothing hidden
-            cells = (tuple(replace(cell, master="") for cell in template.cells) for template in assignment.templates)
-            templates = tuple(Template(each.name, own) for each, own in zip(assignment.templates, cells, strict=True))
-            assignment = replace(assignment, templates=templates, hidden_tests={})
-        self.assignment = assignment
-        self.scratch = self._make_scratch()
-        self.stage = self.scratch / "stage"
-        public, secret = self.stage / "assignments" / assignment.name, self.stage / "solutions" / assignment.name
-        home, tests = (public, assignment.visible_tests) if visible else (secret, assignment.hidden_tests)
+    sealed: bool  # whether the tests and the student's code run in separate processes
+
+    def __init__(self, stage: Stage, scratch: Path) -> None:
+        self.stage, self.scratch = stage, scratch
         try:
-            write_files(public, assignment.files | files_of_test_cells(assignment))
-            write_files(home, tests)
+            stage.write(scratch / "stage")
         except OSError:
-            remove(self.scratch)
+            remove(scratch)
             raise
-        self.setup = make_setup(assignment, reference, public, home, visible=visible, seed=seed)
-
-    def _make_scratch(self) -> Path:
-        return Path(tempfile.mkdtemp(prefix="autograder-")).resolve()
 
     @abstractmethod
     def catalogue(self) -> Catalogue:
-        """Call once, first."""
+        """Have an examiner collect the tests."""
 
     @abstractmethod
     def adopt(self, calibration: Calibration, candidate_modules: list[str]) -> None:
-        """Desks made from now on go by the reference's run."""
+        """Workers started from now on go by the reference's run, and have its modules imported."""
 
     @abstractmethod
-    def worker(self, number: int) -> Worker: ...
+    def worker(self, number: int) -> Worker:
+        """Start a worker. No two that are open at once have the same number."""
 
-    def last_words(self) -> str:
+    def test_sandbox(self, worker: Worker) -> dict[str, bool]:
+        """Each promise about a student's code, and whether it held when tried. Empty where there is no sandbox."""
+        return {}
+
+    def error_output(self) -> str:
+        """The end of what the backend's own processes wrote to stderr."""
         logs = (log.read_text(errors="replace")[-2000:].strip() for log in self.scratch.glob("*.log"))
         return "\n".join(filter(None, logs))
 

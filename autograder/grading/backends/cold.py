@@ -1,17 +1,21 @@
-"""The way that works anywhere: one new process for each sitting, with tests and code together and no sandbox."""
+"""The way that works anywhere: one new process for each job, with tests and code together and no sandbox."""
 
 from __future__ import annotations
 
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import suppress
+from pathlib import Path
 
-from autograder.course.model import Assignment, Files
+from autograder.course.model import Files
 from autograder.examiner.messages import Calibration, Catalogue, Job, decode, encode
+from autograder.framing import frame
 from autograder.grading import machine
-from autograder.grading.backends.base import Backend, Worker, files_of_test_cells
+from autograder.grading.backends.base import Backend, Worker
+from autograder.grading.backends.stage import Stage, files_of_test_cells
 from autograder.sandbox import ParentLost, Usage
 from autograder.sandbox.folder import Folder
 
@@ -21,8 +25,8 @@ _CPU_PER_SECOND = 0.5  # only the wall clock can be read everywhere, so it is gi
 class ColdBackend(Backend):
     sealed = False
 
-    def __init__(self, assignment: Assignment, reference: list[tuple[str, str]], visible: bool, seed: int) -> None:
-        super().__init__(assignment, reference, visible, seed)
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage, Path(tempfile.mkdtemp(prefix="autograder-")).resolve())
         self.calibration = Calibration()
         self._first: ColdWorker | None = ColdWorker(self, 0)
 
@@ -48,20 +52,20 @@ class ColdBackend(Backend):
 class ColdWorker(Worker):
     def __init__(self, backend: ColdBackend, number: int) -> None:
         self._backend = backend
-        self._folder = Folder(
+        self.folder = Folder(
             backend.scratch / f"worker-{number}" / "work",
-            backend.assignment.files | files_of_test_cells(backend.assignment),
+            backend.stage.assignment.files | files_of_test_cells(backend.stage.assignment),
         )
-        self._journal = self._folder.path.with_name("journal")
+        self._journal = self.folder.path.with_name("journal")
         self._process: subprocess.Popen[bytes] | None = None
 
     def launch(self) -> Catalogue:
         backend, pipe = self._backend, subprocess.PIPE
-        command = [sys.executable, "-P", "-m", "autograder.examiner", "cold", self._journal, self._folder.path]
-        environment = machine.environment(backend.scratch, machine.extra_packages([]))
+        command = [sys.executable, "-P", "-m", "autograder.examiner", "cold", self._journal, self.folder.path]
+        environment = machine.environment(backend.scratch, [])
         with (backend.scratch / "examiner.log").open("ab") as log:
             self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, env=environment)  # type: ignore[arg-type]
-        self._send(backend.setup)
+        self._send(backend.stage.setup)
         assert self._process.stdout
         if not (answer := self._process.stdout.read()):
             raise ParentLost("the examiner did not start")
@@ -70,9 +74,8 @@ class ColdWorker(Worker):
 
     def _send(self, message: object) -> None:
         assert self._process and self._process.stdin
-        body = encode(message)
         try:
-            self._process.stdin.write(len(body).to_bytes(8, "big") + body)
+            self._process.stdin.write(frame(encode(message)))
             self._process.stdin.flush()
         except OSError as error:
             raise ParentLost(str(error)) from error
@@ -81,7 +84,7 @@ class ColdWorker(Worker):
         if self._process is None:
             self.launch()
         if files is not None:
-            self._folder.reset(files)
+            self.folder.reset(files)
         self._journal.write_bytes(b"")
         self._send(self._backend.calibration)
         self._send(job)
@@ -98,7 +101,7 @@ class ColdWorker(Worker):
             return journal.read()
 
     def usage(self) -> Usage:
-        return Usage(time.monotonic() * _CPU_PER_SECOND, True)
+        return Usage(time.monotonic() * _CPU_PER_SECOND, 0, True)
 
     def interrupt(self) -> bool:
         return False

@@ -1,58 +1,56 @@
-"""The fast, sealed way: examiners and candidates are forked from warm parents."""
+"""The fast, sealed backend: every job gets a fresh examiner and a fresh candidate, forked from warm parents."""
 
 from __future__ import annotations
 
+import json
 import os
+import select
+import signal
+import socket
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from itertools import takewhile
-from pathlib import Path
 
 from autograder.candidate.modes import GIVEN
-from autograder.course.model import Assignment, Role
-from autograder.examiner.messages import Calibration, Catalogue, decode, encode
+from autograder.course.model import Files, Role
+from autograder.examiner.messages import Calibration, Catalogue, Job, decode, encode
 from autograder.grading import machine
-from autograder.grading.backends.base import Backend, files_of_test_cells
-from autograder.grading.backends.warm_worker import WarmWorker
+from autograder.grading.backends.base import Backend, Worker
+from autograder.grading.backends.stage import Stage, files_of_test_cells
 from autograder.pysource.statements import imported_modules
-from autograder.sandbox import landlock
-from autograder.sandbox.confinement import MEGABYTE, Confinement, Limits, interpreter_paths
+from autograder.sandbox import ParentLost, Usage
+from autograder.sandbox.confinement import Access, Confinement
 from autograder.sandbox.folder import Folder
-from autograder.sandbox.parent import WarmParent
+from autograder.sandbox.kernel import memory_file
+from autograder.sandbox.parent import Spawner, WarmParent
+from autograder.sandbox.readable import interpreter_paths
 from autograder.sandbox.scratch import claim_scratch
-from autograder.sandbox.seccomp import Filter, compile_filter
+from autograder.sandbox.tree import MEGABYTE, Limits
 
 _EXAMINERS_EXTRA = 2048 * MEGABYTE  # room for copies of what the student's code returns
+_SANDBOX_TEST_SECONDS = 60
 
 
 class WarmBackend(Backend):
+    """`secrets` are paths that no student's code may read. `jobs` is how many workers there will be."""
+
     sealed = True
 
-    def __init__(
-        self,
-        assignment: Assignment,
-        reference: list[tuple[str, str]],
-        visible: bool,
-        seed: int,
-        sandboxed: bool,
-        secrets: Sequence[str],
-        jobs: int,
-    ) -> None:
-        super().__init__(assignment, reference, visible, seed)
-        self._sandboxed, self._secrets, self._ready = sandboxed, secrets, False
-        self._packages = machine.extra_packages(secrets)
-        # The two sides of a sitting take turns, and do so faster on one core. Fewer workers are left free to move.
+    def __init__(self, stage: Stage, confinement: Confinement, secrets: Sequence[str], jobs: int) -> None:
+        scratch, self._claim = claim_scratch()
+        super().__init__(stage, scratch)
+        self.assignment = stage.assignment
+        self._confinement, self._secrets, self._ready = confinement, secrets, False
+        # An examiner and its candidate take turns, and do so faster on one core. Fewer workers are left free to move.
         self._cores = machine.cores() if jobs >= len(machine.cores()) else []
-        environment = machine.environment(self.scratch, self._packages)
-        self._examiners = WarmParent("autograder.examiner", environment, self.scratch)
-        self._candidates = WarmParent("autograder.candidate", environment, self.scratch)
-        self._filter: Filter | None = None
-        self._prelude: list[tuple[str, str]] = []
-        self._reference = reference
-
-    def _make_scratch(self) -> Path:
-        path, self._claim = claim_scratch()
-        return path
+        private = [*secrets, str(scratch)]
+        environment = machine.environment(scratch, private)
+        machine.fill_font_cache(environment)
+        self._readable = [*interpreter_paths(), *machine.extra_packages(private), *machine.extra_libraries(private)]
+        self._readable.append(environment["MPLCONFIGDIR"])
+        self._examiners = WarmParent("autograder.examiner", environment, scratch)
+        self._candidates = WarmParent("autograder.candidate", environment, scratch)
+        self._prelude: list[tuple[str, str]] = []  # the leading given cells, which each spawner runs once
 
     def catalogue(self) -> Catalogue:
         templates = self.assignment.templates
@@ -60,15 +58,14 @@ class WarmBackend(Backend):
             cell for template in templates for cell in template.cells if cell.kind == "code" and cell.source.strip()
         ]
         always_run = [cell.master or cell.source for cell in cells if cell.role in (Role.GIVEN, Role.ANSWER)]
-        always_run += [source for source, _ in self._reference]
+        always_run += [source for source, _ in self.stage.reference]
         modules = [name for source in always_run for name in imported_modules(source)]
         modules += self.assignment.settings.preload
         self._candidates.begin_preparing([modules, [cell.source for cell in cells if cell.role is not Role.TEST]])
-        self._examiners.begin_preparing(["setup", encode(self.setup)])
+        self._examiners.begin_preparing(["setup", encode(self.stage.setup)])
         if len(templates) == 1:
             leading = takewhile(lambda cell: cell.role is Role.GIVEN, (c for c in cells if c.role is not Role.TRY_IT))
             self._prelude = [] if self.assignment.editable else [(cell.source, GIVEN) for cell in leading]
-        self._filter = compile_filter(landlock.abi()) if self._sandboxed else None
         self._candidates.prepared()
         catalogue: Catalogue = decode(self._examiners.prepared(), Catalogue)
         self._ready = True
@@ -80,13 +77,12 @@ class WarmBackend(Backend):
         self._candidates.prepared()
         self._examiners.prepared()
 
-    def _confinement(self, readable: Sequence[str], writable: Sequence[Folder], extra: int = 0) -> Confinement:
+    def _access(self, readable: Sequence[str], writable: Sequence[Folder], extra: int = 0) -> Access:
         settings = self.assignment.settings
         limits = Limits(
             int(settings.memory_mb * MEGABYTE) + extra, int(settings.disk_mb * MEGABYTE) + extra, settings.processes
         )
-        shared = (*interpreter_paths(), *self._packages, machine.font_cache(), *readable)
-        return Confinement(shared, tuple(str(folder.path) for folder in writable), limits, landlock.abi(), self._filter)
+        return Access((*self._readable, *readable), tuple(str(folder.path) for folder in writable), limits)
 
     def worker(self, number: int) -> WarmWorker:
         theirs, ours = (
@@ -95,14 +91,16 @@ class WarmBackend(Backend):
         )
         core = self._cores[number % len(self._cores)] if self._cores else None
         with ExitStack() as undo:
-            confinement = self._confinement([str(self.stage)], [ours, theirs], _EXAMINERS_EXTRA)
-            examiners = undo.enter_context(closing(self._examiners.spawner(confinement, core, str(theirs.path))))
+
+            def start(parent: WarmParent, access: Access, request: object) -> Spawner:
+                return undo.enter_context(closing(parent.spawner(self._confinement, access, core, request)))
+
+            access = self._access([str(self.stage.path)], [ours, theirs], _EXAMINERS_EXTRA)
+            examiners = start(self._examiners, access, str(theirs.path))
             while True:
-                prelude = [self._prelude, self.setup.seed]
-                candidates = undo.enter_context(
-                    closing(self._candidates.spawner(self._confinement([], [theirs]), core, prelude))
-                )
-                if (candidates.settled() and theirs.is_pristine()) or not prelude[0]:
+                prelude = self._prelude
+                candidates = start(self._candidates, self._access([], [theirs]), [prelude, self.stage.setup.seed])
+                if (candidates.settled() and theirs.is_pristine()) or not prelude:
                     break
                 self._prelude = []  # it leaves files, threads or errors, so each student runs it afresh
                 candidates.close()
@@ -110,10 +108,14 @@ class WarmBackend(Backend):
             undo.pop_all()
         return WarmWorker(candidates, theirs, examiners, ours)
 
-    def probe(self, worker: WarmWorker) -> dict[str, bool]:
-        canary = self.stage / "canary"
+    def test_sandbox(self, worker: Worker) -> dict[str, bool]:
+        if not self._confinement.is_sandbox:
+            return {}
+        canary = self.stage.path / "canary"
         canary.write_text("only the examiner may read this")
-        return worker.probe([str(canary), os.getpid(), [path for path in self._secrets if os.path.exists(path)]])
+        os.utime(canary, (2_000_000, 1_000_000))
+        assert isinstance(worker, WarmWorker)
+        return worker.test_sandbox([str(canary), os.getpid(), [path for path in self._secrets if os.path.exists(path)]])
 
     def dismiss(self) -> None:
         self._examiners.dismiss()
@@ -125,3 +127,91 @@ class WarmBackend(Backend):
             parent.close(patience=2 if self._ready else 0)
         super().close()
         self._claim.close()
+
+
+class WarmWorker(Worker):
+    """Two spawners, each with its own folder."""
+
+    def __init__(self, candidates: Spawner, folder: Folder, examiners: Spawner, examiners_folder: Folder) -> None:
+        self._candidates, self.folder = candidates, folder
+        self._examiners, self._examiners_folder = examiners, examiners_folder
+        self._exited = -1  # becomes readable when the examiner has exited
+        self._journal = -1
+
+    def _sides(self) -> list[Spawner]:
+        """Those that have a child. The one that runs the student's code comes first."""
+        return [spawner for spawner in (self._candidates, self._examiners) if spawner.child_pid]
+
+    def test_sandbox(self, request: object) -> dict[str, bool]:
+        ours, theirs = socket.socketpair()
+        with ours:
+            with theirs:
+                self._candidates.begin_child(request, [theirs.fileno()], runs_student_code=True)
+            self._candidates.watch_child(self.folder.given_size)
+            for _ in range(_SANDBOX_TEST_SECONDS):
+                if _is_readable(ours.fileno(), 1):
+                    break
+                self._candidates.usage()  # raises if the monitor has died
+            self._candidates.end_child()
+            if not (answer := ours.recv(1 << 20)):
+                raise ParentLost("the test of the sandbox died")
+        promises: dict[str, bool] = json.loads(answer)
+        return promises
+
+    def start(self, job: Job, files: Files | None) -> None:
+        if files is not None:
+            self.folder.reset({} if job.unsealed else files)
+            self._examiners_folder.reset(files if job.unsealed else {})
+        self._close_descriptors()
+        self._journal = memory_file("journal")
+        self._exited, held_by_examiner = os.pipe()
+        examiners_end, candidates_end = socket.socketpair()
+        with examiners_end, candidates_end, open(held_by_examiner, "wb"):
+            if not job.unsealed:
+                self._candidates.begin_child(None, [candidates_end.fileno()], runs_student_code=True)
+            descriptors = [held_by_examiner, self._journal, *([] if job.unsealed else [examiners_end.fileno()])]
+            self._examiners.begin_child(encode(job), descriptors, runs_student_code=job.unsealed)
+        self._examiners.watch_child(self._examiners_folder.given_size)
+        if not job.unsealed:
+            self._candidates.watch_child(self.folder.given_size)
+
+    def wait(self, seconds: float) -> bool:
+        return _is_readable(self._exited, seconds)
+
+    def journal(self, offset: int) -> bytes:
+        return os.pread(self._journal, os.fstat(self._journal).st_size - offset, offset)
+
+    def usage(self) -> Usage:
+        cpu, queued, runnable, breaches = zip(*(side.usage() for side in self._sides()), strict=True)
+        return Usage(sum(cpu), sum(queued), any(runnable), next(filter(None, breaches), ""))
+
+    def interrupt(self) -> bool:
+        self._sides()[0].signal_child(signal.SIGINT)
+        return True
+
+    def end(self) -> str:
+        status, *_ = [side.end_child() for side in self._sides()]
+        if status >= 0:
+            return f"exit status {status}"
+        return "" if status == -signal.SIGKILL else signal.strsignal(-status) or ""
+
+    def _close_descriptors(self) -> None:
+        for descriptor in (self._journal, self._exited):
+            if descriptor >= 0:
+                os.close(descriptor)
+        self._journal = self._exited = -1
+
+    def dismiss(self) -> None:
+        self._candidates.dismiss()
+        self._examiners.dismiss()
+
+    def close(self) -> None:
+        self._candidates.close()
+        self._examiners.close()
+        self._close_descriptors()
+
+
+def _is_readable(descriptor: int, seconds: float) -> bool:
+    watch = select.poll()
+    watch.register(descriptor, select.POLLIN)
+    return bool(watch.poll(seconds * 1000))

@@ -11,13 +11,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from autograder.batch.engine import Engine
 from autograder.batch.grade import grade
+from autograder.batch.graders import grader_for
 from autograder.batch.summary import Summary
 from autograder.batch.waiting import grade_waiting
 from autograder.errors import AutograderError
 from autograder.gradebook.editing.nbgrader_import import follow_late_rule
 from autograder.gradebook.model import Run
+from autograder.grading.base_grader import BaseGrader
 from autograder.web.services.assignment_cache import AssignmentCache
 from autograder.web.services.previewer import Previewer
 from autograder.web.settings import ServerSettings
@@ -54,8 +55,8 @@ class GradingQueue:
         }
         self._thread = ThreadPoolExecutor(1, "hidden")
         self._lock, self._stopping = threading.Lock(), threading.Event()
-        self._engine: Engine | None = None  # for uploads
-        self._class_engine: Engine | None = None
+        self._grader: BaseGrader | None = None  # for uploads
+        self._class_grader: BaseGrader | None = None
         self._is_due, self._used_at = False, 0.0
         self._uploaders: set[str] | None = None  # since the last look; None for anybody
         self._runs: list[Run] = []  # at the last look
@@ -81,14 +82,14 @@ class GradingQueue:
     def close_if_idle(self, idle_seconds: float) -> None:
         if self.problem:
             self.catch_up()
-        elif self._engine and time.monotonic() - self._used_at > idle_seconds:
-            self._thread.submit(self._close_engine)
+        elif self._grader and time.monotonic() - self._used_at > idle_seconds:
+            self._thread.submit(self._close_grader)
 
     def close(self) -> None:
         """An upload whose grading this cuts short keeps no result, so the next server grades it."""
         self._stopping.set()
-        for engine in filter(None, (self._engine, self._class_engine)):
-            engine.stop()
+        for grader in filter(None, (self._grader, self._class_grader)):
+            grader.close()
         self._thread.shutdown()
 
     def _catch_up(self) -> None:
@@ -103,25 +104,25 @@ class GradingQueue:
             if (runs := source.book.runs.all(source.name)) != self._runs:  # an undo can take anybody's result away
                 self._runs, uploaders = runs, None
             if students := ungraded(source.book, source.name, uploaders, errors_too=is_first):
-                engine = Engine(source.reload(), source.course, **self._options)
-                if self._engine is None or self._engine.tests != engine.tests:
-                    self._close_engine()
-                    self._engine = engine
+                grader = grader_for(source.reload(), source.course, **self._options)
+                if self._grader is None or self._grader.tests != grader.tests:
+                    self._close_grader()
+                    self._grader = grader
                 self._require_running()
                 follow_late_rule(source.book, source.course, source.name)
-                grade_waiting(source.book, self._engine, students, progress=self._pause)
+                grade_waiting(source.book, self._grader, students, progress=self._pause)
             self.problem = ""
         except Exception as error:
             self.problem = self._explain(error)
-            self._close_engine()
+            self._close_grader()
 
     def _grade_class(self, job: GradingJob, download: Path | None, who: str) -> None:
         def progress(done: int, total: int) -> None:
             job.done, job.total = done, total
             self._pause()
 
-        def started(engine: Engine) -> None:
-            self._class_engine = engine
+        def started(grader: BaseGrader) -> None:
+            self._class_grader = grader
             self._require_running()
 
         try:
@@ -141,16 +142,16 @@ class GradingQueue:
         log.exception("Grading %s failed.", self._source.name)
         return str(error) or repr(error)
 
-    def _close_engine(self) -> None:
-        engine, self._engine = self._engine, None
-        if engine:
-            engine.stop()
+    def _close_grader(self) -> None:
+        grader, self._grader = self._grader, None
+        if grader:
+            grader.close()
 
     def _pause(self, *_: int) -> None:
         """Between submissions."""
         self._previewer.wait_until_idle(GIVE_WAY_SECONDS)
 
     def _require_running(self) -> None:
-        """For an engine that `close` may have come too early to see."""
+        """For a grader that `close` may have come too early to see."""
         if self._stopping.is_set():
             raise AutograderError("The server was stopped.")

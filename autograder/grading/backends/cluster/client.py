@@ -7,11 +7,11 @@ import threading
 import time
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from distributed import Client, KilledWorker
 
@@ -19,13 +19,12 @@ from autograder.course.model import Assignment, Files
 from autograder.errors import AutograderError
 from autograder.examiner.messages import encode
 from autograder.grading.backends.cluster import worker
+from autograder.grading.base_grader import BaseGrader
 from autograder.grading.fingerprint import software
 from autograder.grading.scoring import ungraded
-from autograder.grading.threads import in_threads
 from autograder.results import Outline, Result, Status, load
 
 T = TypeVar("T")
-U = TypeVar("U")
 _CONNECT_SECONDS = 15
 _WAIT_FOR_WORKERS = 600  # a batch queue may be slow to start them
 _LOOK_EVERY = 0.5
@@ -37,23 +36,12 @@ class _WorkerLost(Exception):
     pass
 
 
-class ClusterGrader:
-    """Has the batch's part of `Grader`'s interface. `jobs` caps the submissions under way."""
+class ClusterGrader(BaseGrader):
+    """Grades on the Dask cluster at `address`. `jobs` caps the submissions under way."""
 
-    def __init__(
-        self,
-        address: str,
-        assignment: Assignment,
-        *,
-        jobs: int | None = None,
-        sandbox: bool = True,
-        allow_unsealed: bool = False,
-        time_limits: Mapping[str, float] | None = None,
-        secrets: Iterable[object] = (),
-    ) -> None:
-        self._address, self._assignment, self._jobs = address, encode(assignment), jobs
-        self._options: dict[str, Any] = {"sandbox": sandbox, "allow_unsealed": allow_unsealed}
-        self._options.update(time_limits=time_limits, secrets=list(secrets))
+    def __init__(self, address: str, assignment: Assignment, *, jobs: int | None = None, **options: Any) -> None:
+        super().__init__(assignment, **options)
+        self._address, self._encoded_assignment, self._jobs = address, encode(assignment), jobs
         self._key = uuid.uuid4().hex
         self._changed = threading.Condition()
         self._threads: dict[str, int] = {}  # of each admitted worker
@@ -64,7 +52,7 @@ class ClusterGrader:
         self._first = threading.Lock()
         self._failure = ""
 
-    def __enter__(self) -> Self:
+    def _start(self) -> None:
         try:
             self._client = Client(self._address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, RuntimeError) as error:
@@ -72,9 +60,8 @@ class ClusterGrader:
                 f"No Dask scheduler answers at {self._address}: {error}. Check the address and its TLS settings."
             ) from error
         threading.Thread(target=self._watch_workers, daemon=True).start()
-        return self
 
-    def __exit__(self, *_: object) -> None:
+    def _stop(self) -> None:
         self._fail("the run has ended")
         with suppress(Exception):  # the cluster may be gone
             self._client.run(
@@ -127,7 +114,7 @@ class ClusterGrader:
     def _unfit(self, address: str) -> str:
         """Asked before any hidden test is sent."""
         theirs, lack = self._call(address, worker.describe)
-        if lack and self._options["sandbox"]:
+        if lack and self._sandbox:
             return f"it has no sandbox. {lack}"
         there, here = sorted(set(theirs) - set(software())), sorted(set(software()) - set(theirs))
         if there or here:
@@ -139,17 +126,16 @@ class ClusterGrader:
 
     def _begin(self, address: str, threads: int) -> str:
         def begin() -> tuple[Outline | None, str]:
-            outline, refusal = self._call(
-                address, worker.begin, self._key, self._assignment, {**self._options, "jobs": threads}
-            )
+            options: dict[str, Any] = {"sandbox": self._sandbox, "allow_unsealed": self._allow_unsealed}
+            options.update(secrets=self._secrets, time_limits=self.time_limits, jobs=threads)
+            outline, refusal = self._call(address, worker.begin, self._key, self._encoded_assignment, options)
             return (None, refusal) if refusal else (load(outline, Outline), "")
 
         with self._first:  # the first worker's time limits hold for all
             if self._outline is None:
                 self._outline, refusal = begin()
-                self._options["time_limits"] = (
-                    self._outline.time_limits if self._outline else self._options["time_limits"]
-                )
+                if self._outline:
+                    self.time_limits = self._outline.time_limits
                 return refusal
         outline, refusal = begin()
         return refusal or (
@@ -179,39 +165,46 @@ class ClusterGrader:
 
     @property
     def outline(self) -> Outline:
+        self.start()
         with self._changed:
             if self._outline is None:
                 self._wait_for_a_worker()
         assert self._outline
         return self._outline
 
-    def held(self, problem: str) -> Result:
-        return ungraded(self.outline, Status.HELD, problem)
-
     def grade(self, files: Files) -> Result:
+        if answer := self._on_a_worker(worker.grade, files):
+            return load(answer, Result)
+        return ungraded(self.outline, Status.GRADER_ERROR, f"{_TRIES} workers in turn were lost while grading this.")
+
+    def cross_check(self, files: Files) -> dict[str, Status]:
+        return load(self._on_a_worker(worker.cross_check, files) or b"{}", dict[str, Status])
+
+    def _on_a_worker(self, function: Callable[[str, Files], bytes], files: Files) -> bytes | None:
+        """None if every worker that tried was lost."""
+        self.start()
         for _ in range(_TRIES):
             with self._changed:
                 self._changed.wait_for(lambda: self._failure or self._least_busy())
                 self._wait_for_a_worker()
                 self._load[address := self._least_busy()] += 1
             try:
-                return load(self._call(address, worker.grade, self._key, files), Result)
+                return self._call(address, function, self._key, files)
             except _WorkerLost:
                 time.sleep(_LOOK_EVERY)
             finally:
                 with self._changed:
                     self._load[address] -= 1
                     self._changed.notify()
-        return ungraded(self.outline, Status.GRADER_ERROR, f"{_TRIES} workers in turn were lost while grading this.")
+        return None
 
     def _least_busy(self) -> str:
         """Empty while each has one submission waiting behind each that it is grading."""
         share, address = min(((self._load[a] / n, a) for a, n in self._threads.items()), default=(2, ""))
         return address if share < 2 else ""
 
-    def map(self, function: Callable[[T], U], items: Iterable[T]) -> Iterator[tuple[T, U]]:
-        self.outline  # noqa: B018 - reports a cluster that cannot grade
-        return in_threads(function, items, self._jobs or max(64, 2 * sum(self._client.nthreads().values())))
+    def _threads_needed(self) -> int:
+        return self._jobs or max(64, 2 * sum(self._client.nthreads().values()))
 
 
 def _held(outline: Outline) -> list[str]:

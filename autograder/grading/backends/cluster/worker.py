@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 import time
-from contextlib import ExitStack
 from typing import Any
 
 from autograder.course.model import Assignment, Files
@@ -19,9 +18,10 @@ _IDLE_SECONDS = 3600  # after which a run whose coordinator has vanished is clea
 
 
 class _Run:
+    """One coordinator's grader, which closes itself if it is left unused."""
+
     def __init__(self, key: str, grader: Grader) -> None:
-        self.exits, self.last_used = ExitStack(), time.monotonic()
-        self.grader = self.exits.enter_context(grader)
+        self.grader, self.last_used = grader.start(), time.monotonic()
         _RUNS[key] = self
         threading.Thread(target=self._expire, args=[key], daemon=True).start()
 
@@ -35,6 +35,7 @@ _RUNS: dict[str, _Run] = {}
 
 
 def describe() -> tuple[list[str], str]:
+    """This machine's software, and why it has no sandbox if it has none."""
     return software(), machine.why_no_sandbox()
 
 
@@ -47,12 +48,19 @@ def begin(key: str, assignment: bytes, options: dict[str, Any]) -> tuple[bytes, 
         return b"", str(error)
 
 
+def _grader(key: str) -> Grader:
+    _RUNS[key].last_used = time.monotonic()
+    return _RUNS[key].grader
+
+
 def grade(key: str, files: Files) -> bytes:
-    run = _RUNS[key]
-    run.last_used = time.monotonic()
-    return dump(run.grader.grade(files))
+    return dump(_grader(key).grade(files))
+
+
+def cross_check(key: str, files: Files) -> bytes:
+    return dump(_grader(key).cross_check(files))
 
 
 def end(key: str) -> None:
     if run := _RUNS.pop(key, None):
-        run.exits.close()
+        run.grader.close()

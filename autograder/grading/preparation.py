@@ -1,0 +1,101 @@
+"""What is done once for an assignment, before any student: collect its tests, test the sandbox, run the reference."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from autograder.course.model import Assignment, Files
+from autograder.errors import AutograderError, UnclearSubmission
+from autograder.examiner.messages import Check, Purpose
+from autograder.grading import calibrate, machine
+from autograder.grading.backends.base import Backend, Worker
+from autograder.grading.pool import WorkerPool
+from autograder.grading.runs import PreparedAssignment, run_checks
+from autograder.grading.script import Script
+from autograder.grading.supervisor import RunLog
+from autograder.intake import read_work
+from autograder.intake.model import Work
+from autograder.results import Outline
+from autograder.sandbox import CannotConfine
+
+
+def reference_cells(assignment: Assignment) -> list[tuple[str, str]]:
+    """The code of the reference solution. A release has none."""
+    return Script(_read_reference(assignment).notebooks[0]).cells if assignment.reference else []
+
+
+def prepare(
+    assignment: Assignment, pool: WorkerPool, allow_unsealed: bool, stored_limits: Mapping[str, float]
+) -> tuple[PreparedAssignment, Outline]:
+    """Make the pool ready to grade. `stored_limits` are an earlier run's time limits, which are kept."""
+    backend = pool.backend
+    setup, checks = backend.stage.setup, _collect_checks(assignment, backend)
+    try:
+        played = _run_reference(assignment, pool, checks) if assignment.reference else calibrate.ReferenceRun()
+    except CannotConfine as error:
+        raise AutograderError(
+            f"This kernel or container refuses the sandbox ({error}).",
+            f"`autograder doctor` says more. {machine.NO_SANDBOX_ADVICE}",
+        ) from error
+    except UnclearSubmission as error:
+        raise AutograderError(f"The reference solution cannot be run. {error}") from error
+    backend.adopt(played.calibration, played.candidate_modules)
+    limits = calibrate.time_limits(assignment, checks, played, stored_limits)
+    listed = assignment.settings.unsealed
+    allowed = allow_unsealed or setup.visible  # visible tests hold no secret and earn no points
+    named = [check for check in checks if check.id in listed or check.question in listed]
+    unsealed = frozenset(check.id for check in (checks if allowed else named)) - played.broken.keys()
+    unsealed |= {check.id for check in named if check.cell}  # an nbgrader master need not hold a solution
+    stand_ins = assignment.settings.charge_slips_once and bool(setup.reference)
+    prepared = PreparedAssignment(assignment, checks, limits, backend.sealed, unsealed, stand_ins)
+    return prepared, calibrate.outline(assignment, checks, played, limits)
+
+
+def _read(assignment: Assignment, files: Files, what: str) -> Work:
+    try:
+        return read_work(assignment, files)
+    except UnclearSubmission as error:
+        raise AutograderError(f"The {what} of {assignment.name} cannot be read: {error}") from error
+
+
+def _read_reference(assignment: Assignment) -> Work:
+    return _read(assignment, assignment.reference, "reference solution")
+
+
+def _collect_checks(assignment: Assignment, backend: Backend) -> list[Check]:
+    catalogue, setup = backend.catalogue(), backend.stage.setup
+    if catalogue.problem:
+        problem = catalogue.problem.replace(f"{backend.stage.path}/", "")
+        raise AutograderError(f"The tests of {assignment.name} have problems.\n{problem}")
+    tested = {check.question for check in catalogue.checks}
+    if not setup.visible and (bare := [question for question in setup.questions if question not in tested]):
+        raise AutograderError(
+            f"No test in solutions/{assignment.name} belongs to {', '.join(bare)}. Add one with "
+            f'@pytest.mark.question("{bare[0]}"), or remove the answer cell.'
+        )
+    return catalogue.checks
+
+
+def _require_sound_sandbox(backend: Backend, worker: Worker) -> None:
+    if broken := [promise for promise, kept in backend.test_sandbox(worker).items() if not kept]:
+        raise AutograderError(
+            f"The sandbox is not sound here, so no one was graded. It should hold that a student's code "
+            f"{'; '.join(broken)}.",
+            f"{machine.UNSOUND_ADVICE} {machine.NO_SANDBOX_ADVICE}",
+        )
+
+
+def _run_reference(assignment: Assignment, pool: WorkerPool, checks: list[Check]) -> calibrate.ReferenceRun:
+    backend, reference = pool.backend, _read_reference(assignment)
+    with pool.calibration_worker() as worker:
+        _require_sound_sandbox(backend, worker)
+
+        def run(purpose: Purpose, **options: Any) -> list[RunLog]:
+            blank = purpose is Purpose.SURVEY
+            limits = calibrate.time_limits(assignment, checks, calibrate.ReferenceRun() if blank else None, {})
+            work = _read(assignment, assignment.blank, "released notebook") if blank else reference
+            prepared = PreparedAssignment(assignment, checks, limits, backend.sealed)
+            return run_checks(prepared, worker, work, purpose=purpose, **options)
+
+        return calibrate.calibrate(run, checks, backend.sealed)
