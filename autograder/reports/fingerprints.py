@@ -5,17 +5,20 @@ distance to its previous use, so `a = a + b` matches `x = x + y` and not `x = y 
 """
 
 import builtins
+import keyword
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 from zlib import crc32
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
+from pygments.token import Comment, String
 
-from autograder.reports.tokens import KEYWORDS, TOKEN
+from autograder.reports.render.code import python_tokens
 
 # Tokens in a fingerprint. Short ones survive small edits; in a large class, only long ones are still rare.
 LENGTHS = (14, 40)
@@ -25,6 +28,7 @@ Hashes = NDArray[np.uint64]
 
 _BUILTINS = frozenset(dir(builtins))
 _LAYOUT = frozenset("(),;\\")  # formatters add and remove these
+_ANY_STRING = '"'
 _DEFINED = re.compile(r"\b(?:def|class)\s+(\w+)|\bself\.(\w+)")
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -73,15 +77,11 @@ def _normalised(source: str) -> Iterator[tuple[int, int, int, int, int]]:
     last_use: dict[str, int] = {}
     position = block = depth = previous_end = 0
     previous, in_definition = "", False
-    for token in TOKEN.finditer(source):
-        kind, text, (start, end) = token.lastgroup, token[0], token.span()
-        if kind == "comment":
-            continue
+    for text, start, end in _tokens(source):
         opens_line = depth == 0 and previous != "\\" and (not previous or "\n" in source[previous_end:start])
         after_dot, previous, previous_end = previous == ".", text, end
-        if kind == "operator":
-            depth = max(depth + (text in "([{") - (text in ")]}"), 0)
-        if text in _LAYOUT or (kind == "string" and opens_line):  # a docstring
+        depth = max(depth + (text in "([{") - (text in ")]}"), 0)
+        if text in _LAYOUT or (text == _ANY_STRING and opens_line):  # a docstring
             continue
         defines = text in ("def", "class")
         if defines or (in_definition and opens_line and source[start - 1] == "\n"):
@@ -89,14 +89,22 @@ def _normalised(source: str) -> Iterator[tuple[int, int, int, int, int]]:
         if defines:
             depth = 0
         distance = 0
-        if kind == "string":
-            text = '"'
-        elif kind == "name" and text not in KEYWORDS:
+        if text.isidentifier() and not keyword.iskeyword(text):
             from_library = after_dot or (text in _BUILTINS and source[end : end + 8].lstrip().startswith("("))
             if text in own or not from_library:
                 distance, last_use[text], text = position - last_use.get(text, position), position, ""
         yield _symbol(text), distance, block, start, end
         position += 1
+
+
+def _tokens(source: str) -> Iterator[tuple[str, int, int]]:
+    """Each token's text, start and end, without comments and spaces. Every string counts as the same token."""
+    for is_string, run in groupby(python_tokens(source), key=lambda token: token[1] in String):
+        tokens = [(text.strip(), start, start + len(text)) for start, kind, text in run if kind not in Comment]
+        if is_string:
+            yield _ANY_STRING, tokens[0][1], tokens[-1][2]
+        else:
+            yield from (token for token in tokens if token[0])
 
 
 @lru_cache(maxsize=4096)

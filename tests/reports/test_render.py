@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from autograder.reports.render import MarkdownDocument, code_lines, render_markdown, render_outputs
+from autograder.reports.render import MarkdownDocument, code_lines, render_markdown, render_outputs, render_phrase
 from autograder.reports.render import markdown as markdown_module
 from tests.reports.markup import HOSTILE_HTML, PNG
 
@@ -44,6 +44,10 @@ def assert_inert(html):
         r"\begin{align*} a &= b \\ c &= d \end{align*}",
         r"\begin{eqnarray} a &=& b \end{eqnarray}",
         r"\begin{equation}\begin{split} a &= b \end{split}\end{equation}",
+        "Then $$\na = b\n$$\nfollows",
+        "Then $$\n\\begin{align} a &= b \\\\ c &= d \\end{align}\n$$",
+        '<div class="alert">\n<b>Note</b> $x_1 * y_1 * z$\n</div>',
+        r"$\def\sq#1{#1 \cdot #1} \sq{a} + \sq{b} = \cancelto{0}{c}$",
         r"$\mbox{if } \mathbbm{1}_{a*b} c*d$",
         r"$\newcommand{\R}{\mathbb{R}} \DeclareMathOperator{\tr}{tr} \tr \R$",
     ],
@@ -62,6 +66,26 @@ def test_dollars_outside_maths_stay(text):
     assert page.text.count("$") == 2
 
 
+@pytest.mark.parametrize(
+    ("latex", "rows"),
+    [(r"a = b \\ c = d", 2), (r"\begin{matrix} a \\ b \end{matrix} \\ c", 4), (r"\begin{align} a \\ b \end{align}", 2)],
+)
+def test_two_backslashes_start_a_new_line(latex, rows):
+    assert Parsed(render_markdown(f"$$ {latex} $$")).tags.count("mtr") == rows
+
+
+def test_a_rubric_item_has_maths_and_no_paragraph():
+    assert Parsed(render_phrase("**Uses** $x$ <script>a</script>")).tags == ["strong", "math", "mi"]
+
+
+def test_an_interactive_figure_leaves_one_note():
+    set_up = {"data": {"text/html": "<script>window.PlotlyConfig = {}</script>"}}
+    figure = {"data": {"application/vnd.plotly.v1+json": {"data": []}}}
+    assert render_outputs([figure]) == render_outputs([set_up, figure])
+    assert "interactive" in render_outputs([figure])
+    assert "interactive" not in render_outputs([{"data": figure["data"] | {"image/png": PNG}}])
+
+
 def test_a_macro_holds_in_other_cells():
     document = MarkdownDocument([r"$\newcommand{\norm}[1]{\lVert #1 \rVert}$"])
     assert Parsed(render_markdown(r"$\norm{x_{1}}$", None, document)).text.strip() == "‖x1‖"
@@ -75,8 +99,10 @@ def test_a_macro_holds_in_other_cells():
         r"\def\a{" + r"\sqrt" * 400 + r"\a}\a",
         r"\gdef\a{" + r"\sqrt" * 400 + r"\a}\a",
         r"\newcommand{\a}[1]{\a{#1#1#1#1}}\a x",
+        r"\def\a#1{#1{#1#1#1}}\a\a",
+        r"\def\a{" + "{" * 4 + r"\a" + "}" * 4 + r"}\a",
     ],
-    ids=["unknown", "deep", "recursive", "recursive-gdef", "growing"],
+    ids=["unknown", "deep", "recursive", "recursive-gdef", "growing", "applied-to-itself", "nesting"],
 )
 def test_a_formula_that_cannot_be_typeset_is_shown_as_typed(latex):
     assert Parsed(render_markdown(f"$${latex}$$")).text.strip() == latex
@@ -129,7 +155,13 @@ def test_outputs_read_as_they_did_in_the_notebook():
             ]
         )
     )
-    assert page.text.split() == ["100%", "KeyError:", "<k>7", "Widget"]
+    assert re.sub(r"This output.*see it\.", " NOTE", page.text).split() == [
+        "100%",
+        "KeyError:",
+        "<k>7",
+        "NOTE",
+        "Widget",
+    ]
     assert {"table", "img"} <= {*page.tags}
 
 
@@ -148,6 +180,7 @@ pieces = st.lists(st.sampled_from([*HOSTILE_HTML, *"$`<>\"'\n\\", "$$", "<math>"
 @given(pieces.map("".join))
 def test_no_markup_stays_active(text):
     assert_inert(render_markdown(text))
+    assert_inert(render_phrase(text))
     kinds = ["text/html", "text/markdown", "text/latex", "text/plain", "image/svg+xml", "image/png"]
     assert_inert(render_outputs([{"data": {kind: text}} for kind in kinds]))
 

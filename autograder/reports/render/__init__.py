@@ -2,7 +2,7 @@
 
 from autograder.reports.render.cells import render_cell, render_outputs
 from autograder.reports.render.code import code_lines, render_code
-from autograder.reports.render.markdown import MarkdownDocument, render_markdown
+from autograder.reports.render.markdown import MarkdownDocument, render_markdown, render_phrase
 from autograder.reports.render.page import content_security_policy, render_page, stylesheet
 
 __all__ = [
@@ -14,5 +14,6 @@ __all__ = [
     "render_markdown",
     "render_outputs",
     "render_page",
+    "render_phrase",
     "stylesheet",
 ]

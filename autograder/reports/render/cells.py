@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache, partial
+from itertools import groupby
 from typing import Any
 
 from markupsafe import Markup
@@ -16,6 +17,13 @@ from autograder.reports.render.sanitise import MAX_TAGS, sanitise
 MAX_OUTPUTS = 100  # of one cell, once neighbouring prints are joined
 
 _VISIBLE = re.compile(r"<img[^<>]* src=|(?:^|>)\s*+[^<\s]")
+# What only a running browser or kernel can draw: Plotly, Bokeh, Altair, widgets, and any other script.
+_INTERACTIVE = re.compile(r"plotly|bokeh|holoviews|vega|widget|javascript")
+_NEEDS_SCRIPT = re.compile(r"<(?:script|iframe)\b", re.IGNORECASE)
+_NOT_SHOWN = Markup(
+    '<p class="note">This output is interactive, such as a Plotly figure or a widget, and cannot be shown here. '
+    "Open the notebook in Jupyter to see it.</p>"
+)
 _template_code = lru_cache(maxsize=1024)(render_code)
 
 
@@ -30,10 +38,12 @@ def render_cell(cell: Cell, document: MarkdownDocument | None = None, *, outputs
 
 
 def render_outputs(outputs: Sequence[Any], document: MarkdownDocument | None = None) -> Markup:
-    """`outputs` are in the notebook format. Scripts and widgets give way to their plain text."""
+    """`outputs` are in the notebook format. Interactive ones give way to a note and their plain text."""
     document = document or MarkdownDocument()
     merged = _join_streams(outputs)
-    parts = [_render_output(output, document) for output in merged[:MAX_OUTPUTS]]
+    rendered = (_render_output(output, document) for output in merged[:MAX_OUTPUTS])
+    # A library's set-up script and its figure are separate outputs, which need only one note.
+    parts = [part for part, same in groupby(rendered) for part in ([part] if part == _NOT_SHOWN else same)]
     if len(merged) > MAX_OUTPUTS:
         parts.append(render_text(f"… {len(merged) - MAX_OUTPUTS:,} more outputs left out …"))
     return Markup('<div class="outputs">{}</div>').format(Markup().join(parts)) if any(parts) else Markup()
@@ -77,4 +87,5 @@ def _render_data(data: dict[str, Any], document: MarkdownDocument) -> Markup:
             return Markup('<div class="prose">{}</div>').format(clean)
     if text := joined(data.get("text/markdown") or data.get("text/latex")):
         return render_markdown(text, None, document)
-    return render_text(plain) if plain else Markup()
+    note = _NOT_SHOWN if any(map(_INTERACTIVE.search, map(str, data))) or _NEEDS_SCRIPT.search(html) else Markup()
+    return note + render_text(plain) if plain else note

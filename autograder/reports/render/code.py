@@ -1,17 +1,31 @@
 """Highlighted Python, and plain text."""
 
 import re
+from collections.abc import Iterator
+from functools import cache
 from html import escape
+from itertools import groupby
 
 from markupsafe import Markup
-
-from autograder.reports.tokens import KEYWORDS, TOKEN
+from pygments.lexers.python import PythonLexer
+from pygments.token import Comment, Keyword, Name, Number, Operator, String, _TokenType
 
 MAX_CODE = 100_000  # characters of one cell
 MAX_TEXT = 20_000  # characters of one output
 
-_CLASSES = {"comment": "tok-c", "string": "tok-s", "number": "tok-n"}
+_LEXER = PythonLexer()
+_BLANK_LINE = re.compile(r"^[^\S\n]+$", re.MULTILINE)
+_CLASSES = {Comment: "tok-c", String: "tok-s", Number: "tok-n", Keyword: "tok-k", Operator.Word: "tok-k"}
+_CLASSES |= {Name.Function: "tok-d", Name.Class: "tok-d"}
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+def python_tokens(source: str) -> Iterator[tuple[int, _TokenType, str]]:
+    """Each token's offset, kind and text. Unlike `tokenize`, Pygments goes on past magics and syntax errors."""
+    # Its time grows with the square of a run of lines that hold only spaces, so it is shown empty lines instead.
+    shown = _BLANK_LINE.sub(lambda line: "\n" * len(line[0]), source)
+    for start, kind, text in _LEXER.get_tokens_unprocessed(shown):
+        yield start, kind, source[start : start + len(text)]
 
 
 def shorten(text: str, limit: int) -> str:
@@ -23,19 +37,16 @@ def shorten(text: str, limit: int) -> str:
 
 def code_lines(source: str) -> list[Markup]:
     """Highlighted lines, each well formed by itself."""
-    parts, position, previous = [], 0, ""
-    for token in TOKEN.finditer(source):
-        text = token[0]
-        style = "tok-k" if text in KEYWORDS else "tok-d" if previous in ("def", "class") else None
-        style = _CLASSES.get(token.lastgroup or "", style)
-        previous = text
-        if style:
-            opening = f'<span class="{style}">'
-            inside = escape(text, quote=False).replace("\n", f"</span>\n{opening}")
-            parts += [escape(source[position : token.start()], quote=False), opening, inside, "</span>"]
-            position = token.end()
-    parts.append(escape(source[position:], quote=False))
+    parts = []
+    for style, tokens in groupby(python_tokens(source), key=lambda token: _css_class(token[1])):
+        text = escape("".join(text for _, _, text in tokens), quote=False)
+        parts.append("\n".join(f'<span class="{style}">{line}</span>' for line in text.split("\n")) if style else text)
     return [Markup(line) for line in "".join(parts).split("\n")]
+
+
+@cache
+def _css_class(kind: _TokenType) -> str:
+    return next((style for family, style in _CLASSES.items() if kind in family), "")
 
 
 def render_code(source: str) -> Markup:

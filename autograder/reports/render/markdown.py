@@ -3,14 +3,17 @@
 import mimetypes
 import posixpath
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache, partial
 from html import escape
 from typing import Any
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from markupsafe import Markup
+from mdit_py_plugins.amsmath import amsmath_plugin
+from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from autograder.reports.render.code import code_lines, render_text
 from autograder.reports.render.images import TYPES, image_address
@@ -19,18 +22,14 @@ from autograder.reports.render.sanitise import CLASS_OF_STYLE, MAX_TAGS, sanitis
 
 MAX_MARKDOWN = 50_000  # characters, not counting images; a longer text is shown as it was typed
 MAX_DOCUMENT = 1_000_000  # likewise, in all cells together
+MAX_PHRASE = 5000
 MAX_IMAGE_BYTES = 40 << 20  # in one document, however often it repeats an image
 
 _INLINE_IMAGE = re.compile(r"data:(image/[a-z+]+);base64,([A-Za-z0-9+/=]+)")
-_CODE_OR_MATHS = re.compile(
-    r"""(?<!`)(?P<ticks>`++) .*? (?<!`)(?P=ticks)(?!`)
-      | \$\$ (?P<display>.{1,5000}?) \$\$
-      | \$ (?P<inline>(?:[^$\\\n`]|\\.|\n(?!\s*\n)){1,1000}+) \$
-      | (?P<environment>\\begin\{(?P<name>[a-zA-Z]+\*?)\} .{0,5000}? \\end\{(?P=name)\})
-      | \\.""",
-    re.VERBOSE | re.DOTALL,
-)
-_PLACEHOLDER = re.compile("\ue000([0-9]+)\ue001|<(/?)code\\b")
+_INLINE_FORMULA = re.compile(r"\$[^$\n]+\$")
+_DISPLAY_FORMULA = re.compile(r"\$\$[^$`]+\$\$")
+_TABLE_ROW = re.compile(r"^ *\|.*", re.MULTILINE)
+_STARTS_A_BLOCK = re.compile(r"\n(?= *(?:[-+*=>]|\\begin))")
 _STYLE = re.compile(r'(<(?:td|th|mtd|mtable)\b[^<>]{0,80}?) style="([^"<>]*)"')
 
 
@@ -44,6 +43,7 @@ class MarkdownDocument:
         self.characters = 0
 
     def embed(self, attachments: Mapping[str, Any], source: str) -> str | None:
+        """The `data:` address for an image's source, or None if the image is not at hand."""
         if inline := _INLINE_IMAGE.match(source):
             return self.image(inline[1], source.partition(",")[2])
         name = unquote(source)
@@ -95,11 +95,18 @@ def render_inline(text: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
 
 
+@lru_cache(maxsize=1024)
+def render_phrase(text: str) -> Markup:
+    """Markdown and maths within one line, with no paragraph around it: a rubric item."""
+    html = _PARSER.renderInline(joined(text)[:MAX_PHRASE], {"macros": find_macros(text)})
+    return sanitise(_STYLE.sub(_style_to_class, html), lambda source: None)
+
+
 @lru_cache(maxsize=1024)  # a class shares the template's cells
 def _convert(text: str, macros: Macros) -> str | Markup:
     """Finished `Markup` or, where images depend on whose cell it is, HTML that is still to be sanitised."""
     try:
-        html = _STYLE.sub(_style_to_class, _with_maths(text, macros))
+        html = _STYLE.sub(_style_to_class, _parse(text, macros))
     except OverflowError:
         return render_text(text)
     return html if "<img" in html.lower() else _prose(sanitise(html, lambda source: None))
@@ -114,43 +121,33 @@ def _style_to_class(match: re.Match[str]) -> str:
     return f'{match[1]} class="{" ".join(name for rule, name in CLASS_OF_STYLE.items() if rule in style)}"'
 
 
-def _with_maths(text: str, macros: Macros) -> str:
-    """As in Jupyter, formulas are set aside first, so that a `|` or a leading `-` in one is not read as Markdown."""
-    formulas: list[re.Match[str]] = []
-    in_code = False
-
-    def set_aside(match: re.Match[str]) -> str:
-        if match.lastgroup in (None, "ticks"):
-            return match[0]
-        formulas.append(match)
-        return f"\ue000{len(formulas) - 1}\ue001"
-
-    def put_back(match: re.Match[str]) -> str:
-        nonlocal in_code
-        if match[1] is None:
-            in_code = not match[2]
-            return match[0]
-        formula = unused.pop(match[1], None)
-        if formula is None or in_code:
-            return escape(formula[0]) if formula else ""
-        return render_maths(formula[formula.lastgroup or 0], formula.lastgroup != "inline", macros)
-
-    html = _parse(_CODE_OR_MATHS.sub(set_aside, text))
-    unused = {str(number): formula for number, formula in enumerate(formulas)}
-    return _PLACEHOLDER.sub(put_back, html)
-
-
-def _parse(text: str) -> str:
-    """A wide table's short rows are filled out, and a link's definition is repeated: either can swell a small text."""
+def _parse(text: str, macros: Macros) -> str:
+    """Raises OverflowError for a small text that would swell: short rows of a wide table, or a long link used often."""
     lines = text.split("\n")
     if text.count("<") > MAX_TAGS or max(line.count("|") for line in lines) * len(lines) > 2 * len(text):
         raise OverflowError
-    found: dict[str, Any] = {}
-    tokens = _PARSER.parse(text, found)
+    found: dict[str, Any] = {"macros": macros}
+    tokens = _PARSER.parse(_keep_formulas_whole(text), found)
     longest = max((len(link["href"] + link["title"]) for link in found.get("references", {}).values()), default=0)
     if longest * text.count("[") > 100 * len(text):
         raise OverflowError
     return str(_PARSER.renderer.render(tokens, _PARSER.options, found))
+
+
+def _keep_formulas_whole(text: str) -> str:
+    """Markdown finds blocks before formulas, so it would split one at a `|` in a table, or at a line like `- c`."""
+    text = _DISPLAY_FORMULA.sub(lambda formula: _STARTS_A_BLOCK.sub(" ", formula[0]), text)
+    return _TABLE_ROW.sub(lambda row: _INLINE_FORMULA.sub(lambda formula: formula[0].replace("|", r"\|"), row[0]), text)
+
+
+def _render_formula(renderer: object, tokens: Sequence[Token], at: int, options: object, found: dict[str, Any]) -> str:
+    return render_maths(tokens[at].content.strip(), tokens[at].type != "math_inline", found["macros"])
+
+
+def _render_html(renderer: object, tokens: Sequence[Token], at: int, options: object, found: dict[str, Any]) -> str:
+    """Jupyter typesets formulas inside raw HTML too, such as in a coloured box."""
+    html = tokens[at].content
+    return str(_PARSER.renderInline(html, found)) if html.count("$") > 1 else html
 
 
 def _highlight(source: str, language: str, attributes: str) -> str:
@@ -158,3 +155,7 @@ def _highlight(source: str, language: str, attributes: str) -> str:
 
 
 _PARSER = MarkdownIt("commonmark", {"highlight": _highlight}).enable(["table", "strikethrough"])
+_PARSER.use(dollarmath_plugin, allow_labels=False, double_inline=True).use(amsmath_plugin)
+_PARSER.add_render_rule("html_block", _render_html)
+for _kind in ("math_inline", "math_inline_double", "math_block", "amsmath"):
+    _PARSER.add_render_rule(_kind, _render_formula)

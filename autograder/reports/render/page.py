@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from autograder.reports.render.code import render_code
-from autograder.reports.render.markdown import render_inline, render_markdown
+from autograder.reports.render.markdown import render_inline, render_markdown, render_phrase
 from autograder.results import format_points
 
 
@@ -36,6 +36,7 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters.update(points=format_points, markdown=render_markdown, inline=render_inline, code=render_code)
+    environment.filters.update(phrase=render_phrase)
     environment.globals.update(stylesheet=Markup(stylesheet()), policy=content_security_policy())
     return environment
 
