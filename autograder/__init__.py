@@ -25,7 +25,7 @@ _HOMES = {
     "undo": "autograder.gradebook.editing.decisions",
     "doctor": "autograder.grading.doctor",
     "feedback": "autograder.reports.feedback_pages",
-    "group": "autograder.reports.groups",
+    "group": "autograder.reports.group_actions",
     "groups": "autograder.reports.groups",
     "report": "autograder.reports.class_report",
     "release": "autograder.authoring.release",

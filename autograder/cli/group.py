@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 @who_option
 def command(name: str, group_id: str | None, **actions: Any) -> None:
     """List the groups of students who went wrong in the same way, or act on one."""
-    from autograder.reports.groups import group, groups
+    from autograder.reports.group_actions import group
+    from autograder.reports.groups import groups
 
     acts = actions["points"] is not None or any(actions[key] for key in ("hint", "comment", "clear"))
     if actions["mistake"] and not actions["hint"]:

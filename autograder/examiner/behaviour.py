@@ -64,6 +64,11 @@ def digest(calls: Calls, error: BaseException) -> str:
     return sha1(f"{type(error).__name__}{len(results)}{parts}".encode(errors="replace")).hexdigest()[:16]
 
 
+def _float_text(number: float) -> str:
+    """Six significant digits, and still a float to look at: 8.0, not 8."""
+    return repr(float(f"{number:.6g}"))
+
+
 class _Shortener(reprlib.Repr):
     def __init__(self) -> None:
         super().__init__()
@@ -73,7 +78,7 @@ class _Shortener(reprlib.Repr):
 
     def repr_list(self, x: list[Any], level: int) -> str:
         if len(x) <= self.maxlist and all(type(item) is float for item in x):
-            return f"[{', '.join([f'{item:.6g}' for item in x])}]"
+            return f"[{', '.join(map(_float_text, x))}]"
         return super().repr_list(x, level)
 
     def repr1(self, x: Any, level: int) -> str:
@@ -91,7 +96,7 @@ class _Shortener(reprlib.Repr):
         if isinstance(x, np.ndarray | np.generic):  # the libraries' own formatting is slow
             corner: Any = (*[slice(self.maxlist + 1)] * x.ndim, ...)
             return super().repr1(np.asarray(x)[corner].tolist(), level)
-        return f"{x:.6g}" if type(x) is float else super().repr1(x, level)
+        return _float_text(x) if type(x) is float else super().repr1(x, level)
 
 
 short = _Shortener().repr

@@ -3,7 +3,7 @@
 import shlex
 import statistics
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,11 +27,22 @@ EXAMPLE_LENGTH = 3000
 
 @dataclass(frozen=True)
 class Report:
+    """The page, and the findings that it shows."""
+
     html: str
     quality: Quality
     groups: list[Group]
     pairs: list[Pair]
     path: Path | None = None
+
+
+@dataclass(frozen=True)
+class ReportLinks:
+    """The web app's addresses. With these, the page has links and buttons in place of commands."""
+
+    back: str  # the assignment's page
+    student: Callable[[str], str]  # from a student's id
+    group: Callable[[str, Sequence[str], str], str]  # from a group's question, its students and its id
 
 
 def report(
@@ -43,12 +54,14 @@ def report(
     return Report(made.html, made.quality, made.groups, made.pairs, path)
 
 
-def report_page(name: str, *, course: str | Path = ".") -> str:
+def report_page(name: str, *, course: str | Path = ".", links: ReportLinks | None = None) -> str:
     """The page shows hidden inputs and expected values, so it is for instructors only."""
-    return build_report(name, course=course).html
+    return build_report(name, course=course, links=links).html
 
 
-def build_report(name: str, *, course: str | Path = ".", earlier: Iterable[str | Path] = ()) -> Report:
+def build_report(
+    name: str, *, course: str | Path = ".", earlier: Iterable[str | Path] = (), links: ReportLinks | None = None
+) -> Report:
     with Gradebook(course) as book:
         graded = GradedClass(book, name, course)
         comparison = Comparison(graded, map(Path, earlier))
@@ -64,6 +77,7 @@ def build_report(name: str, *, course: str | Path = ".", earlier: Iterable[str |
             outline=graded.outline,
             command=f"autograder group {shlex.quote(name)}",
             students=graded.students,
+            links=links,
             standings=Counter(grade.status.value for grade in graded.grades.values()),
             quality=quality,
             statistics=statistics,

@@ -1,4 +1,4 @@
-"""Students whose code fails in the same way, and what an instructor does for all of them at once."""
+"""Students whose code fails in the same way."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -6,10 +6,8 @@ from fractions import Fraction
 from hashlib import sha256
 from pathlib import Path
 
-from autograder.errors import AutograderError, WrongCall
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.model import ChangeKind, Grade, Standing
-from autograder.gradebook.numbers import Number, parse_points
+from autograder.gradebook.model import Grade, Standing
 from autograder.reports.graded import GradedClass
 from autograder.results import CheckResult, QuestionResult, Status
 
@@ -18,6 +16,8 @@ WRONG = (Status.FAILED, Status.ERROR, Status.TIMEOUT)
 
 @dataclass
 class Group:
+    """The students whose answers to one question give the same wrong results."""
+
     id: str  # the same for as long as the tests are
     question: str
     behaviour: str
@@ -36,6 +36,8 @@ class Group:
 
 
 class Grouping:
+    """Sorts wrong answers into groups, one student at a time."""
+
     def __init__(self) -> None:
         self._groups: dict[tuple[str, str], Group] = {}
 
@@ -71,77 +73,3 @@ def groups(name: str, *, course: str | Path = ".") -> list[Group]:
     """Every way in which students went wrong, the commonest first."""
     with Gradebook(course) as book:
         return groups_of(GradedClass(book, name, course))
-
-
-@dataclass
-class GroupChange:
-    group: Group
-    mistake: Path | None = None
-    changed: list[str] = field(default_factory=list)
-    kept: list[str] = field(default_factory=list)  # students whose own override or comment was left as it is
-
-
-def group(
-    name: str,
-    group_id: str,
-    *,
-    course: str | Path = ".",
-    points: Number | None = None,
-    comment: str = "",
-    clear: bool = False,
-    reason: str = "",
-    who: str = "",
-    hint: str = "",
-    mistake: str = "",
-) -> GroupChange:
-    """Give a group points or a comment, or `clear` both. With a `hint`, add its code to mistakes/, named `mistake`."""
-    if points is not None and not reason.strip():
-        raise WrongCall("Changing a group's points needs a reason, for the history. Add --reason.")
-    if clear and (comment or points is not None):
-        raise WrongCall("--clear withdraws the group's points and comment, so it takes no new ones.")
-    given = parse_points(points)
-    with Gradebook(course) as book:
-        graded = GradedClass(book, name, course)
-        found = next((each for each in groups_of(graded) if each.id == group_id), None)
-        if found is None:
-            raise AutograderError(
-                f"{name} has no group {group_id!r}. Groups change with the tests: `autograder group {name}` lists them."
-            )
-        change, source = GroupChange(found), ""
-        if hint:
-            from autograder.reports.mistakes import mistake_path, proven_mistake
-
-            change.mistake = mistake_path(graded, found, mistake)
-            source = proven_mistake(graded, found, hint)
-        if clear or comment or points is not None:
-            _decide(graded, change, given, comment, clear, who, reason)
-        if change.mistake:
-            change.mistake.parent.mkdir(parents=True, exist_ok=True)
-            with change.mistake.open("x", encoding="utf-8") as file:
-                file.write(source)
-        return change
-
-
-def _decide(
-    graded: GradedClass, change: GroupChange, points: Fraction | None, comment: str, clear: bool, who: str, reason: str
-) -> None:
-    """A decision about the group replaces an earlier one about the group, and never one about a single student."""
-    book, students, question = graded.book, change.group.students, change.group.question
-    signature = f"(group {change.group.id})"
-    with book.edit(graded.name, students, who=who, why=f"{reason} {signature}".strip()) as edit:
-        standing = book.changes.in_force(graded.name, students)
-        for student in students:
-            theirs = {
-                kind
-                for (kind, about), earlier in standing[student].items()
-                if about == question and not earlier.why.endswith(signature)
-            }
-            asked = {
-                kind
-                for kind, value in ((ChangeKind.OVERRIDE, points is not None), (ChangeKind.COMMENT, comment))
-                if value or clear
-            }
-            changed = ChangeKind.OVERRIDE in asked - theirs and edit.override(student, points, question)
-            changed |= ChangeKind.COMMENT in asked - theirs and edit.comment(student, comment, question)
-            change.changed += [student] * changed
-            change.kept += [student] * bool(asked & theirs)

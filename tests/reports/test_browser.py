@@ -1,3 +1,4 @@
+import io
 import re
 import shutil
 import threading
@@ -5,9 +6,11 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from matplotlib.image import imread
 from playwright.sync_api import sync_playwright
 
 import autograder
+from autograder.reports.render import render_markdown, stylesheet
 from autograder.reports.render.images import SVG, image_address
 from tests.reports.markup import HOSTILE_HTML, HOSTILE_SVG
 
@@ -70,3 +73,12 @@ def test_the_policy_stops_what_the_sanitiser_might_miss(visit, graded_course, tm
 
 def test_an_svg_stays_inert_in_a_tab_of_its_own(visit):
     assert visit(image_address(SVG, HOSTILE_SVG))[1] == []
+
+
+def test_a_cancelled_term_is_struck_through(visit):
+    def ink(latex):
+        page, _ = visit(f"<!doctype html><style>{stylesheet()}</style>{render_markdown(f'${latex}$')}")
+        picture = imread(io.BytesIO(page.locator("math").screenshot()))
+        return (picture[..., :3].mean(axis=2) < 0.5).sum()
+
+    assert ink("x") + 5 < ink(r"\cancel{x}") < ink(r"\xcancel{x}")

@@ -12,7 +12,7 @@ from autograder.course import load_assignment
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.model import ChangeKind
-from autograder.reports.class_report import report_page
+from autograder.reports.class_report import ReportLinks, report_page
 from tests.nbgrader import build
 from tests.reports.test_similarity import DISGUISED, FIRST, SECOND
 
@@ -38,7 +38,7 @@ def test_the_same_behaviour_is_one_group_however_it_is_written(graded_course):
     example = groups[0].failure.example
     assert "[0, 424242]" in example.call
     assert "-424243" in example.actual
-    assert "212121" in example.expected
+    assert "212121.0" in example.expected
 
 
 def test_the_page_holds_groups_statistics_and_commands(graded_course):
@@ -46,6 +46,15 @@ def test_the_page_holds_groups_statistics_and_commands(graded_course):
     assert f"autograder group lab {group_of(graded_course, 'ben', 'centre').id} --hint" in page
     for expected in ("[0, 424242]", "SHIFT", "middle_half.py", "too small", "marked: essay", "1 held", "<svg"):
         assert expected in page
+
+
+def test_in_the_web_app_the_page_has_links_and_buttons_and_no_commands(graded_course):
+    links = ReportLinks(
+        "/lab", "/student/{}".format, lambda question, students, id: f"/{question}/{'+'.join(students)}"
+    )
+    page = report_page("lab", course=graded_course, links=links)
+    assert {"/lab", "/student/ben", "/student/cy", "/centre/ben+cy"} <= set(re.findall('href="(.*?)"', page))
+    assert "autograder group" not in page
 
 
 def test_a_group_becomes_a_mistake_that_hints_and_spoils_no_other_question(course):

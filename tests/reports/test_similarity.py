@@ -81,6 +81,12 @@ def test_short_answers_and_empty_classes_match_nothing():
     assert pairs([Author("a", ""), Author("b", "'''")]) == pairs([]) == []
 
 
+def test_one_short_function_in_common_is_not_worth_reading():
+    own = ["".join(f"print({number + start})\n" for number in range(20)) for start in (100, 200)]
+    for shared, expected in ((FIRST, []), (FIRST + SECOND, [{"a", "b"}])):
+        assert pairs([Author("a", shared + own[0]), Author("b", shared + own[1])], "".join(own)) == expected
+
+
 def test_earlier_years_are_compared_with_this_one_only():
     authors = [Author("now", DISGUISED), *(Author(name, FIRST + SECOND, earlier=True) for name in ("x", "y"))]
     assert sorted(map(sorted, pairs(authors))) == [["now", "x"], ["now", "y"]]
