@@ -5,6 +5,7 @@ The code of a case is written once for both formats:
 - `$name` is a global name of the student's. A pytest test reads it from the `student` fixture, a test cell directly.
 - `_ID` becomes the case's number, which keeps the names and files of different cases apart.
 - Imports are added for the usual names in `IMPORTS`, and pytest's fixtures for those in `FIXTURES`.
+- `NEXT_CELL` divides a notebook's test into two cells, both of which must pass.
 - `given_ID.txt` is a released file and `hidden_ID.txt` lies beside the hidden tests. Both hold `DATA`.
 """
 
@@ -23,6 +24,7 @@ from typing import Self
 
 ASSIGNMENT = "ps"
 DATA = "3\n1\n2\n"
+NEXT_CELL = "\n# next cell\n"
 _MODULES = """abc array ast asyncio bisect builtins collections contextlib copy csv dataclasses datetime decimal enum
     fractions functools hashlib heapq inspect io itertools json logging math numbers os pickle pytest random re shutil
     sqlite3 statistics sympy sys tempfile time torch types typing unittest warnings"""
@@ -80,6 +82,12 @@ class Question:
     reference: str
     answer: str
     hidden: bool
+
+    @property
+    def checks(self) -> dict[str, str]:
+        """The test's parts, by the name that each is graded under."""
+        parts = self.test.split(NEXT_CELL)
+        return {self.name + "_continued" * index: part for index, part in enumerate(parts)}
 
 
 def render(case: Case, number: int, format: Format) -> Question:
@@ -165,11 +173,11 @@ class Batch:
             if self.format is Format.NATIVE:
                 cells.append(_cell(answer, solution=True, grade_id=question.name))
                 continue
-            test = question.test
-            if question.hidden:
-                test = f"### BEGIN HIDDEN TESTS\n{test}\n### END HIDDEN TESTS" if with_hidden_tests else ""
             cells.append(_cell(answer, solution=True, grade_id=f"answer_{question.name}"))
-            cells.append(_cell(test, grade=True, locked=True, points=1, grade_id=question.name))
+            for name, test in question.checks.items():
+                if question.hidden:
+                    test = f"### BEGIN HIDDEN TESTS\n{test}\n### END HIDDEN TESTS" if with_hidden_tests else ""
+                cells.append(_cell(test, grade=True, locked=True, points=1, grade_id=name))
         kernel = {"name": "python3", "language": "python", "display_name": "Python 3"}
         return json.dumps({"cells": cells, "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 4})
 

@@ -9,17 +9,18 @@ Nothing says which solution is right: a case is kept if its reference passes its
 
 from __future__ import annotations
 
+import ast
 import re
 import tomllib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from itertools import count, islice
+from itertools import count, islice, pairwise
 from pathlib import Path
 from random import Random
 from textwrap import indent
 from typing import Any
 
-from benchmarks.faithfulness.cases import Batch, Case, Format
+from benchmarks.faithfulness.cases import NEXT_CELL, Batch, Case, Format
 from benchmarks.faithfulness.plain import plain_errors
 
 _SLOT = re.compile(r"<([a-z_]+(?:\.[a-z_]+)?)>")
@@ -91,10 +92,22 @@ def _drafts(random: Random, recipes: list[Recipe]) -> Iterator[Case]:
 
 
 def _vary(case: Case, random: Random) -> Case:
-    """Changes that suit any test: it runs often enough for Python to specialise it, late, or inside a helper."""
+    """Changes that suit any test: it is repeated, follows much data, spans two cells, or lies in a helper."""
     if random.random() < 0.1:
         case = replace(case, test=f"for repeat in range(12):\n{indent(case.test, '    ')}")
     if random.random() < 0.15:
         test = f"{random.choice(_BALLAST)}\n{case.test}"
         case = replace(case, test=test, reference=case.reference + _ECHO, answer=case.answer + _ECHO)
+    if random.random() < 0.25:
+        case = replace(case, test=_in_two_cells(case.test, random))
     return replace(case, in_helper=random.random() < 0.2, hidden=random.random() < 0.7)
+
+
+def _in_two_cells(test: str, random: Random) -> str:
+    # A cell's last expression can stand for partial credit, so the first cell must not end in one.
+    statements = ast.parse(test.replace("$", "")).body
+    ends = [first.end_lineno for first, _ in pairwise(statements) if not isinstance(first, ast.Expr)]
+    if not ends:
+        return test
+    lines, end = test.splitlines(), random.choice(ends)
+    return "\n".join(lines[:end]) + NEXT_CELL + "\n".join(lines[end:])

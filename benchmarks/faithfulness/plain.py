@@ -74,11 +74,15 @@ def _run_pytest(batch: Batch) -> list[str]:
 def _run_cells(batch: Batch) -> list[str]:
     files = inside("work", batch.released_files()) | {"run.py": _RUN_CELLS}
     for number, question in enumerate(batch.questions):
-        files |= {f"cells/{number:06}_answer.py": question.answer, f"cells/{number:06}_test.py": question.test}
+        files[f"cells/{number:06}-answer.py"] = question.answer
+        files |= {f"cells/{number:06}-test-{name}.py": test for name, test in question.checks.items()}
     with written(files) as root:
         _python(root, "../run.py")
         errors = json.loads((root / "errors.json").read_text())
-    return [errors[f"{number:06}_test"] for number in range(len(batch.questions))]
+    return [
+        "".join(errors[f"{number:06}-test-{name}"] for name in question.checks)
+        for number, question in enumerate(batch.questions)
+    ]
 
 
 def _python(root: Path, *arguments: str, may_exit_with: int = 0) -> None:

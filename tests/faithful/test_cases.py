@@ -56,3 +56,12 @@ def test_verdict(batch, format, case, expected):
     comparison = graded(batch, format)[case]
     if comparison.plain is not plain or not allowed.issuperset(comparison.sealed):
         pytest.fail(str(comparison), pytrace=False)
+
+
+@pytest.mark.parametrize("format", Format)
+def test_generators_without_a_seed_give_every_copy_the_same_verdict(format):
+    """Plain Python tosses a coin here, so there is no one verdict to compare with."""
+    draws = ["random.Random().random()", "random.seed() or random.random()", "np.random.default_rng().random()"]
+    cases = [Case(draw, "assert $f() < 0.5", "def $f(): return 0", f"def $f(): return {draw}") for draw in draws]
+    for comparison in compare(cases, format, copies=12):
+        assert set(comparison.sealed) in ({Verdict.PASS}, {Verdict.FAIL}), str(comparison)
