@@ -9,11 +9,11 @@ from pathlib import Path, PurePosixPath
 
 from autograder.authoring.findings import Finding, listed, problem, warning
 from autograder.authoring.places import Places
-from autograder.course.answers import answer_names
-from autograder.course.authored import ALTERNATIVES, python_text, read_files
+from autograder.course.authored import ALTERNATIVES, read_files
 from autograder.course.model import Assignment, Files
 from autograder.course.notebooks import RawCell, read_notebook
 from autograder.errors import AutograderError
+from autograder.pysource.lexical import is_stub, python_text
 from autograder.pysource.statements import statements
 
 _MOST = 0.8  # of a function's text
@@ -49,7 +49,7 @@ def _leaks_in(folder: Path, files: Files, assignment: Assignment, places: Places
     texts |= {place: _squeezed(cell.source.encode()) for place, cell in _cells(folder, files)}
 
     given = _squeezed("".join(_stubs(assignment)).encode())
-    answers = set().union(*answer_names(assignment.templates).values())
+    answers = {name for question in assignment.questions for name in question.names}
     solutions = assignment.reference | {f"{ALTERNATIVES}/{each.name}": each.content for each in assignment.alternatives}
     functions = [each for name, data in solutions.items() for each in _definitions(name, data) if each.name in answers]
     answer_lines = [(function.name, _lines(function, given)) for function in functions]
@@ -94,7 +94,7 @@ def _stubs(assignment: Assignment) -> Iterator[str]:
     """Answer cells that are plainly unfinished: their lines are meant for students."""
     for template in assignment.templates:
         for cell in template.cells:
-            if cell.question and cell.master != cell.source and (cell.master or "NotImplementedError" in cell.source):
+            if cell.question and cell.master != cell.source and (cell.master or is_stub(cell.source)):
                 yield cell.source
 
 

@@ -6,29 +6,23 @@ import builtins
 import pkgutil
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from difflib import get_close_matches
 from functools import cache
 from importlib.util import find_spec
 from pathlib import PurePosixPath
 
-from msgspec.structs import replace
-
-from autograder.authoring.findings import Finding, listed, problem, warning
+from autograder.authoring.findings import Finding, problem, warning
 from autograder.authoring.places import Places
 from autograder.course.authored import (
     ALTERNATIVES,
     EQUIVALENTS,
     MISTAKES,
     RUBRIC,
-    defined_names,
-    python_text,
     read_python,
 )
 from autograder.course.model import Assignment, Role
-from autograder.course.rules import Code, Rulebook
 from autograder.course.slips import suggest
-from autograder.errors import UnclearSubmission
+from autograder.pysource.lexical import bindings, python_text
 from autograder.pysource.statements import statements
 from autograder.results import format_points
 
@@ -45,7 +39,7 @@ def unusable_reference(assignment: Assignment, places: Places) -> list[Finding]:
             read_python(content, places.solutions / name, slips)
     if not slips and (script := assignment.reference.get("reference.py")) is not None and places.is_native:
         cells = [cell for cell in assignment.templates[0].cells if cell.role is Role.ANSWER and cell.kind == "code"]
-        wanted = sorted({name for cell in cells for name in defined_names(cell.source)})
+        wanted = sorted({name for cell in cells for name in bindings(cell.source)})
         if not {*wanted} & {*re.findall(r"\w+", python_text(script))}:
             asked = ", ".join(wanted) or "nothing"
             slips.append(f"{places.reference}: it defines none of what the answer cells ask for, which is {asked}.")
@@ -67,7 +61,6 @@ def lint(assignment: Assignment, places: Places) -> Iterator[Finding]:
             yield warning(f"{places.solutions / RUBRIC}, [{question.name}]", f"the question is worth {worth}.")
     if places.is_native:
         yield from _template_findings(assignment, places)
-        yield from _unlocked_helpers(assignment, places)
 
 
 def _misnamed_files(places: Places) -> Iterator[Finding]:
@@ -108,26 +101,8 @@ def _template_findings(assignment: Assignment, places: Places) -> Iterator[Findi
             yield problem(f"{place}, line {errors[0].lineno}", f"it is not valid Python: {errors[0].msg}.")
         for name in (name for name in _SELF_CHECK.findall(cell.source) if name not in checked):
             yield problem(place, f"it checks {name}, which is no question. {suggest(name, checked)}")
-        defined = defined_names(cell.source)
-        if cell.role is Role.ANSWER and cell.question in checked and defined and cell.question not in defined:
-            text = f"its grade_id is {cell.question}, but it defines {listed(sorted(defined))}"
-            yield warning(place, f"{text}. A slip is charged once only where the two are the same.")
-        if cell.role is not Role.ANSWER and re.search(r"^    raise NotImplementedError", cell.source, re.MULTILINE):
+        if cell.role is not Role.ANSWER and any(each.is_stub for each in statements(cell.source)):
             yield warning(place, 'it looks like an answer cell, but its metadata lacks "solution": true.')
-
-
-def _unlocked_helpers(assignment: Assignment, places: Places) -> Iterator[Finding]:
-    """`check` has no untouched template, so it takes a given cell for the student's unless that is locked."""
-    given = [cell.source for cell in assignment.templates[0].cells if cell.role is Role.GIVEN]
-    cells = list(map(Code, [*given, python_text(assignment.reference.get("reference.py", b""))]))
-    with suppress(UnclearSubmission):  # grading the reference reports it
-        in_grading = Rulebook(assignment).breaches(cells)
-        for question, use in Rulebook(replace(assignment, reference={})).breaches(cells).items():
-            if question not in in_grading:
-                advice = 'Set "locked": true in that cell, or `check` will blame the student.'
-                yield problem(
-                    places.question(question), f"it needs a given cell that uses the forbidden {use}. {advice}"
-                )
 
 
 def _forbidden_names(assignment: Assignment, places: Places) -> Iterator[Finding]:

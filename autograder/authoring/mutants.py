@@ -7,15 +7,14 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
 
 from autograder.authoring.findings import CodeChange
 from autograder.authoring.operators import mutate
 from autograder.authoring.places import Places
-from autograder.course.answers import answer_names
-from autograder.course.authored import defined_names, python_text
 from autograder.course.model import Assignment, Files, Role
 from autograder.course.notebooks import read_document, read_notebook
+from autograder.pysource import lexical
+from autograder.pysource.lexical import python_text
 
 _MAGIC = re.compile(r"^([ \t]*)[%!](?![= ]).*", re.MULTILINE)
 
@@ -124,19 +123,12 @@ class _Users:
     """An answer's own tests must catch a change to it. A helper's may be caught by those of any answer that uses it."""
 
     def __init__(self, assignment: Assignment, statements: list[ast.stmt]) -> None:
-        self._answers = answer_names(assignment.templates)
-        self._answers = {q.name: self._answers[q.name] for q in assignment.questions if not q.manual}
-        self._mentions: dict[str, set[str]] = {}
-        for text in map(ast.unparse, statements):
-            for name in defined_names(text):
-                self._mentions.setdefault(name, set()).update(re.findall(r"\w+", text))
+        self._answers = {each.name: set(each.names) for each in assignment.questions if not each.manual}
+        texts = lexical.definition_texts(map(ast.unparse, statements))
+        self._reached = {question: lexical.reached_from(names, texts) for question, names in self._answers.items()}
 
     def of(self, statement: ast.stmt) -> tuple[str, ...]:
-        names = defined_names(ast.unparse(statement))
+        names = lexical.bindings(ast.unparse(statement))
         own = tuple(question for question, answer in self._answers.items() if answer & names)
-        users = tuple(question for question, answer in self._answers.items() if self._reached(answer) & names)
+        users = tuple(question for question, reached in self._reached.items() if reached & names)
         return own or users or tuple(self._answers)
-
-    def _reached(self, names: set[str]) -> set[str]:
-        more = set(chain.from_iterable(self._mentions.get(name, ()) for name in names)) - names
-        return self._reached(names | more) if more else names

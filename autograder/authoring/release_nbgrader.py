@@ -16,7 +16,6 @@ from nbclient.exceptions import CellExecutionError
 from nbgrader import preprocessors
 from nbgrader.nbgraderformat import MetadataValidator
 
-from autograder.course.answers import answer_names
 from autograder.course.model import Assignment, Files, Role
 from autograder.course.nbgrader import load_assignment, read_config, read_masters
 from autograder.course.nbgrader.autotest import templates_file
@@ -76,7 +75,7 @@ def _rules(assignment: Assignment, notebook: str) -> dict[str, Any]:
     cells = next(template.cells for template in assignment.templates if template.name == notebook)
     shown = {word for cell in cells for word in re.findall(r"\w+", cell.source)}
     forbidden = {each.name: [*assignment.settings.forbid, *each.rules.forbid] for each in assignment.questions}
-    answers = answer_names(assignment.templates)
+    answers = {each.name: set(each.names) for each in assignment.questions}
     tests = {cell.id: cell.question for cell in cells if cell.role is Role.TEST and cell.question}
     rules = {id: {"forbid": forbidden[name], "names": sorted(answers[name] & shown)} for id, name in tests.items()}
     return rules if any(each["forbid"] for each in rules.values()) else {}

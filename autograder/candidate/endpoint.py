@@ -118,6 +118,7 @@ class CandidateEndpoint(Peer):
         self._objects: dict[int, Any] = {}
         self._handles: dict[int, Callable[..., Any]] = {}
         self._builtins = {**vars(builtins), "input": self._input}
+        del self._builtins["open"]  # the shell wraps it, for paths on the student's own machine
         self._print = print
         self._forwarding = ExitStack()
         self._own_recursion_limit: int | None = None

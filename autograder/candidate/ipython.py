@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import base64
+import os
 import re
 import subprocess
 import sys
-from types import ModuleType
+import traceback
+from types import CodeType, ModuleType
 from typing import Any
 
+from IPython.core.compilerop import CachingCompiler
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
+from autograder.candidate.forbidden import compile_watched
 from autograder.candidate.outputs import MAX_TEXT, Outputs
 
 # With no network, these would only wait and retry.
-_NEEDS_NETWORK = re.compile(
-    r"\b(pip3?|conda|mamba|apt|apt-get)\b.*\b(install|update|upgrade)\b|^\s*(wget|curl|git clone)\b"
-)
+_INSTALLS = re.compile(r"\b(pip3?|conda|mamba|apt|apt-get)\b.*\b(install|update|upgrade)\b")
+_DOWNLOADS = re.compile(r"^\s*(wget|curl|gdown|git clone)\b")
 
 
 class _Publisher(DisplayPublisher):
@@ -31,8 +34,24 @@ class _Publisher(DisplayPublisher):
         self.shell.outputs.take()
 
 
+class _Compiler(CachingCompiler):
+    """Code that a magic such as %time or %run compiles is watched for forbidden names too."""
+
+    def __call__(self, source: Any, filename: str, symbol: str, **_: Any) -> CodeType:
+        return compile_watched(source, filename, symbol, self.flags)
+
+
 class _Shell(InteractiveShell):
     outputs: Outputs
+    # %pushd needs the home of this submission's process, not that of the parent in which the shell was started.
+    home_dir = property(lambda self: os.path.expanduser("~"), lambda self, folder: None)
+
+    def safe_execfile(self, *arguments: Any, **options: Any) -> None:
+        super().safe_execfile(*arguments, **options | {"shell_futures": True})  # which makes it use our compiler
+
+    def showtraceback(self, *_: Any, **__: Any) -> None:
+        sys.last_value = self.outputs.swallowed_error = sys.exception()
+        print(*traceback.format_exception_only(sys.last_value), file=sys.stderr)
 
     def enable_gui(self, gui: Any = None) -> None:
         pass
@@ -44,7 +63,8 @@ class _Shell(InteractiveShell):
         pass
 
     def system(self, cmd: str) -> None:
-        if _NEEDS_NETWORK.search(cmd):
+        if _INSTALLS.search(cmd) or _DOWNLOADS.search(cmd):
+            self.outputs.skipped_a_download |= bool(_DOWNLOADS.search(cmd))
             print(f"[skipped, since grading has no network: {cmd}]")
             return
         done = subprocess.run(
@@ -60,9 +80,12 @@ def start(module: ModuleType, outputs: Outputs) -> Any:
     main, names = sys.modules["__main__"], dict(vars(module))
     _Shell.clear_instance()
     shell = _Shell.instance(config=config, user_module=module)
+    shell.compile = _Compiler()
+    shell.db = {}  # %cd keeps its history here, and the folder of the usual one cannot be written
     shell.outputs, shell.display_pub = outputs, _Publisher(parent=shell, shell=shell)
     sys.modules["__main__"] = main
-    for name in ("exit", "quit"):  # Python's own raise SystemExit, which ends a loop; IPython's do not
+    # Python's own `exit` raises SystemExit, which ends a loop. IPython's `open` would hide a patched one.
+    for name in ("exit", "quit", "open"):
         vars(module).pop(name, None)
     vars(module).update(names)
     return shell

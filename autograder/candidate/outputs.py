@@ -13,12 +13,20 @@ MAX_DISPLAYS = 40
 
 
 class Outputs:
+    """Collects text always. Displays and figures are kept only while `showing`, for the feedback page."""
+
     def __init__(self) -> None:
         self.stdout, self.stderr = _Stream(self, "stdout"), _Stream(self, "stderr")
         self.showing = False
         self.pieces: list[tuple[str, Any]] = []
         self.room = MAX_TEXT
         self._displays = 0
+        self.skipped_a_download = False
+        self.swallowed_error: BaseException | None = None  # one that a magic such as %run showed, and did not raise
+
+    def take_swallowed_error(self) -> BaseException | None:
+        error, self.swallowed_error = self.swallowed_error, None
+        return error
 
     def add(self, output: dict[str, Any]) -> None:
         self._displays += 1

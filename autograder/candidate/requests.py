@@ -25,9 +25,8 @@ class Requests:
         self._replaced: dict[str, Any] = {}
         self._set_aside: dict[str, Any] = {}
 
-    def begin_check(self, check: str) -> None:
+    def begin_check(self) -> None:
         self.last_error = None
-        self._shell.begin_check(check)
 
     def end_check(self, names: Sequence[str]) -> CheckRemarks:
         return self._shell.end_check(names, self.last_error)

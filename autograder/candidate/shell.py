@@ -4,34 +4,45 @@ from __future__ import annotations
 
 import builtins
 import inspect
+import keyword
 import os
+import re
 import sys
 import traceback
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cached_property
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
+import msgspec
+
 from autograder.bridge.ambient import seed_everything
-from autograder.candidate.modes import GIVEN, STUB, TRY_IT, WRITTEN, SourceCell
+from autograder.candidate import strays
+from autograder.candidate.faults import Fault, MachineCause, machine_cause
+from autograder.candidate.folder import HandedInFiles, PathRedirection
+from autograder.candidate.forbidden import Watch
+from autograder.candidate.lineage import Lineage
 from autograder.candidate.outputs import Outputs
+from autograder.candidate.plan import CellMode, Plan, SourceCell
 from autograder.pysource.statements import Statement, statements
 
 Problem = tuple[int, str]  # a cell's position, and what went wrong there
 
-# The forbidden names that a check saw used, and the cause and detail of any fault of this machine that it met.
-CheckRemarks = tuple[tuple[str, ...], tuple[str, str] | None]
+# Each forbidden `Use` that a check met, and the cause and detail of any fault of this machine that it depends on.
+CheckRemarks = tuple[tuple[tuple[str, ...], ...], tuple[str, str] | None]
 
 _MAX_PROBLEMS = 20
 _ABSENT = object()
+_COMMAND = re.compile(r"\s*(\w+)(?: +[^=\s][^\n]*+)?\s*")
 
 
-def execute(statement: Statement, namespace: dict[str, Any]) -> Any:
-    if statement.code is None:
+def execute(statement: Statement, namespace: dict[str, Any], code: CodeType | None = None) -> Any:
+    """Run the statement, or `code` in its place, and return its value. It may `await`, as in Jupyter."""
+    if (code := code or statement.code) is None:
         raise statement.error or SyntaxError()
-    value = eval(statement.code, namespace)
-    if statement.code.co_flags & inspect.CO_COROUTINE:
+    value = eval(code, namespace)
+    if code.co_flags & inspect.CO_COROUTINE:
         import asyncio
 
         return asyncio.run(value)
@@ -44,6 +55,8 @@ def silence_self_checks() -> None:
 
 
 class Shell:
+    """One notebook's namespace. `load` gives it the cells, and `run` runs them up to where a check is due."""
+
     def __init__(self) -> None:
         self.module = ModuleType("__main__")
         self.namespace = vars(self.module)
@@ -52,13 +65,15 @@ class Shell:
         self.outputs = Outputs()
         self.announce: Callable[[tuple[int, int]], object] = lambda position: None
         self.fatal: tuple[type[BaseException], ...] = ()  # errors after which it is better to start again
+        self.origins: dict[str, tuple[int, Statement]] | None = None  # in a traced run, what bound each name
+        self.watch: Watch | None = None  # where the assignment forbids anything
         self._fresh = dict(self.namespace)
         self._prelude: Sequence[SourceCell] = ()
         self._cells: Sequence[SourceCell] = ()
         self._skipped: set[tuple[int, int]] = set()
         self._wanted_try_its: set[int] = set()
         self._next = 0
-        self.origins: dict[str, tuple[int, Statement]] | None = None
+        self._lineage = Lineage(self.namespace)
 
     @cached_property
     def ipython(self) -> Any:
@@ -91,44 +106,42 @@ class Shell:
         plan: bytes = b"",
     ) -> None:
         """`skipped` are statements to leave out, or with -1 whole cells. `mode` may be "show" or "trace"."""
-        self._cells, self._skipped = cells, set(skipped)
+        self._cells, self._skipped, self._next = cells, set(skipped), 0
         self.outputs.showing = mode == "show"
+        self._follow(msgspec.msgpack.decode(plan, type=Plan) if plan else Plan())
         if mode == "trace":
             self.origins = {}
             self.namespace.clear()
             self.namespace.update(self._fresh)
-        usual = [position for position, (_, how) in enumerate(cells) if how != TRY_IT][: len(self._prelude)]
+        usual = [position for position, (_, how) in enumerate(cells) if how != CellMode.TRY_IT][: len(self._prelude)]
         if self._prelude and not mode and [cells[position] for position in usual] == list(self._prelude):
             self._skipped.update((position, -1) for position in usual)
         else:
             del self.namespace["In"][1:]
             seed_everything(seed)
-        self._next = 0
-        self._wanted_try_its = set(range(len(cells))) if mode == "show" else self._try_its_relied_on()
+        if mode == "show":
+            self._wanted_try_its = set(range(len(cells)))
+        elif optional := self._statements(CellMode.TRY_IT):
+            others = [each for _, each in self._statements(CellMode.GIVEN, CellMode.STUB, CellMode.WRITTEN)]
+            self._wanted_try_its = strays.try_its_relied_on(optional, others, self.namespace)
 
-    def _statements(self, *ways: str) -> list[tuple[int, Statement]]:
+    def _follow(self, plan: Plan) -> None:
+        self._plan = plan
+        self._handed_in = HandedInFiles(os.getcwd(), plan.handed_in)
+        self._overwritten = strays.OverwrittenFunctions(self.namespace, plan)
+        if plan.has_moved:
+            PathRedirection(os.getcwd()).install()
+        if plan.forbidden and not self.watch:
+            self.watch = Watch(plan, os.getcwd())
+            self.watch.start()
+
+    def _statements(self, *modes: CellMode) -> list[tuple[int, Statement]]:
         return [
             (position, statement)
             for position, (source, how) in enumerate(self._cells)
-            if how in ways and (position, -1) not in self._skipped
+            if how in modes and (position, -1) not in self._skipped
             for statement in statements(source)
         ]
-
-    def _try_its_relied_on(self) -> set[int]:
-        """Those that define a name which the student's code uses and nothing else defines."""
-        optional = self._statements(TRY_IT)
-        offered = set().union(*(statement.binds for _, statement in optional)) - self.namespace.keys()
-        usual = self._statements(GIVEN, STUB, WRITTEN) if offered else []
-        # A bare expression, such as a print or a plot, is no part of an answer.
-        suspects = [each for _, each in usual if not offered.isdisjoint(each.mentions) and each.binds]
-        if not suspects:
-            return set()
-        offered.difference_update(*(statement.binds for _, statement in usual))
-        used, wanted = set().union(*(statement.reads for statement in suspects)), set[int]()
-        while more := {position for position, each in optional if used & offered & each.binds} - wanted:
-            wanted |= more
-            used.update(*(statement.reads for position, statement in optional if position in more))
-        return wanted
 
     def run(self, stop: int) -> list[Problem]:
         """Run on, up to the cell at this position."""
@@ -138,55 +151,116 @@ class Shell:
         try:
             for position in range(self._next, stop):
                 self._next = position + 1
-                how = self._cells[position][1]
-                if (position, -1) not in self._skipped and (how != TRY_IT or position in self._wanted_try_its):
+                is_wanted = self._cells[position][1] != CellMode.TRY_IT or position in self._wanted_try_its
+                if is_wanted and (position, -1) not in self._skipped:
                     sys.stdout, sys.stderr = self.outputs.stdout, self.outputs.stderr
                     problems += [(position, text) for text in self._run_cell(position, answered)]
         finally:
             sys.stdout, sys.stderr = streams
         if not self.outputs.showing:
             self.outputs.take()
+            for name in self._overwritten.restore():
+                self._lineage.take_back(name)
         return problems[:_MAX_PROBLEMS]
 
     def _run_cell(self, position: int, answered: set[str]) -> list[str]:
+        """Returns what went wrong. `answered` are the names that the student's cells have bound so far."""
         source, how = self._cells[position]
-        problems, value, pid = [], None, os.getpid()
-        restore_builtins, originals = vars(builtins).update, vars(builtins).copy()
+        problems, value, has_failed = [], None, False
         history = self._fresh["In"]
         self.namespace["_i"] = history[-1]
         history.append(source)
-        for number, statement in enumerate(statements(source)):
-            # An untouched stub must not undo an answer given above it.
-            overrides = answered and statement.binds and statement.binds <= answered
-            if (position, number) in self._skipped or (overrides and (how == STUB or statement.is_stub)):
-                continue
-            before = None if self.origins is None else dict(self.namespace)
-            try:
+        for number, statement in enumerate(statements(self._with_automagic(source))):
+            if (position, number) in self._skipped:  # it crashed or hung in an earlier attempt
+                self._lineage.note_fault(statement, Fault(None))
+                has_failed = True
+            elif not self._is_left_out(statement, how, answered):
                 if not statement.is_harmless:
                     self.announce((position, number))
-                try:
-                    value = execute(statement, self.namespace)
-                finally:
-                    restore_builtins(originals)
-                    if os.getpid() != pid:  # a fork that ran on past the student's code
-                        os._exit(0)
-            except self.fatal:
-                raise
-            except BaseException as error:
-                value = None
-                problems.append(self._report(error))
-                if how != WRITTEN:
-                    break
-            finally:
-                self._trace(before, position, statement)
-            if how == WRITTEN:
-                answered |= statement.binds
+                value, error = self._run_statement(position, statement, has_failed)
+                if error is not None:
+                    problems.append(self._report(error))
+                    has_failed |= statement.code is not None
+                    if how != CellMode.WRITTEN:
+                        break
+                if how == CellMode.WRITTEN:
+                    answered |= statement.binds
         with suppress(Exception):
             if value is not None and not source.rstrip().endswith(";"):
                 self.namespace["_"] = value
                 self._display(value)
             self.outputs.finish_figures()
         return problems
+
+    def _with_automagic(self, source: str) -> str:
+        """As in Jupyter, a cell of one line such as `run mine.py` or `cd data` needs no `%`."""
+        command = _COMMAND.fullmatch(source)
+        if (
+            not command
+            or command[1] in self.namespace
+            or hasattr(builtins, command[1])
+            or keyword.iskeyword(command[1])
+        ):
+            return source
+        return f"%{source.strip()}" if self.ipython.find_line_magic(command[1]) else source
+
+    def _is_left_out(self, statement: Statement, how: str, answered: set[str]) -> bool:
+        if statement.binds and statement.binds <= answered and (how == CellMode.STUB or statement.is_stub):
+            return True  # a stub must not undo an answer given above it
+        if self._plan.is_script and statement.is_main_guard and not self.outputs.showing:
+            cells = (source for source, mode in self._cells if mode in (CellMode.GIVEN, CellMode.WRITTEN))
+            others = [each for source in cells for each in statements(source)]
+            return strays.is_demonstration(statement, others, self._plan.answers)
+        return False
+
+    def _run_statement(
+        self, position: int, statement: Statement, after_error: bool
+    ) -> tuple[Any, BaseException | None]:
+        """Returns its value or its error, and records what the names that it binds now depend on."""
+        fault, functions = self._lineage.fault_before(statement), self._overwritten.before(statement)
+        before = None if self.origins is None else dict(self.namespace)
+        value, failure = None, None
+        try:
+            # Jupyter would not have got this far, so the statement must not save over the student's own results.
+            with self._handed_in.kept() if fault or after_error else nullcontext():
+                value = self._execute(statement)
+        except self.fatal:
+            raise
+        except BaseException as error:
+            failure = error
+            if isinstance(error, KeyboardInterrupt):
+                fault = fault or Fault(None)
+        for met in filter(None, (self.outputs.take_swallowed_error(), failure)):
+            fault = self._fault_in(met) or fault
+        self._trace(before, position, statement)
+        if fault or not failure:
+            self._lineage.note(statement)
+            self._lineage.note_fault(statement, fault)
+        if not failure:
+            self._overwritten.after(statement, functions)
+        if self.watch:
+            self._lineage.note_uses(statement, self.watch.take_uses(), self._plan.answers)
+        return value, failure
+
+    def _execute(self, statement: Statement) -> Any:
+        pid, restore_builtins, originals = os.getpid(), vars(builtins).update, vars(builtins).copy()
+        try:
+            return execute(statement, self.namespace, self.watch.code_of(statement) if self.watch else None)
+        finally:
+            restore_builtins(originals)
+            if os.getpid() != pid:  # a fork that ran on past the student's code
+                os._exit(0)
+
+    def _fault_in(self, error: BaseException) -> Fault | None:
+        """The fault of this machine behind an error, with the student's line that met it."""
+        cause = machine_cause(error)
+        if isinstance(error, FileNotFoundError) and self.outputs.skipped_a_download:
+            cause = MachineCause.NETWORK
+        if cause is None:
+            return None
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.line for frame in frames if frame.filename.startswith(("<cell", os.getcwd())) and frame.line]
+        return Fault(cause, f"The line `{lines[-1][:120]}` raised {_summary(error)}" if lines else _summary(error))
 
     def _trace(self, before: dict[str, Any] | None, position: int, statement: Statement) -> None:
         if self.origins is not None and before is not None:
@@ -195,7 +269,7 @@ class Shell:
                     self.origins[name] = position, statement
 
     def _report(self, error: BaseException) -> str:
-        summary = traceback.format_exception_only(error)[-1].strip()[:500]
+        summary = _summary(error)
         frames = traceback.walk_tb(error.__traceback__)
         line = next((line for frame, line in frames if frame.f_code.co_filename.startswith("<cell")), None)
         line = line or getattr(error, "lineno", None)
@@ -203,9 +277,15 @@ class Shell:
         self.outputs.add({"output_type": "error", "ename": name, "evalue": detail, "traceback": [summary]})
         return f"line {line}: {summary}" if line else summary
 
-    def begin_check(self, check: str) -> None:
-        """The calls that follow belong to this check."""
-
     def end_check(self, names: Sequence[str], error: BaseException | None) -> CheckRemarks:
         """`names` are the globals that the check used, and `error` the last that the student's code raised in it."""
-        return (), None
+        uses = self._lineage.uses_behind(names, self._plan.answers)
+        if self.watch:
+            uses.update(self.watch.take_uses())
+            uses.update(use for name in names for use in self.watch.uses_of(self.namespace.get(name), name))
+        fault = (None if error is None else self._fault_in(error)) or self._lineage.fault_behind(names, error)
+        return tuple(map(tuple, sorted(uses))), (str(fault.cause), fault.detail) if fault else None
+
+
+def _summary(error: BaseException) -> str:
+    return traceback.format_exception_only(error)[-1].strip()[:500]

@@ -1,33 +1,40 @@
-"""Which of a notebook's global names answer which question, as the templates tell."""
+"""Which of a notebook's global names answer which question. The loaders ask, and store it in `Question.names`."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 
-from autograder.course.authored import defined_names
-from autograder.course.model import Role, Template
+from msgspec.structs import replace
+
+from autograder.course.model import Assignment, Question, Role, Template
+from autograder.pysource import lexical
 
 
-def answer_names(templates: Iterable[Template]) -> dict[str, set[str]]:
-    """A native question has what its stub defines. A test cell has what it mentions of the answers just above it."""
-    names: dict[str, set[str]] = {}
+def with_answer_names(questions: Iterable[Question], templates: Iterable[Template]) -> tuple[Question, ...]:
+    """An answer cell gives its question the names that it binds.
+
+    A test cell is a question of its own. It has the names that it mentions, of those that the answers above it bind.
+    """
+    names: dict[str | None, set[str]] = {}
     for template in templates:
-        has_tests = any(cell.role is Role.TEST for cell in template.cells)
         earlier, latest, tested = set[str](), set[str](), False
         for cell in (cell for cell in template.cells if cell.kind == "code" and cell.question):
-            source, question = cell.master or cell.source, str(cell.question)
-            if cell.role is Role.ANSWER and not has_tests:
-                names[question] = {question} | defined_names(source)
-            elif cell.role is Role.ANSWER:
-                latest, tested = _bound(source) | (set() if tested else latest), False
+            source = cell.master or cell.source
+            if cell.role is Role.ANSWER:
+                bound = lexical.bindings(source)
+                names[cell.question] = bound if cell.master else bound | {str(cell.question)}
+                latest, tested = bound | (set() if tested else latest), False
                 earlier |= latest
             elif cell.role is Role.TEST:
-                words, tested = set(re.findall(r"\w+", source)), True
-                names[question] = words & latest or words & earlier or latest
-    return names
+                words, tested = lexical.words(source), True
+                names[cell.question] = latest & words or earlier & words or latest
+    return tuple(replace(each, names=tuple(sorted(names.get(each.name, ())))) for each in questions)
 
 
-def _bound(source: str) -> set[str]:
-    unpacked = re.findall(r"^[(\[]?(\w+(?: *, *\w+)+)[)\]]? *=(?!=)", source, re.MULTILINE)
-    return defined_names(source).union(*(re.findall(r"\w+", names) for names in unpacked))
+def asked_functions(assignment: Assignment) -> set[str]:
+    """The names that the instructor's answers and stubs define as functions or classes, and never as variables."""
+    cells = (cell for template in assignment.templates for cell in template.cells if cell.role is Role.ANSWER)
+    sources = [cell.master or cell.source for cell in cells if cell.kind == "code"]
+    sources += [lexical.python_text(data) for name, data in assignment.reference.items() if name.endswith(".py")]
+    code = "\n".join(sources)
+    return lexical.definitions(code) - lexical.assignments(code)

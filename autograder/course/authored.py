@@ -6,9 +6,7 @@ Readers add what is wrong to `slips`, leave that part out, and go on.
 from __future__ import annotations
 
 import ast
-import io
 import os
-import re
 import tomllib
 from collections.abc import Iterable
 from functools import cache
@@ -21,6 +19,7 @@ from msgspec.structs import replace
 
 from autograder.course.model import Files, Question, RubricItem, Rules, Settings, Variant
 from autograder.course.slips import suggest
+from autograder.pysource.lexical import bindings, python_text
 from autograder.results import parse_fraction
 
 T = TypeVar("T", bound=Struct)
@@ -131,10 +130,6 @@ def with_rubrics(questions: Iterable[Question], path: Path, slips: list[str]) ->
     return tuple(by_name.values())
 
 
-def python_text(content: bytes) -> str:
-    return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace").read()
-
-
 def read_python(content: bytes, path: Path, slips: list[str]) -> ast.Module | None:
     try:
         return ast.parse(python_text(content), path)
@@ -145,22 +140,17 @@ def read_python(content: bytes, path: Path, slips: list[str]) -> ast.Module | No
         return None
 
 
-def defined_names(source: str) -> set[str]:
-    """What an author's code defines or assigns at the top level."""
-    return set(re.findall(r"^(?:(?:async )?def |class |(?=\w+ *=))(\w+)", source, re.MULTILINE))
-
-
-def read_variants(folder: Path, answers: dict[str, set[str]], slips: list[str]) -> tuple[Variant, ...]:
-    """The known answers in mistakes/ or alternatives/. `answers` has the names that answer each question."""
-    variants = []
+def read_variants(folder: Path, questions: Iterable[Question], slips: list[str]) -> tuple[Variant, ...]:
+    """The known answers in mistakes/ or alternatives/."""
+    variants, answers = [], {question.name: set(question.names) for question in questions if question.names}
     for path in sorted(path for path in folder.glob("[!.]*") if path.suffix in (".py", ".ipynb")):
         content = path.read_bytes()
         if path.suffix == ".ipynb":
             variants.append(Variant(path.name, content))
         elif module := read_python(content, path, slips):
-            defined = defined_names(python_text(content))
+            defined = bindings(python_text(content))
             # A constant or a helper of the same name as another answer's does not make this one of its variants.
-            questions = [name for name in answers if name in defined] or [q for q in answers if answers[q] & defined]
+            own = [name for name in answers if name in defined] or [q for q in answers if answers[q] & defined]
             hint = " ".join((ast.get_docstring(module) or "").split())
-            variants.append(Variant(path.name, content, hint, tuple(questions)))
+            variants.append(Variant(path.name, content, hint, tuple(own)))
     return tuple(variants)

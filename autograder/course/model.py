@@ -59,7 +59,7 @@ class Question(Struct, frozen=True):
     prompt: str = ""  # manual questions, in Markdown
     model_answer: str = ""
     rubric: tuple[RubricItem, ...] = ()
-    names: tuple[str, ...] = ()  # the globals that answer it, in a release whose stubs are gone
+    names: tuple[str, ...] = ()  # the global names that answer it
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from msgspec.structs import replace
 
 from autograder.course import authored
-from autograder.course.answers import answer_names
+from autograder.course.answers import with_answer_names
 from autograder.course.authored import ALTERNATIVES, EQUIVALENTS, MISTAKES, RUBRIC
 from autograder.course.model import Assignment, Question, Role, Template, TemplateCell
 from autograder.course.notebooks import RawCell, read_notebook
@@ -46,7 +46,6 @@ def load_assignment(course: Path, name: str) -> Assignment:
     if CONFIG in secret:
         slips.append(f"{solutions / CONFIG}: settings are not read here. Move them to assignments/{name}/{CONFIG}.")
     public = _load_public(course / "assignments" / name, None, slips)
-    answers = answer_names(public.templates)
     assignment = replace(
         public,
         name=name,
@@ -57,8 +56,8 @@ def load_assignment(course: Path, name: str) -> Assignment:
             for file, content in secret.items()
             if file.partition("/")[0] not in (RUBRIC, EQUIVALENTS, MISTAKES, ALTERNATIVES)
         },
-        mistakes=authored.read_variants(solutions / MISTAKES, answers, slips),
-        alternatives=authored.read_variants(solutions / ALTERNATIVES, answers, slips),
+        mistakes=authored.read_variants(solutions / MISTAKES, public.questions, slips),
+        alternatives=authored.read_variants(solutions / ALTERNATIVES, public.questions, slips),
         neighbours=_neighbours(course, name),
     )
     if len(reference) != 1:
@@ -100,11 +99,12 @@ def _load_public(folder: Path, notebook: str | None, slips: list[str]) -> Assign
     # A student may copy an answer cell, and that is no slip.
     cells, questions = _read_cells(raw, path, slips if notebook is None else [])
     visible_tests = {file: files.pop(file) for file in list(files) if _is_test(PurePosixPath(file))}
+    templates = (Template(notebooks[0], tuple(cells)),)
     return Assignment(
         name=folder.resolve().name,
         title=config.title or folder.resolve().name,
-        templates=(Template(notebooks[0], tuple(cells)),),
-        questions=authored.with_rules(questions, config, folder / CONFIG, slips),
+        templates=templates,
+        questions=authored.with_rules(with_answer_names(questions, templates), config, folder / CONFIG, slips),
         files=files,
         reference={},
         blank=blank,

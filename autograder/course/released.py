@@ -8,10 +8,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from autograder.course import native
-from autograder.course.authored import defined_names, read_files, read_table
+from autograder.course.authored import read_files, read_table
 from autograder.course.model import Assignment, Files, Question, Role, Rules, Template, TemplateCell
 from autograder.course.notebooks import read_document, read_notebook
 from autograder.errors import AutograderError
+from autograder.pysource import lexical
 from autograder.results import exact
 
 
@@ -45,15 +46,14 @@ def load_released(folder: Path, file: Path | None, *, any_notebook: bool = False
     templates = tuple(replace(each, cells=tuple(map(_unknown, each.cells))) for each in assignment.templates)
     file = file or notebook
     others = {name: data for name, data in assignment.files.items() if name != file.name}
-    questions = tuple(_with_names(each, assignment.templates[0]) for each in assignment.questions)
+    questions = tuple(_without_helpers(each, assignment.templates[0]) for each in assignment.questions)
     return replace(assignment, templates=templates, questions=questions, files=others), {file.name: file.read_bytes()}
 
 
-def _with_names(question: Question, template: Template) -> Question:
-    """Where a question is not named after its function, it is answered by what its cell defines."""
-    names = {name for cell in template.cells if cell.id == question.name for name in defined_names(cell.source)}
-    is_told = question.names or question.points is not None or question.name in names
-    return question if is_told else replace(question, names=(question.name, *sorted(names)))
+def _without_helpers(question: Question, template: Template) -> Question:
+    """The student's cell may define more than the stub did. A function of the question's own name is the answer."""
+    defines_it = any(cell.id == question.name and cell.id in lexical.bindings(cell.source) for cell in template.cells)
+    return replace(question, names=(question.name,)) if defines_it else question
 
 
 def _unknown(cell: TemplateCell) -> TemplateCell:

@@ -137,7 +137,8 @@ class Outcome(_Event):
     policy: CheckPolicy | None = None
     survey: dict[str, bytes] = {}
     cause: str = ""  # of a hold, in words that are the same for every student whom it strikes
-    breaches: tuple[str, ...] = ()  # the forbidden names that the student's code used
+    breaches: tuple[tuple[str, str, str], ...] = ()  # each a `Use` of a forbidden name
+    names: tuple[str, ...] = ()  # the student's globals that the check read
 
 
 class Noticed(_Event):

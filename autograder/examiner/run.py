@@ -16,6 +16,7 @@ from autograder.bridge.objects import library_name
 from autograder.bridge.proxy import is_proxy
 from autograder.bridge.types.rule import plain
 from autograder.bridge.wire import BridgeBroken, Channel
+from autograder.candidate.faults import MachineCause
 from autograder.candidate.requests import Requests
 from autograder.candidate.shell import Shell
 from autograder.examiner import behaviour
@@ -41,6 +42,7 @@ from autograder.examiner.messages import (
 )
 from autograder.results import Status
 
+_MAX_BREACHES = 500
 _MODES = {Purpose.SHOW: "show", Purpose.RECORD: "trace", Purpose.SURVEY: "trace"}
 
 
@@ -51,6 +53,7 @@ class NotebookRun:
         self._setup, self._suite, self._job, self._report = setup, suite, job, report
         self._context = Context(job, calibration, lambda *request: None, None, {}, report)
         self._files: FileExchange | None = None
+        self._requests: Requests | None = None  # where the checks run beside the code
         self._cells_run = 0
         self._cell_seconds = 0.0
 
@@ -72,6 +75,7 @@ class NotebookRun:
         self._context.namespace = shell.namespace
         requests = Requests(shell)
         self._context.ask = lambda operation, *arguments: getattr(requests, operation)(*arguments)
+        self._requests = requests
         self._run()
 
     def _reached(self, position: tuple[int, int]) -> None:
@@ -142,7 +146,7 @@ class NotebookRun:
         context.policy = known if known and not context.recording else CheckPolicy(self._job.levels.get(step.check, 0))
         started = self._clock()
         context.names_used.clear()
-        context.ask("begin_check", step.check)
+        context.ask("begin_check")
         try:
             share = self._suite.run(step)
             if bridge and bridge.fault:
@@ -151,6 +155,8 @@ class NotebookRun:
         except BaseException as error:
             if bridge and isinstance(error, MemoryError):  # what it still holds would starve the later checks
                 raise BridgeBroken("it ran out of memory") from error
+            if self._requests:
+                self._requests.last_error = error
             outcome = self._failure(step, (bridge and bridge.fault) or error)
         if bridge:
             bridge.require_idle()
@@ -168,10 +174,14 @@ class NotebookRun:
     def _add_remarks(self, outcome: Outcome) -> None:
         """The candidate's word can cost its own points or turn its own failure into a hold, and nothing else."""
         breaches, machine = self._context.ask("end_check", tuple(self._context.names_used))
-        outcome.breaches = tuple(printable(plain(name, str), 200) for name in plain(breaches, tuple)[:10])
+        outcome.names = tuple(self._context.names_used)
+        for use in plain(breaches, tuple)[:_MAX_BREACHES]:
+            rule, name, owner = (printable(plain(text, str), 200) for text in plain(use, tuple))
+            outcome.breaches += ((rule, name, owner),)
         if machine is not None and outcome.status is not Status.PASSED:
             cause, detail = (printable(plain(text, str), 300) for text in plain(machine, tuple))
-            outcome.status, outcome.cause, outcome.message = Status.HELD, cause, f"{detail}\n{outcome.message}"
+            if cause in set(MachineCause):
+                outcome.status, outcome.cause, outcome.message = Status.HELD, cause, f"{detail}\n{outcome.message}"
 
     def _failure(self, step: Step, error: BaseException) -> Outcome:
         outcome = Outcome(step.check, _status(error))

@@ -1,45 +1,23 @@
-"""A submission as the rules see it: the code that runs, in order, and whose it is."""
+"""Which questions lose their points for using a forbidden name. The candidate sees the uses; this judges them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 
-from autograder.course.authored import python_text
-from autograder.course.model import Assignment, Files, Role
-from autograder.course.rules import Code, Rulebook
-from autograder.intake.model import Cell, Notebook, Work
+from autograder.course.model import Assignment, Question
+from autograder.examiner.messages import Outcome
 
 
-def breaches(rulebook: Rulebook, assignment: Assignment, work: Work, files: Files, overlay: str = "") -> dict[str, str]:
-    """What each question uses against the rules. `files` are the student's own."""
-    if not rulebook:
-        return {}
-    is_release = not assignment.reference  # then the template and the files around it are the student's too
-    modules = modules_among(assignment.files | files if is_release else files)
-    return {
-        question: use
-        for notebook in work.notebooks
-        for question, use in rulebook.breaches(list(_code(notebook, overlay, is_release)), modules).items()
-    }
+def forbidden_use(assignment: Assignment, question: Question, outcomes: Iterable[Outcome]) -> str:
+    """The first name that the question's checks saw used against its rules, or nothing.
+
+    A use inside another question's answer is judged under that question's rules, by that question's checks.
+    """
+    rules = {*assignment.settings.forbid, *question.rules.forbid}
+    others = {name for other in assignment.questions for name in other.names}.difference(question.names)
+    uses = (use for outcome in outcomes for use in outcome.breaches)
+    return next((name for rule, name, owner in uses if rule in rules and owner not in others), "")
 
 
-def modules_among(files: Files) -> dict[str, str]:
-    return {
-        path.removesuffix(".py").removesuffix("/__init__").replace("/", "."): python_text(data)
-        for path, data in files.items()
-        if path.endswith(".py")
-    }
-
-
-def _code(notebook: Notebook, overlay: str, is_release: bool) -> Iterator[Code]:
-    def is_skipped(cell: Cell) -> bool:
-        return cell.role is Role.TRY_IT and not cell.edited
-
-    # An untouched try-it cell runs only for a name that nothing else defines, so it goes first.
-    for cell in sorted(notebook.cells, key=is_skipped, reverse=True):
-        if cell.role is Role.TEST:
-            yield from [Code(overlay)] * bool(overlay)
-            yield Code("", test=cell.question or "(set-up)")
-        elif cell.kind == "code":
-            yield Code(cell.source, cell.edited or cell.role is Role.ADDED or is_release)
-    yield Code(overlay)
+def breach_note(use: str) -> str:
+    return f"Your answer uses {use}, which this question forbids. Such an answer earns no points."

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from msgspec.structs import replace
+
+from autograder.candidate.plan import Plan
 from autograder.course.model import Assignment, Files
-from autograder.course.rules import Rulebook
-from autograder.examiner.messages import Check, Job, Purpose, Step
+from autograder.examiner.messages import Check, Job, Purpose, Step, encode
 from autograder.grading.backends.base import Worker
-from autograder.grading.script import Script
+from autograder.grading.script import Script, plan_for
 from autograder.grading.supervisor import RunLog, Supervisor
 from autograder.intake.model import Work
 
@@ -31,8 +33,8 @@ class PreparedAssignment:
     stand_ins: bool = False  # whether a slip is charged only once
 
     @cached_property
-    def rulebook(self) -> Rulebook:
-        return Rulebook(self.assignment)
+    def plan(self) -> Plan:
+        return plan_for(self.assignment)
 
 
 def run_checks(
@@ -54,7 +56,8 @@ def run_checks(
     for number, notebook in enumerate(notebooks):
         script = Script(notebook, overlay)
         checks = [check for check in prepared.checks if _notebook_of(check) == number]
-        job = Job(script.cells, _steps(script, checks, wanted), **job_fields)
+        plan = replace(prepared.plan, handed_in=tuple(files), is_script=notebook.is_script, has_moved=True)
+        job = Job(script.cells, _steps(script, checks, wanted), plan=encode(plan), **job_fields)
         checks_bind_names = any(check.cell for check in checks)
         logs.append(Supervisor(worker, job, prepared.limits, checks_bind_names).run(files, carry_on=bool(logs)))
     return logs

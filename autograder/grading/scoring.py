@@ -6,13 +6,14 @@ import json
 from collections import defaultdict
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import cached_property
 from hashlib import sha1
 
 from autograder.course.model import Assignment, Question, Role
-from autograder.course.rules import breach_note
 from autograder.examiner.messages import Outcome, printable
-from autograder.grading.definitions import Definitions
+from autograder.grading.forbidden import breach_note, forbidden_use
 from autograder.intake.model import Cell, Work
+from autograder.pysource import lexical
 from autograder.results import (
     UNGRADED,
     CheckOutline,
@@ -58,11 +59,11 @@ def check_result(check: CheckOutline, outcome: Outcome) -> CheckResult:
 
 
 class Scorer:
-    def __init__(
-        self, assignment: Assignment, work: Work, definitions: Definitions, breaches: Mapping[str, str]
-    ) -> None:
+    """Scores one submission's questions. `outcomes` are those that count, by check."""
+
+    def __init__(self, assignment: Assignment, work: Work, overlay: str, outcomes: Mapping[str, Outcome]) -> None:
+        self._assignment, self._work, self._overlay, self._outcomes = assignment, work, overlay, outcomes
         self._questions = {question.name: question for question in assignment.questions}
-        self._definitions, self._breaches = definitions, breaches
         self._answers: defaultdict[str | None, list[Cell]] = defaultdict(list)
         self._added_code = False
         for notebook in work.notebooks:
@@ -72,10 +73,20 @@ class Scorer:
                 self._added_code |= cell.role is not Role.ANSWER and cell.kind == "code" and cell.edited
         self._tasks = {cell.question for each in assignment.templates for cell in each.cells if cell.role is Role.TEXT}
 
+    @cached_property
+    def definitions(self) -> dict[str, str]:
+        """The student's top-level statements, by the names that they bind."""
+        cells = (cell for notebook in self._work.notebooks for cell in notebook.cells)
+        return lexical.definition_texts([*(c.source for c in cells if c.edited and c.kind == "code"), self._overlay])
+
+    def _written(self, question: Question) -> str:
+        """The student's code for the question's names, wherever it stands."""
+        return "\n\n".join(dict.fromkeys(self.definitions[name] for name in question.names if name in self.definitions))
+
     def question(self, outline: QuestionOutline, checks: Mapping[str, CheckResult]) -> QuestionResult:
         question, cells = self._questions[outline.name], self._answers[outline.name]
         edited = [cell for cell in cells if cell.edited]
-        text = "\n\n".join(cell.source for cell in cells) if edited else self._definitions.written.get(outline.name, "")
+        text = "\n\n".join(cell.source for cell in cells) if edited else self._written(question)
         attached = json.dumps([cell.attachments for cell in edited], sort_keys=True) if outline.manual else ""
         result = QuestionResult(outline.name, Status.UNMARKED, None, answer=printable(text, _MAX_ANSWER))
         result.answer_digest = sha1((text + attached).encode(errors="replace")).hexdigest()[:16]
@@ -90,7 +101,7 @@ class Scorer:
         failing = [check for check in result.checks if check.status is not Status.PASSED]
         for check in failing:
             if check.status is Status.UNANSWERED:
-                if "NotImplementedError" not in self._definitions.written.get(question.name, "NotImplementedError"):
+                if (written := self._written(question)) and not lexical.is_stub(written):
                     check.status = Status.ERROR  # they did answer, but it does not load, or it calls what is blank
             elif untouched and check.status in (Status.FAILED, Status.ERROR) and not check.points:
                 check.status, check.behaviour, check.example = Status.UNANSWERED, "", None
@@ -101,7 +112,8 @@ class Scorer:
         result.points = sum((check.points for check in result.checks if check.points), _NOTHING)
         if result.status is Status.UNANSWERED and len(failing) < len(result.checks):
             result.status = Status.FAILED
-        if (use := self._breaches.get(question.name)) and result.status is not Status.UNANSWERED:
+        outcomes = (self._outcomes[check.id] for check in result.checks if check.id in self._outcomes)
+        if (use := forbidden_use(self._assignment, question, outcomes)) and result.status is not Status.UNANSWERED:
             result.status, result.points = Status.FAILED, _NOTHING
             result.behaviour = sha1(use.encode(errors="replace")).hexdigest()[:16]
             result.notes.append(printable(breach_note(use)))

@@ -2,20 +2,47 @@
 
 from __future__ import annotations
 
-from autograder.candidate.modes import GIVEN, STUB, TRY_IT, WRITTEN
-from autograder.course.model import Role
+from msgspec.structs import replace
+
+from autograder.candidate.plan import CellMode, Plan, SourceCell
+from autograder.course.answers import asked_functions
+from autograder.course.model import Assignment, Role
 from autograder.intake.model import Cell, Notebook
+from autograder.pysource import lexical
+
+_UNTOUCHED = {Role.TRY_IT: CellMode.TRY_IT, Role.ANSWER: CellMode.STUB, Role.ADDED: CellMode.WRITTEN}
 
 
-def _how(cell: Cell) -> str:
-    if cell.edited or cell.role is Role.ADDED:
-        return WRITTEN
-    return TRY_IT if cell.role is Role.TRY_IT else STUB if cell.role is Role.ANSWER else GIVEN
+def plan_for(assignment: Assignment) -> Plan:
+    """The part of the candidate's plan that is the same for every submission."""
+    questions = [question for question in assignment.questions if not question.manual]
+    plan = Plan(frozenset(name for each in questions for name in each.names), frozenset(asked_functions(assignment)))
+    forbidden = [*assignment.settings.forbid, *(name for each in questions for name in each.rules.forbid)]
+    if not forbidden:
+        return plan
+    # In a student's own folder the template is their notebook, and only a locked cell is surely not theirs.
+    is_release = not assignment.reference
+    cells = [cell for template in assignment.templates for cell in template.cells if cell.kind == "code"]
+    given = [c.source for c in cells if c.role in (Role.GIVEN, Role.ANSWER) and (c.locked or not is_release)]
+    given += [lexical.python_text(assignment.files.get(file, b"")) for file in assignment.editable]
+    modules = {file for file in assignment.files if file.endswith(".py") and not is_release}
+    return replace(
+        plan,
+        forbidden=tuple(dict.fromkeys(forbidden)),
+        given_lines=frozenset(line.strip() for source in given for line in lexical.lines(source)),
+        given_modules=frozenset(modules.difference(assignment.editable)),
+    )
+
+
+def _mode(cell: Cell) -> CellMode:
+    return CellMode.WRITTEN if cell.edited else _UNTOUCHED.get(cell.role, CellMode.GIVEN)
 
 
 class Script:
+    """`overlay` is code that runs after the student's, before each check: a known mistake, for example."""
+
     def __init__(self, notebook: Notebook, overlay: str = "") -> None:
-        self.cells: list[tuple[str, str]] = []
+        self.cells: list[SourceCell] = []
         self.positions: list[int | None] = []  # of each in the notebook
         self.tests: dict[str, int] = {}  # how many cells run before each test cell
         for position, cell in enumerate(notebook.cells):
@@ -23,13 +50,13 @@ class Script:
                 self._lay_over(overlay)
                 self.tests[cell.template_id or ""] = len(self.cells)
             elif cell.kind == "code" and cell.source.strip():
-                self.cells.append((cell.source.encode(errors="replace").decode(), _how(cell)))
+                self.cells.append((cell.source.encode(errors="replace").decode(), _mode(cell).value))
                 self.positions.append(position)
         self._lay_over(overlay)
 
     def _lay_over(self, overlay: str) -> None:
         if overlay and self.positions[-1:] != [None]:
-            self.cells.append((overlay, WRITTEN))
+            self.cells.append((overlay, CellMode.WRITTEN.value))
             self.positions.append(None)
 
     def place(self, cell: int) -> str:

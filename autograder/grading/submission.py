@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
-from autograder.examiner.messages import Purpose
+from autograder.examiner.messages import Outcome, Purpose
 from autograder.grading.backends.base import Worker
-from autograder.grading.definitions import Definitions
-from autograder.grading.forbidden import breaches
-from autograder.grading.runs import PreparedAssignment, own_files, run_checks
+from autograder.grading.runs import PreparedAssignment, run_checks
 from autograder.grading.scoring import Scorer, check_result, held_check
 from autograder.grading.script import Script
+from autograder.grading.second_run import SecondRun
 from autograder.grading.supervisor import RunLog
 from autograder.intake.model import Work
-from autograder.results import UNGRADED, CheckResult, Outline, Result, Status
+from autograder.results import CheckResult, Outline, Result, Status
 
 _MAX_INCIDENTS = 30
 
@@ -37,24 +36,24 @@ def grade_submission(
     unsealed = {id: () for id in outlines if id not in sealed and id in prepared.unsealed_checks}
     results = {id: held_check(check) for id, check in outlines.items() if id not in sealed and id not in unsealed}
     incidents: list[str] = []
+    outcomes: dict[str, Outcome] = {}
     for wanted in filter(None, (sealed, unsealed)):
         logs = run_checks(prepared, worker, work, wanted, overlay, unsealed=wanted is unsealed, fail_fast=fail_fast)
         incidents += _incidents(work, overlay, logs)
-        for log in logs:
-            for id, outcome in log.outcomes.items():
-                results[id] = check_result(outlines[id], outcome)
-                results[id].unsealed = wanted is unsealed or not prepared.sealed
+        outcomes |= _outcomes(logs)
+    for id, outcome in outcomes.items():
+        results[id] = check_result(outlines[id], outcome)
+        results[id].unsealed = id in unsealed or not prepared.sealed
     for id in () if fail_fast else outlines.keys() - results.keys():  # unsealed code can cut its run short
         results[id] = CheckResult(id, Status.ERROR, outlines[id].points * 0, "The code ended the run early.")
-    definitions = Definitions(work, overlay)
-    if prepared.stand_ins and not fail_fast:
-        again = _second_chances(outline, results, sealed, definitions)
-        for log in run_checks(prepared, worker, work, again, overlay):
-            for id, outcome in log.outcomes.items():
-                if outcome.status is Status.PASSED:
-                    results[id] = CheckResult(id, Status.PASSED, outlines[id].points, stand_ins=again[id])
-    broken = breaches(prepared.rulebook, prepared.assignment, work, own_files(prepared.assignment, work), overlay)
-    scorer = Scorer(prepared.assignment, work, definitions, broken)
+
+    scorer = Scorer(prepared.assignment, work, overlay, outcomes)
+    if prepared.stand_ins and not fail_fast and any(each.status is not Status.PASSED for each in outcomes.values()):
+        again = SecondRun(prepared, {id: outcomes[id] for id in outcomes if id in sealed}, scorer.definitions)
+        second = _outcomes(run_checks(prepared, worker, work, again.stand_ins, overlay))
+        for id in again.gains(second):
+            outcomes[id] = second[id]
+            results[id] = CheckResult(id, Status.PASSED, outlines[id].points, stand_ins=again.stand_ins[id])
     reached = [q for q in questions if not (fail_fast and q.checks) or any(c.id in results for c in q.checks)]
     scored = [scorer.question(question, results) for question in reached]
     return Result(scored, repairs=work.repairs, incidents=list(dict.fromkeys(incidents))[:_MAX_INCIDENTS])
@@ -62,8 +61,7 @@ def grade_submission(
 
 def cross_check(prepared: PreparedAssignment, worker: Worker, work: Work) -> dict[str, Status]:
     """Each check's status when it runs beside the student's code."""
-    logs = run_checks(prepared, worker, work, unsealed=True)
-    return {id: outcome.status for log in logs for id, outcome in log.outcomes.items()}
+    return {id: each.status for id, each in _outcomes(run_checks(prepared, worker, work, unsealed=True)).items()}
 
 
 def show_notebooks(prepared: PreparedAssignment, worker: Worker, work: Work) -> Work:
@@ -79,6 +77,10 @@ def show_notebooks(prepared: PreparedAssignment, worker: Worker, work: Work) -> 
     return work
 
 
+def _outcomes(logs: list[RunLog]) -> dict[str, Outcome]:
+    return {id: outcome for log in logs for id, outcome in log.outcomes.items()}
+
+
 def _incidents(work: Work, overlay: str, logs: list[RunLog]) -> Iterator[str]:
     """What went wrong in the cells, each with its place. A stub's own error is not worth telling."""
     for notebook, log in zip(work.notebooks, logs, strict=False):
@@ -86,22 +88,3 @@ def _incidents(work: Work, overlay: str, logs: list[RunLog]) -> Iterator[str]:
         for cell, text in log.notices:
             if not text.endswith("NotImplementedError"):
                 yield text if cell is None else f"{name}{script.place(cell)}, {text}"
-
-
-def _second_chances(
-    outline: Outline, results: Mapping[str, CheckResult], sealed: Collection[str], definitions: Definitions
-) -> dict[str, tuple[str, ...]]:
-    """Failed checks whose code uses an earlier question's failed function, with the functions to replace.
-
-    Every score is settled before any stand-in exists, and only earlier questions stand in for later ones.
-    So no answer can earn its points by calling a right version of itself, or of what is built on it.
-    """
-    again: dict[str, tuple[str, ...]] = {}
-    wrong: list[str] = []
-    for question in outline.questions:
-        outcomes = (results[check.id] for check in question.checks if check.id in results)
-        if failed := [each.id for each in outcomes if each.status is not Status.PASSED and each.status not in UNGRADED]:
-            if used := wrong and tuple(name for name in wrong if name in definitions.reached_from(question.name)):
-                again.update((id, used) for id in failed if id in sealed)
-            wrong.append(question.name)
-    return again

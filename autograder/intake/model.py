@@ -36,6 +36,7 @@ class Notebook(Struct):
 
     name: str  # the template's
     cells: list[Cell]
+    is_script: bool = False  # it was handed in as a .py file
 
 
 class Work(Struct):

@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
+import io
 import keyword
 import re
+from collections.abc import Iterable, Mapping
+from itertools import islice
+
+# How a path begins that can only be on a student's own machine or drive.
+OWN_MACHINE = r"/(?:content|home|Users|kaggle|mnt|media|Volumes)/|~/|[A-Za-z]:[\\/]"
 
 _WORD = re.compile(r"\w+")
 _DEFINITION = re.compile(r"^(?:async +)?(?:def|class) +(\w+)", re.MULTILINE)
 _ASSIGNMENT = re.compile(r"^[(\[]?(\w++(?: *+, *+\*?\w++)*+)[)\]]? *+(?::[^=\n]++)?=(?!=)", re.MULTILINE)
 _IMPORT = re.compile(r"^(?:from +[\w.]+ +)?import +(\([\w\s,]*+|[^\n#;]++)", re.MULTILINE)
-_IMPORTED_MODULES = re.compile(r"^[ \t]*+(?:(?:from|%run) +(?:-\w +)?(\w+)|import ([^\n#]++))", re.MULTILINE)
+_IMPORTED_MODULES = re.compile(r"^[ \t]*+(?:(?:from|%?run) +(?:-\w +)?(\w+)|import ([^\n#]++))", re.MULTILINE)
+_NOT_IMPLEMENTED = re.compile(r"(?:def [^\n]{0,200}?: *)?raise NotImplementedError")
+_RESULT = re.compile(r"\b(?:return|yield)\b")
+_MAX_NAMES_IN_A_STATEMENT = 20
 _FENCED = re.compile(r"^```[\w ]*\n(.*?)(?:^```|\Z)", re.MULTILINE | re.DOTALL)
 _TOKEN = re.compile(
     r"""\"\"\"(?:[^"\\]++|\\.?|"(?!""))*+(?:\"\"\")? | '''(?:[^'\\]++|\\.?|'(?!''))*+(?:''')?
@@ -49,8 +58,66 @@ def definitions(source: str) -> set[str]:
 
 def bindings(source: str) -> set[str]:
     """The names defined or assigned at the top level."""
-    assigned = _WORD.findall(" ".join(_ASSIGNMENT.findall(source)))
-    return definitions(source).union(name for name in assigned if not keyword.iskeyword(name))
+    return definitions(source) | assignments(source)
+
+
+def assignments(source: str) -> set[str]:
+    """The names assigned at the top level."""
+    return {name for name in _WORD.findall(" ".join(_ASSIGNMENT.findall(source))) if not keyword.iskeyword(name)}
+
+
+def definition_texts(sources: Iterable[str]) -> dict[str, str]:
+    """The top-level statement that binds each name. Of several, it is the last that is no stub.
+
+    A later assignment does not displace a function: it decorates that, or is a scratch statement.
+    """
+    found: dict[str, str] = {}
+    for statement in (statement for source in sources for statement in statements(source)):
+        text, defined = statement.strip("\n"), definitions(statement)
+        for name in defined or islice(assignments(statement), _MAX_NAMES_IN_A_STATEMENT):
+            if (
+                name not in found
+                or is_stub(found[name])
+                or (not is_stub(text) and (defined or not definitions(found[name])))
+            ):
+                found[name] = text
+    return found
+
+
+def reached_from(names: Iterable[str], texts: Mapping[str, str]) -> set[str]:
+    """These names, and the words in their `definition_texts`, directly or through others."""
+    reached = set(names)
+    pending = list(reached)
+    while pending:
+        more = words(texts.get(pending.pop(), "")) - reached
+        reached |= more
+        pending += more
+    return reached
+
+
+def is_stub(source: str) -> bool:
+    """Whether it leaves work to be done: it, or a function or method in it, always raises NotImplementedError."""
+    if "NotImplementedError" not in source:
+        return False
+    blocks: list[tuple[int, str]] = []  # the indentation and first word of each open block
+    has_returned = False
+    for line in lines(_TOKEN.sub(lambda token: "" if token[0][0] in "#'\"" else token[0], source)):
+        code = line.lstrip()
+        indent, word = len(line) - len(code), code.removeprefix("async ").partition(" ")[0]
+        if code[0] not in ")]}":  # else it ends a long header
+            while blocks and blocks[-1][0] >= indent:
+                blocks.pop()
+            blocks.append((indent, word))
+        has_returned = word != "def" and (has_returned or bool(_RESULT.search(code)))
+        raises = _NOT_IMPLEMENTED.match(code) and not has_returned
+        if raises and [kind for _, kind in blocks if kind not in ("class", "raise")] in ([], ["def"]):
+            return True
+    return False
+
+
+def python_text(content: bytes) -> str:
+    """The text of an author's .py file."""
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace").read()
 
 
 def imports(source: str) -> set[str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 import __future__
 
 import ast
-import dis
 import linecache
 import re
 import sys
@@ -13,8 +12,9 @@ from functools import cached_property, lru_cache
 from types import CodeType
 from zlib import crc32
 
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_OWN_SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+from autograder.pysource import lexical, names
+
+_FILE_NAME = re.compile(r"[\w-]*\.[A-Za-z]\w{0,10}$")
 _BLOCK_START = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 _MAX_BLOCKS_JOINED = 40
@@ -27,11 +27,14 @@ class Statement:
         self.node, self._source = node, source
         self.code: CodeType | None = None
         self.error: BaseException | None = None
+        self.is_definition = isinstance(node, names.DEFINITIONS)
+        self.is_import = isinstance(node, ast.Import | ast.ImportFrom)
         if node is not None:
-            alone = ast.Expression(node.value) if type(node) is ast.Expr else ast.Module([node], [])
-            mode = "eval" if type(node) is ast.Expr else "exec"
+            self.tree = ast.Expression(node.value) if type(node) is ast.Expr else ast.Module([node], [])
+            self.mode = "eval" if type(node) is ast.Expr else "exec"
+            self.flags = flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
             try:
-                self.code = compile(alone, filename, mode, flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+                self.code = compile(self.tree, filename, self.mode, self.flags, dont_inherit=True)
             except _UNPARSABLE as error:
                 self.error = error
 
@@ -50,51 +53,79 @@ class Statement:
 
     @property
     def is_stub(self) -> bool:
-        if type(self.node) is not ast.FunctionDef:
-            return False
-        body = self.node.body[1:] if ast.get_docstring(self.node, clean=False) is not None else self.node.body
-        return len(body) == 1 and type(body[0]) is ast.Raise and "NotImplementedError" in ast.unparse(body[0])
+        """A function that has yet to be written."""
+        may_be = type(self.node) is ast.FunctionDef and "NotImplementedError" in self.mentions
+        return may_be and lexical.is_stub(self.text)
+
+    @property
+    def is_placeholder(self) -> bool:
+        """A stub, or an assignment such as `answer = None`."""
+        match self.node:
+            case ast.Assign(value=ast.Constant(value)):
+                return value is None or value is Ellipsis
+        return self.is_stub
+
+    @property
+    def is_main_guard(self) -> bool:
+        """`if __name__ == "__main__":`, without an `else`."""
+        match self.node:
+            case ast.If(ast.Compare(left, [ast.Eq() | ast.Is() | ast.In()], [right]), orelse=[]):
+                return {ast.unparse(left), ast.unparse(right)} == {"__name__", "'__main__'"}
+        return False
 
     @cached_property
     def binds(self) -> frozenset[str]:
         """The global names that it may bind or delete."""
-        return frozenset(_bound(self.node)) if self.node else frozenset()
+        return frozenset(names.bound_by(self.node) if self.node else ())
 
     @cached_property
     def mentions(self) -> frozenset[str]:
-        return frozenset(names_in(self.code)) if self.code else frozenset()
+        """Its global names and attributes."""
+        return frozenset(names.names_in(self.code))
 
     @cached_property
     def reads(self) -> frozenset[str]:
         """The global names among those that it mentions. Slower to find."""
-        return frozenset(_globals_read(self.code)) if self.code else frozenset()
+        return frozenset(names.globals_read(self.code))
+
+    @cached_property
+    def flows(self) -> list[names.Flow]:
+        return list(names.flows(self.node)) if self.node else []
+
+    @cached_property
+    def nodes(self) -> list[ast.AST]:
+        return list(ast.walk(self.node)) if self.node else []
+
+    @property
+    def declared_globals(self) -> set[str]:
+        """The names that its functions may bind through `global`."""
+        return {name for node in self.nodes if type(node) is ast.Global for name in node.names}
+
+    @property
+    def called_name(self) -> str:
+        """For a statement that is only a call, the name that the call begins with."""
+        return names.root_name(self.node.value) if type(self.node) is ast.Expr else ""
+
+    @property
+    def catches_errors(self) -> bool:
+        return any(type(node) is ast.ExceptHandler for node in self.nodes)
+
+    @cached_property
+    def file_names(self) -> set[str]:
+        """The last parts of those of its strings that end like a file's name."""
+        strings = (node.value for node in self.nodes if type(node) is ast.Constant and type(node.value) is str)
+        return {found[0] for text in strings if (found := _FILE_NAME.search(text[-100:]))}
+
+    def only_calls(self, name: str) -> bool:
+        """Whether every use of the name is a call of it."""
+        uses = sum(type(node) is ast.Name and node.id == name for node in self.nodes)
+        called = (node.func for node in self.nodes if type(node) is ast.Call)
+        return uses == sum(type(each) is ast.Name and each.id == name for each in called)
 
     @cached_property
     def text(self) -> str:
         """In a standard layout, without comments."""
         return ast.unparse(self.node) if self.node else self._source
-
-
-def _bound(node: ast.AST) -> Iterator[str]:
-    if isinstance(node, _DEFINITIONS):
-        yield node.name
-    elif isinstance(node, ast.alias):
-        yield node.asname or node.name.partition(".")[0]
-    elif isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
-        yield node.id
-    elif not isinstance(node, _OWN_SCOPES):
-        for child in ast.iter_child_nodes(node):
-            yield from _bound(child)
-
-
-def names_in(code: CodeType) -> set[str]:
-    """Its global names and attributes, but not its functions' local names."""
-    return set(code.co_names).union(*(names_in(inner) for inner in code.co_consts if type(inner) is CodeType))
-
-
-def _globals_read(code: CodeType) -> set[str]:
-    own = {step.argval for step in dis.get_instructions(code) if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
-    return own.union(*(_globals_read(inner) for inner in code.co_consts if type(inner) is CodeType))
 
 
 def _parse(source: str, filename: str) -> list[ast.stmt]:
@@ -158,7 +189,7 @@ def statements(source: str, label: str = "cell") -> tuple[Statement, ...]:
 def imported_modules(source: str) -> Iterator[str]:
     """What it may import, anywhere. `from a import b` gives both `a` and `a.b`."""
     for statement in statements(source) if "import" in source else ():
-        for node in ast.walk(statement.node) if statement.node else ():
+        for node in statement.nodes:
             if isinstance(node, ast.Import):
                 yield from (alias.name for alias in node.names)
             elif isinstance(node, ast.ImportFrom) and node.module and not node.level:

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import sys
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from autograder.course.model import Assignment
 from autograder.course.released import load_released
-from autograder.course.rules import Code, Rulebook, breach_note
-from autograder.errors import AutograderError, UnclearSubmission
-from autograder.grading.forbidden import modules_among
+from autograder.errors import AutograderError
+from autograder.grading.forbidden import breach_note, forbidden_use
 from autograder.grading.grader import Grader
 from autograder.results import Status
 
@@ -109,19 +106,9 @@ def _check_namespace(namespace: dict[str, Any], folder: Path, question: str | No
         failing = [(check, outcome) for check, outcome in outcomes if outcome.status is not Status.PASSED]
         status = failing[0][1].status if failing else Status.PASSED
         failures = [(each.description, outcome.message) for each, outcome in failing]
-        questions[name] = CheckedQuestion(name, status, failures, len(outcomes))
-    for name, use in _breaches_so_far(assignment, namespace).items():
-        checked = questions.get(name) or CheckedQuestion(name, Status.FAILED, [], 0)
-        if question in (None, name) and checked.status is not Status.UNANSWERED:
-            questions[name] = checked
+        checked = questions[name] = CheckedQuestion(name, status, failures, len(outcomes))
+        rules = next(each for each in assignment.questions if each.name == name)
+        use = forbidden_use(assignment, rules, (outcome for _, outcome in outcomes))
+        if use and status is not Status.UNANSWERED:
             checked.status, checked.notes = Status.FAILED, [breach_note(use)]
     return CheckReport(list(questions.values()), [])
-
-
-def _breaches_so_far(assignment: Assignment, namespace: dict[str, Any]) -> dict[str, str]:
-    """In the cells that this session has run, which IPython keeps in `In`."""
-    history = namespace.get("_ih") or namespace.get("In")
-    latest = reversed(dict.fromkeys(map(str, reversed(history)))) if isinstance(history, list) else ()
-    with suppress(UnclearSubmission):  # a long session is no fault of the notebook
-        return Rulebook(assignment).breaches(list(map(Code, latest)), modules_among(assignment.files))
-    return {}

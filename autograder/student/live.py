@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from autograder.bridge.ambient import set_state, states
+from autograder.candidate.forbidden import Watch
 from autograder.candidate.shell import Shell
 from autograder.course.model import Assignment
 from autograder.errors import AutograderError
-from autograder.examiner.messages import Broke, Calibration, Check, Event, Job, Outcome, Step
+from autograder.examiner.messages import Broke, Calibration, Check, Event, Job, Outcome, Step, encode
 from autograder.examiner.pytests.suite import PytestSuite
 from autograder.examiner.run import NotebookRun
 from autograder.grading.backends.base import make_setup
+from autograder.grading.script import plan_for
 
 
 def run_live(
@@ -27,9 +30,10 @@ def run_live(
         checks = {check.id: check for check in suite.checks if question in (None, check.question)}
         shell = Shell()
         shell.namespace.update({name: value for name, value in namespace.items() if name != "In"})
-        NotebookRun(setup, suite, Calibration(), Job([], [Step(id, 0) for id in checks]), events.append).run_beside(
-            shell
-        )
+        job = Job([], [Step(id, 0) for id in checks], plan=encode(plan := plan_for(assignment)))
+        shell.watch = Watch(plan, str(folder)) if plan.forbidden else None
+        with shell.watch.over_running_session(namespace) if shell.watch else nullcontext():
+            NotebookRun(setup, suite, Calibration(), job, events.append).run_beside(shell)
     finally:
         suite.close()
         for library, state in generators.items():  # the student's own draws go on as if nothing had run

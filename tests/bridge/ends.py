@@ -7,7 +7,7 @@ from textwrap import dedent
 
 from autograder.bridge.wire import BridgeBroken, Channel
 from autograder.candidate.endpoint import CandidateEndpoint
-from autograder.candidate.modes import WRITTEN
+from autograder.candidate.plan import CellMode
 from autograder.candidate.requests import Requests
 from autograder.candidate.shell import Shell
 from autograder.examiner.endpoint import Bridge
@@ -20,7 +20,7 @@ def bridge_to(source):
         try:
             ours.close()
             shell = Shell()
-            assert not shell.run_all([(dedent(source), WRITTEN)], seed=0)
+            assert not shell.run_all([(dedent(source), CellMode.WRITTEN)], seed=0)
             with suppress(BridgeBroken):
                 CandidateEndpoint(Channel(theirs.fileno(), follows=True), Requests(shell)).serve()
         finally:

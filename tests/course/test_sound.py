@@ -1,12 +1,15 @@
 """What the shipped course promises beyond `autograder validate`, which CI runs on it."""
 
 from collections import Counter
+from importlib.util import find_spec
+from inspect import ismodule
+from pkgutil import resolve_name
 
 import pytest
 
+from autograder.candidate.libraries import ForbiddenObjects
 from autograder.course import assignment_names, load_assignment
-from autograder.course.model import Role
-from autograder.course.rules import Code, Rulebook
+from autograder.grading.script import plan_for
 from tests.course.references import COURSE
 
 
@@ -23,14 +26,10 @@ def test_every_question_has_two_mistakes_and_an_alternative(assignment):
     assert [mistake.name for mistake in assignment.mistakes if not mistake.hint] == []
 
 
-def test_every_rule_catches_its_call_and_spares_the_notebooks_own_cells(assignment):
-    rulebook = Rulebook(assignment)
-    # As in a student's session, where every cell has been run.
-    session = [Code(c.source) for c in assignment.templates[0].cells if c.role in (Role.GIVEN, Role.TRY_IT)]
-    session.append(Code(assignment.reference["reference.py"].decode()))
-    assert rulebook.breaches(session) == {}
-    for number, question in enumerate(question for question in assignment.questions if not question.manual):
-        for name in (*(() if number else assignment.settings.forbid), *question.rules.forbid):
-            call = f"x.{name.rpartition('.')[2]}()" if ".Tensor." in name else f"{name}(x)"
-            answer = f"import {name.partition('.')[0]}\ndef {question.name}(x):\n    return {call}"
-            assert list(rulebook.breaches([*session, Code(answer)])) == [question.name]
+def test_every_rule_names_something_that_can_be_seen(assignment):
+    for rule in plan_for(assignment).forbidden:
+        if find_spec(rule.partition(".")[0]):
+            target = resolve_name(rule)
+            offered = [getattr(target, name) for name in dir(target)] if ismodule(target) else [target]
+            objects = ForbiddenObjects([rule])
+            assert any(objects.rules_against(each) for each in offered if callable(each)), rule

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from autograder.course import authored
-from autograder.course.answers import answer_names
+from autograder.course.answers import with_answer_names
 from autograder.course.model import Assignment
 from autograder.course.nbgrader.config import CONFIG_FILES, NbgraderConfig, read_config
 from autograder.course.nbgrader.extras import editable, read_extras
@@ -57,7 +57,7 @@ def load_assignment(course: Path, name: str) -> Assignment:
     ours = course / "solutions" / name
     slips: list[str] = []
     options = authored.read_config(ours / "assignment.toml", slips)
-    questions = authored.with_rules(questions, options, ours / "assignment.toml", slips)
+    questions = authored.with_rules(with_answer_names(questions, templates), options, ours / "assignment.toml", slips)
     questions = authored.with_rubrics(questions, ours / authored.RUBRIC, slips)
     # nbgrader hands an editable file out as it is, so source/ seldom holds its solution.
     solved = extras.solved | {
@@ -67,7 +67,6 @@ def load_assignment(course: Path, name: str) -> Assignment:
     reference = {path.name: path.read_bytes() for path in sorted(ours.glob("reference*.ipynb"))}
     if not reference or ours.resolve() == masters[0].path.parent.resolve():
         reference = {m.path.name: m.notebook([cell.solved(config) for cell in m.cells]) for m in masters}
-    answers = answer_names(templates)
     assignment = Assignment(
         name=name,
         title=options.title or name,
@@ -79,8 +78,8 @@ def load_assignment(course: Path, name: str) -> Assignment:
         hidden_tests=extras.hidden,
         settings=replace(options.settings, time_limit=options.settings.time_limit or config.time_limit),
         editable=editable(config, name),
-        mistakes=authored.read_variants(ours / authored.MISTAKES, answers, slips),
-        alternatives=authored.read_variants(ours / authored.ALTERNATIVES, answers, slips),
+        mistakes=authored.read_variants(ours / authored.MISTAKES, questions, slips),
+        alternatives=authored.read_variants(ours / authored.ALTERNATIVES, questions, slips),
         secret_paths=(str(masters[0].path.parent.resolve()),),
         withheld=tuple(sha1(data).digest() for data in (extras.hidden | extras.exports).values() if data),
         neighbours=_neighbours(config, name),

@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from autograder.candidate.modes import GIVEN
+from autograder.candidate.plan import CellMode
 from autograder.examiner.cells.modules import LocalModules
 from autograder.examiner.cells.names import DATA, IMPORTED, LIBRARY, STATEMENT, STUDENT, TEST, Names, digest
 from autograder.examiner.cells.source import CellSource, names_used, nodes
 from autograder.examiner.context import SHARED_STATE, Context
 from autograder.examiner.messages import Binding
-from autograder.pysource.statements import Statement, names_in, statements
+from autograder.pysource.names import names_in
+from autograder.pysource.statements import Statement, statements
 
 _HOMES_OF_CHECKERS = ("unittest", "functools", "__main__")
 
@@ -71,7 +72,7 @@ class NameTable:
 
     def _binding(self, name: str, origin: Origin) -> Binding:
         line = statements(origin.text, "test")[0]
-        given = self._context.job.cells[origin.cell][1] == GIVEN
+        given = self._context.job.cells[origin.cell][1] == CellMode.GIVEN
         shares_state = self._context.policy.level >= SHARED_STATE
         if imported := self._import_of(name, line, origin):
             return imported
@@ -120,7 +121,7 @@ class NameTable:
     @cached_property
     def _answers_bind(self) -> set[str]:
         """What the answers bind, other than by importing."""
-        answers = (line for line, how in self._lines if how != GIVEN)
+        answers = (line for line, how in self._lines if how != CellMode.GIVEN)
         return set[str]().union(
             *(each.binds for each in answers if type(each.node) not in (ast.Import, ast.ImportFrom))
         )

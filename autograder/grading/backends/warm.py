@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from itertools import takewhile
 
-from autograder.candidate.modes import GIVEN
+from autograder.candidate.plan import CellMode
 from autograder.course.model import Files, Role
 from autograder.examiner.messages import Calibration, Catalogue, Job, decode, encode
 from autograder.grading import machine
@@ -65,7 +65,9 @@ class WarmBackend(Backend):
         self._examiners.begin_preparing(["setup", encode(self.stage.setup)])
         if len(templates) == 1:
             leading = takewhile(lambda cell: cell.role is Role.GIVEN, (c for c in cells if c.role is not Role.TRY_IT))
-            self._prelude = [] if self.assignment.editable else [(cell.source, GIVEN) for cell in leading]
+            self._prelude = (
+                [] if self.assignment.editable else [(cell.source, CellMode.GIVEN.value) for cell in leading]
+            )
         self._candidates.prepared()
         catalogue: Catalogue = decode(self._examiners.prepared(), Catalogue)
         self._ready = True

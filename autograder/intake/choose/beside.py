@@ -8,10 +8,9 @@ from collections.abc import Collection, Iterator
 from autograder.course.model import Assignment, Files
 from autograder.intake.files import timestamps
 from autograder.intake.files.archives import is_zip
+from autograder.pysource.lexical import OWN_MACHINE
 
-_ON_ANOTHER_MACHINE = re.compile(
-    r"""(["'])((?:/(?:content|home|Users|kaggle|mnt|Volumes)/|~/|[A-Za-z]:[\\/])[^"'\n]{1,300}+)\1"""
-)
+_ON_ANOTHER_MACHINE = re.compile(rf"""(["'])((?:{OWN_MACHINE})[^"'\n]{{1,300}}+)\1""")
 
 
 def files_beside(assignment: Assignment, files: Files, notebooks: Collection[str], repairs: list[str]) -> Files:
@@ -39,7 +38,10 @@ def files_beside(assignment: Assignment, files: Files, notebooks: Collection[str
 
 
 def with_local_paths(source: str, files: Collection[str], repairs: list[str]) -> str:
-    """Point a path on the student's own machine or drive at the one file here that has its name."""
+    """Point a path on the student's own machine or drive at the one file here that has its name.
+
+    The candidate also redirects paths as the code runs, but not those that compiled libraries open for themselves.
+    """
 
     def local(literal: re.Match[str]) -> str:
         quote, path = literal.groups()

@@ -101,7 +101,7 @@ class Reading:
                 0, f"{unlabelled} of the answer cells had no metadata and were found by content and position"
             )
         entries = self._entries if self._is_in_order() else arrange(self.layout, self._entries, repairs)
-        return Notebook(self.layout.name, [entry.cell for entry in entries]), repairs
+        return Notebook(self.layout.name, [entry.cell for entry in entries], self.document.is_script), repairs
 
     @cached_property
     def answers(self) -> dict[Slot | None, list[str]]:

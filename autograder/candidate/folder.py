@@ -1,0 +1,111 @@
+"""The working folder, as seen by code that was written on another machine."""
+
+from __future__ import annotations
+
+import builtins
+import io
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import update_wrapper
+from pathlib import Path
+from typing import Any
+
+from autograder.pysource.lexical import OWN_MACHINE
+
+_USUAL_FOLDERS = r"/(?:Desktop|Documents|Downloads|Dropbox|OneDrive)\b"
+_TAKE_A_PATH = ((builtins, "open"), (io, "open"), (os, "stat"), (os, "listdir"), (os, "scandir"), (os, "chdir"))
+
+
+class PathRedirection:
+    """Leads a path on the student's own machine or drive to the same file in the working folder."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._elsewhere = re.compile(f"{OWN_MACHINE}|{re.escape(os.path.expanduser('~'))}{_USUAL_FOLDERS}")
+        self._bases: set[tuple[str, ...]] = set()  # the folders there that turned out to stand for this one
+
+    def install(self) -> None:
+        """Wrap the functions through which Python code reaches files. Each tries the path as given first."""
+        wrappers = {function: _Redirected(function, self) for function in {getattr(*each) for each in _TAKE_A_PATH}}
+        for module, name in _TAKE_A_PATH:
+            setattr(module, name, wrappers[getattr(module, name)])
+
+    def local(self, path: object, is_new: bool) -> str | None:
+        """The path here that ends as this one does, if there is one. `is_new` says that the file is to be written."""
+        text = os.fspath(path) if isinstance(path, str | os.PathLike) else None
+        if not isinstance(text, str) or not (start := self._elsewhere.match(text)):
+            return None
+        if text.startswith(self._folder) and not start[0].startswith(self._folder):
+            return None
+        parts = tuple(part for part in re.split(r"[\\/]", text) if part not in ("", "."))
+        if any(part.startswith(".") for part in parts):  # a library looks for its own settings
+            return None
+        for cut in range(1, len(parts) + 1):
+            here = os.path.join(self._folder, *parts[cut:])
+            if parts[:cut] in self._bases or (parts[cut:] and os.access(here, os.F_OK)):
+                self._bases.add(parts[:cut])
+                if os.access(os.path.dirname(here) if is_new else here, os.F_OK):
+                    return here
+        if is_new:
+            return os.path.join(self._folder, parts[-1])
+        namesakes = [
+            os.path.join(parent, parts[-1]) for parent, _, files in os.walk(self._folder) if parts[-1] in files
+        ]
+        return namesakes[0] if len(namesakes) == 1 else None
+
+
+class _Redirected:
+    """It equals the function that it wraps, since `os.supports_fd` and the like are sets of functions."""
+
+    def __init__(self, function: Callable[..., Any], redirection: PathRedirection) -> None:
+        self._function, self._redirection = function, redirection
+        update_wrapper(self, function)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        try:
+            return self._function(*arguments, **keywords)
+        except (FileNotFoundError, PermissionError):
+            mode = arguments[1] if len(arguments) > 1 else keywords.get("mode", "")
+            local = self._redirection.local(arguments[0], mode[:1] in ("w", "a", "x")) if arguments else None
+            if local is None:
+                raise
+        return self._function(local, *arguments[1:], **keywords)
+
+    def __eq__(self, other: object) -> bool:
+        return other is self or other is self._function
+
+    def __hash__(self) -> int:
+        return hash(self._function)
+
+    def __reduce__(self) -> str:
+        return self._function.__name__
+
+
+class HandedInFiles:
+    """Keeps a student's files, such as trained weights, from being overwritten by code that runs on after a failure."""
+
+    def __init__(self, folder: str, names: Iterable[str]) -> None:
+        self._paths = [Path(folder, name) for name in names]
+        self._copies: dict[Path, tuple[tuple[int, int] | None, bytes]] = {}
+
+    @contextmanager
+    def kept(self) -> Iterator[None]:
+        """Undo whatever the block does to them."""
+        for path in self._paths:
+            if (version := _version(path)) is None:
+                self._copies.pop(path, None)
+            elif path not in self._copies or self._copies[path][0] != version:
+                self._copies[path] = version, path.read_bytes()
+        try:
+            yield
+        finally:
+            for path, (version, content) in self._copies.items():
+                if _version(path) != version:
+                    with suppress(OSError):
+                        path.write_bytes(content)
+
+
+def _version(path: Path) -> tuple[int, int] | None:
+    return ((status := path.stat()).st_mtime_ns, status.st_size) if path.is_file() else None

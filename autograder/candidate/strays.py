@@ -1,0 +1,81 @@
+"""Code in a submission that is no part of an answer: examples, a script's demonstration, and scratch statements."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Iterable
+from typing import Any
+
+from autograder.candidate.plan import Plan
+from autograder.pysource.statements import Statement
+
+
+def try_its_relied_on(optional: list[tuple[int, Statement]], usual: list[Statement], bound: Iterable[str]) -> set[int]:
+    """The positions of the try-it cells that define a name which the other cells use and do not define."""
+    offered = set[str]().union(*(statement.binds for _, statement in optional)).difference(bound)
+    # A bare expression, such as a print or a plot, is no part of an answer.
+    suspects = [each for each in usual if offered and not offered.isdisjoint(each.mentions) and each.binds]
+    if not suspects:
+        return set()
+    offered.difference_update(*(statement.binds for statement in usual))
+    used, wanted = set[str]().union(*(statement.reads for statement in suspects)), set[int]()
+    while more := {position for position, each in optional if used & offered & each.binds} - wanted:
+        wanted |= more
+        used.update(*(statement.reads for position, statement in optional if position in more))
+    return wanted
+
+
+def is_demonstration(statement: Statement, others: list[Statement], answers: frozenset[str]) -> bool:
+    """Whether a script's `if __name__ == "__main__":` can be left out, as an import would, without losing an answer.
+
+    `others` are the statements that the student wrote.
+    """
+    rest = [each for each in others if not each.is_main_guard]
+    offered = statement.binds.union(*(each.declared_globals for each in rest))
+    offered = offered.difference(*(each.binds for each in rest if not each.is_placeholder))
+    needed, reached = set(answers), set[Statement]()
+    while more := {each for each in rest if each.binds & needed} - reached:
+        reached |= more
+        needed.update(*(each.reads for each in more))
+    return offered.isdisjoint(needed)
+
+
+class OverwrittenFunctions:
+    """Gives the tests back a function that a scratch statement replaced, as `median = median([3, 1, 2])` does."""
+
+    def __init__(self, namespace: dict[str, Any], plan: Plan) -> None:
+        self._namespace, self._plan = namespace, plan
+        self._definitions: dict[str, Statement] = {}
+        self._overwritten: dict[str, Any] = {}
+
+    def before(self, statement: Statement) -> dict[str, Any]:
+        """The functions and classes that the statement may be about to replace."""
+        values = ((name, self._namespace.get(name, getattr(builtins, name, None))) for name in statement.binds)
+        return {name: value for name, value in values if callable(value)}
+
+    def after(self, statement: Statement, before: dict[str, Any]) -> None:
+        if statement.is_definition:
+            self._definitions.update(dict.fromkeys(statement.binds, statement))
+        for name in statement.binds:
+            new, old = self._namespace.get(name), before.get(name, self._overwritten.get(name))
+            is_its_instance = isinstance(old, type) and type(new) is old
+            if old is None or (callable(new) and not is_its_instance):
+                self._overwritten.pop(name, None)
+            elif name in self._plan.functions or (name not in self._plan.answers and self._is_only_called(name)):
+                self._overwritten[name] = old
+
+    def _is_only_called(self, name: str) -> bool:
+        """Whether the functions defined so far use the name, and only ever by calling it."""
+        users = [each for each in self._definitions.values() if name in each.mentions and name in each.reads]
+        return bool(users) and all(each.only_calls(name) for each in users)
+
+    def restore(self) -> list[str]:
+        """Put them back, and return their names."""
+        restored = {
+            name: value
+            for name, value in self._overwritten.items()
+            if name in self._plan.functions or self._is_only_called(name)
+        }
+        self._namespace.update(restored)
+        self._overwritten = {}
+        return list(restored)
