@@ -38,7 +38,7 @@ class _Compiler(CachingCompiler):
     """Code that a magic such as %time or %run compiles is watched for forbidden names too."""
 
     def __call__(self, source: Any, filename: str, symbol: str, **_: Any) -> CodeType:
-        return compile_watched(source, filename, symbol, self.flags)
+        return compile_watched(source, str(filename), symbol, self.flags)
 
 
 class _Shell(InteractiveShell):

@@ -279,10 +279,11 @@ class Shell:
 
     def end_check(self, names: Sequence[str], error: BaseException | None) -> CheckRemarks:
         """`names` are the globals that the check used, and `error` the last that the student's code raised in it."""
-        uses = self._lineage.uses_behind(names, self._plan.answers)
+        answers = self._plan.answers.intersection(names) or names
+        uses = self._lineage.uses_behind(answers, self._plan.answers)
         if self.watch:
             uses.update(self.watch.take_uses())
-            uses.update(use for name in names for use in self.watch.uses_of(self.namespace.get(name), name))
+            uses.update(use for name in answers for use in self.watch.uses_of(self.namespace.get(name), name))
         fault = (None if error is None else self._fault_in(error)) or self._lineage.fault_behind(names, error)
         return tuple(map(tuple, sorted(uses))), (str(fault.cause), fault.detail) if fault else None
 

@@ -130,6 +130,7 @@ class CellSuite:
     def _run_beside(self, cell: CellSource) -> Any:
         namespace, value = self._context.namespace, None
         namespace.update(notebook.history(self._history))
+        self._context.names_used.update(cell.reads)
         for line in cell.lines:
             value = notebook.run(line.runnable, namespace)
         return value
