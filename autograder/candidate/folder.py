@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import update_wrapper
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,8 @@ class PathRedirection:
         wrappers = {function: _Redirected(function, self) for function in {getattr(*each) for each in _TAKE_A_PATH}}
         for module, name in _TAKE_A_PATH:
             setattr(module, name, wrappers[getattr(module, name)])
+        # `np.loadtxt` and its relatives took their `open` when NumPy was imported.
+        import_module("numpy.lib._datasource")._file_openers._file_openers[None] = builtins.open
 
     def local(self, path: object, is_new: bool) -> str | None:
         """The path here that ends as this one does, if there is one. `is_new` says that the file is to be written."""

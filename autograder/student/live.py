@@ -15,7 +15,7 @@ from autograder.errors import AutograderError
 from autograder.examiner.messages import Broke, Calibration, Check, Event, Job, Outcome, Step, encode
 from autograder.examiner.pytests.suite import PytestSuite
 from autograder.examiner.run import NotebookRun
-from autograder.grading.backends.base import make_setup
+from autograder.grading.backends.stage import make_setup
 from autograder.grading.script import plan_for
 
 

@@ -40,22 +40,28 @@ class Stage:
         home, tests = (public, assignment.visible_tests) if visible else (secret, assignment.hidden_tests)
         write_files(public, assignment.files | files_of_test_cells(assignment))
         write_files(home, tests)
-        tested = {cell.question for each in assignment.templates for cell in each.cells if cell.role is Role.TEST}
         self.path = path
-        self.setup = Setup(
-            templates=assignment.templates,
-            questions=tuple(question.name for question in assignment.questions if not question.manual),
-            cell_points={
-                each.name: each.points
-                for each in assignment.questions
-                if each.name in tested and each.points is not None
-            },
-            reference=[] if visible or tested else self.reference,
-            assignment_dir=str(public),
-            test_files=[str(home / file) for file in tests if PurePosixPath(file).match("test_*.py")],
-            given_files=list(assignment.files),
-            editable_files=list(assignment.editable),
-            hidden_files=list(files_of_test_cells(assignment)),
-            visible=visible,
-            seed=self._seed,
-        )
+        self.setup = make_setup(assignment, self.reference, public, home, visible=visible, seed=self._seed)
+
+
+def make_setup(
+    assignment: Assignment, reference: list[tuple[str, str]], public: Path, home: Path, *, visible: bool, seed: int
+) -> Setup:
+    """What the examiner is told. `public` is the folder with the data, and `home` the one with the tests."""
+    tests = assignment.visible_tests if visible else assignment.hidden_tests
+    tested = {cell.question for each in assignment.templates for cell in each.cells if cell.role is Role.TEST}
+    return Setup(
+        templates=assignment.templates,
+        questions=tuple(question.name for question in assignment.questions if not question.manual),
+        cell_points={
+            each.name: each.points for each in assignment.questions if each.name in tested and each.points is not None
+        },
+        reference=[] if visible or tested else reference,
+        assignment_dir=str(public),
+        test_files=[str(home / file) for file in tests if PurePosixPath(file).match("test_*.py")],
+        given_files=list(assignment.files),
+        editable_files=list(assignment.editable),
+        hidden_files=list(files_of_test_cells(assignment)),
+        visible=visible,
+        seed=seed,
+    )
