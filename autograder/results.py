@@ -92,11 +92,12 @@ class QuestionResult(Struct, omit_defaults=True):
     points: Fraction | None
     checks: list[CheckResult] = []
     answer: str = ""  # the text of the student's answer cells
-    answer_digest: str = ""  # covers attachments too
+    answer_digest: str = ""  # of all that a marker is shown: see `grading.answer_digest`
     behaviour: str = ""  # equal for students who fail in the same way
     mistake: str = ""  # the file in mistakes/ that behaves the same
     hint: str = ""
     notes: list[str] = []
+    points_if_failed: Fraction | None = None  # of a held question: its points if each held check counts as failed
 
 
 class Result(Struct, omit_defaults=True):

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import hashlib
+import json
 from collections.abc import Collection, Iterator
 from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -13,7 +15,7 @@ from autograder.errors import AutograderError
 from autograder.files import write_file
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.edit import Edit
-from autograder.gradebook.model import ChangeKind, QuestionGrade, current_user
+from autograder.gradebook.model import Change, ChangeKind, Grade, QuestionGrade, Standing, current_user
 from autograder.gradebook.store.students import Directory
 from autograder.lms.tables.reading import Row, Table, parse_table, read_bytes, squash
 from autograder.lms.tables.writing import sheet_suffix, table_bytes
@@ -35,6 +37,7 @@ class MarksRead(Struct):
     marks: int = 0  # that changed
     comments: int = 0
     skipped: list[str] = []  # rows that the gradebook has overtaken
+    replaced: list[str] = []  # marks and comments that the sheet did not show, and that it has replaced
     unmarked: int = 0  # answers still to mark
 
 
@@ -43,7 +46,7 @@ def export_marks(name: str, out: str | Path | None = None, *, course: str | Path
     with Gradebook(course) as book, book.database.read():
         questions = _written(book, name)
         everyone = book.students.all()
-        grades = [grade for grade in book.grades(name).values() if grade.attempt and grade.attempt.result]
+        grades = _one_each(book, name)
         results = book.runs.results(grade.attempt.result for grade in grades if grade.attempt and grade.attempt.result)
         rows: dict[str, list[list[str | Fraction | None]]] = {question: [] for question in questions}
         for grade, result in zip(grades, results, strict=True):
@@ -51,8 +54,8 @@ def export_marks(name: str, out: str | Path | None = None, *, course: str | Path
             for question in grade.questions:
                 if question.name in rows and question.status not in (Status.EXCUSED, Status.HELD, Status.GRADER_ERROR):
                     points, note = _shown(question)
-                    stamp = _stamp(question.answer_digest, format_points(points), question.comment)
-                    who = [grade.student, everyone[grade.student].name]
+                    stamp = str(_stamp(question.answer_digest, format_points(points), question.comment))
+                    who = [grade.student, f"team {grade.team.name}" if grade.team else everyone[grade.student].name]
                     answer = answers.get(question.name, "")[:_LONGEST_ANSWER]
                     rows[question.name].append(
                         [*who, question.name, answer, question.max_points, points, question.comment, note, stamp]
@@ -63,43 +66,114 @@ def export_marks(name: str, out: str | Path | None = None, *, course: str | Path
     return data
 
 
-def read_marks(name: str, file: str | Path, *, reason: str = "", who: str = "", course: str | Path = ".") -> MarksRead:
-    """Store a sheet's points and comments. An empty cell changes nothing, and after a bad one nothing is stored."""
+def read_marks(
+    name: str, file: str | Path, *, overwrite: bool = False, reason: str = "", who: str = "", course: str | Path = "."
+) -> MarksRead:
+    """Store a sheet's points and comments. An empty cell changes nothing, and after a bad one nothing is stored.
+
+    A row is skipped if its mark or comment has been changed elsewhere in the meantime, unless `overwrite` is set.
+    """
     file, who, outcome = Path(file), who or current_user(), MarksRead()
     with Gradebook(course) as book:
         questions = _written(book, name)
         table, directory = _table(file, questions), book.students.directory()
-        with book.edit(name, who=who, why=reason or f"read from {file.name}") as edit:
-            problems: list[str] = []
-            seen: dict[tuple[str, str], tuple[Row, object]] = {}
-            for row, question, column in _cells(table, questions):
-                try:
-                    points = table.number(row, column)
-                except AutograderError as error:
-                    problems.append(str(error))
-                    continue
-                comment = row["comment"] if column == "points" else ""
-                try:
-                    student = _find(directory, row["student"])
-                    first, values = seen.setdefault((student, question), (row, (points, comment)))
-                    if values != (points, comment):
-                        raise AutograderError(
-                            f"line {first.line} says otherwise for {student} in {question}. Remove one."
-                        )
-                    if overtaken := _store(edit, student, question, points, comment, row["stamp"], who):
-                        outcome.skipped.append(str(table.error(row, f"{student}, {question}: {overtaken}")))
-                except AutograderError as error:
-                    problems.append(str(table.error(row, str(error))))
-                if len(problems) >= _PROBLEMS_SHOWN:
-                    break
-            if problems:
-                raise AutograderError("\n".join([*problems[:_PROBLEMS_SHOWN], "No marks were stored."]))
+        with book.database.write():
+            first = book.changes.last_id()
+            with book.edit(name, who=who, why=reason or f"read from {file.name}") as edit:
+                entries, problems = _entries(table, questions, directory, edit)
+                sheets = _SheetsRead(book, name, file, who, edit, entries)
+                for entry in entries:
+                    try:
+                        _store(edit, entry, sheets, overwrite, outcome)
+                    except AutograderError as error:
+                        problems[entry.row.line] = str(table.error(entry.row, str(error)))
+                if problems:
+                    shown = [problems[line] for line in sorted(problems)[:_PROBLEMS_SHOWN]]
+                    raise AutograderError("\n".join([*shown, "No marks were stored."]))
+            sheets.add(range(first + 1, book.changes.last_id() + 1))
         outcome.marks = sum(kind is ChangeKind.MARK for _, kind, _, _ in edit.entries)
         outcome.comments = len(edit.entries) - outcome.marks
-        outcome.unmarked = sum(
-            q.status is Status.UNMARKED for grade in book.grades(name).values() for q in grade.questions
-        )
+        outcome.unmarked = sum(q.status is Status.UNMARKED for grade in _one_each(book, name) for q in grade.questions)
     return outcome
+
+
+class _Entry(Struct, frozen=True):
+    """What one row says about one answer."""
+
+    row: Row
+    label: str  # for messages: the file, the line, the student and the question
+    student: str
+    question: str
+    points: Fraction | None
+    comment: str
+
+
+class _SheetsRead:
+    """Which sheet each stored mark came from. A login cannot tell two markers apart, since one person reads both."""
+
+    def __init__(self, book: Gradebook, name: str, file: Path, who: str, edit: Edit, entries: list[_Entry]) -> None:
+        self._book, self._key, self._path, self._who = book, f"marks/sheets/{name}", str(file.resolve()), who
+        self._ids: dict[str, list[int]] = json.loads(book.documents.get(self._key) or "{}")
+        self._from_any = {number for ids in self._ids.values() for number in ids}
+        # A corrected sheet still has all that it had before. One that does not is another copy, saved over the first.
+        own = set(self._ids.get(self._path, ()))
+        filled = {
+            decision.id
+            for entry in entries
+            for kind, is_given in ((ChangeKind.MARK, entry.points is not None), (ChangeKind.COMMENT, entry.comment))
+            if is_given and (decision := edit.decision(entry.student, kind, entry.question))
+        }
+        in_force = {change.id for theirs in book.changes.in_force(name).values() for change in theirs.values()}
+        self._own = own if own & in_force <= filled else set()
+
+    def is_from_this_sheet(self, decision: Change) -> bool:
+        return decision.id in self._own and decision.who == self._who
+
+    def is_from_a_sheet(self, decision: Change) -> bool:
+        return decision.id in self._from_any
+
+    def add(self, ids: range) -> None:
+        if ids:
+            others = [number for number in self._ids.get(self._path, ()) if number not in self._own]
+            self._ids[""] = [*self._ids.get("", ()), *others]
+            self._ids[self._path] = [*sorted(self._own), *ids]
+            self._book.documents.put(self._key, json.dumps(self._ids).encode())
+
+
+def _entries(
+    table: Table, questions: list[str], directory: Directory, edit: Edit
+) -> tuple[list[_Entry], dict[int, str]]:
+    """One entry for each answer that the sheet says something about, and the problem with each bad line."""
+    entries: dict[tuple[object, str], _Entry] = {}
+    problems = {}
+    for row, question, column in _cells(table, questions):
+        try:
+            points, comment = table.number(row, column), row["comment"] if column == "points" else ""
+        except AutograderError as error:
+            problems[row.line] = str(error)
+            continue
+        try:
+            student = _find(directory, row["student"])
+            entry = _Entry(row, str(table.error(row, f"{student}, {question}")), student, question, points, comment)
+            team = edit.grade(student).team
+            first = entries.setdefault((team or student, question), entry)
+            if (first.points, first.comment) != (points, comment):
+                whom = f"team {team.name}" if team else student
+                raise AutograderError(f"line {first.row.line} says otherwise for {whom} in {question}. Remove one.")
+        except AutograderError as error:
+            problems[row.line] = str(table.error(row, str(error)))
+        if len(problems) >= _PROBLEMS_SHOWN:
+            break
+    return list(entries.values()), problems
+
+
+def _one_each(book: Gradebook, name: str) -> list[Grade]:
+    """The grades of those who have a result, with one member standing for each team."""
+    found: dict[int, Grade] = {}
+    for grade in book.grades(name).values():
+        if grade.attempt and grade.attempt.result and grade.status is not Standing.EXCUSED:
+            found.setdefault(grade.attempt.id, grade)
+    return list(found.values())
 
 
 def _written(book: Gradebook, name: str) -> list[str]:
@@ -110,18 +184,28 @@ def _written(book: Gradebook, name: str) -> list[str]:
 
 
 def _shown(question: QuestionGrade) -> tuple[Fraction | None, str]:
-    """A mark in doubt is left for the marker to type again, which confirms it."""
+    """The cells `points` and `note`. A mark in doubt is left for the marker to type again, which confirms it."""
     if question.override:
         return None, f"overridden to {format_points(question.points)}"
     if question.doubts:
-        return None, f"{format_points(question.points)} stands for now, but {' and '.join(question.doubts)}"
+        state = "to mark again:" if question.points is None else f"{format_points(question.points)} stands for now, but"
+        return None, f"{state} {' and '.join(question.doubts)}"
     return question.points, ""
 
 
-def _stamp(answer: str, points: str, comment: str) -> str:
-    """What a row held when it was written. It starts with a letter, so no spreadsheet takes it for a number."""
-    digests = (hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:6] for text in (answer, points, comment))
-    return "-".join(["s", *digests])
+class _Stamp(NamedTuple):
+    """Digests of what a row held when it was written."""
+
+    answer: str
+    points: str
+    comment: str
+
+    def __str__(self) -> str:
+        return "-".join(["s", *self])  # the letter keeps a spreadsheet from taking it for a number
+
+
+def _stamp(*texts: str) -> _Stamp:
+    return _Stamp(*(hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:6] for text in texts))
 
 
 def _table(file: Path, questions: list[str]) -> Table:
@@ -155,27 +239,45 @@ def _find(directory: Directory, text: str) -> str:
     return directory.find(text)
 
 
-def _store(edit: Edit, student: str, name: str, points: Fraction | None, comment: str, stamp: str, who: str) -> str:
-    """Returns why the row was skipped, if it was."""
+def _store(edit: Edit, entry: _Entry, sheets: _SheetsRead, overwrite: bool, outcome: MarksRead) -> None:
+    """Store what is new in an entry, or note in `outcome` why it is skipped."""
+    student, name, points = entry.student, entry.question, entry.points
     question = edit.question(student, name)
-    now = _stamp(question.answer_digest, format_points(_shown(question)[0]), question.comment).split("-")
-    typed = _stamp("", format_points(points), comment).split("-")
-    then = stamp.split("-") if stamp.count("-") == 3 else now
+    now = _stamp(question.answer_digest, format_points(_shown(question)[0]), question.comment)
+    typed = _stamp("", format_points(points), entry.comment)
+    parts = entry.row["stamp"].split("-")[1:]
+    then = _Stamp(*parts) if len(parts) == len(now) else None
+    exported = then or now
     # A cell that is as it was exported is no decision, so an old sheet never undoes newer marks.
-    new_points = points is not None and typed[2] not in (then[2], now[2])
-    new_comment = bool(comment) and typed[3] not in (then[3], now[3])
-    if (new_points or new_comment) and then[1] != now[1]:
-        return "the answer changed after this sheet was written. Mark it in a new sheet."
+    new_points = points is not None and typed.points not in (exported.points, now.points)
+    new_comment = bool(entry.comment) and typed.comment not in (exported.comment, now.comment)
+
+    def skip(why: str) -> None:
+        outcome.skipped.append(f"{entry.label}: {why}")
+
+    if (new_points or new_comment) and exported.answer != now.answer:
+        return skip("the answer changed after this sheet was written. Mark it in a new sheet.")
     if new_points and question.override:
-        return "it is overridden. Withdraw that with `autograder override --clear` first."
-    for is_new, place, kind in ((new_points, 2, ChangeKind.MARK), (new_comment, 3, ChangeKind.COMMENT)):
-        if is_new and then[place] != now[place] and (other := edit.author(student, kind, name)) not in (who, None):
-            return f"{other} changed its {kind} after this sheet was written. Change it in a new sheet."
+        return skip("it is overridden. Withdraw that with `autograder override --clear` first.")
+    replaced = []
+    for is_new, kind, is_as_exported, present in (
+        (new_points, ChangeKind.MARK, exported.points == now.points, format_points(question.points)),
+        (new_comment, ChangeKind.COMMENT, exported.comment == now.comment, repr(question.comment[:60])),
+    ):
+        decision = edit.decision(student, kind, name)
+        if not (is_new and decision and present) or (then and is_as_exported) or question.doubts:
+            continue
+        is_rival = not sheets.is_from_this_sheet(decision) and (then or sheets.is_from_a_sheet(decision))
+        if is_rival and not overwrite:
+            source = f" ({decision.why})" if decision.why else ""
+            return skip(f"{decision.who} changed its {kind} to {present}{source}. --overwrite takes this sheet's.")
+        replaced.append(f"{entry.label}: the {kind} was {present}")
+    outcome.replaced += replaced
     if new_points:
         edit.mark(student, name, points)
     if new_comment:
-        edit.comment(student, comment, name)
-    overtaken = points is not None and points != question.points and typed[2] == then[2] != now[2]
-    if overtaken and edit.author(student, ChangeKind.MARK, name) == who:
-        return f"your later mark of {format_points(question.points)} stands. To go back, use a new sheet."
-    return ""
+        edit.comment(student, entry.comment, name)
+    went_back = points is not None and typed.points == exported.points != now.points and exported.answer == now.answer
+    if went_back and question.mark and not question.override and sheets.is_from_this_sheet(question.mark):
+        skip(f"your later mark of {format_points(question.points)} stands. To go back, use a new sheet.")
+    return None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -41,15 +40,6 @@ def take_in(
         return _from_folder(book, assignment.name, source, students, run)
     zone = timezone or book.policy(assignment.name).timezone or book.usual_timezone()
     return _from_download(book, assignment, source, students, zone, run)
-
-
-def known_among(book: Gradebook, asked: Collection[str]) -> list[str]:
-    """The ids of those who are in the gradebook already."""
-    found = []
-    for text in asked:
-        with suppress(AutograderError):
-            found.append(book.students.find(text))
-    return found
 
 
 def _chosen(book: Gradebook, asked: Collection[str] | None, present: Collection[str]) -> list[str] | None:

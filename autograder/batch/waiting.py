@@ -6,11 +6,14 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection
 
-from autograder.batch.engine import Engine, is_sound
+from autograder.batch.graders import is_sound
+from autograder.course.model import Assignment
+from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.store.database import in_chunks
+from autograder.grading.base_grader import BaseGrader
+from autograder.grading.fingerprint import fingerprint, tests_part
 from autograder.intake.model import Submission
-from autograder.results import Result
+from autograder.results import Outline, Result
 
 Progress = Callable[[int, int], object]  # submissions done, and in all
 
@@ -24,13 +27,16 @@ class OpenRun:
     It carries on an unfinished run. With `join` it adds to the last one, if that had the same tests.
     """
 
-    def __init__(self, book: Gradebook, engine: Engine, *, who: str = "", why: str = "", join: bool = False) -> None:
-        self._book, self._name, self._tests, self._who, self._why = book, engine.assignment.name, engine.tests, who, why
+    def __init__(
+        self, book: Gradebook, grader: BaseGrader, *, who: str = "", why: str = "", join: bool = False
+    ) -> None:
+        self._book, self._name, self._tests, self._who, self._why = book, grader.assignment.name, grader.tests, who, why
         self._join = join
         self.id = self._open_already()
         self._finishes = not (join and self.id and book.runs.current(self._name))
 
     def __call__(self) -> int:
+        """The run's id. The first call records the run."""
         if self.id is None:
             with self._book.database.write():  # another process may be starting the same run
                 runs = self._book.runs
@@ -43,74 +49,147 @@ class OpenRun:
             return last.id
         return None
 
-    def use(self, outline: int) -> None:
-        self._book.runs.update(self(), outline=outline, tests=self._tests)
+    def is_needed(self) -> bool:
+        """Whether it must be recorded even with no result to store: it has begun, or its tests are new."""
+        current = self._book.runs.current(self._name)
+        return bool(self.id) or current is None or current.tests != self._tests
+
+    def use(self, outline: int, results: list[tuple[int, int]]) -> None:
+        """Make this outline the assignment's, and make each (attempt, result) pair count."""
+        with self._book.database.write():
+            self._book.runs.update(self(), outline=outline, tests=self._tests)
+            if results:
+                self._book.runs.assign(self(), results)
 
     def finish(self) -> None:
         if self.id and self._finishes:
             self._book.runs.update(self.id, finished=True)
 
 
+class ReadyResults:
+    """Results that were worked out on a copy. The real gradebook stores them, but they count only once assigned."""
+
+    def __init__(self, book: Gradebook, name: str, tests: str) -> None:
+        self._book, self._name, self._tests = book, name, tests
+        self._outline = 0
+        self._results: dict[str, int] = {}  # by the submission's digest
+
+    def use(self, outline: Outline) -> None:
+        self._outline = _outline_id(self._book, self._name, self._tests, outline)
+
+    def add(self, graded: list[tuple[str, Result]]) -> None:
+        ids = self._book.runs.add_results(self._outline, graded)
+        self._results |= {digest: result for (digest, _), result in zip(graded, ids, strict=True)}
+
+    def assign(self, book: Gradebook, students: Collection[str] | None, run: OpenRun, *, fresh: bool) -> int:
+        """Like `grade_waiting`, but it runs nothing. Work that has come in since stays ungraded."""
+        reusable = [] if fresh else list(_sound_outlines(book, self._name, self._tests))
+        waiting, pairs = _sort_out(book, self._name, students, reusable)
+        pairs += [(attempt, result) for digest, result in self._results.items() for attempt in waiting.get(digest, ())]
+        if pairs or run.is_needed():
+            run.use(self._outline, pairs)
+            run.finish()
+        return len(self._results)
+
+
+def is_out_of_date(book: Gradebook, assignment: Assignment) -> bool:
+    """Whether the tests have changed since the class was graded, or a regrade has not reached everybody."""
+    current = book.runs.current(assignment.name)
+    if current is None:
+        return False
+    has_changed = tests_part(current.tests) != tests_part(fingerprint(assignment))
+    return has_changed or any(grade.stale and grade.problem for grade in book.grades(assignment.name).values())
+
+
 def grade_waiting(
     book: Gradebook,
-    engine: Engine,
+    grader: BaseGrader,
     students: Collection[str] | None = None,
     *,
     fresh: bool = False,
     progress: Progress | None = None,
     run: OpenRun | None = None,
+    ready: ReadyResults | None = None,
 ) -> int:
-    """Returns how many submissions were run. With none it starts no grader. Without `run`, results join the last."""
-    name, run = engine.assignment.name, run or OpenRun(book, engine, join=True)
-    stored = book.runs.outlines(name).items()
-    outlines = {number: outline for number, (tests, outline) in stored if tests == engine.tests and is_sound(outline)}
-    waiting, reused = _sort_out(book, name, students, [] if fresh else list(outlines))
-    outline = max(outlines, default=0)
-    found = engine.start().outline if waiting or not outlines else outlines[outline]
-    if found != outlines.get(outline):
-        outline = book.runs.add_outline(name, engine.tests, found)
-    current = book.runs.current(name)
-    if waiting or reused or run.id or not current or current.tests != engine.tests:
-        with book.database.write():
-            run.use(outline)
-            if reused:
-                book.runs.assign(run(), reused)
+    """Grade what needs it, and return how many submissions were run. If none needs it, no grader is started.
+
+    Without `run`, the results join the last run. `ready` is given a copy of each result.
+    """
+    name = grader.assignment.name
+    if run is None:
+        _refuse_to_regrade(book, name, grader.tests, students)
+        run = OpenRun(book, grader, join=True)
+    known = _sound_outlines(book, name, grader.tests)
+    waiting, reused = _sort_out(book, name, students, [] if fresh else list(known))
+    found = grader.outline if waiting or not known else known[max(known)]
+    outline = _outline_id(book, name, grader.tests, found)
+    if ready:
+        ready.use(found)
+    if waiting or reused or run.is_needed():
+        run.use(outline, reused)
         if waiting:
-            _grade(book, engine, run(), outline, waiting, progress)
+            _grade(book, grader, run(), outline, waiting, progress, ready)
         run.finish()
     return len(waiting)
+
+
+def _refuse_to_regrade(book: Gradebook, name: str, tests: str, students: Collection[str] | None) -> None:
+    """Grading one upload with changed tests would make everybody else's result stale, which is not its to decide."""
+    current = book.runs.current(name)
+    if current is None or students is None or tests_part(current.tests) == tests_part(tests):
+        return
+    if any(
+        one.result for student, theirs in book.attempts.of(name).items() if student not in students for one in theirs
+    ):
+        raise AutograderError(
+            f"The tests of {name} have changed since the class was graded, so new work waits for the regrade.",
+            f"Run `autograder grade {name}`.",
+            browser="Grade the class again on its page.",
+        )
+
+
+def _sound_outlines(book: Gradebook, name: str, tests: str) -> dict[int, Outline]:
+    stored = book.runs.outlines(name).items()
+    return {number: outline for number, (version, outline) in stored if version == tests and is_sound(outline)}
+
+
+def _outline_id(book: Gradebook, name: str, tests: str, outline: Outline) -> int:
+    """The id of this outline, which is stored if it is new."""
+    known = _sound_outlines(book, name, tests)
+    return max(known) if known and known[max(known)] == outline else book.runs.add_outline(name, tests, outline)
 
 
 def _sort_out(
     book: Gradebook, name: str, students: Collection[str] | None, outlines: list[int]
 ) -> tuple[dict[str, list[int]], list[tuple[int, int]]]:
-    """The attempts to grade, by their bytes; and the (attempt, result) pairs that need no grading."""
-    waiting: dict[str, list[int]] = defaultdict(list)
-    reused = []
+    """The ids of the attempts to grade, by their digest; and the (attempt, result) pairs that need no grading."""
     with book.database.read():
         scheme = book.scheme(name)
-        for chunk in in_chunks(book.class_of(name) if students is None else students):
-            standing = book.changes.in_force(name, chunk)
-            needed = [
-                attempt
-                for student, attempts in book.attempts.of(name, chunk).items()
-                for contenders in [scheme.contenders(attempts, standing[student])]
-                for attempt in attempts
-                if attempt.result is None or attempt in contenders
-            ]
-            known = book.runs.reusable(outlines, {attempt.digest for attempt in needed})
-            for attempt in needed:
-                if attempt.digest not in known:
-                    waiting[attempt.digest].append(attempt.id)
-                elif attempt.result not in known[attempt.digest]:
-                    reused.append((attempt.id, known[attempt.digest][-1]))
+        needed = {
+            attempt.id: attempt
+            for record in book.records(name, students).values()
+            for attempt in (*scheme.contenders(record), *(one for one in record.attempts if one.result is None))
+        }
+        known = book.runs.reusable(outlines, {attempt.digest for attempt in needed.values()})
+    waiting: dict[str, list[int]] = defaultdict(list)
+    reused = []
+    for attempt in needed.values():
+        if attempt.digest not in known:
+            waiting[attempt.digest].append(attempt.id)
+        elif attempt.result not in known[attempt.digest]:
+            reused.append((attempt.id, known[attempt.digest][-1]))
     return waiting, reused
 
 
 def _grade(
-    book: Gradebook, engine: Engine, run: int, outline: int, waiting: dict[str, list[int]], progress: Progress | None
+    book: Gradebook,
+    grader: BaseGrader,
+    run: int,
+    outline: int,
+    waiting: dict[str, list[int]],
+    progress: Progress | None,
+    ready: ReadyResults | None,
 ) -> None:
-    grader = engine.start()
     unsaved: list[tuple[str, Result]] = []
 
     def grade_one(item: tuple[str, Submission]) -> Result:
@@ -124,6 +203,8 @@ def _grade(
                 book.runs.assign(
                     run, ((attempt, result) for (digest, _), result in stored for attempt in waiting[digest])
                 )
+            if ready:
+                ready.add(unsaved)
             unsaved.clear()
 
     report = progress or (lambda done, total: None)
@@ -132,7 +213,7 @@ def _grade(
     finished = grader.map(grade_one, book.attempts.submissions(waiting))
     try:
         for done, ((digest, _), result) in enumerate(finished, 1):
-            engine.require_open()  # or a result that was cut short would be stored as a grader error
+            grader.require_open()  # or a result that was cut short would be stored as a grader error
             unsaved.append((digest, result))
             if len(unsaved) >= SAVE_RESULTS or time.monotonic() - saved_at > SAVE_SECONDS:
                 save()

@@ -31,16 +31,22 @@ _FOLDER = click.Option(
 )
 
 
+def _modules() -> dict[str, str]:
+    """Each command's module, such as `import_` for `import` and `slip_days` for `slip-days`."""
+    names = (module.name for module in pkgutil.iter_modules(__path__) if module.name[0] != "_")
+    return {name.rstrip("_").replace("_", "-"): name for name in names}
+
+
 class _Commands(click.Group):
     """Each public module of this package is the command of that name, and calls it `command`."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name.rstrip("_") for module in pkgutil.iter_modules(__path__) if module.name[0] != "_")
+        return sorted(_modules())
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
+        if cmd_name not in _modules():
             return None
-        command: click.Command = import_module(f"{__name__}.{'import_' if cmd_name == 'import' else cmd_name}").command
+        command: click.Command = import_module(f"{__name__}.{_modules()[cmd_name]}").command
         if _FOLDER not in command.params:
             command.params.append(_FOLDER)
         return command

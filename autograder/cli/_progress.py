@@ -17,11 +17,16 @@ def progress_bar(verb: str, thing: str) -> Iterator[Callable[[int, int], None]]:
         bars: list[Any] = []
 
         def progress(done: int, total: int) -> None:
+            if bars and not done:  # a second round begins, such as the cross-check
+                stack.close()
+                bars.clear()
             if not bars:
                 label = f"{verb} {total} {thing}{'s' * (total != 1)}"
                 bars.append(
                     stack.enter_context(click.progressbar(length=total, label=label, show_pos=True, file=sys.stderr))
                 )
             bars[0].update(done - bars[0].pos)
+            if done == total:  # so that a question can be asked below it
+                stack.close()
 
         yield progress

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from autograder.batch.summary import Summary
 from autograder.cli._grades import brief, say, show_moves
-from autograder.gradebook.grades.summaries import Topic, by_cause, remarks_on
+from autograder.gradebook.grades.summaries import GradeSummary, Topic, by_cause, remarks_on
 from autograder.gradebook.model import Standing
 from autograder.results import Status
 
@@ -18,7 +18,7 @@ LINES = 10  # in each list
 
 
 def show_summary(summary: Summary, everything: bool) -> None:
-    outline, grades = summary.outline, summary.briefs.values()
+    outline, grades = summary.outline, summary.summaries.values()
     handed_in = sum(grade.attempt is not None for grade in grades)
     say(f"{outline.title}: {handed_in} handed in ({summary.graded} run now)", bold=True)
     say(", ".join(f"{len(found)} {standing}" for standing in Standing if (found := summary.having(standing))))
@@ -27,7 +27,7 @@ def show_summary(summary: Summary, everything: bool) -> None:
     late = [g for g in grades if g.is_late and not g.is_overridden and g.status is not Standing.EXCUSED]
     for title, pairs in {
         **{str(topic): list(remarks_on(topic, grades)) for topic in Topic},
-        "Late": [(g.student, f"penalty {brief(g.penalty_due)}" if g.penalty_due else "no penalty") for g in late],
+        "Late": [(g.student, _lateness(g)) for g in late],
         "No time of handing in": [(g.student, "the deadline cannot be applied") for g in grades if g.time_unknown],
         "Missing": [(grade.student, "") for grade in summary.having(Standing.MISSING)],
     }.items():
@@ -37,12 +37,27 @@ def show_summary(summary: Summary, everything: bool) -> None:
     _by_cause(
         "Grader errors", [(g.student, g.problem) for g in summary.having(Standing.GRADER_ERROR)], everything, "red"
     )
+    for group in summary.differences or ():
+        _lines(
+            f"Cross-check: {group.cause}",
+            [f"{m.student}: {', '.join(c.check for c in m.checks)}" for m in group.members],
+            "red",
+        )
     _lines("Not graded", summary.unmatched, "red")
     _lines("Needs you", summary.problems, "red")
     say()
+    if summary.differences == []:
+        say("Cross-check: no verdict differs.")
+    if summary.gradebook and (summary.differences or summary.having(Standing.HELD)):
+        say(f"See the code and settle these with `autograder review {outline.assignment}`.")
     if unmarked := sum(question.status is Status.UNMARKED for grade in grades for question in grade.questions):
         say(f"Written answers to mark: {unmarked}. Use `autograder serve`, or `autograder marks {outline.assignment}`.")
     say(f"Saved in {summary.gradebook}." if summary.gradebook else "This was a dry run: nothing was stored.")
+
+
+def _lateness(grade: GradeSummary) -> str:
+    penalty = f"penalty {brief(grade.penalty_due)}" if grade.penalty_due else "no penalty"
+    return f"{penalty}, after {grade.slip_days} slip day{'s' * (grade.slip_days > 1)}" if grade.slip_days else penalty
 
 
 def _scores(summary: Summary) -> None:
@@ -79,11 +94,11 @@ def _moves(summary: Summary, everything: bool) -> None:
     if summary.gradebook is None:
         say()
         say(f"Scores that would move: {len(moved)}; that would be new: {len(summary.moves) - len(moved)}", bold=True)
-        show_moves(moved + [move for move in summary.moves if move.before is None])
+        show_moves(moved + [move for move in summary.moves if move.before is None], within=summary.outline.assignment)
     elif moved:
         say()
         say(f"Scores that moved: {len(moved)} (`autograder undo {summary.outline.assignment}` goes back)", bold=True)
-        show_moves(moved, None if everything else LINES)
+        show_moves(moved, None if everything else LINES, within=summary.outline.assignment)
 
 
 def _by_cause(title: str, pairs: Iterable[tuple[str, str]], everything: bool, colour: str | None = None) -> None:

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from autograder.cli._grades import reason_option, say, show_moves, who_option
+from autograder.cli._grades import plan_options, reason_option, say, show_plan, who_option
 
 
 @click.command()
@@ -16,6 +16,8 @@ from autograder.cli._grades import reason_option, say, show_moves, who_option
 @click.option("--cutoff", metavar="LENGTH", help="Work later than this does not count, such as 3d; or none.")
 @click.option("--attempts", metavar="N", help="How many attempts count; or none.")
 @click.option("--count", type=click.Choice(["latest", "best"]), help="Which attempt counts. Default: latest.")
+@click.option("--slip-days", metavar="N", help="The most slip days that one student can spend on it; or none.")
+@plan_options
 @reason_option
 @who_option
 def command(**options: Any) -> None:
@@ -24,6 +26,4 @@ def command(**options: Any) -> None:
 
     outcome = deadline(**options)
     say(f"{options['name']}: {outcome.policy.describe()}.")
-    if outcome.moves:
-        say(f"Scores that moved: {len(outcome.moves)}")
-        show_moves(outcome.moves)
+    show_plan(outcome.plan, options["dry_run"])

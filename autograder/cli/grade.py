@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from autograder.cli._grades import reason_option, who_option
+from autograder.cli._grades import plan_options, reason_option, who_option
 from autograder.cli._progress import progress_bar
 
 
@@ -19,7 +19,8 @@ from autograder.cli._progress import progress_bar
 )
 @click.option("--student", "students", multiple=True, metavar="ID", help="Only this student. Can be repeated.")
 @click.option("--fresh", is_flag=True, help="Reuse no earlier result.")
-@click.option("--dry-run", is_flag=True, help="Show whose scores would move, and store nothing.")
+@plan_options
+@click.option("--cross-check", is_flag=True, help="Also run the checks beside the code; list where verdicts differ.")
 @click.option("--stored", is_flag=True, help="Take in nothing: grade what the gradebook holds.")
 @click.option("--timezone", default="", metavar="ZONE", help="Of the times in an LMS zip. Default: the deadline's.")
 @click.option("--cluster", metavar="ADDRESS", help="Grade on the workers of this Dask scheduler.")
@@ -38,6 +39,9 @@ def command(students: tuple[str, ...], no_sandbox: bool, everything: bool, **opt
     except KeyboardInterrupt:
         kept = "Nothing was stored." if options["dry_run"] else "What was graded is kept: `grade` again carries on."
         raise click.ClickException(f"Interrupted. {kept}") from None
+
+    if summary.plan:
+        raise click.ClickException("No score was changed.")
 
     from autograder.cli._summary import show_summary
 

@@ -54,6 +54,8 @@ def _explain(grade: Grade, result: Result | None) -> None:
     lines = {
         "Sum": format_points(grade.raw_points),
         "Late": format_duration(grade.late) if grade.late else "unknown, since there is no time" * grade.time_unknown,
+        "Slip days": "" if grade.slip_days_left is None else f"{grade.slip_days} spent, {grade.slip_days_left} left",
+        "Team": f"{grade.team.name} ({', '.join(grade.team.members)})" if grade.team else "",
         "Penalty": format_points((grade.penalty_due if grade.points is None else grade.penalty) or None),
         "Overridden to": f"{format_points(grade.points)} by {grade.override.who}" if grade.override else "",
         "Comment": grade.comment,
@@ -77,4 +79,5 @@ def _basis(question: QuestionGrade) -> str:
     if question.override:
         tests = "" if question.machine_points is None else f"; the tests gave {format_points(question.machine_points)}"
         return f"overridden by {question.override.who}{tests}"
-    return f"marked by {question.mark.who}" if question.mark else str(question.status)
+    is_marked = question.mark and question.status in ("passed", "failed")
+    return f"marked by {question.mark.who}" if question.mark and is_marked else str(question.status)

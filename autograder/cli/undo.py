@@ -2,18 +2,34 @@ from typing import Any
 
 import click
 
-from autograder.cli._grades import reason_option, say, show_moves, who_option
+from autograder.cli._grades import plan_options, reason_option, say, show_plan, who_option
 
 
 @click.command()
-@click.argument("name")
+@click.argument("name", required=False)
+@click.option("--change", type=int, metavar="N", help="Undo this change instead, such as a deadline or a class list.")
+@click.option("--list", "show_list", is_flag=True, help="List the changes that can be undone.")
+@plan_options
 @reason_option
 @who_option
-def command(**options: Any) -> None:
-    """Return to the run of `grade` before the last. Marks and overrides stay."""
-    from autograder.gradebook.editing.decisions import undo
+def command(show_list: bool, **options: Any) -> None:
+    """Take back the last `grade` of NAME, or a numbered change. Marks and overrides stay."""
+    from autograder.gradebook.editing.decisions import undo, undoable_changes
+    from autograder.gradebook.times import format_time
 
+    if show_list:
+        changes = undoable_changes(options["name"])
+        for each in changes:
+            say(f"{each.id:>4}  {format_time(each.at)}  {each.assignment or 'the course'}: {each.who} {each.title}")
+        if not changes:
+            say("There is nothing to undo.")
+        return
     undone = undo(**options)
-    state = f"as after run {undone.back_to.id}" if undone.back_to else "ungraded"
-    say(f"Run {undone.run.id} is undone, and {options['name']} is {state}. Scores that moved: {len(undone.moves)}")
-    show_moves(undone.moves)
+    if undone.plan.is_applied and undone.run:
+        state = f"as after run {undone.back_to.id}" if undone.back_to else "ungraded"
+        say(f"Run {undone.run.id} is undone, and {undone.run.assignment} is {state}.")
+    elif undone.plan.is_applied:
+        say(f"Done: {undone.plan.action.title}.")
+    for note in undone.plan.outcome:
+        say(note)
+    show_plan(undone.plan, options["dry_run"])

@@ -1,4 +1,5 @@
-"""Everything that is kept about a class, and the final grade that follows from it. Start at `book.Gradebook`.
+"""Everything that is kept about a class, and the final grades that follow from it. Start at `book.Gradebook`.
 
-Nothing is imported here, so that `model`, `policy`, `times` and `location` load without SQLAlchemy.
+From the bottom up: `model` and `policy` are plain data, `store/` is the SQLite file, `grades/` computes grades, `edit`
+checks changes, `book` joins those, `plans` shows, applies and undoes large changes, and `editing/` holds the commands.
 """

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import Self
 
@@ -13,22 +14,24 @@ from autograder.course import assignment_names
 from autograder.errors import AutograderError
 from autograder.gradebook.edit import Edit
 from autograder.gradebook.grades.final import Scheme
-from autograder.gradebook.grades.packed import Grades
-from autograder.gradebook.model import ChangeKind, Grade
+from autograder.gradebook.grades.records import StudentRecord, build_records, teams_from, with_teammates
+from autograder.gradebook.grades.terms import Terms, terms_of
+from autograder.gradebook.model import ChangeKind, Grade, Team
 from autograder.gradebook.policy import Policy
 from autograder.gradebook.store import schema
 from autograder.gradebook.store.attempts import Attempts
 from autograder.gradebook.store.changes import Changes
-from autograder.gradebook.store.database import Database, in_chunks
+from autograder.gradebook.store.database import Database
 from autograder.gradebook.store.documents import Documents
+from autograder.gradebook.store.journal import Journal
 from autograder.gradebook.store.location import gradebook_path
 from autograder.gradebook.store.runs import Runs
 from autograder.gradebook.store.students import Students
-from autograder.results import Outline, load
+from autograder.results import Outline
 
 
 def require_course(course: str | Path) -> None:
-    """Ask before creating a gradebook: one in the wrong folder would take a class list that the course never sees."""
+    """Refuse a folder that is not a course. A gradebook made there would take records that the course never sees."""
     if not gradebook_path(course).exists() and not assignment_names(Path(course)):
         raise AutograderError(
             f"{Path(course).resolve()} is not a course. Run this in the course folder, name that with -C, "
@@ -62,6 +65,7 @@ class Gradebook:
         self.documents = Documents(self.database)
         self.attempts = Attempts(self.database, self.students, self.changes)
         self.runs = Runs(self.database, self.changes)
+        self.journal = Journal(self.database, self.changes, self.students, self.documents, self.runs)
 
     def __enter__(self) -> Self:
         return self
@@ -73,7 +77,7 @@ class Gradebook:
         self.database.close()
 
     def assignments(self) -> list[str]:
-        """Those that have been graded, by name."""
+        """The names of the assignments that have been graded, in order."""
         runs = schema.runs
         query = select(runs.c.assignment).where(runs.c.outline.is_not(None), ~runs.c.undone).distinct()
         with self.database.read() as connection:
@@ -90,8 +94,8 @@ class Gradebook:
         """The questions, policy and rubrics in force. It has no questions until the assignment is graded."""
         with self.database.read():
             run = self.runs.current(assignment)
-            standing = self.changes.in_force(assignment, ())[None]
-            return Scheme(assignment, self.runs.outlines(assignment), run.outline if run else None, standing)
+            decisions = self.changes.in_force(assignment, ())[None]
+            return Scheme(assignment, self.runs.outlines(assignment), run.outline if run else None, decisions)
 
     def outline(self, assignment: str) -> Outline:
         scheme = self.scheme(assignment)
@@ -105,41 +109,86 @@ class Gradebook:
         return scheme.outline
 
     def policy(self, assignment: str, student: str | None = None) -> Policy:
-        """The class's, or one student's with their extension."""
+        """The class's policy, or one student's with their extension. `terms` adds their slip days."""
         with self.database.read():
-            standing = self.changes.in_force(assignment, [student])[student] if student else {}
-            return self.scheme(assignment).policy_for(standing)
+            scheme = self.scheme(assignment)
+            return scheme.policy_for(self._records(assignment, [student], {})[student]) if student else scheme.policy
+
+    def terms(self, assignment: str, student: str) -> Terms:
+        """One student's deadline, attempts and slip days, and what handing in at any given time would cost."""
+        with self.database.read():
+            record = self.records(assignment, [student])[student]
+            allowed, left = self.slip_days_allowed([student]), self.slip_days_left([student])
+            return terms_of(self.scheme(assignment), record, allowed[student], left[student])
 
     def usual_timezone(self) -> str:
         """The zone last set for any assignment."""
-        changes = schema.changes
-        query = select(changes.c.value).where(changes.c.student.is_(None), changes.c.kind == ChangeKind.POLICY)
-        with self.database.read() as connection:
-            policies = connection.scalars(query.order_by(changes.c.id.desc())).all()
-        return next(filter(None, (load(policy, Policy).timezone for policy in policies if policy)), "")
+        policies = sorted(self.changes.of_kind(ChangeKind.POLICY).values(), key=lambda change: -change.id)
+        return next(filter(None, (change.value.timezone for change in policies)), "")
+
+    def in_order_of_deadline(self) -> list[str]:
+        """The assignments that have a deadline, the earliest first. This is the order in which slip days are spent."""
+        policies = self.changes.of_kind(ChangeKind.POLICY).items()
+        return [name for _, name in sorted((change.value.due, key[0]) for key, change in policies if change.value.due)]
+
+    def teams(self, assignment: str) -> dict[str, Team]:
+        """The team of each student who is in one."""
+        return teams_from(self.changes.of_kind(ChangeKind.TEAM, assignment).values())
 
     def class_of(self, assignment: str) -> list[str]:
-        """In order: everyone enrolled, and anyone else with a record in this assignment."""
-        students = schema.students
-        with self.database.read() as connection:
-            everyone = connection.execute(select(students.c.id, students.c.enrolled).order_by(students.c.id)).all()
-            others = [student for student, enrolled in everyone if not enrolled]
-            attempts, standing = self.attempts.rows(assignment, others), self.changes.in_force(assignment, others)
-        return [student for student, enrolled in everyone if enrolled or student in attempts or standing.get(student)]
-
-    def grades(self, assignment: str, students: Collection[str] | None = None) -> Grades:
-        """By student: these, or those of `class_of`."""
+        """The ids, in order, of everyone enrolled and of anyone else with a record in this assignment."""
         with self.database.read():
-            chunks = list(in_chunks(self.class_of(assignment) if students is None else students))
-            grades = Grades(self.scheme(assignment), compress=len(chunks) > 1)
-            for chunk in chunks:
-                attempts, changes = self.attempts.rows(assignment, chunk), self.changes.rows(assignment, chunk)
-                for student in chunk:
-                    grades.add(student, attempts.get(student, ()), changes.get(student, ()))
+            # A folder that is named after a team holds the team's work, and stands for no student.
+            team_names = {change.value for change in self.changes.of_kind(ChangeKind.TEAM).values()}
+            everyone = [
+                student for student in self.students.all().values() if student.on_roster or student.id not in team_names
+            ]
+            others = [student.id for student in everyone if not student.enrolled]
+            attempts, decisions = self.attempts.of(assignment, others), self.changes.in_force(assignment, others)
+        return [each.id for each in everyone if each.enrolled or each.id in attempts or decisions.get(each.id)]
+
+    def records(self, assignment: str, students: Collection[str] | None = None) -> dict[str, StudentRecord]:
+        """What the grades of these students, or of the whole class, are computed from."""
+        with self.database.read():
+            students = self.class_of(assignment) if students is None else students
+            slip_days = self.slip_days_left(with_teammates(students, self.teams(assignment)), before=assignment)
+            return self._records(assignment, students, slip_days)
+
+    def grades(self, assignment: str, students: Collection[str] | None = None) -> dict[str, Grade]:
+        """The grades of these students, or of the whole class, as they stand now."""
+        with self.database.read():
+            scheme, records = self.scheme(assignment), self.records(assignment, students)
+            allowed = self.slip_days_allowed(records)
+        grades = {student: scheme.grade(record) for student, record in records.items()}
+        for student, grade in grades.items():
+            if allowed[student]:
+                grade.slip_days_left = records[student].slip_days - grade.slip_days
         return grades
 
     def grade(self, assignment: str, student: str) -> Grade:
         return self.grades(assignment, [student])[student]
+
+    def slip_days_allowed(self, students: Iterable[str]) -> dict[str, int]:
+        """Each student's slip days for the term: the course's budget, and any that they were given on top."""
+        days = {student: change.value for (_, student), change in self.changes.of_kind(ChangeKind.SLIP_DAYS).items()}
+        return {student: days.get(None, 0) + days.get(student, 0) for student in students}
+
+    def slip_days_left(self, students: Collection[str], before: str | None = None) -> dict[str, int]:
+        """What each student has left in the end, or when it is the turn of the assignment `before`."""
+        with self.database.read():
+            if not self.changes.of_kind(ChangeKind.SLIP_DAYS):
+                return dict.fromkeys(students, 0)
+            # Which of a team's attempts counts depends on every member's days, so teammates are followed too.
+            turns, concerned = [], set(students)
+            for name in reversed(list(takewhile(lambda name: name != before, self.in_order_of_deadline()))):
+                turns.append((name, concerned))
+                concerned = with_teammates(concerned, self.teams(name))
+            left = self.slip_days_allowed(concerned)
+            for name, spenders in reversed(turns):
+                scheme = self.scheme(name)
+                for student, record in self._records(name, spenders, left).items():
+                    left[student] -= scheme.grade(record).slip_days
+        return {student: left[student] for student in students}
 
     @contextmanager
     def edit(
@@ -147,6 +196,30 @@ class Gradebook:
     ) -> Iterator[Edit]:
         """Make changes, all or none. Name the students concerned, so that the rest of the class need not be read."""
         with self.database.write():
-            edit = Edit(self, assignment, students)
+            records = self.records(assignment, self.students.all(students))
+            edit = Edit(self.scheme(assignment), records, self.changes.in_force(assignment, ())[None])
             yield edit
             self.changes.add(assignment, edit.entries, who=who, why=why)
+
+    def _records(
+        self, assignment: str, students: Collection[str], slip_days: Mapping[str, int]
+    ) -> dict[str, StudentRecord]:
+        teams = self.teams(assignment)
+        folders = self.students.all({teams[student].name for student in students if student in teams}).values()
+        owners = with_teammates(students, teams) | {folder.id for folder in folders if not folder.on_roster}
+        attempts, log = self.attempts.of(assignment, owners), self.changes.log(assignment, owners)
+        return build_records(students, teams, attempts, log, slip_days)
+
+
+@contextmanager
+def open_for(course: str | Path, name: str) -> Iterator[Gradebook]:
+    """Open the gradebook, if it or the course knows this assignment. It is created for a deadline set in advance."""
+    names = assignment_names(Path(course))
+    if name in names or gradebook_path(course).exists():
+        with Gradebook(course, create=True) as book:
+            if name in names or book.mentions(name):
+                yield book
+                return
+            names = sorted({*names, *book.assignments()})
+    known = f"It has: {', '.join(names)}." if names else "Run this in the course folder, or name that with -C."
+    raise AutograderError(f"{Path(course).resolve()} has no assignment named {name!r}. {known}")

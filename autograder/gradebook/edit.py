@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
+from datetime import datetime
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec.structs import replace
 
 from autograder.course.model import Question
 from autograder.errors import AutograderError, WrongCall
-from autograder.gradebook.editing.rubrics import merged
-from autograder.gradebook.model import Attempt, ChangeKind, Grade, Item, Points, QuestionGrade
+from autograder.gradebook.grades.final import Scheme, settled
+from autograder.gradebook.grades.records import StudentRecord, is_shared
+from autograder.gradebook.model import Attempt, Change, ChangeKind, Grade, Hold, Item, Points, QuestionGrade, Settlement
 from autograder.gradebook.policy import Extension, Policy
-from autograder.gradebook.store.changes import Entry, InForce, value_of
+from autograder.gradebook.rubrics import merged
+from autograder.gradebook.store.changes import Entry, InForce
 from autograder.results import format_points
-
-if TYPE_CHECKING:
-    from autograder.gradebook.book import Gradebook
 
 
 class Conflict(AutograderError):
@@ -25,17 +25,19 @@ class Conflict(AutograderError):
 
 
 class Edit:
-    """From `Gradebook.edit`. None withdraws a decision. Each method says whether it changed anything."""
+    """Changes that `Gradebook.edit` stores together when its block ends.
 
-    def __init__(self, book: Gradebook, assignment: str, students: Sequence[str] | None) -> None:
-        self._assignment = assignment
-        self._standing = book.changes.in_force(assignment, students)
-        self._attempts = book.attempts.of(assignment, students)
-        self._loaded = set(book.students.all(students))
+    A value of None withdraws a decision. Each method returns whether it changed anything. A mark, or any other
+    decision about the work, holds for the student's whole team.
+    """
+
+    def __init__(self, scheme: Scheme, records: Mapping[str, StudentRecord], for_the_class: InForce) -> None:
+        self.scheme = scheme
+        self.entries: list[Entry] = []
+        self._assignment = scheme.assignment
+        self._records, self._for_the_class = records, for_the_class
         self._values: dict[tuple[str | None, ChangeKind, str], Any] = {}
         self._grades: dict[str, Grade] = {}
-        self.scheme = book.scheme(assignment)
-        self.entries: list[Entry] = []
 
     def mark(
         self,
@@ -65,13 +67,22 @@ class Edit:
             raise AutograderError(f"The rubric of {question} has no item {min(unknown)}.")
         if points is not None and not items:
             _check_range(points, seen.max_points, question, "Extra credit takes an instructor's override.")
+        elif points is not None and abs(points) > seen.max_points:  # such as 25 typed for 0.25
+            raise AutograderError(
+                f"{format_points(points)} on top of the rubric items is more than the whole of {question}, "
+                f"which is worth {format_points(seen.max_points)}."
+            )
         return self.record(
             student, ChangeKind.MARK, question, Points(points or Fraction(), items, seen.max_points, seen.answer_digest)
         )
 
     def override(self, student: str, points: Fraction | None, question: str = "", *, above_max: bool = False) -> bool:
-        """Set a question's points or, with no question, the final points, to which no penalty applies."""
+        """Set a question's points or, with no question, the final points, to which no penalty applies.
+
+        Withdrawing an override also withdraws a comment that was given with it.
+        """
         if points is None:
+            self._withdraw_comment_of_override(student, question)
             return self.record(student, ChangeKind.OVERRIDE, question, None)
         if question:
             seen = self.question(student, question)
@@ -103,13 +114,26 @@ class Edit:
         return self.record(student, ChangeKind.CHOICE, "", number and theirs[number - 1].id)
 
     def comment(self, student: str, text: str | None, question: str = "") -> bool:
-        """For the student to read."""
+        """Leave a comment for the student to read."""
         if text and question:
             self.question(student, question)
         return self.record(student, ChangeKind.COMMENT, question, text or None)
 
     def extend(self, student: str, extension: Extension | None) -> bool:
         return self.record(student, ChangeKind.EXTENSION, "", extension)
+
+    def set_lms_due(self, student: str, due: datetime | None) -> bool:
+        """Note the student's own due date in the LMS. It applies where it is later than their deadline here."""
+        return self.record(student, ChangeKind.LMS_DUE, "", due)
+
+    def settle(self, student: str, holds: Iterable[Hold]) -> bool:
+        """Let these holds on the attempt that counts stand as failed checks."""
+        attempt = self.grade(student).attempt
+        if attempt is None:
+            raise AutograderError(f"{student} has handed in nothing that counts for {self._assignment}.")
+        both = tuple(dict.fromkeys([*settled(attempt, self._record(student)), *holds]))
+        others = [each for each in self.value(student, ChangeKind.SETTLEMENT) or () if each.work != attempt.digest]
+        return self.record(student, ChangeKind.SETTLEMENT, "", (*others, Settlement(attempt.digest, both)))
 
     def excuse(self, student: str, excused: bool = True) -> bool:
         return self.record(student, ChangeKind.EXCUSAL, "", excused or None)
@@ -123,23 +147,33 @@ class Edit:
         return any([self._set_rubric(name, items) for name, items in rubrics.items() if items])  # noqa: C419
 
     def rubric_item(self, question: str, item: int | None, points: Fraction, text: str = "") -> int:
-        """Change an item's points, and so every mark that used it, or add one where `item` is None. Returns its id."""
-        items: dict[int, Item] = {old.id: old for old in self.value(None, ChangeKind.RUBRIC, question) or ()}
+        """Add an item, where `item` is None, or change one's points and any `text`. Returns the item's id.
+
+        Every mark that used the item follows its points.
+        """
+        items = self._rubric(question, item)
         if item is None:
             item = max(items, default=0) + 1
             items[item] = Item(item, text, points)
-        elif item in items:
-            items[item] = replace(items[item], points=points)
         else:
-            raise AutograderError(f"The rubric of {question} has no item {item}.")
+            old = items[item]
+            items[item] = replace(old, points=points)
+            if text and text != old.text:
+                items[item] = replace(items[item], text=text, filed_text=old.filed_text or old.text)
         self._set_rubric(question, tuple(items.values()))
         return item
 
+    def remove_rubric_item(self, question: str, item: int) -> bool:
+        """Stop offering an item, and take its points out of every mark that used it."""
+        items = self._rubric(question, item)
+        items[item] = replace(items[item], points=Fraction(), retired=True, removed=True)
+        return self._set_rubric(question, tuple(items.values()))
+
     def attempts(self, student: str) -> list[Attempt]:
-        return self._attempts.get(student, [])
+        return self._record(student).attempts
 
     def grade(self, student: str) -> Grade:
-        """As it was when the edit began."""
+        """The student's grade as it was when the edit began."""
         if not self.scheme.is_graded:
             raise AutograderError(
                 f"{self._assignment} has not been graded yet.",
@@ -147,7 +181,7 @@ class Edit:
                 browser="Press “Grade” on its page.",
             )
         if student not in self._grades:
-            self._grades[student] = self.scheme.grade(student, self.attempts(student), self._in_force(student))
+            self._grades[student] = self.scheme.grade(self._record(student))
         return self._grades[student]
 
     def question(self, student: str, name: str) -> QuestionGrade:
@@ -158,30 +192,48 @@ class Edit:
             f"{self._assignment} has no question {name!r}. It has: {', '.join(self.scheme.questions)}."
         )
 
-    def value(self, student: str | None, kind: ChangeKind, question: str = "") -> Any:
-        """What is in force, with this edit's changes."""
-        return self._values.get((student, kind, question), value_of(self._in_force(student), kind, question))
+    def decision(self, student: str | None, kind: ChangeKind, question: str = "") -> Change | None:
+        """What was in force when the edit began. A `student` of None is the whole class."""
+        return (self._for_the_class if student is None else self._record(student).decisions).get((kind, question))
 
-    def author(self, student: str, kind: ChangeKind, question: str) -> str | None:
-        change = self._in_force(student).get((kind, question))
-        return change.who if change else None
+    def value(self, student: str | None, kind: ChangeKind, question: str = "") -> Any:
+        """The value in force, with this edit's changes."""
+        stored = self.decision(student, kind, question)
+        return self._values.get((student, kind, question), stored and stored.value)
 
     def record(self, student: str | None, kind: ChangeKind, question: str, value: Any) -> bool:
-        """With no check of the value."""
+        """Set a value without checking it."""
         if self.value(student, kind, question) == value:
             return False
-        self._values[student, kind, question] = value
+        team = self._record(student).team if student is not None and is_shared(kind, question) else None
+        for member in team.members if team else [student]:
+            self._values[member, kind, question] = value
         self.entries.append((student, kind, question, value))
         return True
+
+    def _withdraw_comment_of_override(self, student: str, question: str) -> None:
+        """Go back to the last comment that did not come with an override, such as the marker's."""
+        log = [change for change in self._record(student).log if change.question == question]
+        overridden_at = {change.at for change in log if change.kind is ChangeKind.OVERRIDE and change.value}
+        comments = [change for change in log if change.kind is ChangeKind.COMMENT]
+        if comments and self.value(student, ChangeKind.COMMENT, question) == comments[-1].value:
+            own = [comment.value for comment in comments if comment.at not in overridden_at]
+            self.record(student, ChangeKind.COMMENT, question, own[-1] if own else None)
+
+    def _rubric(self, question: str, needed: int | None) -> dict[int, Item]:
+        items = {item.id: item for item in self.value(None, ChangeKind.RUBRIC, question) or ()}
+        if needed is not None and needed not in items:
+            raise AutograderError(f"The rubric of {question} has no item {needed}.")
+        return items
 
     def _set_rubric(self, question: str, items: tuple[Item, ...]) -> bool:
         self.scheme.rubrics[question] = {item.id: item for item in items}
         return self.record(None, ChangeKind.RUBRIC, question, items)
 
-    def _in_force(self, student: str | None) -> InForce:
-        if student is not None and student not in self._loaded:
+    def _record(self, student: str) -> StudentRecord:
+        if student not in self._records:
             raise AutograderError(f"The gradebook has no student {student!r} among those being edited.")
-        return self._standing[student]
+        return self._records[student]
 
 
 def _check_range(points: Fraction, maximum: Fraction, what: str, way_on: str, browser: str | None = None) -> None:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from datetime import datetime
+from fractions import Fraction
 from pathlib import Path
 
 from msgspec import Struct
 
 from autograder.files import write_files
-from autograder.gradebook.book import Gradebook
-from autograder.gradebook.editing.decisions import open_for
-from autograder.gradebook.grades.final import Scheme, eligible, total
+from autograder.gradebook.book import Gradebook, open_for
+from autograder.gradebook.grades.final import Scheme
 from autograder.gradebook.model import Attempt, Change, ChangeKind, Grade, Points, Run, Student
 from autograder.gradebook.policy import Policy
 from autograder.gradebook.times import format_duration, format_time
@@ -42,7 +42,7 @@ def history(
     with open_for(course, name) as book:
         found = None if student is None else book.students.find(student)
         if files and found:
-            for number, attempt in enumerate(book.attempts.of(name, [found]).get(found, []), 1):
+            for number, attempt in enumerate(book.records(name, [found])[found].attempts, 1):
                 write_files(Path(files, f"attempt-{number}"), book.attempts.submission(attempt.digest).files)
         return read_history(book, name, found)
 
@@ -54,25 +54,30 @@ def read_history(book: Gradebook, name: str, student: str | None = None) -> Hist
             events = [Event(run.at, run.who, _run_label(run), run.why) for run in runs]
             events += [Event(c.at, c.who, _describe(c, scheme, {}), c.why) for c in book.changes.log(name, ())]
             return History(policy, sorted(events, key=lambda event: event.at))
-        grade, attempts = book.grade(name, student), book.attempts.of(name, [student]).get(student, [])
+        grade, terms = book.grade(name, student), book.terms(name, student)
+        attempts = terms.attempts
         labels = {attempt.id: f"attempt {number}" for number, attempt in enumerate(attempts, 1)}
-        changes = book.changes.log(name, [student]) + book.changes.log("", [student])
+        changes = (
+            book.records(name, [student])[student].log + book.changes.log(name, ()) + book.changes.log("", [student])
+        )
         with_items = {c.question for c in changes if c.kind is ChangeKind.MARK and c.value and c.value.items}
         changes = [c for c in changes if c.kind is not ChangeKind.RUBRIC or c.question in with_items]
         events = [Event(c.at, c.who, _describe(c, scheme, labels), c.why) for c in changes]
-        refused, by_id = eligible(attempts, policy)[1], {run.id: run for run in runs}
+        refused, by_id = terms.discounted, {run.id: run for run in runs}
         for attempt in [*attempts, *book.attempts.set_aside(name, student)]:
             label = labels.get(attempt.id, "work since set aside")
             counts = grade.attempt is not None and attempt.id == grade.attempt.id
             verdict = "it counts" if counts else refused.get(attempt.id, "")
-            events.append(Event(attempt.received_at, student, "; ".join(_facts(attempt, label, policy, verdict))))
+            events.append(
+                Event(attempt.received_at, attempt.student, "; ".join(_facts(attempt, label, policy, verdict)))
+            )
             for run_id, scores in book.runs.scores_over_time(attempt.id):
                 run = by_id[run_id]
                 points = [exact(row[2]) for row in scores.questions if row[2] is not None]
                 each = ", ".join(
                     f"{q} {status if p is None else format_points(exact(p))}" for q, status, p, _ in scores.questions
                 )
-                outcome = f"{format_points(total(points))} ({each})" if points else scores.problem or each
+                outcome = f"{format_points(sum(points, Fraction()))} ({each})" if points else scores.problem or each
                 events.append(
                     Event(
                         max(run.at, attempt.received_at), run.who, f"{_run_label(run)} gave {label}: {outcome}", run.why
@@ -128,6 +133,12 @@ def _describe(change: Change, scheme: Scheme, labels: dict[int, str]) -> str:
             return "an attempt was set aside"
         case ChangeKind.MERGE:
             return f"took over the records of {value}"
+        case ChangeKind.LMS_DUE:
+            return f"{subject}: {format_time(value, scheme.policy.timezone)}"
+        case ChangeKind.SETTLEMENT:
+            return "the score stands despite: " + "; ".join(dict.fromkeys(hold.cause for hold in value[-1].holds))
+        case ChangeKind.RENAME:
+            return f"renamed from {value}"
     return f"{subject}: {value}"
 
 

@@ -15,6 +15,7 @@ from autograder.intake.model import Submission
 from autograder.results import Result, Status
 
 WEB = "web"  # the source of work that a student uploaded
+REVIEW = "review"  # the source of work that the instructor put in place of a held attempt
 
 
 class Student(Struct, frozen=True):
@@ -28,6 +29,28 @@ class Student(Struct, frozen=True):
     @property
     def name(self) -> str:
         return f"{self.first_name} {self.last_name}".strip()
+
+
+class Team(Struct, frozen=True):
+    """Students for whom one attempt and one mark count, in one assignment."""
+
+    name: str
+    members: tuple[str, ...]
+
+
+class Hold(Struct, frozen=True, array_like=True):
+    """One thing that has no verdict. `question` and `check` are empty where that is the whole submission."""
+
+    question: str
+    check: str
+    cause: str
+
+
+class Settlement(Struct, frozen=True):
+    """The instructor's decision to let these holds count as failed. It covers no other work and no other cause."""
+
+    work: str  # the digest of the submission
+    holds: tuple[Hold, ...]
 
 
 class HandIn(Struct):
@@ -47,11 +70,20 @@ class Scores(Struct, frozen=True, omit_defaults=True):
     repairs: tuple[str, ...] = ()
     incidents: tuple[str, ...] = ()
     timeouts: tuple[str, ...] = ()  # of checks
+    holds: tuple[Hold, ...] = ()
+    points_if_failed: dict[str, str] = {}  # exact, for each held question
 
     @classmethod
     def of(cls, result: Result) -> Scores:
         checks = [check for question in result.questions for check in question.checks]
         stuck = (f"{c.id}: {c.message}" for c in checks if c.status in (Status.HELD, Status.GRADER_ERROR))
+        held = [question for question in result.questions if question.status is Status.HELD]
+        holds = [
+            Hold(question.name, check.id, check.cause or check.message)
+            for question in held
+            for check in question.checks
+            if check.status is Status.HELD
+        ]
         return cls(
             tuple(
                 (q.name, q.status, None if q.points is None else str(q.points), q.answer_digest)
@@ -61,6 +93,8 @@ class Scores(Struct, frozen=True, omit_defaults=True):
             tuple(result.repairs),
             tuple(result.incidents),
             tuple(check.id for check in checks if check.status is Status.TIMEOUT),
+            holds=tuple(holds or ([Hold("", "", result.problem)] if held else [])),
+            points_if_failed={question.name: str(question.points_if_failed or 0) for question in held},
         )
 
     def has(self, status: Status) -> bool:
@@ -106,6 +140,11 @@ class ChangeKind(StrEnum):
     UNDO = "undo"
     WITHDRAWAL = "withdrawal"  # of an attempt
     MERGE = "merge"
+    LMS_DUE = "due date in the LMS"
+    TEAM = "team"
+    SLIP_DAYS = "slip days"  # the course's budget, or one student's days on top of it
+    SETTLEMENT = "settlement"  # of holds
+    RENAME = "rename"
 
 
 class Points(Struct, frozen=True, omit_defaults=True):
@@ -126,6 +165,8 @@ class Item(Struct, frozen=True, omit_defaults=True):
     points: Fraction
     filed: Fraction | None = None  # its points when solutions/ was last read; None for one added by a marker
     retired: bool = False  # no longer offered, but it still counts in the marks that used it
+    filed_text: str = ""  # its text in solutions/, if it was reworded here
+    removed: bool = False  # removed here rather than from solutions/, so reading that does not bring it back
 
 
 class Change(Struct, frozen=True):
@@ -157,14 +198,14 @@ class QuestionGrade(Struct, gc=False):
     max_points: Fraction
     machine_points: Fraction | None = None
     answer_digest: str = ""
-    mark: Change | None = None  # its value is Points
+    mark: Change | None = None  # its value is Points. It is kept, but does not count, once the answer has changed.
     override: Change | None = None
     comment: str = ""
     doubts: tuple[str, ...] = ()  # what has changed since the mark or override was given; also in `Grade.flags`
 
     @property
     def waits(self) -> bool:
-        """For a marker: it is unmarked, or has changed since it was marked."""
+        """Whether a marker should look at it: it is unmarked, or its maximum has changed since it was marked."""
         return self.status is Status.UNMARKED or bool(self.doubts and not self.override)
 
 
@@ -180,17 +221,24 @@ class Grade(Struct):
     penalty_due: Fraction = Fraction()  # what lateness costs, if they have that many points
     attempt: Attempt | None = None  # the one that counts
     attempts: int = 0
-    due: datetime | None = None  # with their extension
+    due: datetime | None = None  # with their extension, or the LMS's later date
     late: timedelta = timedelta()
     time_unknown: bool = False  # there is a deadline, and nothing says whether they met it
     override: Change | None = None  # of the final points
     comment: str = ""
     problem: str = ""  # why it has no points
     flags: tuple[str, ...] = ()  # for the instructor to look at; they hold nothing back
+    stale: bool = False  # the result is from other tests than the class's current ones, so it gives no points
+    free_until: datetime | None = None  # their last moment without a penalty, with grace and slip days
+    closes: datetime | None = None  # their last moment at which work is accepted
+    slip_days: int = 0  # spent on this assignment
+    slip_days_left: int | None = None  # after this assignment and those due before it; None if they never had any
+    team: Team | None = None
+    holds: tuple[Hold, ...] = ()  # those that still wait for a decision
 
 
 def current_user() -> str:
-    """Who a change is put down to where no name is given."""
+    """The author to record for a change when the caller names none."""
     try:
         return os.environ.get("AUTOGRADER_USER") or getpass.getuser()
     except (KeyError, OSError):  # a container's user may have no name

@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from autograder.gradebook.times import format_duration, format_time, parse_zone
 from autograder.results import format_points
@@ -36,16 +37,46 @@ class Policy(Struct, frozen=True, omit_defaults=True):
     cutoff: timedelta | None = None  # how long after the deadline work is still accepted
     attempts: int | None = None
     count: Literal["latest", "best"] = "latest"
+    slip_days: int | None = None  # the most that one student can spend on this assignment
 
-    def extended(self, extension: Extension | None) -> Policy:
-        """The policy for one student. An extension never brings their deadline forward."""
-        if extension is None:
+    def extended(self, *extensions: Extension | None) -> Policy:
+        """The policy for one student, with the most generous of these. None of them brings the deadline forward."""
+        given = [extension for extension in extensions if extension]
+        if not given:
             return self
-        due = self.due and max(self._after(self.due, extension.by or timedelta()), extension.until or self.due)
-        attempts = self.attempts and self.attempts + extension.attempts
-        return Policy(
-            due, self.timezone, self.grace, self.penalty, self.per, self.cap, self.cutoff, attempts, self.count
+        due = self.due and max(
+            max(self._after(self.due, each.by or timedelta()), each.until or self.due) for each in given
         )
+        return replace(self, due=due, attempts=self.attempts and self.attempts + max(each.attempts for each in given))
+
+    def usable(self, slip_days: int) -> int:
+        """How many of a student's slip days this assignment can take."""
+        if self.due is None:
+            return 0
+        return slip_days if self.slip_days is None else min(slip_days, self.slip_days)
+
+    def postponed(self, slip_days: int) -> Policy:
+        """The policy after spending these slip days. Each moves the deadline, and the cutoff with it, by a day."""
+        return self.extended(Extension(timedelta(days=days))) if (days := self.usable(slip_days)) else self
+
+    def free_until(self, slip_days: int) -> datetime | None:
+        due = self.postponed(slip_days).due
+        return due and due + self.grace
+
+    def charge(self, submitted_at: datetime | None, slip_days: int, *, penalise: bool = True) -> tuple[int, Fraction]:
+        """The slip days that work of this time spends, and the share of the maximum that it still loses.
+
+        It spends the fewest days that give the best outcome, so no day is spent where it would save nothing.
+        """
+        if submitted_at is None or not self.lateness(submitted_at):
+            return 0, Fraction()
+        outcomes = []
+        for days in range(self.usable(slip_days) + 1):
+            policy = self.postponed(days)
+            is_refused = policy.closes is not None and submitted_at > policy.closes
+            outcomes.append((is_refused, policy.share_lost(submitted_at) if penalise else Fraction(), days))
+        _, share, days = min(outcomes)
+        return days, share
 
     @property
     def closes(self) -> datetime | None:
@@ -88,6 +119,8 @@ class Policy(Struct, frozen=True, omit_defaults=True):
             parts.append(f"closes {format_duration(self.cutoff)} after the deadline")
         if self.attempts:
             parts.append(f"attempts: {self.attempts}")
+        if self.slip_days is not None:
+            parts.append(f"slip days: at most {self.slip_days}")
         return "; ".join([*parts, f"the {self.count} attempt counts"])
 
     def _on_the_wall(self, moment: datetime) -> datetime:

@@ -27,7 +27,7 @@ def parse_time(value: str | date, zone: str) -> datetime:
     """A time without an offset is read in `zone`. A date alone means the end of that day."""
     moment = value if isinstance(value, datetime) else _parse_iso(str(value).strip())
     if not 1970 < moment.year < 3000:
-        raise WrongCall(f"The year in {value} must be a slip.")
+        raise WrongCall(f"The year in {value} looks mistyped.")
     if moment.tzinfo is None:
         if not zone:
             raise AutograderError(
@@ -62,8 +62,14 @@ def parse_duration(value: str | timedelta) -> timedelta:
     return duration
 
 
+def parse_days(value: int | str) -> int:
+    if not re.fullmatch(r"[0-9]{1,3}", str(value).strip()) or int(value) > 365:
+        raise WrongCall(f"{value!r} is not a number of days. Give a whole number from 0 to 365.")
+    return int(value)
+
+
 def format_time(moment: datetime, zone: str = "") -> str:
-    """In this machine's zone where the assignment has none."""
+    """The time in `zone`, or in this machine's zone if that is empty."""
     return f"{moment.astimezone(parse_zone(zone) if zone else None):%Y-%m-%d %H:%M:%S %Z}"
 
 

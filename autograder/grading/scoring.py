@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections import defaultdict
 from collections.abc import Mapping
 from fractions import Fraction
@@ -11,6 +10,7 @@ from hashlib import sha1
 
 from autograder.course.model import Assignment, Question, Role
 from autograder.examiner.messages import Outcome, printable
+from autograder.grading.answer_digest import answer_digest
 from autograder.grading.forbidden import breach_note, forbidden_use
 from autograder.intake.model import Cell, Work
 from autograder.pysource import lexical
@@ -87,9 +87,10 @@ class Scorer:
         question, cells = self._questions[outline.name], self._answers[outline.name]
         edited = [cell for cell in cells if cell.edited]
         text = "\n\n".join(cell.source for cell in cells) if edited else self._written(question)
-        attached = json.dumps([cell.attachments for cell in edited], sort_keys=True) if outline.manual else ""
         result = QuestionResult(outline.name, Status.UNMARKED, None, answer=printable(text, _MAX_ANSWER))
-        result.answer_digest = sha1((text + attached).encode(errors="replace")).hexdigest()[:16]
+        result.answer_digest = answer_digest(
+            text, self._work, outline.name, manual=outline.manual, is_task=outline.name in self._tasks
+        )
         if not outline.manual:
             result.checks = [checks[check.id] for check in outline.checks if check.id in checks]
             self._score(result, question, untouched=bool(cells) and not edited and not self._added_code)
@@ -107,13 +108,16 @@ class Scorer:
                 check.status, check.behaviour, check.example = Status.UNANSWERED, "", None
         statuses = {check.status for check in failing}
         result.status = next((status for status in _BY_WEIGHT if status in statuses), Status.PASSED)
+        earned = sum((check.points for check in result.checks if check.points), _NOTHING)
+        outcomes = (self._outcomes[check.id] for check in result.checks if check.id in self._outcomes)
+        use = forbidden_use(self._assignment, question, outcomes)
         if result.status in UNGRADED:
+            result.points_if_failed = _NOTHING if use or question.rules.all_or_nothing else earned
             return
-        result.points = sum((check.points for check in result.checks if check.points), _NOTHING)
+        result.points = earned
         if result.status is Status.UNANSWERED and len(failing) < len(result.checks):
             result.status = Status.FAILED
-        outcomes = (self._outcomes[check.id] for check in result.checks if check.id in self._outcomes)
-        if (use := forbidden_use(self._assignment, question, outcomes)) and result.status is not Status.UNANSWERED:
+        if use and result.status is not Status.UNANSWERED:
             result.status, result.points = Status.FAILED, _NOTHING
             result.behaviour = sha1(use.encode(errors="replace")).hexdigest()[:16]
             result.notes.append(printable(breach_note(use)))

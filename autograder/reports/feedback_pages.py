@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
-from urllib.parse import quote
 
 from msgspec.structs import replace
 
@@ -16,6 +15,7 @@ from autograder.course.model import Assignment, Files, Role
 from autograder.errors import AutograderError
 from autograder.files import OutputFolder
 from autograder.gradebook.book import Gradebook
+from autograder.gradebook.feedback_files import page_name, remember_folder
 from autograder.gradebook.model import Grade
 from autograder.gradebook.times import format_duration, format_time
 from autograder.intake.model import Work
@@ -185,15 +185,11 @@ def feedback(
     with FeedbackPages(name, course=course, only=only, run=run, jobs=jobs) as pages, OutputFolder(path) as folder:
         if without := [student for student in only or () if student not in pages]:
             raise AutograderError(f"{without[0]} handed in nothing for {name}, so there is no feedback.")
-        files = {student: f"{_folder_name(student)}/{name}.html" for student in pages}
+        files = {student: page_name(name, student) for student in pages}
         folder.require_free(files.values())
+        with Gradebook(course) as book, suppress(AutograderError):  # a read-only gradebook has nothing to undo
+            remember_folder(book, path)
         for done, (student, page) in enumerate(pages.stream(files), 1):
             folder.write(files[student], page)
             progress(done, len(files))
         return Feedback(path, files, pages.why_not_run)
-
-
-def _folder_name(student: str) -> str:
-    """An id is any text, and must stay one folder of its own."""
-    name = "".join(quote(letter, safe="") if letter in '%/\\:*?"<>|' or letter < " " else letter for letter in student)
-    return "%2E" + name[1:] if name.startswith(".") else name

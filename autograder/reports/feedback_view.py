@@ -9,7 +9,6 @@ from fractions import Fraction
 from markupsafe import Markup
 
 from autograder.course.model import Files, Role
-from autograder.gradebook.grades.final import total
 from autograder.gradebook.model import Item, QuestionGrade
 from autograder.intake.model import Notebook, Work
 from autograder.reports.render import MarkdownDocument, render_cell
@@ -81,8 +80,8 @@ def _check_rows(results: list[CheckResult], outlines: Mapping[str, CheckOutline]
         yield CheckRow(
             description,
             failures[0] if failures else Status.PASSED,
-            total(case.points for case in cases if case.points),
-            total(outlines[case.id].points for case in cases),
+            sum((case.points for case in cases if case.points), Fraction()),
+            sum((outlines[case.id].points for case in cases), Fraction()),
             len(cases) - len(failures),
             len(cases),
         )

@@ -24,7 +24,7 @@ from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import RequestEntityTooLarge, TooManyRequests
 
 from autograder.errors import AutograderError
-from autograder.gradebook.grades.score_changes import ScoreChange
+from autograder.gradebook.grades.summaries import ScoreChange
 from autograder.web.access import may_read, visitor
 from autograder.web.services.site import site
 from autograder.web.services.visits import Confirmation, News, Outcome, SentForm, Visit

@@ -199,9 +199,9 @@ def test_mending_a_test_from_the_command_line(course, run, book):
     write(course / "solutions/lab/test_lab.py", TESTS)
     chosen = ["--student", "ada", "--student", "bob", "--student", "cy"]
     text = run("grade", "lab", "--dry-run", *chosen)
-    assert "Scores that would move: 1" in text and "bob  4 -> 2 (-2)  double 4 -> 2" in text
+    assert re.search(r"would move: 2.*\n  bob   4 -> 2 \(-2\)  double 4 -> 2\n  loop  2 -> held", text), text
     assert book.grades("lab") == before
-    assert "bob  4 -> 2 (-2)" in run("grade", "lab", *chosen)
+    assert "bob   4 -> 2 (-2)" in run("grade", "lab", *chosen)
     assert [book.grade("lab", student).points for student in ("ada", "bob", "cy")] == [5.5, 2, 1]
     assert "test_double[5]: failed" in run("history", "lab", "bob")
     run("undo", "lab")

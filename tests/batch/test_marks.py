@@ -26,12 +26,12 @@ def sheet(tmp_path):
     def export():
         rows = list(csv.DictReader(io.StringIO(export_marks("lab", course=tmp_path).decode("utf-8-sig"), newline="")))
 
-        def hand_back(changes, who="kim"):
-            with (tmp_path / "filled.csv").open("w", newline="", encoding="utf-8") as file:
+        def hand_back(changes, who="kim", name="filled.csv", **options):
+            with (tmp_path / name).open("w", newline="", encoding="utf-8") as file:
                 writer = csv.DictWriter(file, rows[0])
                 writer.writeheader()
                 writer.writerows({**row, **changes.get(row["student"], {})} for row in rows)
-            return read_marks("lab", tmp_path / "filled.csv", who=who, course=tmp_path)
+            return read_marks("lab", tmp_path / name, who=who, course=tmp_path, **options)
 
         return hand_back
 
@@ -49,7 +49,8 @@ def test_round_trip(book, sheet):
     assert (outcome.marks, outcome.comments, outcome.unmarked) == (2, 1, 0)
     assert points(book) == [6, 9.5, 6]
     assert book.grade("lab", "ada").questions[1].comment == "Très bien"
-    assert hand_back({"ada": {"points": "4"}}).marks == 1, "a marker may correct their own sheet"
+    corrected = hand_back({"007": {"points": "0"}, "ada": {"points": "4", "comment": "Très bien"}})
+    assert (corrected.marks, corrected.replaced[0].endswith("ada, essay: the mark was 3.5")) == (1, True)
     assert sheet()({}).marks == 0
 
 
@@ -109,6 +110,24 @@ def test_an_old_sheet_never_undoes_newer_marks(book, sheet):
     outcome = kims({"ada": {"points": "3"}, "blank": {"points": "1"}})
     assert points(book) == [8, 8, 7]
     assert len(outcome.skipped) == 1 and "lee changed its mark" in outcome.skipped[0]
+
+
+@pytest.mark.parametrize("name", ["lee.csv", "filled.csv"])
+def test_two_markers_copies_under_one_login_do_not_overwrite_each_other(book, sheet, name):
+    hand_back = sheet()
+    hand_back({"007": {"points": "1"}, "ada": {"points": "2"}})
+    second = {"ada": {"points": "4"}, "blank": {"points": "1"}}
+    for _ in range(2):
+        assert "changed its mark to 2 (read from filled.csv)" in hand_back(second, name=name).skipped[0]
+        assert points(book) == [7, 8, 7]
+    assert (hand_back(second, name=name, overwrite=True).skipped, points(book)) == ([], [7, 10, 7])
+
+
+def test_two_sheets_without_stamps_do_not_overwrite_each_other(book, tmp_path):
+    for name, mark in [("kim.csv", 2), ("lee.csv", 3)]:
+        (tmp_path / name).write_text(f"student,essay\nada,{mark}")
+        outcome = read_marks("lab", tmp_path / name, course=tmp_path)
+    assert (len(outcome.skipped), book.grade("lab", "ada").points) == (1, 8)
 
 
 def test_going_back_to_the_exported_mark_is_not_dropped_in_silence(book, sheet):

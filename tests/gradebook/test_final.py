@@ -1,4 +1,3 @@
-import random
 from fractions import Fraction
 
 import pytest
@@ -6,8 +5,8 @@ import pytest
 from autograder.course.model import Question, RubricItem
 from autograder.errors import AutograderError
 from autograder.gradebook.edit import Conflict
-from autograder.gradebook.grades.final import total
 from autograder.gradebook.model import HandIn, Student
+from autograder.gradebook.policy import Policy
 from autograder.intake.model import Submission
 from autograder.results import Outline, QuestionOutline, Status
 from tests.gradebook.records import outline, record, result
@@ -23,13 +22,6 @@ def marked(book):
         edit.mark("ada", "essay", Fraction(3))
         edit.override("ada", Fraction(5), "code")
     return book
-
-
-def test_sums_are_exact():
-    rng = random.Random(0)
-    for _ in range(200):
-        parts = [Fraction(rng.randint(-50, 50), rng.randint(1, 30)) for _ in range(rng.randrange(9))]
-        assert total(parts) == sum(parts)
 
 
 def test_only_a_complete_grade_has_points(book):
@@ -59,13 +51,14 @@ def test_a_bonus_counts_but_its_maximum_does_not(book):
     assert (grade.points, grade.max_points) == (8, 6)
 
 
-def test_a_regrade_keeps_decisions_and_flags_only_changed_answers(marked):
+def test_a_regrade_keeps_decisions_and_a_changed_answer_is_marked_again(marked):
     record(marked, LAB, {"ada": result(code=2, essay="first")}, tests="v2")
     grade = marked.grade("lab", "ada")
     assert (grade.points, grade.flags) == (8, ())
     record(marked, LAB, {"ada": result(code=2, essay="second")}, tests="v2")
     grade = marked.grade("lab", "ada")
-    assert (grade.points, grade.flags) == (8, ("the answer to essay changed after its mark",))
+    assert (grade.points, grade.flags) == (None, ("the answer to essay changed after its mark",))
+    assert (grade.status, grade.questions[1].waits) == ("unmarked", True)
     with marked.edit("lab") as edit:
         assert edit.mark("ada", "essay", Fraction(3))
     assert marked.grade("lab", "ada").flags == ()
@@ -96,13 +89,60 @@ def test_reweighting_keeps_a_mark_within_the_maximum_and_flags_it(marked, maximu
     assert grade.flags == (f"the mark for essay was given out of 4, and the maximum is now {maximum}",)
 
 
-@pytest.mark.parametrize(("shape", "points"), [({"a": 5}, 4), ({"a": 10}, None), ({"a": 5, "b": 1}, None)])
-def test_a_result_from_earlier_tests_stands_only_while_it_means_the_same(book, shape, points):
+def test_an_answer_that_was_blanked_loses_its_mark_until_it_comes_back(marked):
+    record(marked, LAB, {"ada": result(code=2, essay=Status.UNANSWERED)})
+    grade = marked.grade("lab", "ada")
+    assert (grade.points, grade.questions[1].waits) == (5, False)
+    record(marked, LAB, {"ada": result(code=2, essay="first")})
+    assert marked.grade("lab", "ada").points == 8
+
+
+@pytest.mark.parametrize(
+    ("tests", "shape", "points"),
+    [("v2", {"a": 5}, None), ("v1.newer", {"a": 10}, None), ("v1.newer", {"a": 5}, 4), ("v1+unsealed", {"a": 5}, 4)],
+)
+def test_a_result_from_other_tests_gives_no_points(book, tests, shape, points):
     record(book, outline(a=5), {"ada": result(a=4)})
-    record(book, outline(**shape), {}, tests="v2")
+    record(book, outline(**shape), {}, tests=tests)
     grade = book.grade("lab", "ada")
-    assert (grade.points, grade.flags) == (points, ("graded with an earlier version of the tests",))
-    assert ("autograder grade lab" in grade.problem) == (points is None)
+    assert grade.points == points
+    assert grade.stale == ("autograder grade lab" in grade.problem) == (points is None)
+
+
+def test_the_best_attempt_is_not_chosen_among_stale_results(book):
+    record(book, outline(a=5), {"ada": result(a=1)})
+    record(book, outline(a=5), {"ada": result(a=2)}, tests="v2")
+    with book.edit("lab") as edit:
+        edit.set_policy(Policy(count="best"))
+    assert book.grade("lab", "ada").stale
+
+
+def test_withdrawing_an_override_takes_its_comment_and_brings_back_the_markers(marked):
+    for change in [
+        lambda edit: edit.comment("ada", "Name the leak", "essay"),
+        lambda edit: (edit.override("ada", Fraction(0), "essay"), edit.comment("ada", "Copied", "essay")),
+        lambda edit: (edit.override("ada", Fraction(0)), edit.comment("ada", "See me")),
+        lambda edit: (edit.override("ada", None, "essay"), edit.override("ada", None)),
+    ]:
+        with marked.edit("lab") as edit:
+            change(edit)
+    grade = marked.grade("lab", "ada")
+    assert (grade.points, grade.comment, grade.questions[1].comment) == (8, "", "Name the leak")
+
+
+def test_a_rubric_item_that_is_reworded_or_removed_here_stays_so(marked):
+    filed = [Question("essay", rubric=(RubricItem("Names the leak", Fraction(1)), RubricItem("Brief", Fraction(2))))]
+    with marked.edit("lab") as edit:
+        edit.read_rubrics(filed)
+        edit.mark("ada", "essay", items=[1, 2])
+        edit.rubric_item("essay", 1, Fraction(1), "Says what goes wrong")
+        edit.remove_rubric_item("essay", 2)
+    with marked.edit("lab") as edit:
+        assert not edit.read_rubrics(filed)
+        with pytest.raises(AutograderError, match="more than the whole"):
+            edit.mark("ada", "essay", Fraction(25), [1])
+    offered = [item.text for item in marked.scheme("lab").rubrics["essay"].values() if not item.retired]
+    assert (offered, marked.grade("lab", "ada").points) == (["Says what goes wrong"], 6)
 
 
 def test_undo_steps_back_one_run_at_a_time(marked):

@@ -137,7 +137,7 @@ def test_a_missing_time_is_said_not_assumed(book, tmp_path, late, unknown, flagg
         ("2026-11-01 01:30", "America/New_York", "clocks change"),
         ("2026-03-08 02:30", "America/New_York", "clocks change"),
         ("05/10/2026", "UTC", "year first"),
-        ("0026-10-05", "UTC", "slip"),
+        ("0026-10-05", "UTC", "mistyped"),
         ("2026-10-05", "America", "not a time zone"),
         ("2026-10-05", "../etc", "not a time zone"),
     ],

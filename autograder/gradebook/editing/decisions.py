@@ -2,27 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from datetime import date, timedelta
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from autograder.course import assignment_names
 from autograder.errors import AutograderError, WrongCall
-from autograder.gradebook.book import Gradebook
+from autograder.gradebook.book import Gradebook, open_for
 from autograder.gradebook.edit import Edit
-from autograder.gradebook.grades.score_changes import ScoreChange, moves
-from autograder.gradebook.grades.summaries import summaries
+from autograder.gradebook.grades.summaries import ScoreChange
 from autograder.gradebook.model import ChangeKind, Grade, Run
 from autograder.gradebook.numbers import Number, parse_points
+from autograder.gradebook.plans import Action, Confirm, Plan, carry_out, undo_last_run, undoable, undoing
 from autograder.gradebook.policy import Extension, Policy
-from autograder.gradebook.store.location import gradebook_path
-from autograder.gradebook.times import format_time, parse_duration, parse_time, parse_zone
+from autograder.gradebook.store.journal import AppliedPlan, PlanKind
+from autograder.gradebook.times import format_time, parse_days, parse_duration, parse_time, parse_zone
 
 
 class GradeEdit(Struct, frozen=True):
@@ -35,12 +34,14 @@ class GradeEdit(Struct, frozen=True):
 class Deadline(Struct, frozen=True):
     policy: Policy
     moves: list[ScoreChange]
+    plan: Plan[Policy] | None = None  # None where the policy was only asked for
 
 
 class Undone(Struct, frozen=True):
-    run: Run
+    run: Run | None  # None where the change had no run
     back_to: Run | None
     moves: list[ScoreChange]
+    plan: Plan[list[str]]  # its outcome has a note on each thing that had to stay
 
 
 def override(
@@ -145,15 +146,20 @@ def deadline(
     cutoff: str | timedelta | None = None,
     attempts: int | str | None = None,
     count: Literal["latest", "best"] | None = None,
+    slip_days: int | str | None = None,
     reason: str = "",
     who: str = "",
+    dry_run: bool = False,
+    confirm: Confirm | None = None,
     course: str | Path = ".",
 ) -> Deadline:
-    """Change the given parts of an assignment's policy. "none" removes `due`, `cutoff` or `attempts`."""
-    with open_for(course, name) as book, book.database.write():
-        policy = book.policy(name)
+    """Change the given parts of an assignment's policy. "none" removes `due`, `cutoff`, `attempts` or `slip_days`.
+
+    `confirm` is shown the plan if a score would move, and says whether to apply it.
+    """
+    with open_for(course, name) as book:
         # A course keeps to one zone, so it need be named only once.
-        zone = parse_zone(timezone).key if timezone else policy.timezone or book.usual_timezone()
+        zone = parse_zone(timezone).key if timezone else book.policy(name).timezone or book.usual_timezone()
         parts: dict[str, tuple[Any, Callable[[Any], Any]]] = {
             "due": (due, lambda value: parse_time(value, zone)),
             "grace": (grace, parse_duration),
@@ -163,6 +169,7 @@ def deadline(
             "cutoff": (cutoff, parse_duration),
             "attempts": (attempts, _limit),
             "count": (count, lambda value: _one_of(value, "latest", "best")),
+            "slip_days": (slip_days, parse_days),
         }
         fields = {
             field: getattr(Policy(), field) if str(value).lower() == "none" else parse(value)
@@ -170,33 +177,62 @@ def deadline(
             if value is not None
         }
         if not (fields or timezone):
-            return Deadline(policy, [])
-        before = summaries(book.grades(name))
-        with book.edit(name, [], who=who, why=reason) as edit:
-            edit.set_policy(replace(policy, timezone=zone, **fields))
-        return Deadline(book.policy(name), moves(before, summaries(book.grades(name), before)))
+            return Deadline(book.policy(name), [])
+
+        def perform(book: Gradebook) -> Policy:
+            with book.edit(name, [], who=who, why=reason) as edit:
+                edit.set_policy(replace(edit.scheme.policy, timezone=zone, **fields))
+            return book.policy(name)
+
+        title = f"changed the policy ({', '.join(fields).replace('_', ' ') or 'time zone'})"
+        action = Action(PlanKind.DEADLINE, name, title, perform, who, reason)
+        plan = carry_out(book, action, dry_run=dry_run, confirm=confirm)
+        return Deadline(plan.outcome, plan.moves, plan)
 
 
-def undo(name: str, *, reason: str = "", who: str = "", course: str | Path = ".") -> Undone:
-    """Return to the run before the last. Marks, overrides and extensions are not part of a run, and stay."""
-    with open_for(course, name) as book, book.database.write():
-        before = summaries(book.grades(name))
-        run = book.runs.undo(name, who=who, why=reason)
-        return Undone(run, book.runs.last(name), moves(before, summaries(book.grades(name, before), before)))
+def undo(
+    name: str | None = None,
+    *,
+    change: int | None = None,
+    reason: str = "",
+    who: str = "",
+    dry_run: bool = False,
+    confirm: Confirm | None = None,
+    course: str | Path = ".",
+) -> Undone:
+    """Take back the last `grade` of an assignment, or else the numbered `change`, such as a deadline or a class list.
+
+    Marks, overrides and extensions are not part of a run, and stay.
+    """
+    if name is None and change is None:
+        raise WrongCall("Name the assignment whose last run to undo, or give --change. --list shows the changes.")
+    with open_for(course, name) if name else Gradebook(course) as book:
+        if name and change is not None and change not in [plan.id for plan in book.journal.all(name)]:
+            raise AutograderError(f"{name} has no change {change}. `autograder undo --list` lists them.")
+        action = (
+            undoing(book, change, who=who, why=reason)
+            if change is not None
+            else _last_grade(book, name or "", who, reason)
+        )
+        runs = [run for run in book.runs.all(action.assignment) if not run.undone]
+        plan = carry_out(book, action, dry_run=dry_run, confirm=confirm)
+        last = book.runs.last(action.assignment)
+        return Undone(runs[-1] if runs and runs[-1] != last else None, last, plan.moves, plan)
 
 
-@contextmanager
-def open_for(course: str | Path, name: str) -> Iterator[Gradebook]:
-    """The gradebook, if it or the course knows this assignment. Deadlines are set before anything is graded."""
-    names = assignment_names(Path(course))
-    if name in names or gradebook_path(course).exists():
-        with Gradebook(course, create=True) as book:
-            if name in names or book.mentions(name):
-                yield book
-                return
-            names = sorted({*names, *book.assignments()})
-    known = f"It has: {', '.join(names)}." if names else "Run this in the course folder, or name that with -C."
-    raise AutograderError(f"{Path(course).resolve()} has no assignment named {name!r}. {known}")
+def undoable_changes(name: str | None = None, *, course: str | Path = ".") -> list[AppliedPlan]:
+    """The changes that `undo` can take back, newest first: those of one assignment, or all."""
+    with open_for(course, name) if name else Gradebook(course) as book:
+        return undoable(book, name)
+
+
+def _last_grade(book: Gradebook, name: str, who: str, why: str) -> Action[list[str]]:
+    """Undoes the last `grade`. That has no run if it only read a changed rubric."""
+    run = book.runs.last(name)
+    last = next((plan for plan in undoable(book, name) if plan.kind == PlanKind.GRADE), None)
+    if last and last.run is None and (run is None or last.at > run.at):
+        return undoing(book, last.id, who=who, why=why)
+    return Action(PlanKind.UNDO, name, "undo the last run", partial(undo_last_run, assignment=name, who=who, why=why))
 
 
 def _decide(

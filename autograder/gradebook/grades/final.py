@@ -4,27 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import lru_cache
 
-from autograder.gradebook.model import Attempt, Change, ChangeKind, Grade, Item, Points, QuestionGrade, Standing
+from autograder.gradebook.grades.records import StudentRecord
+from autograder.gradebook.model import (
+    Attempt,
+    Change,
+    ChangeKind,
+    Grade,
+    Hold,
+    Item,
+    Points,
+    QuestionGrade,
+    Settlement,
+    Standing,
+)
 from autograder.gradebook.policy import Policy
 from autograder.gradebook.store.changes import InForce, value_of
+from autograder.grading.answer_digest import is_same_answer
+from autograder.grading.fingerprint import tests_part
 from autograder.results import Outline, Status, format_points
 
 ZERO = Fraction()
-_fraction = lru_cache(maxsize=4096)(Fraction)
+RIVAL_ATTEMPTS = "members of a team handed in different work, and no time says which is the later"
 _WITHOUT_POINTS = (Standing.GRADER_ERROR, Standing.HELD, Standing.MISSING, Standing.UNMARKED)  # the gravest first
-
-
-def total(points: Iterable[Fraction]) -> Fraction:
-    """Like `sum`, but it reduces once, which is several times quicker."""
-    numerator, denominator = 0, 1
-    for part in points:
-        top, bottom = part.as_integer_ratio()
-        if denominator % bottom:
-            numerator, denominator = numerator * bottom, denominator * bottom
-        numerator += top * (denominator // bottom)
-    return Fraction(numerator, denominator)
 
 
 def eligible(attempts: Sequence[Attempt], policy: Policy) -> tuple[list[Attempt], dict[int, str]]:
@@ -40,194 +42,253 @@ def eligible(attempts: Sequence[Attempt], policy: Policy) -> tuple[list[Attempt]
 
 
 class Scheme:
-    """What holds for the whole class in one assignment."""
+    """What holds for the whole class in one assignment: its questions, policy and rubrics."""
 
     def __init__(
-        self, assignment: str, outlines: Mapping[int, tuple[str, Outline]], current: int | None, standing: InForce
+        self, assignment: str, outlines: Mapping[int, tuple[str, Outline]], current: int | None, decisions: InForce
     ) -> None:
         self.assignment = assignment
         tests, self.outline = outlines[current] if current else ("", Outline(assignment, assignment, ()))
         self.is_graded = current is not None
         self.max_points = self.outline.max_points
         self.questions = {question.name: question for question in self.outline.questions}
-        self.policy: Policy = value_of(standing, ChangeKind.POLICY, default=Policy())
+        self.policy: Policy = value_of(decisions, ChangeKind.POLICY, default=Policy())
         self.rubrics: dict[str, dict[int, Item]] = {
             question: {item.id: item for item in change.value}
-            for (kind, question), change in standing.items()
+            for (kind, question), change in decisions.items()
             if kind is ChangeKind.RUBRIC
         }
-        # For results from earlier tests: the questions whose score still means the same.
-        shapes = {(q.name, q.manual, q.manual or q.max_points) for q in self.outline.questions}
-        self._still_valid = {
-            number: {q.name for q in outline.questions if (q.name, q.manual, q.manual or q.max_points) in shapes}
+        # A result from other tests gives no points, but its written answers can still be marked.
+        written = {question.name for question in self.outline.questions if question.manual}
+        self._written_in_stale = {
+            number: written & {question.name for question in outline.questions if question.manual}
             for number, (version, outline) in outlines.items()
-            if version != tests
+            if tests_part(version) != tests_part(tests) or _shape(outline) != _shape(self.outline)
         }
 
-    def contenders(self, attempts: Sequence[Attempt], standing: InForce) -> list[Attempt]:
+    def is_stale(self, attempt: Attempt) -> bool:
+        """Whether the attempt's result is from other tests than the current ones."""
+        return attempt.outline in self._written_in_stale
+
+    def policy_for(self, record: StudentRecord) -> Policy:
+        return self.policy.extended(*record.extensions)
+
+    def accepting(self, record: StudentRecord) -> Policy:
+        """The policy that says which attempts are accepted: the student's own, with every slip day spent."""
+        return self.policy_for(record).postponed(record.team_slip_days)
+
+    def contenders(self, record: StudentRecord) -> list[Attempt]:
         """The attempts that could count, and so need grading."""
-        choice = value_of(standing, ChangeKind.CHOICE)
-        if chosen := [attempt for attempt in attempts if attempt.id == choice]:
+        choice = record.value(ChangeKind.CHOICE)
+        if chosen := [attempt for attempt in record.attempts if attempt.id == choice]:
             return chosen
-        accepted, _ = eligible(attempts, self.policy_for(standing))
+        accepted, _ = eligible(record.attempts, self.accepting(record))
         return accepted if self.policy.count == "best" else accepted[-1:]
 
-    def policy_for(self, standing: InForce) -> Policy:
-        return self.policy.extended(value_of(standing, ChangeKind.EXTENSION))
-
-    def grade(self, student: str, attempts: Sequence[Attempt], standing: InForce) -> Grade:
-        policy = self.policy_for(standing)
-        contenders = self.contenders(attempts, standing)
-        attempt = self._counted(contenders, policy)
-        grade = Grade(student, self.assignment, Standing.GRADED, self.max_points, self._machine(attempt))
-        grade.attempt, grade.attempts, grade.due = attempt, len(attempts), policy.due
-        if self._still_valid and any(contender.outline in self._still_valid for contender in contenders):
-            grade.flags += ("graded with an earlier version of the tests",)
-        if attempts and (refusal := eligible(attempts, policy)[1].get(attempts[-1].id)) and attempt is not attempts[-1]:
+    def grade(self, record: StudentRecord) -> Grade:
+        policy, accepting, attempts = self.policy_for(record), self.accepting(record), record.attempts
+        attempt = self._counted(record)
+        grade = Grade(record.student, self.assignment, Standing.GRADED, self.max_points, self._tested(attempt, record))
+        grade.attempt, grade.attempts, grade.team = attempt, len(attempts), record.team
+        grade.due, grade.free_until, grade.closes = policy.due, policy.free_until(record.slip_days), accepting.closes
+        grade.stale = attempt is not None and self.is_stale(attempt)
+        refusal = attempts and attempt is not attempts[-1] and eligible(attempts, accepting)[1].get(attempts[-1].id)
+        if refusal:
             grade.flags += (f"their last attempt does not count: {refusal}",)
-        if standing:
-            self._apply_decisions(grade, standing, attempts)
+        self._apply_marks_and_overrides(grade, record)
+        if attempt:
+            grade.holds = self._open_holds(grade, attempt, record)
         self._add_up(grade)
-        self._apply_lateness(grade, policy, standing)
-        if standing:
-            self._overrule(grade, standing)
+        self._apply_lateness(grade, policy, record)
+        self._apply_final_decisions(grade, record)
         return grade
 
     def mark_points(self, question: str, mark: Points) -> Fraction:
-        """Before it is kept between nothing and the maximum."""
-        return (
-            total([mark.points, *(self.rubrics[question][item].points for item in mark.items)])
-            if mark.items
-            else mark.points
-        )
+        """The sum of a mark's points and rubric items, which may lie outside the question's range."""
+        return sum((self.rubrics[question][item].points for item in mark.items), mark.points)
 
-    def _counted(self, contenders: list[Attempt], policy: Policy) -> Attempt | None:
+    def _counted(self, record: StudentRecord) -> Attempt | None:
+        contenders = self.contenders(record)
         if len(contenders) < 2:
             return contenders[0] if contenders else None
-        # The best is unknown while one is waiting, or the student's last word cannot be read.
+        # The best is unknown while any of them lacks a result. That one stands in, so that the grade shows why.
         for attempt in reversed(contenders):
-            scores = attempt.scores
-            if (
-                scores is None
-                or scores.has(Status.GRADER_ERROR)
-                or (attempt is contenders[-1] and scores.has(Status.HELD))
-            ):
+            if attempt.scores is None or self.is_stale(attempt) or attempt.scores.has(Status.GRADER_ERROR):
                 return attempt
-        return max(reversed(contenders), key=lambda attempt: self._promise(attempt, policy))
+        best = max(reversed(contenders), key=lambda attempt: self._rank(attempt, record))
+        for attempt in reversed(contenders):
+            holds = _unsettled(attempt, record)
+            # An unreadable attempt that the student has since replaced is passed over.
+            could_win = holds and (attempt is contenders[-1] or any(hold.check for hold in holds))
+            if could_win and self._rank(attempt, record, Status.HELD) > self._rank(best, record):
+                return attempt
+        return best
 
-    def _promise(self, attempt: Attempt, policy: Policy) -> Fraction:
-        """Written answers count in full here, so that marking one never changes which attempt is being marked."""
-        points = (q.max_points if q.status is Status.UNMARKED else q.points or ZERO for q in self._machine(attempt))
-        return total(points) - policy.share_lost(attempt.submitted_at) * self.max_points
+    def _rank(self, attempt: Attempt, record: StudentRecord, *hoped: Status) -> tuple[Fraction, int]:
+        """Points after the penalty, then slip days saved. Questions with a `hoped` status count in full.
 
-    def _machine(self, attempt: Attempt | None) -> list[QuestionGrade]:
-        scored = {row[0]: row for row in attempt.scores.questions} if attempt and attempt.scores else {}
-        if attempt and attempt.outline in self._still_valid:
-            scored = {name: row for name, row in scored.items() if name in self._still_valid[attempt.outline]}
+        So do written answers, so that marking one never changes which attempt is being marked.
+        """
+        full = (Status.UNMARKED, *hoped)
+        points = (q.max_points if q.status in full else q.points or ZERO for q in self._tested(attempt, record))
+        days, share = self.policy_for(record).charge(attempt.submitted_at, record.team_slip_days)
+        return sum(points, ZERO) - share * self.max_points, -days
+
+    def _tested(self, attempt: Attempt | None, record: StudentRecord) -> list[QuestionGrade]:
+        """The questions as the tests left them, with settled holds counted as failed."""
+        scores = attempt.scores if attempt else None
+        rows = {row[0]: row for row in scores.questions} if scores else {}
+        if attempt and attempt.outline in self._written_in_stale:
+            rows = {name: row for name, row in rows.items() if name in self._written_in_stale[attempt.outline]}
+        unsettled = {hold.question for hold in _unsettled(attempt, record)} if attempt else set()
         questions = []
         for name, question in self.questions.items():
-            _, status, text, answer = scored.get(name) or (name, Status.HELD if attempt else Status.MISSING, None, "")
-            points = None if text is None else _fraction(text)
+            _, status, text, answer = rows.get(name) or (name, Status.HELD if attempt else Status.MISSING, None, "")
+            if scores and name in rows and name in scores.points_if_failed and not unsettled & {name, ""}:
+                status, text = Status.FAILED, scores.points_if_failed[name]
+            points = None if text is None else Fraction(text)
             questions.append(QuestionGrade(name, status, points, question.max_points, points, answer))
         return questions
 
-    def _apply_decisions(self, grade: Grade, standing: InForce, attempts: Sequence[Attempt]) -> None:
+    def _open_holds(self, grade: Grade, attempt: Attempt, record: StudentRecord) -> tuple[Hold, ...]:
+        if _has_rival(attempt, record) and self.policy.count == "latest":
+            return (Hold("", "", RIVAL_ATTEMPTS),)
+        held = {question.name for question in grade.questions if question.status is Status.HELD}
+        if grade.stale or not held:
+            return ()
+        return tuple(hold for hold in _unsettled(attempt, record) if hold.question in (*held, ""))
+
+    def _apply_marks_and_overrides(self, grade: Grade, record: StudentRecord) -> None:
         for question in grade.questions:
             name = question.name
-            question.comment = value_of(standing, ChangeKind.COMMENT, name, "")
-            question.mark, question.override = (
-                standing.get((ChangeKind.MARK, name)),
-                standing.get((ChangeKind.OVERRIDE, name)),
-            )
-            if question.override:
-                decision, points = question.override, question.override.value.points
-            elif question.mark and self.questions[name].manual:
-                decision = question.mark
-                points = min(max(self.mark_points(name, decision.value), ZERO), question.max_points)
-            else:
-                if question.mark:
-                    grade.flags += (f"{name} is now graded by tests, so its mark is kept but not counted",)
+            question.comment = record.value(ChangeKind.COMMENT, name, "")
+            question.mark = record.decisions.get((ChangeKind.MARK, name))
+            question.override = record.decisions.get((ChangeKind.OVERRIDE, name))
+            decision = question.override or question.mark
+            if decision is None:
                 continue
-            question.doubts = _doubts(decision, question, attempts)
+            if not (question.override or self.questions[name].manual):
+                grade.flags += (f"{name} is now graded by tests, so its mark is kept but not counted",)
+                continue
+            has_changed = _has_changed(decision, question, grade.attempt, record.attempts)
+            if has_changed and not question.override and question.status is Status.UNANSWERED:
+                grade.flags += (f"the answer to {name} is now blank, so its earlier mark is not counted",)
+                continue
+            question.doubts = tuple(_doubts(decision, question, has_changed))
             grade.flags += question.doubts
-            question.points = points
-            question.status = Status.PASSED if points >= question.max_points else Status.FAILED
+            if question.override:
+                question.points = decision.value.points
+            elif has_changed:
+                continue
+            else:
+                question.points = min(max(self.mark_points(name, decision.value), ZERO), question.max_points)
+            question.status = Status.PASSED if question.points >= question.max_points else Status.FAILED
         if self.is_graded:
             grade.flags += tuple(
                 f"{name} is no longer a question, so its {kind} is kept but not counted"
-                for kind, name in standing
+                for kind, name in record.decisions
                 if name and name not in self.questions and kind is not ChangeKind.COMMENT
             )
 
     def _add_up(self, grade: Grade) -> None:
         points = [question.points for question in grade.questions if question.points is not None]
-        if points and len(points) == len(grade.questions):
-            grade.points = grade.raw_points = total(points)
+        if points and len(points) == len(grade.questions) and not grade.holds:
+            grade.points = grade.raw_points = sum(points, ZERO)
             return
         statuses = {question.status.value for question in grade.questions if question.points is None}
-        waiting = Standing.HELD if grade.attempt else Standing.MISSING
-        grade.status = next((standing for standing in _WITHOUT_POINTS if standing.value in statuses), waiting)
-        if grade.attempt and grade.status is not Standing.UNMARKED:
-            scores = grade.attempt.scores
-            grade.problem = (scores and scores.problem) or (
-                f"not yet graded with the current tests: run `autograder grade {self.assignment}`"
-                if scores is None or grade.attempt.outline in self._still_valid
-                else "some checks have no result"
-            )
+        if grade.holds or (grade.attempt and not statuses):
+            statuses.add(Standing.HELD)
+        grade.status = next((each for each in _WITHOUT_POINTS if each.value in statuses), Standing.MISSING)
+        if grade.attempt is None or grade.status is Standing.UNMARKED:
+            return
+        scores = grade.attempt.scores
+        if scores is None or grade.stale:
+            grade.problem = f"not yet graded with the current tests: run `autograder grade {self.assignment}`"
+        elif grade.status is Standing.HELD and grade.holds:
+            grade.problem = "; ".join(dict.fromkeys(hold.cause for hold in grade.holds))
+        else:
+            grade.problem = scores.problem or "some checks have no result"
 
-    def _apply_lateness(self, grade: Grade, policy: Policy, standing: InForce) -> None:
+    def _apply_lateness(self, grade: Grade, policy: Policy, record: StudentRecord) -> None:
         attempt = grade.attempt
         if attempt is None:
             return
-        set_by_hand = value_of(standing, ChangeKind.PENALTY)
+        by_hand = record.value(ChangeKind.PENALTY)
         grade.late = policy.lateness(attempt.submitted_at)
-        if attempt.submitted_at is None and set_by_hand is None:
+        if attempt.submitted_at is None and by_hand is None:
             grade.time_unknown = policy.due is not None and attempt.late is not False
             if attempt.late:
                 grade.flags += ("the LMS says late but gives no time, so no penalty is applied",)
-        if set_by_hand is not None:
-            grade.penalty_due = set_by_hand
-        elif grade.late:
-            grade.penalty_due = policy.share_lost(attempt.submitted_at) * self.max_points
+        grade.slip_days, share = policy.charge(attempt.submitted_at, record.slip_days, penalise=by_hand is None)
+        grade.penalty_due = share * self.max_points if by_hand is None else by_hand
         if grade.raw_points is not None and grade.penalty_due:
             grade.penalty = min(grade.penalty_due, grade.raw_points)
             grade.points = grade.raw_points - grade.penalty
 
-    def _overrule(self, grade: Grade, standing: InForce) -> None:
-        grade.comment = value_of(standing, ChangeKind.COMMENT, default="")
-        if value_of(standing, ChangeKind.EXCUSAL):
-            grade.status, grade.points, grade.raw_points, grade.penalty = Standing.EXCUSED, None, None, ZERO
-            grade.problem, grade.time_unknown, grade.flags = "", False, ()
+    def _apply_final_decisions(self, grade: Grade, record: StudentRecord) -> None:
+        """An excusal, or an override of the final points, outranks every other record."""
+        grade.comment = record.value(ChangeKind.COMMENT, default="")
+        if record.value(ChangeKind.EXCUSAL):
+            grade.status, grade.points, grade.raw_points, grade.flags = Standing.EXCUSED, None, None, ()
             for question in grade.questions:
                 question.status, question.points = Status.EXCUSED, None
-        elif override := standing.get((ChangeKind.OVERRIDE, "")):
+        elif override := record.decisions.get((ChangeKind.OVERRIDE, "")):
             given: Points = override.value
-            grade.status, grade.points, grade.penalty, grade.override = Standing.GRADED, given.points, ZERO, override
-            grade.problem, grade.time_unknown = "", False
+            grade.status, grade.points, grade.override = Standing.GRADED, given.points, override
             if given.answer is not None and given.answer != (grade.attempt.digest if grade.attempt else ""):
                 grade.flags += ("the submission changed after its points were overridden",)
             if given.out_of not in (None, self.max_points):
                 grade.flags += (_reweighted("the override", given, self.max_points),)
+        else:
+            return
+        grade.penalty, grade.slip_days, grade.problem, grade.time_unknown, grade.holds = ZERO, 0, "", False, ()
 
 
-def _doubts(decision: Change, question: QuestionGrade, attempts: Sequence[Attempt]) -> tuple[str, ...]:
-    given: Points = decision.value
-    seen = given.answer
-    if seen is None and attempts and attempts[0].scores:  # imported before grading: it was for the first work graded
+def _shape(outline: Outline) -> list[tuple[str, bool, Fraction]]:
+    return [(question.name, question.manual, question.max_points) for question in outline.questions]
+
+
+def settled(attempt: Attempt, record: StudentRecord) -> tuple[Hold, ...]:
+    """The holds on this work that the instructor has let count as failed."""
+    settlements: Iterable[Settlement] = record.value(ChangeKind.SETTLEMENT, default=())
+    return next((each.holds for each in settlements if each.work == attempt.digest), ())
+
+
+def _unsettled(attempt: Attempt, record: StudentRecord) -> list[Hold]:
+    return [hold for hold in attempt.scores.holds if hold not in settled(attempt, record)] if attempt.scores else []
+
+
+def _has_rival(attempt: Attempt, record: StudentRecord) -> bool:
+    """Whether a teammate's other work came from the same source, with nothing to say which of the two is newer."""
+    if attempt.submitted_at or attempt.id == record.value(ChangeKind.CHOICE):
+        return False
+    return any(
+        other.student != attempt.student and other.digest != attempt.digest and other.source == attempt.source
+        for other in {each.student: each for each in record.attempts}.values()
+    )
+
+
+def _has_changed(decision: Change, question: QuestionGrade, attempt: Attempt | None, attempts: list[Attempt]) -> bool:
+    """Whether the answer is no longer the one that was marked or overridden."""
+    seen: str | None = decision.value.answer
+    if seen is None and attempts and attempts[0].scores:  # an imported mark is for the first work that was graded
         seen = next((row[3] for row in attempts[0].scores.questions if row[0] == question.name), None)
-    doubts: tuple[str, ...] = ()
-    if (
-        seen is not None
-        and seen != question.answer_digest
-        and question.status not in (Status.HELD, Status.GRADER_ERROR)
-    ):
-        doubts += (f"the answer to {question.name} changed after its {decision.kind}",)
+    if seen is None or question.status in (Status.HELD, Status.GRADER_ERROR):
+        return False
+    is_newer_work = attempt is not None and attempt is not attempts[0] and attempt.received_at > decision.at
+    return not is_same_answer(seen, question.answer_digest, is_newer_work=is_newer_work)
+
+
+def _doubts(decision: Change, question: QuestionGrade, has_changed: bool) -> Iterable[str]:
+    given: Points = decision.value
+    if has_changed:
+        yield f"the answer to {question.name} changed after its {decision.kind}"
     if given.out_of is not None and given.out_of != question.max_points:
-        doubts += (_reweighted(f"the {decision.kind} for {question.name}", given, question.max_points),)
-    machine = question.machine_points
-    if given.machine is not None and machine is not None and machine > max(given.points, given.machine):
-        doubts += (f"the tests now give {question.name} {format_points(machine)}, which is more than its override",)
-    return doubts
+        yield _reweighted(f"the {decision.kind} for {question.name}", given, question.max_points)
+    is_imported = given.answer is None  # so it does not say what the tests gave at the time
+    tested = question.machine_points or ZERO
+    if question.override and not is_imported and tested > max(given.points, given.machine or ZERO):
+        yield f"the tests now give {question.name} {format_points(tested)}, which is more than its override"
 
 
 def _reweighted(what: str, given: Points, maximum: Fraction) -> str:

@@ -1,4 +1,4 @@
-"""What lists and summaries show of a grade: small enough to keep for a whole class."""
+"""Grades in brief, for lists of a class, and how they differ between two states of the gradebook."""
 
 from __future__ import annotations
 
@@ -7,12 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from enum import StrEnum
 from fractions import Fraction
-from functools import lru_cache
 
 from msgspec import Struct
 
-from autograder.gradebook.grades.final import ZERO, total
-from autograder.gradebook.model import WEB, Grade, QuestionGrade, Standing
+from autograder.gradebook.grades.final import ZERO
+from autograder.gradebook.model import WEB, Grade, Standing
 from autograder.results import Status
 
 
@@ -46,14 +45,43 @@ class GradeSummary(Struct, frozen=True, gc=False):
     is_queued: bool
     problem: str
     remarks: tuple[tuple[Topic, str], ...]
+    stale: bool
+    slip_days: int
 
 
-def summaries(
-    grades: Mapping[str, Grade], earlier: Mapping[str, GradeSummary] | None = None
-) -> dict[str, GradeSummary]:
-    """One that equals its `earlier` self takes no new memory."""
-    known = earlier or {}
-    return {s: known[s] if (brief := _brief(grade)) == known.get(s) else brief for s, grade in grades.items()}
+class ScoreChange(Struct, frozen=True):
+    student: str
+    before: Fraction | None  # see `points_so_far`
+    after: Fraction | None
+    questions: dict[str, tuple[Fraction | None, Fraction | None]]  # those that changed, before and after
+    standings: tuple[Standing | None, Standing | None]  # before and after; None outside the class
+    assignment: str = ""
+    slip_days: tuple[int, int] = (0, 0)  # spent on the assignment, before and after
+
+
+def summaries(grades: Mapping[str, Grade]) -> dict[str, GradeSummary]:
+    return {student: _summary(grade) for student, grade in grades.items()}
+
+
+def score_changes(before: Mapping[str, Grade], after: Mapping[str, Grade]) -> list[ScoreChange]:
+    """Who moves from what to what in one assignment, the largest move first."""
+    found = []
+    for student, grade in {**before, **after}.items():
+        old, new = before.get(student), after.get(student)
+        was, now = _points_by_question(old), _points_by_question(new)
+        change = ScoreChange(
+            student,
+            points_so_far(old) if old else None,
+            points_so_far(new) if new else None,
+            {name: (was.get(name), now.get(name)) for name in was | now if was.get(name) != now.get(name)},
+            (old.status if old else None, new.status if new else None),
+            grade.assignment,
+            (old.slip_days if old else 0, new.slip_days if new else 0),
+        )
+        is_other_standing = len({standing or Standing.MISSING for standing in change.standings}) > 1
+        if change.questions or change.before != change.after or len(set(change.slip_days)) > 1 or is_other_standing:
+            found.append(change)
+    return sorted(found, key=lambda change: -abs((change.after or ZERO) - (change.before or ZERO)))
 
 
 def points_so_far(grade: Grade) -> Fraction | None:
@@ -61,18 +89,18 @@ def points_so_far(grade: Grade) -> Fraction | None:
     if grade.points is not None:
         return grade.points
     points = [question.points for question in grade.questions if question.points is not None]
-    return max(total([*points, -grade.penalty_due]), ZERO) if points else None
+    return max(sum(points, -grade.penalty_due), ZERO) if points else None
 
 
 def is_queued(grade: Grade) -> bool:
-    """An upload is held until it is graded, but it needs nobody."""
+    """Whether it is held only because an upload has not been graded yet, which needs no decision."""
     attempt = grade.attempt
     return grade.status is Standing.HELD and attempt is not None and attempt.source == WEB and not attempt.scores
 
 
 def remarks_on(topic: Topic, everyone: Iterable[GradeSummary]) -> Iterator[tuple[str, str]]:
-    """Each with its student first."""
-    return ((brief.student, text) for brief in everyone for about, text in brief.remarks if about is topic)
+    """The (student, remark) pairs on one topic."""
+    return ((each.student, text) for each in everyone for about, text in each.remarks if about is topic)
 
 
 def by_cause(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
@@ -83,7 +111,7 @@ def by_cause(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     return dict(sorted(causes.items(), key=lambda item: -len(item[1])))
 
 
-def _brief(grade: Grade) -> GradeSummary:
+def _summary(grade: Grade) -> GradeSummary:
     attempt, remarks = grade.attempt, {Topic.FLAG: grade.flags}
     if scores := attempt and attempt.scores:
         remarks |= {Topic.TIMEOUT: scores.timeouts, Topic.INCIDENT: scores.incidents, Topic.REPAIR: scores.repairs}
@@ -91,7 +119,10 @@ def _brief(grade: Grade) -> GradeSummary:
         grade.student,
         grade.status,
         points_so_far(grade),
-        tuple(map(_question, grade.questions)),
+        tuple(
+            QuestionSummary(q.name, q.status, q.points, q.waits, q.mark and q.mark.who, bool(q.override))
+            for q in grade.questions
+        ),
         attempt.id if attempt else None,
         attempt.submitted_at if attempt else None,
         bool(grade.late),
@@ -101,16 +132,10 @@ def _brief(grade: Grade) -> GradeSummary:
         is_queued(grade),
         grade.problem,
         tuple((topic, text) for topic, texts in remarks.items() for text in texts),
+        grade.stale,
+        grade.slip_days,
     )
 
 
-def _question(grade: QuestionGrade) -> QuestionSummary:
-    ratio = None if grade.points is None else grade.points.as_integer_ratio()  # a fraction is slow to hash
-    return _shared(grade.name, grade.status, ratio, grade.waits, grade.mark and grade.mark.who, bool(grade.override))
-
-
-@lru_cache(maxsize=4096)  # a class's outcomes repeat
-def _shared(
-    name: str, status: Status, ratio: tuple[int, int] | None, waits: bool, marker: str | None, is_overridden: bool
-) -> QuestionSummary:
-    return QuestionSummary(name, status, Fraction(*ratio) if ratio else None, waits, marker, is_overridden)
+def _points_by_question(grade: Grade | None) -> dict[str, Fraction]:
+    return {q.name: q.points for q in grade.questions if q.points is not None} if grade else {}

@@ -81,16 +81,12 @@ class Attempts:
 
     def of(self, assignment: str, students: Collection[str] | None = None) -> dict[str, list[Attempt]]:
         """Each student's attempts, oldest first, less those corrected, withdrawn or from an undone run."""
-        return {student: attempts_in(rows) for student, rows in self.rows(assignment, students).items()}
-
-    def rows(self, assignment: str, students: Collection[str] | None) -> dict[str, list[tuple[Any, ...]]]:
-        """Each student's, for `attempts_in`."""
         query, found = _WITH_SCORES.where(attempts.c.assignment == assignment), defaultdict(list)
         with self._database.read() as connection:
             for part in narrowed(query, attempts.c.student, students):
                 for row in connection.execute(part).all():
                     found[row[1]].append(tuple(row))
-        return found
+        return {student: attempts_in(rows) for student, rows in found.items()}
 
     def exist(self, assignment: str) -> bool:
         with self._database.read() as connection:
@@ -106,10 +102,10 @@ class Attempts:
                 Attempt(*row) for row in connection.execute(query.order_by(attempts.c.id)) if row.id not in standing
             ]
 
-    def add(self, assignment: str, hand_in: HandIn) -> Attempt:
+    def add(self, assignment: str, hand_in: HandIn, replaces: int | None = None) -> Attempt:
         """Record one new attempt, whatever came before. It is on disk once the outermost transaction ends."""
         packed = _Packed(hand_in)
-        row = packed.row(assignment, now(), None, None)
+        row = packed.row(assignment, now(), None, replaces)
         with self._database.write() as connection:
             row["id"] = self._store(connection, [packed], [row])[0]
         return Attempt(*(row[column.name] for column in _FIELDS))
@@ -183,10 +179,10 @@ def attempts_in(rows: Sequence[Sequence[Any]]) -> list[Attempt]:
             standing.append(attempt := Attempt(*fields))
             if result is not None:
                 attempt.result, attempt.outline, attempt.scores = result, outline, load(scores, Scores)
-    return _in_order(standing)
+    return in_order(standing)
 
 
-def _in_order(recorded: list[Attempt]) -> list[Attempt]:
+def in_order(recorded: list[Attempt]) -> list[Attempt]:
     """By time. An attempt without one comes after all that were recorded before it, and before the rest."""
     if len(recorded) == 1:
         return recorded

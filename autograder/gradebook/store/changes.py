@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
+from datetime import datetime
 from fractions import Fraction
-from functools import lru_cache
-from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Select, func, select
 
-from autograder.gradebook.model import Change, ChangeKind, Item, Points, current_user
+from autograder.gradebook.model import Change, ChangeKind, Item, Points, Settlement, current_user
 from autograder.gradebook.policy import Extension, Policy
 from autograder.gradebook.store.database import Database, narrowed
 from autograder.gradebook.store.schema import changes
@@ -31,18 +30,17 @@ VALUES: dict[str, Any] = {
     ChangeKind.UNDO: int,  # a run's id
     ChangeKind.WITHDRAWAL: int,  # an attempt's id
     ChangeKind.MERGE: str,  # the student's former id
+    ChangeKind.LMS_DUE: datetime,
+    ChangeKind.TEAM: str,  # its name
+    ChangeKind.SLIP_DAYS: int,
+    ChangeKind.SETTLEMENT: tuple[Settlement, ...],
+    ChangeKind.RENAME: str,  # the assignment's former name
 }
 
 Entry = tuple[str | None, ChangeKind, str, Any]  # student, kind, question, value
 InForce = dict[tuple[ChangeKind, str], Change]  # by kind and question
 
-_FIELDS = changes.c["id", "student", "kind", "question", "value", "who", "at", "why"]
-_ROWS = select(*_FIELDS).order_by(changes.c.student, changes.c.id)
-
-
-@lru_cache(maxsize=1024)  # a class's marks repeat
-def _decode(kind: str, value: bytes | None) -> tuple[ChangeKind, Any]:
-    return ChangeKind(kind), None if value is None else load(value, VALUES[kind])
+_ALL = select(changes).order_by(changes.c.id)
 
 
 class Changes:
@@ -50,7 +48,7 @@ class Changes:
         self._database = database
 
     def add(self, assignment: str, entries: Iterable[Entry], *, who: str = "", why: str = "") -> None:
-        """Unchecked: `Gradebook.edit` is the way in."""
+        """Store changes without checking them. Most callers want `Gradebook.edit`, which does check."""
         signed = {"assignment": assignment, "who": who or current_user(), "at": now(), "why": why}
         rows = [
             {
@@ -67,43 +65,49 @@ class Changes:
                 connection.execute(changes.insert(), rows)
 
     def log(self, assignment: str, students: Collection[str] | None = None) -> list[Change]:
-        """Oldest first, with those for the whole class."""
-        rows = [row for theirs in self.rows(assignment, students).values() for row in theirs]
-        return changes_in(sorted(rows, key=itemgetter(0)))
-
-    def in_force(self, assignment: str, students: Collection[str] | None = None) -> dict[str | None, InForce]:
-        return in_force_after(self.log(assignment, students))
-
-    def rows(self, assignment: str, students: Collection[str] | None) -> dict[str | None, list[tuple[Any, ...]]]:
-        """Each student's, and under None the whole class's, for `changes_in`."""
-        query, found = _ROWS.where(changes.c.assignment == assignment), defaultdict(list)
+        """The changes for these students and for the whole class, oldest first."""
+        query = _ALL.where(changes.c.assignment == assignment)
         parts = narrowed(query, changes.c.student, students)
         if students is not None:
             parts.append(query.where(changes.c.student.is_(None)))
+        return sorted((change for part in parts for _, change in self._read(part)), key=lambda change: change.id)
+
+    def in_force(self, assignment: str, students: Collection[str] | None = None) -> dict[str | None, InForce]:
+        """By student, and under None for the whole class. It knows nothing of teams: see `Gradebook.records`."""
+        logs = defaultdict(list)
+        for change in self.log(assignment, students):
+            logs[change.student].append(change)
+        return defaultdict(dict, {student: in_force_after(log) for student, log in logs.items()})
+
+    def of_kind(self, kind: ChangeKind, assignment: str | None = None) -> dict[tuple[str, str | None], Change]:
+        """Those in force of a kind that has no question, by assignment and student. None is every assignment."""
+        query = _ALL.where(changes.c.kind == kind)
+        if assignment is not None:
+            query = query.where(changes.c.assignment == assignment)
+        last = {(name, change.student): change for name, change in self._read(query)}
+        return {key: change for key, change in last.items() if change.value is not None}
+
+    def last_id(self) -> int:
         with self._database.read() as connection:
-            for part in parts:
-                for row in connection.execute(part).all():
-                    found[row[1]].append(tuple(row))
-        return found
+            return connection.scalar(select(func.max(changes.c.id))) or 0
+
+    def between(self, after: int, last: int) -> list[tuple[str, Change]]:
+        """The changes with ids in this range, each with its assignment."""
+        return self._read(_ALL.where(changes.c.id > after, changes.c.id <= last))
+
+    def _read(self, query: Select[Any]) -> list[tuple[str, Change]]:
+        with self._database.read() as connection:
+            rows = connection.execute(query).all()
+        return [
+            (name, Change(number, student, ChangeKind(kind), question, value and load(value, VALUES[kind]), *signed))
+            for number, name, student, kind, question, value, *signed in rows
+        ]
 
 
-def changes_in(rows: Iterable[Sequence[Any]]) -> list[Change]:
-    found = []
-    for number, student, name, question, stored, who, at, why in rows:
-        kind, value = _decode(name, stored)
-        found.append(Change(number, student, kind, question, value, who, at, why))
-    return found
-
-
-def in_force_after(log: Iterable[Change]) -> dict[str | None, InForce]:
-    """By student, and under None for the whole class."""
-    standing: dict[str | None, InForce] = defaultdict(dict)
-    for change in log:
-        if change.value is None:
-            standing[change.student].pop((change.kind, change.question), None)
-        else:
-            standing[change.student][change.kind, change.question] = change
-    return standing
+def in_force_after(log: Iterable[Change]) -> InForce:
+    """The last change of each kind and question, unless that withdrew it."""
+    last = {(change.kind, change.question): change for change in log}
+    return {key: change for key, change in last.items() if change.value is not None}
 
 
 def value_of(standing: InForce, kind: ChangeKind, question: str = "", default: Any = None) -> Any:

@@ -10,7 +10,16 @@ from autograder.errors import AutograderError
 from autograder.gradebook.model import ChangeKind, Run, Scores, current_user
 from autograder.gradebook.store.changes import Changes
 from autograder.gradebook.store.database import Database, in_chunks, insert_numbered, narrowed
-from autograder.gradebook.store.schema import attempts, details, gradings, outlines, results, runs, students
+from autograder.gradebook.store.schema import (
+    attempts,
+    cross_checks,
+    details,
+    gradings,
+    outlines,
+    results,
+    runs,
+    students,
+)
 from autograder.gradebook.times import now
 from autograder.results import Outline, Result, Status, dump, load
 
@@ -111,6 +120,17 @@ class Runs:
                     row[0]: row[1] for row in connection.execute(select(details).where(details.c.result.in_(chunk)))
                 }
             yield from (load(stored[result], Result) for result in chunk)
+
+    def cross_checks(self, ids: Iterable[int]) -> dict[int, dict[str, Status]]:
+        """For those of these results that were cross-checked, each check's status when it ran beside the code."""
+        with self._database.read() as connection:
+            parts = narrowed(select(cross_checks), cross_checks.c.result, ids)
+            return {row[0]: load(row[1], dict[str, Status]) for part in parts for row in connection.execute(part)}
+
+    def add_cross_check(self, result: int, statuses: dict[str, Status]) -> None:
+        row = {"result": result, "statuses": dump(statuses)}
+        with self._database.write() as connection:
+            connection.execute(cross_checks.insert().prefix_with("OR REPLACE"), row)
 
     def scores_over_time(self, attempt: int) -> list[tuple[int, Scores]]:
         """Each (run, scores) that an attempt has had, oldest first."""

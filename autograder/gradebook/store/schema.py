@@ -180,6 +180,7 @@ changes = Table(
     *_signature(),
     Index("ix_changes_student", "student", "assignment"),
     Index("ix_changes_assignment", "assignment", "student"),
+    Index("ix_changes_kind", "kind", "assignment"),
 )
 
 # Each plan that was applied, with what is needed to take it back.

@@ -15,16 +15,13 @@ from autograder.errors import AutograderError
 from autograder.gradebook.model import ChangeKind, Student
 from autograder.gradebook.store import schema
 from autograder.gradebook.store.changes import Changes
-from autograder.gradebook.store.database import Database, narrowed
+from autograder.gradebook.store.database import Database, in_chunks, narrowed
 from autograder.gradebook.store.schema import aliases, students, without_case
 
 FOLDER = "folder"  # the kind of alias that says whose a folder of this name is
 FORMER = "former"  # an id that a student had before a merge
 _REFERRING = [
-    (f'"{table.name}"', f'"{key.parent.name}"')
-    for table in schema.metadata.tables.values()
-    for key in table.foreign_keys
-    if key.column is students.c.id
+    key for table in schema.metadata.tables.values() for key in table.foreign_keys if key.column is students.c.id
 ]
 
 _SEE_THE_CLASS = "`autograder roster` lists the class, and `autograder roster FILE` reads a class list."
@@ -145,13 +142,21 @@ class Students:
             self._database.back_up_first("before-merge")
             if self.get(new) is None:
                 self.put([replace(source, id=new)])
-            for table, column in _REFERRING:
+            for key in _REFERRING:
+                table, column = key.parent.table, key.parent
                 # Where a table allows one row per student and both have one, that of `new` stays.
-                connection.exec_driver_sql(f"UPDATE OR IGNORE {table} SET {column} = ? WHERE {column} = ?", (new, old))
-                connection.exec_driver_sql(f"DELETE FROM {table} WHERE {column} = ?", (old,))
+                connection.execute(table.update().prefix_with("OR IGNORE").where(column == old).values({column: new}))
+                connection.execute(table.delete().where(column == old))
             connection.execute(students.delete().where(students.c.id == old))
             self.set_aliases({(FORMER, old): new})
             self._changes.add("", [(new, ChangeKind.MERGE, "", old)], who=who, why=why)
+
+    def forget(self, ids: Iterable[str]) -> None:
+        """Delete those of these students to whom no record refers."""
+        unused = [students.c.id.not_in(select(key.parent).where(key.parent.is_not(None))) for key in _REFERRING]
+        with self._database.write() as connection:
+            for chunk in in_chunks(ids):
+                connection.execute(students.delete().where(students.c.id.in_(chunk), *unused))
 
     def _insert(self, statement: Insert, rows: list[dict[str, Any]]) -> None:
         if rows:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from flask import Response
 from flask.typing import ResponseReturnValue
 
-from autograder.gradebook.grades.score_changes import ScoreChange
+from autograder.gradebook.grades.summaries import ScoreChange
 from autograder.web.store.links import Visitor
 
 REMEMBER_SECONDS = 30 * 60

@@ -8,6 +8,7 @@ down_revision = "0001"
 
 
 def upgrade() -> None:
+    op.create_index("ix_changes_kind", "changes", ["kind", "assignment"])
     op.create_table(
         "plans",
         Column("id", Integer, primary_key=True),

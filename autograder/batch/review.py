@@ -1,0 +1,274 @@
+"""Holds, grouped by cause, and the ways to settle them.
+
+A whole group can be settled by letting its zeros stand. Points and files are for one student at a time, because a cheat
+can cause a hold on purpose.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import PurePosixPath
+
+from msgspec import Struct
+
+from autograder.course.model import Assignment, Files
+from autograder.errors import AutograderError, UnclearSubmission, WrongCall
+from autograder.gradebook.book import Gradebook
+from autograder.gradebook.grades.final import RIVAL_ATTEMPTS, settled
+from autograder.gradebook.model import REVIEW, Attempt, ChangeKind, Grade, HandIn, Hold, Standing
+from autograder.gradebook.numbers import Number, parse_points
+from autograder.gradebook.plans import Action
+from autograder.gradebook.store.journal import PlanKind
+from autograder.intake import read_work
+from autograder.intake.model import Submission
+from autograder.results import UNGRADED, Result, Status
+
+PASSES_BESIDE = "the check fails sealed, but passes beside the student's code"
+FAILS_BESIDE = "the check passes sealed, but fails beside the student's code"
+_GRADER_ERROR = "the grader failed, through no fault of the student's"
+_UNGRADED = "not yet graded with the current tests"
+
+
+class HeldCheck(Struct, frozen=True):
+    question: str
+    check: str
+    message: str  # it can hold hidden values, so it is for the instructor alone
+    beside: Status | None  # in the cross-check, if there was one. The student's code can forge this.
+
+
+class HeldWork(Struct, frozen=True):
+    """One student's, or one team's, part of a group."""
+
+    student: str
+    team: str
+    attempt: Attempt
+    holds: tuple[Hold, ...]
+    checks: list[HeldCheck]  # empty where the whole submission is held
+    code: dict[str, str]  # their answer to each question concerned
+    files: list[str]  # that they handed in, where the whole submission is held
+    detail: str  # of a grader error
+
+
+class HoldGroup(Struct, frozen=True):
+    id: str  # short, and the same for as long as the cause is
+    cause: str
+    members: list[HeldWork]
+    can_stand: bool  # False where a zero would be the grader's fault, or there is no score to let stand
+    is_difference: bool  # found by the cross-check; the sealed score counts meanwhile
+    way_on: str  # where the score cannot stand
+
+    @property
+    def students(self) -> list[str]:
+        return [member.student for member in self.members]
+
+
+def hold_groups(book: Gradebook, name: str, grades: Mapping[str, Grade] | None = None) -> list[HoldGroup]:
+    """All that waits for a decision, the commonest cause first."""
+    members: dict[str, list[HeldWork]] = defaultdict(list)
+    with book.database.read():
+        grades = book.grades(name) if grades is None else grades
+        undecided = [grade for grade in grades.values() if grade.status is not Standing.EXCUSED and not grade.override]
+        # A team has one attempt, and so one entry.
+        counted = {grade.attempt.id: (grade, grade.attempt) for grade in reversed(undecided) if grade.attempt}
+        besides = book.runs.cross_checks({attempt.result for _, attempt in counted.values() if attempt.result})
+        records = book.records(name, [grade.student for grade, _ in counted.values()])
+        for grade, attempt in sorted(counted.values(), key=lambda pair: pair[0].student):
+            beside = {} if grade.stale else besides.get(attempt.result or 0, {})
+            if not (beside or grade.status in (Standing.HELD, Standing.GRADER_ERROR)):
+                continue
+            result = book.runs.result(attempt.result) if attempt.result else Result([])
+            decided = settled(attempt, records[grade.student])
+            differing = [hold for hold in _differences(grade, result, beside) if hold not in decided]
+            by_cause = defaultdict(list)
+            for hold in (*_holds(grade), *differing):
+                by_cause[hold.cause].append(hold)
+            for cause, holds in by_cause.items():
+                members[cause].append(_held_work(book, grade, attempt, result, beside, holds))
+    ways = dict.fromkeys((_GRADER_ERROR, _UNGRADED), f"Run `autograder grade {name}`.")
+    ways[RIVAL_ATTEMPTS] = f"Choose with `autograder override {name} STUDENT --attempt N`; `history` numbers them."
+    groups = [
+        HoldGroup(
+            _group_id(cause),
+            cause,
+            theirs,
+            cause not in ways,
+            cause in (PASSES_BESIDE, FAILS_BESIDE),
+            ways.get(cause, ""),
+        )
+        for cause, theirs in members.items()
+    ]
+    return sorted(groups, key=lambda group: (-len(group.members), group.cause))
+
+
+def verdicts_that_differ(book: Gradebook, name: str, grades: Mapping[str, Grade]) -> list[HoldGroup]:
+    return [group for group in hold_groups(book, name, grades) if group.is_difference]
+
+
+def letting_stand(
+    name: str, group: str | None = None, student: str | None = None, *, who: str = "", why: str
+) -> Action[list[str]]:
+    """The action that counts held checks as failed: those of a group, of a student, or of a student in a group.
+
+    A later regrade that gives a check a verdict overtakes it. Its outcome is the students concerned.
+    """
+    if group is None and student is None:
+        raise WrongCall("Say whose score is to stand: name a group, or a student.")
+
+    def perform(book: Gradebook) -> list[str]:
+        groups = hold_groups(book, name, book.grades(name, [student]) if student else None)
+        groups = [find_group(groups, name, group)] if group else groups
+        if not groups:
+            raise AutograderError(f"Nothing of {student}'s is held in {name}.")
+        if refused := next((each for each in groups if not each.can_stand), None):
+            raise AutograderError(f"There is no score to let stand: {refused.cause}.", refused.way_on, browser="")
+        students = sorted({member.student for each in groups for member in each.members})
+        with book.edit(name, students, who=who, why=why) as edit:
+            for member in (member for each in groups for member in each.members):
+                edit.settle(member.student, member.holds)
+        return students
+
+    return Action(PlanKind.REVIEW, name, f"let the score stand for {student or f'group {group}'}", perform, who, why)
+
+
+def giving_points(
+    name: str, student: str, points: Number, question: str = "", *, who: str = "", why: str
+) -> Action[list[str]]:
+    """The action that gives one student points for a held question, as an override.
+
+    `question` may be left out if only one is held. Where the whole submission is held, they are the final points.
+    """
+
+    def perform(book: Gradebook) -> list[str]:
+        groups = hold_groups(book, name, book.grades(name, [student]))
+        held = sorted({hold.question for group in groups for member in group.members for hold in member.holds})
+        if not held:
+            raise AutograderError(
+                f"Nothing of {student}'s is held in {name}.",
+                "Change their points with `autograder override`.",
+                browser="Change their points under “Override”.",
+            )
+        if not question and "" not in held and len(held) > 1:
+            raise WrongCall(f"Say which question the points are for: {' or '.join(held)}.")
+        team = book.teams(name).get(student)
+        students = list(team.members) if team else [student]
+        with book.edit(name, students, who=who, why=why) as edit:
+            for member in students:
+                edit.override(member, parse_points(points), question or held[0])
+        return students
+
+    return Action(PlanKind.REVIEW, name, f"gave {student} points", perform, who, why)
+
+
+def picking_file(assignment: Assignment, student: str, path: str, *, who: str = "", why: str) -> Action[list[str]]:
+    """The action that says which of a student's files is the one to grade. Grade the student afterwards."""
+
+    def perform(book: Gradebook) -> list[str]:
+        from autograder.intake.choose.work import keep_only
+
+        attempt = book.grade(assignment.name, student).attempt
+        if attempt is None:
+            raise AutograderError(f"{student} has handed in nothing that counts for {assignment.name}.")
+        files = keep_only(assignment, book.attempts.submission(attempt.digest).files, path)
+        return _put_in_place(book, assignment, student, attempt, files)
+
+    return Action(PlanKind.REVIEW, assignment.name, f"picked {path} of {student}", perform, who, why)
+
+
+def replacing_files(assignment: Assignment, student: str, new: Files, *, who: str = "", why: str) -> Action[list[str]]:
+    """The action that grades files which a student sent by hand, with the time of the attempt that they mend.
+
+    The attempt's helpers and data stay beside them. Grade the student afterwards.
+    """
+
+    def perform(book: Gradebook) -> list[str]:
+        attempt = book.grade(assignment.name, student).attempt
+        old = book.attempts.submission(attempt.digest).files if attempt else {}
+        return _put_in_place(book, assignment, student, attempt, _joined(assignment, old, new))
+
+    return Action(PlanKind.REVIEW, assignment.name, f"took {', '.join(new)} for {student}", perform, who, why)
+
+
+def find_group(groups: list[HoldGroup], name: str, text: str) -> HoldGroup:
+    for group in groups:
+        if group.id == text.strip().lower():
+            return group
+    raise AutograderError(
+        f"{name} has no group {text!r} of holds. It may have been settled.",
+        f"`autograder review {name}` lists the groups.",
+        browser="",
+    )
+
+
+def _group_id(cause: str) -> str:
+    return hashlib.sha256(cause.encode(errors="replace")).hexdigest()[:6]
+
+
+def _holds(grade: Grade) -> tuple[Hold, ...]:
+    if grade.status is Standing.GRADER_ERROR:
+        return (Hold("", "", _GRADER_ERROR),)
+    return grade.holds or ((Hold("", "", _UNGRADED),) if grade.status is Standing.HELD else ())
+
+
+def _differences(grade: Grade, result: Result, beside: Mapping[str, Status]) -> Iterator[Hold]:
+    """A check that passed with a stand-in for an earlier slip is meant to differ, so it is left out."""
+    overridden = {question.name for question in grade.questions if question.override}
+    for question in result.questions:
+        for check in () if question.name in overridden else question.checks:
+            other = beside.get(check.id)
+            if other is None or check.stand_ins or UNGRADED & {check.status, other}:
+                continue
+            if (check.status is Status.PASSED) != (other is Status.PASSED):
+                yield Hold(question.name, check.id, PASSES_BESIDE if other is Status.PASSED else FAILS_BESIDE)
+
+
+def _held_work(
+    book: Gradebook, grade: Grade, attempt: Attempt, result: Result, beside: Mapping[str, Status], holds: list[Hold]
+) -> HeldWork:
+    messages = {check.id: check.message for question in result.questions for check in question.checks}
+    checks = [HeldCheck(h.question, h.check, messages[h.check], beside.get(h.check)) for h in holds if h.check]
+    concerned = {check.question for check in checks}
+    code = {question.name: question.answer for question in result.questions if question.name in concerned}
+    files = [] if checks else sorted(book.attempts.submission(attempt.digest).files)
+    detail = grade.problem if holds[0].cause == _GRADER_ERROR else ""
+    return HeldWork(
+        grade.student, grade.team.name if grade.team else "", attempt, tuple(holds), checks, code, files, detail
+    )
+
+
+def _joined(assignment: Assignment, old: Files, new: Files) -> Files:
+    """The new files with those of the old that they do not replace. An archive replaces everything."""
+    from autograder.intake.choose.work import keep_only
+
+    if any(path.lower().endswith((".zip", ".gz", ".tar")) for path in new):
+        return new
+    places = {PurePosixPath(path).name.casefold(): path for path in old}
+    new = {places.get(path.casefold(), path): content for path, content in new.items()}
+    files = old | new
+    try:
+        for path in new:
+            files = keep_only(assignment, files, path) if path.endswith((".ipynb", ".py")) else files
+        read_work(assignment, files)
+    except AutograderError:
+        return new
+    return files
+
+
+def _put_in_place(
+    book: Gradebook, assignment: Assignment, student: str, held: Attempt | None, files: Files
+) -> list[str]:
+    """Store the files as an attempt that takes the held one's place and time. The held one stays in the history."""
+    try:
+        read_work(assignment, files)
+    except UnclearSubmission as error:
+        raise AutograderError(f"That cannot be graded either, so nothing was changed: {error}") from None
+    if held is None:
+        book.attempts.add(assignment.name, HandIn(Submission(student, files), source=REVIEW))
+        return [student]
+    hand_in = HandIn(Submission(held.student, files, held.submitted_at), held.late, held.group, REVIEW)
+    attempt = book.attempts.add(assignment.name, hand_in, replaces=held.id)
+    with book.edit(assignment.name, [student], why="the attempt that was chosen has been mended") as edit:
+        if edit.value(student, ChangeKind.CHOICE) == held.id:
+            edit.record(student, ChangeKind.CHOICE, "", attempt.id)
+    return [student]

@@ -1,0 +1,86 @@
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from autograder.cli._grades import plan_options, reason_option, say, show_plan, typed_points, who_option
+
+if TYPE_CHECKING:
+    from autograder.batch.review import HeldWork, HoldGroup
+
+STUDENTS = 5  # whose code is shown for each cause, unless one group or student is asked for
+LINES = 25  # of each answer, likewise
+
+
+@click.command()
+@click.argument("name")
+@click.argument("group", required=False)
+@click.option("--student", metavar="ID", help="Only this student.")
+@click.option("--stand", is_flag=True, help="Let the score stand: the held checks of GROUP or the student earn 0.")
+@click.option("--points", type=typed_points, metavar="N", help="Give the student these points for the held question.")
+@click.option("-q", "--question", default="", help="The question that --points are for, if several are held.")
+@click.option("--pick", metavar="PATH", help="Grade this one of the student's files.")
+@click.option("--file", type=click.Path(exists=True, path_type=Path), help="Grade this file in place of theirs.")
+@click.option("--allow-unsealed", is_flag=True, help="As for `grade`, when a file is graded.")
+@click.option("--no-sandbox", is_flag=True, help="As for `grade`, when a file is graded.")
+@plan_options
+@reason_option
+@who_option
+def command(no_sandbox: bool, **options: Any) -> None:
+    """List what is held, by cause and with the students' code, or settle it.
+
+    It exits 1 if a list is not empty, since that needs you.
+    """
+    from autograder.batch.review_command import review
+
+    outcome, name = review(sandbox=not no_sandbox, **options), options["name"]
+    if outcome.plan:
+        show_plan(outcome.plan, options["dry_run"], outcome.moves)
+        for note in outcome.notes:
+            say(note)
+        say(f"Still to review: {len({student for group in outcome.groups for student in group.students})}.")
+        return
+    for group in outcome.groups:
+        _show_group(name, group, in_full=bool(options["group"] or options["student"]))
+    if not outcome.groups:
+        say(f"Nothing is held in {name}.")
+    sys.exit(bool(outcome.groups))
+
+
+def _show_group(name: str, group: HoldGroup, in_full: bool) -> None:
+    count = len(group.members)
+    say(f"{group.id}  {group.cause} ({count} student{'s' * (count != 1)})", bold=True)
+    for member in group.members if in_full else group.members[:STUDENTS]:
+        _show_work(member, in_full)
+    if not in_full and count > STUDENTS:
+        say(f"  Also {', '.join(group.students[STUDENTS:])}. `autograder review {name} {group.id}` shows them all.")
+    if group.is_difference:
+        say("  The sealed score counts meanwhile. Code can forge a result beside it, so read it before giving points.")
+    if group.can_stand:
+        say(f"  To let these scores stand: autograder review {name} {group.id} --stand")
+    if any(member.checks for member in group.members):
+        say(f"  To give one student points: autograder review {name} --student ID --points N --reason TEXT")
+    elif group.can_stand:
+        say(f"  To grade one file: autograder review {name} --student ID --pick PATH, or --file FILE")
+    else:
+        say(f"  {group.way_on}")
+    say()
+
+
+def _show_work(member: HeldWork, in_full: bool) -> None:
+    say(f"  {member.student}" + f" (team {member.team})" * bool(member.team))
+    for check in member.checks:
+        beside = f" Beside the code: {check.beside}." if check.beside else ""
+        say(f"    {check.check}: {check.message if in_full else check.message[:300]}{beside}")
+    if member.files:
+        say(f"    Files: {', '.join(member.files if in_full else member.files[:LINES])}")
+    for title, text in {**member.code, "error": member.detail}.items():
+        if lines := text.expandtabs(4).splitlines():
+            say(f"    {title}:")
+            for line in lines if in_full else lines[:LINES]:
+                say(f"    | {line}")
+            if not in_full and lines[LINES:]:
+                say(f"    | ... {len(lines) - LINES} more lines; --student shows them")
