@@ -49,6 +49,14 @@ class UnclearSubmission(AutograderError):
     """There is no safe reading of what a student handed in, so they are held rather than given a zero."""
 
 
+class WrongAssignment(AutograderError):
+    """A folder or download holds another assignment's submissions, so none of it was stored."""
+
+
+class NothingToGrade(UnclearSubmission):
+    """A submission surely holds no answers, as with a PDF alone. It is held, but never displaces an earlier attempt."""
+
+
 class WrongCall(AutograderError):
     """A value that cannot be read, or options that do not go together. The command exits 2."""
 

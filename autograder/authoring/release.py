@@ -11,6 +11,7 @@ from msgspec import Struct
 from autograder.authoring.release_faults import release_faults
 from autograder.course import assignment_names, native, nbgrader
 from autograder.course.authored import read_files
+from autograder.course.history import released_files, remember_release
 from autograder.course.model import Files
 from autograder.course.notebooks import read_document
 from autograder.errors import AutograderError
@@ -51,7 +52,9 @@ def release(
         files[f"{each}.zip"] = zip_bytes(files, compress=False)
         releases.append(Release(each, root / each, root / f"{each}.zip", list(_stale(root, each, files))))
         if not check:
+            remember_release(course, each, released_files(root / each))
             write_files(root, files, prune=each)
+            remember_release(course, each, released_files(root / each))
     return releases
 
 

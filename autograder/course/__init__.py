@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from autograder.course.history import with_earlier_releases
 from autograder.course.model import Assignment
 
 
@@ -31,6 +32,8 @@ def submissions_folder(course: Path) -> Path:
 
 def load_assignment(course: Path, name: str) -> Assignment:
     assignment: Assignment = _loader(course).load_assignment(course, name)
+    others = tuple(other for other in assignment_names(course) if other != assignment.name)
+    assignment = replace(with_earlier_releases(assignment, course), other_names=others)
     secrets = [course, course / "solutions" / name, course / "grades.db"]
     found = (str(path.resolve()) for path in secrets if path.exists())
     return replace(assignment, secret_paths=tuple(dict.fromkeys([*assignment.secret_paths, *found])))

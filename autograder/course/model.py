@@ -35,6 +35,7 @@ class TemplateCell(Struct, frozen=True):
 class Template(Struct, frozen=True):
     name: str  # the notebook's file name
     cells: tuple[TemplateCell, ...]
+    earlier: tuple[tuple[TemplateCell, ...], ...] = ()  # the cells of each earlier release that differs
 
 
 class RubricItem(Struct, frozen=True, forbid_unknown_fields=True):
@@ -99,6 +100,7 @@ class Assignment(Struct, frozen=True):
     secret_paths: tuple[str, ...] = ()  # where it came from: the sandbox must prove that it cannot read them
     withheld: tuple[bytes, ...] = ()  # SHA-1 of each file that we keep back, and nbgrader may have handed out
     neighbours: dict[str, str] = {}  # the released text of the course's other notebooks, by "assignment/notebook"
+    other_names: tuple[str, ...] = ()  # of the course's other assignments
 
     @property
     def has_test_cells(self) -> bool:

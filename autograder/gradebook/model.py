@@ -60,6 +60,8 @@ class HandIn(Struct):
     late: bool | None = None  # an LMS's own verdict, for where it gives no time
     group: str = ""
     source: str = ""  # the folder, the download, or WEB
+    is_newest: bool = False  # the source proves that it was handed in after all that we have, though it has no time
+    misread_time: datetime | None = None  # the time that it was stored with before, in another time zone
 
 
 class Scores(Struct, frozen=True, omit_defaults=True):

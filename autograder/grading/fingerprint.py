@@ -35,7 +35,9 @@ def software() -> list[str]:
 def fingerprint(assignment: Assignment) -> str:
     """`<tests>.<software>`. A result is reused only if both parts are the same, and is stale if the first is not."""
     questions = tuple(replace(each, prompt="", model_answer="", rubric=()) for each in assignment.questions)
-    graded = replace(assignment, questions=questions, alternatives=(), secret_paths=(), blank={}, neighbours={})
+    graded = replace(
+        assignment, questions=questions, alternatives=(), secret_paths=(), blank={}, neighbours={}, other_names=()
+    )
     parts = [graded, _helpers(assignment)], software()
     return ".".join(hashlib.sha256(encode(part)).hexdigest()[:32] for part in parts)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import datetime
+from enum import StrEnum
 from typing import Any
 
 from msgspec import Struct
@@ -39,9 +40,23 @@ class Notebook(Struct):
     is_script: bool = False  # it was handed in as a .py file
 
 
+class Fate(StrEnum):
+    """What became of one of a submission's files."""
+
+    GRADED = "graded"
+    BESIDE = "kept beside the work"
+    DUPLICATE = "a duplicate"  # of another of the student's files, or of one of the assignment's
+    OPENED = "an archive, whose files are listed too"
+    PRINTOUT = "left out: a printout of the notebook"
+    CLUTTER = "left out: made by an editor or operating system"
+    LEFT_OUT = "left out"  # the repairs say why
+
+
 class Work(Struct):
     """A submission matched to the templates."""
 
     notebooks: list[Notebook]  # one for each template, in their order
     files: Files = {}  # the student's other files, to lay beside the assignment's
     repairs: list[str] = []
+    fates: dict[str, Fate] = {}  # of every file handed in, by its path
+    is_blank: bool = False  # it is the release as it was handed out

@@ -39,6 +39,8 @@ class Filing(Struct, frozen=True):
     attempt: str
     submitted_at: datetime | None
     group: str
+    clock: str = ""  # the time as the download spelt it, without a zone
+    upload: int = 0  # Canvas's number for its newest file, which grows with time
 
 
 class KeptDownload(Struct):
@@ -47,8 +49,9 @@ class KeptDownload(Struct):
     index: bytes = b""  # Brightspace's index.html
     filings: list[Filing] = []
     namesakes: frozenset[str] = frozenset()  # students who may be the author of work that is not yet placed
-    without_files: frozenset[str] = frozenset()  # students who handed in only text or a link
+    without_files: frozenset[str] = frozenset()  # students whose text or link is known of, but not stored
     unmatched: int = 0  # authors who are on no list
+    unplaced: dict[str, list[str]] = {}  # each author behind those two, in any download, with who they may be
 
 
 class Sent(Struct):
@@ -120,9 +123,7 @@ class Kept:
 
     def download(self, assignment: str, identities: Identities) -> KeptDownload:
         kept: KeptDownload = self._get(_DOWNLOADS + assignment, KeptDownload) or KeptDownload()
-        kept.filings = [
-            Filing(identities.current_id(f.student), f.key, f.attempt, f.submitted_at, f.group) for f in kept.filings
-        ]
+        kept.filings = [replace(each, student=identities.current_id(each.student)) for each in kept.filings]
         return kept
 
     def keep_download(self, assignment: str, kept: KeptDownload) -> None:

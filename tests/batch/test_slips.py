@@ -8,7 +8,6 @@ import pytest
 import autograder
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
-from autograder.lms.download.members import refuse_download_as_folder
 from tests.batch.lab import RIGHT, TESTS, hand_in, notebook, write, write_course
 from tests.gradebook.real_nbgrader import nbgrader_gradebook
 
@@ -20,29 +19,12 @@ def course(tmp_path):
     return write_course(tmp_path)
 
 
-@pytest.mark.parametrize(
-    ("lms", "name"),
-    [
-        ("Canvas", CANVAS[0]),
-        ("Moodle", "Ada Byron_311_assignsubmission_file/lab.ipynb"),
-        ("Blackboard", "Lab 2_ada_attempt_2026-10-05-21-30-00_lab.ipynb"),
-        ("Brightspace", "51031-7002 - Ada Byron - Oct 5, 2026 930 PM/lab.ipynb"),
-    ],
-)
-def test_an_unpacked_download_is_told_from_a_folder_of_students(course, lms, name):
-    write(course / "unpacked" / name, RIGHT)
-    with pytest.raises(AutograderError, match=f"unpacked {lms} download"):
-        refuse_download_as_folder(course / "unpacked")
-
-
 def test_a_download_given_as_a_folder_adds_no_students(course, run):
     (course / "submitted").mkdir()
     with zipfile.ZipFile(course / "submitted/submissions.zip", "w") as archive:
         for name in CANVAS:
             archive.writestr(name, notebook(RIGHT))
-        archive.extractall(course / "unpacked")
     assert "Name it instead of its folder" in run("grade", "lab", code=1)
-    assert "zip this folder again" in run("grade", "lab", "unpacked", code=1)
     assert "is the course, not its submissions" in run("grade", "lab", ".", code=2)
     with Gradebook(course) as book:
         assert not book.students.all()

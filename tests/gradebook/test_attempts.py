@@ -10,10 +10,10 @@ from autograder.intake.model import Submission
 from tests.gradebook.records import outline, record, result
 
 
-def hand_in(text, student="ada"):
+def hand_in(text, student="ada", source=""):
     """'A' is some work without a time, and 'A3' the same work handed in on the 3rd."""
     at = datetime(2026, 10, int(text[1:]), tzinfo=UTC) if text[1:] else None
-    return HandIn(Submission(student, {"work.py": text[0].encode()}, at))
+    return HandIn(Submission(student, {"work.py": text[0].encode()}, at), source=source)
 
 
 def listed(book, assignment="lab"):
@@ -29,20 +29,28 @@ def listed(book, assignment="lab"):
     [
         pytest.param(["A", "A"], "A", id="unchanged"),
         pytest.param(["A", "B"], "A B", id="replaced"),
-        pytest.param(["A", "B", "A"], "B A", id="put back"),
+        pytest.param(["A", "B", "A"], "A B A", id="put back"),
         pytest.param(["A1 B2", "B2 C3"], "A1 B2 C3", id="overlapping downloads"),
         pytest.param(["B2", "A1"], "A1 B2", id="an older download read later"),
-        pytest.param(["A5", "A3"], "A3", id="time corrected"),
+        pytest.param(["A3", "A5"], "A3 A5", id="the same work again, later"),
         pytest.param(["A5", "B5"], "B5", id="file mended"),
         pytest.param(["A", "A3"], "A3", id="time learnt"),
         pytest.param(["A3", "A"], "A3", id="a known time is not forgotten"),
         pytest.param(["A1 A2", "A1 A2"], "A1 A2", id="the same work twice"),
-        pytest.param(["A1", "B", "A1"], "B A1", id="the last source read has the say"),
+        pytest.param(["A1", "hand:B", "A1"], "A1 B", id="a file sent by hand stays the latest"),
+        pytest.param(["A", "hand:B", "A", "copy:A"], "A B", id="also without times, and from a copy"),
+        pytest.param(["A", "hand:B", "A3"], "A3 B", id="also when a time is learnt"),
+        pytest.param(["A3", "hand:B", "api:A1 A3"], "A1 A3 B", id="also when older attempts are learnt"),
+        pytest.param(["A1", "hand:B", "C2"], "A1 B C2", id="until newer work comes"),
+        pytest.param(["A5", "mended:B5", "A5"], "B5", id="a mended file stays mended"),
+        pytest.param(["A5", "B5", "A5"], "A5", id="a mended file is put back"),
+        pytest.param(["old:A1", "new:B2", "old:A2"], "A1 B2", id="an old zip with a newer worksheet"),
     ],
 )
 def test_what_is_taken_in(book, downloads, expected):
     for download in downloads:
-        book.attempts.take_in("lab", map(hand_in, download.split()))
+        source, _, texts = download.rpartition(":")
+        book.attempts.take_in("lab", [hand_in(text, source=source) for text in texts.split()])
     assert listed(book) == expected
 
 
@@ -63,13 +71,12 @@ def test_taking_the_same_in_twice_never_adds_anything(book):
                 download = [rng.choice("ABC") + rng.choice(["", "", "1", "2", "3"]) for _ in range(rng.randint(1, 3))]
                 book.attempts.take_in(case, map(hand_in, download))
                 state = listed(book, case)
-                assert {text[0] for text in download} <= set(state)
                 assert book.attempts.take_in(case, map(hand_in, download)) == 0, (download, state)
 
 
 def test_a_folder_read_again_does_not_push_back_an_upload(book):
     book.attempts.take_in("lab", [hand_in("A")])
-    book.attempts.add("lab", hand_in("B2"))
+    book.attempts.add("lab", hand_in("B2", source=WEB))
     book.attempts.take_in("lab", [hand_in("A")])
     assert listed(book) == "A B2"
 

@@ -79,7 +79,7 @@ def sparse(path, size):
         (lambda al: sparse(al / "big", limits.MAX_FILE_BYTES + 1), "100 MB for one file"),
         (lambda al: [sparse(al / name, limits.MAX_FILE_BYTES) for name in "abc"], "250 MB in all"),
         (lambda al: [(al / str(n)).touch() for n in range(limits.MAX_FILES + 1)], "5000 files"),
-        (lambda al: (al / ("a/" * 22)).mkdir(parents=True), "20 folders"),
+        (lambda al: write(al, {"a/" * 22 + "b.py": b""}), "20 folders"),
         (lambda al: write(al, {"a.zip": zipped({"../a.ipynb": b""})}), "leads out of the archive"),
         (lambda al: write(al, {"timestamp.txt": b"yesterday"}), "timestamp.txt holds 'yesterday'"),
     ],

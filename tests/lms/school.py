@@ -11,7 +11,7 @@ from click.testing import CliRunner
 import autograder
 from autograder.cli import main
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.model import HandIn
+from autograder.lms.download.members import Sought
 from autograder.lms.download.reading import open_download
 from tests.gradebook.records import outline, record, result
 
@@ -99,10 +99,11 @@ class Course:
         with zipfile.ZipFile(path := self.path / "download.zip", "w") as archive:
             for member in members:
                 archive.writestr(member, members[member] if isinstance(members, dict) else member)
-        with open_download(path, name, self.book, timezone=timezone, expected=["lab2.ipynb"]) as download:
+        with open_download(path, Sought(name, files=["lab2.ipynb"]), self.book, timezone) as download:
             download.record(self.book)
-            download.submissions = [download.read(attempt) for attempt in download.attempts]
-        self.book.attempts.take_in(name, [HandIn(submission) for submission in download.submissions])
+            hand_ins = [download.hand_in(attempt) for attempt in download.attempts]
+        download.submissions = [hand_in.submission for hand_in in hand_ins]
+        self.book.attempts.take_in(name, hand_ins)
         return download
 
     def grade_stored(self, points, name="lab2"):

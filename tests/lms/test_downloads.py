@@ -28,8 +28,16 @@ def test_canvas(course, wrapper):
         *("adeyemitola_34_text.html", "studenttest_39_903_lab2.py", "newnell_77_904_32_5_lab2.py", "notes.txt"),
     ]
     download = course.download([wrapper + name for name in names])
-    assert files(download) == [("jmueller", "lab2.ipynb", "run-1.csv"), ("m_park2", "32_5_x.py")]
-    assert [(attempt.late, attempt.submitted_at) for attempt in download.attempts] == [(False, None), (True, None)]
+    assert files(download) == [
+        ("jmueller", "lab2.ipynb", "run-1.csv"),
+        ("m_park2", "32_5_x.py"),
+        ("tola", "text entry.html"),
+    ]
+    assert [(attempt.late, attempt.submitted_at) for attempt in download.attempts] == [
+        (False, None),
+        (True, None),
+        (False, None),
+    ]
     assert len(download.unmatched) == 2
     assert "--match canvas-77=STUDENT" in download.unmatched[1]
     notes = " ".join(download.notes)

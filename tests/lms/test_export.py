@@ -145,7 +145,7 @@ def test_a_text_entry_earns_no_zero(course):
 
 
 def test_a_template_needs_no_roster(course):
-    course.download(["parkmin_33_900_lab2.py"])
+    course.download(["parkmin_LATE_33_900_lab2.py"])
     course.grade_stored({"canvas-33": 5})
     set_deadline(course)
     outcome = course.export("canvas", template=course.file(CANVAS))

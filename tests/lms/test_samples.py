@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from autograder.lms.download.reading import TEXT_ENTRY
 from autograder.lms.roster.classlist import parse_class_list
 
 SAMPLES = Path(__file__).resolve().parents[3] / "shared/lms/samples"
@@ -42,6 +43,7 @@ def test_downloads(course, name):
         download = course.download(members, timezone=zone)
     assert (download.lms, download.unmatched, download.namesakes) == (name.split("/")[0], [], [])
     found = {(a.student, member, file, a.submitted_at) for a in download.attempts for member, file in a.members.items()}
+    found = {each for each in found if each[2] != TEXT_ENTRY}
     assert found == {
         (
             course.book.students.find(PEOPLE[student]["email" if download.lms == "moodle" else "username"]),

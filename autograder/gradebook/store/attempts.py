@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import groupby
 from typing import Any
 
@@ -14,9 +14,10 @@ from sqlalchemy import Connection, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from autograder.course.model import Files
-from autograder.gradebook.model import WEB, Attempt, ChangeKind, HandIn, Scores
+from autograder.gradebook.model import Attempt, ChangeKind, HandIn, Scores
 from autograder.gradebook.store.changes import Changes
 from autograder.gradebook.store.database import Database, in_chunks, insert_numbered, narrowed
+from autograder.gradebook.store.reconcile import Arrival, new_attempts
 from autograder.gradebook.store.schema import attempts, gradings, results, runs, submissions
 from autograder.gradebook.store.students import Students
 from autograder.gradebook.times import now
@@ -35,10 +36,11 @@ _LAST_GRADING = (
     .scalar_subquery()
 )
 _UNDONE = select(runs.c.id).where(runs.c.undone)
+_RECORDED = (attempts.c.run.is_(None) | attempts.c.run.not_in(_UNDONE)) & ~attempts.c.withdrawn
 _WITH_SCORES = (
     select(*_FIELDS, attempts.c.replaces, *results.c["id", "outline", "scores"])
     .select_from(attempts.outerjoin(gradings, gradings.c.id == _LAST_GRADING).outerjoin(results))
-    .where(attempts.c.run.is_(None) | attempts.c.run.not_in(_UNDONE), ~attempts.c.withdrawn)
+    .where(_RECORDED)
     .order_by(attempts.c.student, attempts.c.id)
 )
 
@@ -54,18 +56,9 @@ class _Packed:
         self.student, self.submitted_at, self.late = submission.student, submission.submitted_at, hand_in.late
         self.digest, self.size, self.group, self.source = digest.hexdigest(), len(files), hand_in.group, hand_in.source
         self.stored = {"digest": self.digest, "size": self.size, "problem": submission.problem, "files": files}
-
-    def is_same(self, attempt: Attempt) -> bool:
-        return (attempt.digest, attempt.submitted_at, attempt.late) == (self.digest, self.submitted_at, self.late)
-
-    def corrects(self, attempt: Attempt) -> bool:
-        """The same bytes with another time, or other bytes with the same time: someone mended the source.
-
-        The time on one of our own receipts needs no mending.
-        """
-        if self.submitted_at is not None and attempt.submitted_at == self.submitted_at:
-            return True
-        return attempt.digest == self.digest and attempt.source != WEB
+        self.arrival = Arrival(
+            self.digest, self.submitted_at, self.late, self.source, hand_in.is_newest, hand_in.misread_time
+        )
 
     def row(self, assignment: str, received_at: datetime, run: int | None, replaces: int | None) -> dict[str, Any]:
         own = {name: getattr(self, name) for name in ("student", "digest", "submitted_at", "late", "group", "source")}
@@ -110,11 +103,19 @@ class Attempts:
             row["id"] = self._store(connection, [packed], [row])[0]
         return Attempt(*(row[column.name] for column in _FIELDS))
 
-    def take_in(self, assignment: str, hand_ins: Iterable[HandIn], run: Callable[[], int] | None = None) -> int:
+    def take_in(
+        self,
+        assignment: str,
+        hand_ins: Iterable[HandIn],
+        run: Callable[[], int] | None = None,
+        outdated: list[str] | None = None,
+    ) -> int:
         """Record and count what is new in a folder or download, which lists each student's attempts together.
 
         Taking the same ones in again changes nothing. `run` gives the run that new attempts belong to.
+        `outdated` receives the students for whom a source not read before holds only work that they have superseded.
         """
+        outdated = [] if outdated is None else outdated
         added = size = 0
         chunk: dict[str, list[_Packed]] = {}
         for student, theirs in groupby(map(_Packed, hand_ins), key=lambda packed: packed.student):
@@ -122,9 +123,9 @@ class Attempts:
             chunk.setdefault(student, []).extend(batch)
             size += sum(packed.size for packed in batch)
             if size > CHUNK_BYTES or len(chunk) >= 500:
-                added += self._reconcile(assignment, chunk, run)
+                added += self._reconcile(assignment, chunk, run, outdated)
                 chunk, size = {}, 0
-        return added + (self._reconcile(assignment, chunk, run) if chunk else 0)
+        return added + (self._reconcile(assignment, chunk, run, outdated) if chunk else 0)
 
     def withdraw(self, assignment: str, wrong: Sequence[Attempt], *, who: str = "", why: str = "") -> None:
         """Set aside attempts that were filed under the wrong student. Their bytes stay."""
@@ -155,10 +156,25 @@ class Attempts:
                     files = msgpack.decode(rows[digest].files, type=Files)
                     yield digest, Submission("", files, problem=rows[digest].problem)
 
-    def _reconcile(self, assignment: str, chunk: dict[str, list[_Packed]], run: Callable[[], int] | None) -> int:
+    def _reconcile(
+        self, assignment: str, chunk: dict[str, list[_Packed]], run: Callable[[], int] | None, outdated: list[str]
+    ) -> int:
+        query = select(*_FIELDS, attempts.c.replaces).where(_RECORDED, attempts.c.assignment == assignment)
         with self._database.write() as connection:
-            known = self.of(assignment, chunk)
-            new = [pair for student, theirs in chunk.items() for pair in _whats_new(theirs, known.get(student, []))]
+            recorded: dict[str, list[Attempt]] = defaultdict(list)
+            replaced = set()
+            for part in narrowed(query.order_by(attempts.c.id), attempts.c.student, chunk):
+                for *fields, replaces in connection.execute(part):
+                    recorded[fields[1]].append(Attempt(*fields))
+                    replaced.add(replaces)
+            new = []
+            for student, theirs in chunk.items():
+                by_identity = {(packed.digest, packed.submitted_at): packed for packed in theirs}
+                found = new_attempts([packed.arrival for packed in theirs], recorded[student], replaced)
+                new += [(by_identity[each.digest, each.submitted_at], corrects) for each, corrects in found]
+                if not found and all(attempt.source != theirs[0].source for attempt in recorded[student]):
+                    last = in_order([attempt for attempt in recorded[student] if attempt.id not in replaced])[-1]
+                    outdated += [student] if all(packed.digest != last.digest for packed in theirs) else []
             if new:
                 received_at, number = now(), run() if run else None
                 rows = [packed.row(assignment, received_at, number, replaces) for packed, replaces in new]
@@ -172,46 +188,29 @@ class Attempts:
 
 
 def attempts_in(rows: Sequence[Sequence[Any]]) -> list[Attempt]:
-    replaced = {row[8] for row in rows}
-    standing = []
-    for *fields, _, result, outline, scores in rows:
-        if fields[0] not in replaced:
-            standing.append(attempt := Attempt(*fields))
-            if result is not None:
-                attempt.result, attempt.outline, attempt.scores = result, outline, load(scores, Scores)
-    return in_order(standing)
+    """One student's attempts from their rows, in order and without those that were corrected."""
+    standing: dict[int, Attempt] = {}  # by the id whose place in the order of recording each has
+    places: dict[int, int] = {}
+    for *fields, replaces, result, outline, scores in rows:
+        attempt = Attempt(*fields)
+        if result is not None:
+            attempt.result, attempt.outline, attempt.scores = result, outline, load(scores, Scores)
+        place = places.get(replaces)
+        if place is not None and not (attempt.submitted_at and place in standing):
+            standing.pop(place, None)
+            place = None
+        # A correction with a time takes the place of what it corrects, so it overtakes no file sent by hand since.
+        places[attempt.id] = place or attempt.id
+        standing[place or attempt.id] = attempt
+    return in_order(list(standing.values()))
 
 
 def in_order(recorded: list[Attempt]) -> list[Attempt]:
-    """By time. An attempt without one comes after all that were recorded before it, and before the rest."""
+    """By time, given the order of recording. An attempt without a time comes after all that were recorded before it."""
     if len(recorded) == 1:
         return recorded
-    ordered: list[Attempt] = []
-    for _, stretch in groupby(recorded, key=lambda attempt: attempt.submitted_at is None):
-        ordered += sorted(stretch, key=lambda attempt: (attempt.submitted_at, attempt.id))
-    return ordered
-
-
-def _whats_new(incoming: list[_Packed], known: list[Attempt]) -> Iterator[tuple[_Packed, int | None]]:
-    """Those of one student's hand-ins that need a record, each with the attempt that it corrects."""
-    distinct = {(packed.digest, packed.submitted_at): packed for packed in incoming}
-    # Work that comes without a time says nothing new where we have it with one.
-    timed = {digest for digest, submitted_at in distinct if submitted_at}
-    if known and known[-1].submitted_at and len(distinct) == 1:
-        timed.add(known[-1].digest)
-    incoming = [packed for packed in distinct.values() if packed.submitted_at or packed.digest not in timed]
-    incoming.sort(key=lambda packed: packed.submitted_at is not None)
-    untimed = sum(packed.submitted_at is None for packed in incoming)
-    # Work that a later download without times has pushed back must be recorded again to be the latest once more.
-    starts = [place for place, attempt in enumerate(known) if attempt.submitted_at is None][-max(1, untimed) :]
-    recent = known[starts[0] :] if starts else known
-    if any(not any(map(packed.is_same, recent)) for packed in incoming[:untimed]):
-        recent = []
-    spare = [attempt for attempt in known if not (attempt in recent and any(p.is_same(attempt) for p in incoming))]
-    for packed in incoming:
-        if any(map(packed.is_same, recent)):
-            continue
-        corrected = next(filter(packed.corrects, reversed(spare)), None)
-        if corrected:
-            spare.remove(corrected)
-        yield packed, corrected.id if corrected else None
+    latest, keys = datetime.min.replace(tzinfo=UTC), []
+    for position, attempt in enumerate(recorded):
+        latest = max(latest, attempt.submitted_at or latest)
+        keys.append((attempt.submitted_at or latest, position))
+    return [recorded[position] for _, position in sorted(keys)]

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 
 from autograder.course.model import Assignment, Files
 from autograder.intake.files import timestamps
-from autograder.intake.files.archives import is_zip
+from autograder.intake.files.names import file_name, is_archive
 from autograder.pysource.lexical import OWN_MACHINE
 
 _ON_ANOTHER_MACHINE = re.compile(rf"""(["'])((?:{OWN_MACHINE})[^"'\n]{{1,300}}+)\1""")
@@ -23,7 +23,7 @@ def files_beside(assignment: Assignment, files: Files, notebooks: Collection[str
         *folders, name = path.removeprefix(next((root for root in roots if path.startswith(root)), "")).split("/")
         holds_notebook = any(root.startswith(f"{path}/") for root in roots)
         if not (holds_notebook or name == timestamps.FILE_NAME or {"", ".", ".."} & {*folders, name}):
-            place = "/".join([*(folder for folder in folders if not is_zip(folder)), name])
+            place = "/".join([*(folder for folder in folders if not is_archive(folder)), name])
             # An LMS drops the folders of files that are uploaded one by one.
             beside[place if place in assignment.files else editable.get(place, place)] = files[path]
     for name in sorted(beside.keys() & assignment.files.keys() - set(assignment.editable)):
@@ -52,10 +52,6 @@ def with_local_paths(source: str, files: Collection[str], repairs: list[str]) ->
         return f"{quote}{found[0]}{quote}"
 
     return _ON_ANOTHER_MACHINE.sub(local, source, count=20)
-
-
-def file_name(path: str) -> str:
-    return path.rpartition("/")[2]
 
 
 def _folders(path: str) -> Iterator[str]:

@@ -10,13 +10,15 @@ from autograder.course.model import Role
 from autograder.course.notebooks import MAX_CELLS, RawCell, read_notebook
 from autograder.errors import AutograderError, UnclearSubmission
 from autograder.intake.choose import scripts
-from autograder.intake.choose.beside import file_name, with_local_paths
+from autograder.intake.choose.beside import with_local_paths
 from autograder.intake.files import limits
+from autograder.intake.files.names import file_name, looks_like_notebook
 from autograder.intake.model import Notebook
 from autograder.intake.repair.attribution import attribute
 from autograder.intake.repair.layout import PROMPT_LENGTH, Slot, TemplateIndex
-from autograder.intake.repair.matching import grade_id, match_cells
+from autograder.intake.repair.matching import grade_id
 from autograder.intake.repair.ordering import arrange
+from autograder.intake.repair.releases import match_to_any_release
 from autograder.intake.repair.restoring import as_released, restore
 from autograder.pysource import lexical
 
@@ -44,7 +46,7 @@ class Document:
             try:
                 self.cells = read_notebook(data, path)
             except AutograderError as error:
-                raise UnclearSubmission(str(error)) from None
+                raise UnclearSubmission(error.message) from None
             self._limit(sum(len(cell.source) for cell in self.cells))
         if len(self.cells) > MAX_CELLS:
             raise limits.past_limit(f"{path} has more than the limit of {MAX_CELLS} cells")
@@ -62,10 +64,6 @@ class Document:
         return "\n".join(cell.source for cell in self.cells if cell.kind == "code")
 
 
-def looks_like_notebook(data: bytes) -> bool:
-    return data[:20].lstrip(b"\xef\xbb\xbf \r\n").startswith(b"{") and b'"cell_type"' in data[:2000]
-
-
 def is_named_after(name: str, layout: TemplateIndex) -> bool:
     """`ps1 (1).ipynb` and `Ada_PS1.pdf` are named after `ps1.ipynb`; `ps10.ipynb` is not."""
     _, found, rest = file_name(name).casefold().partition(PurePosixPath(layout.name).stem.casefold())
@@ -76,8 +74,8 @@ class Reading:
     def __init__(self, layout: TemplateIndex, document: Document) -> None:
         self.layout, self.document = layout, document
         cells = scripts.plain_cells(layout, document.code) if document.is_plain else document.cells
-        self._matches = match_cells(layout, cells, document.is_script, document.is_plain)
         self._repairs: list[str] = []
+        self._matches = match_to_any_release(layout, cells, document.is_script, document.is_plain, self._repairs)
         self._entries = restore(self._matches, self._repairs)
         if not self._is_in_order() or not all(e.answers for e in self._entries if e.cell.role is Role.ANSWER):
             own = [entry.cell.source for entry in self._entries if entry.runs and entry.cell.edited]
@@ -130,7 +128,8 @@ class Reading:
         marks += [bool(slot.definitions & defined) for slot in layout.answers if lexical.definitions(slot.cell.source)]
         marks = marks or [slot in kept for slot in layout.slots if not slot.is_answer]
         share = sum(marks) / len(marks) if marks else 0
-        known = [found in layout.by_id for match in self._matches if (found := grade_id(match.raw))]
+        labelled = (match for match in self._matches if grade_id(match.raw) and not match.is_retired)
+        known = [grade_id(match.raw) in layout.by_id for match in labelled]
         if 2 * sum(known) < len(known):
             return share if share >= _BEYOND_DOUBT else 0
         if share >= CLEARLY:
@@ -148,6 +147,7 @@ class Reading:
         return sum(
             (m.raw.kind != "code" and len(m.raw.source) >= PROMPT_LENGTH) or bool(m.raw.nbgrader.get("grade"))
             for m in self._matches
+            if not m.is_retired
             if m.slot is None or not (m.slot.is_answer or _is_like(m.slot, m.raw))
         )
 

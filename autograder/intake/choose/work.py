@@ -2,58 +2,55 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from dataclasses import dataclass
 from hashlib import sha1
 
 from autograder.course.model import Assignment, Files
-from autograder.errors import UnclearSubmission
+from autograder.errors import UnclearSubmission, WrongCall
 from autograder.intake.choose.beside import files_beside
+from autograder.intake.choose.holds import hold_if_unclear, printouts
 from autograder.intake.choose.neighbours import better_fit
-from autograder.intake.choose.reading import CLEARLY, Document, Reading, is_named_after, looks_like_notebook, untouched
+from autograder.intake.choose.reading import CLEARLY, Document, Reading, is_named_after, untouched
+from autograder.intake.choose.renamed import with_original_names, without_impossible_names
 from autograder.intake.files import limits
-from autograder.intake.files.archives import expand, is_zip
-from autograder.intake.model import Work
+from autograder.intake.files.archives import expand
+from autograder.intake.files.names import earlier_names, file_name, is_archive, is_notebook
+from autograder.intake.model import Fate, Work
 from autograder.intake.repair.layout import TemplateIndex, layout_of
 from autograder.pysource import lexical
 
-_PRINTED = (".pdf", ".html", ".htm", ".docx")
 _MAX_REPAIRS = 100
+
+
+@dataclass
+class _Survey:
+    """A submission's files, sorted by what they could be."""
+
+    files: Files  # with what their archives hold, and without clutter
+    own: Files  # those that are not the assignment's
+    notebooks: list[str]
+    readings: dict[TemplateIndex, list[Reading]]  # for each template, the files that could answer it
+    strangers: list[Document]  # notebooks and scripts that fit no template
+    unreadable: dict[str, UnclearSubmission]
+    helpers: list[str]  # scripts that other code imports
 
 
 def read_work(assignment: Assignment, files: Files) -> Work:
     """Match a submission to the assignment's templates. Raises `UnclearSubmission` where there is no safe reading."""
-    manual = frozenset(question.name for question in assignment.questions if question.manual)
-    layouts = [layout_of(template, manual) for template in assignment.templates]
-    supplied = (assignment.files.keys() | assignment.visible_tests.keys()) - {layout.name for layout in layouts}
-    files = {path: data for path, data in files.items() if not any(map(limits.is_clutter, path.split("/")))}
-    files = expand(files, keep_shut=lambda path: _is_among(path, supplied))
-    own = {path: data for path, data in sorted(files.items()) if not _is_among(path, supplied)}
-    if assignment.withheld:  # such as a PDF of the questions, or a master's twin with the solutions in it
-        own = {path: data for path, data in own.items() if sha1(data).digest() not in assignment.withheld}
-
-    notebooks = [path for path, data in own.items() if path.lower().endswith(".ipynb") or looks_like_notebook(data)]
-    documents, unreadable = _open(own, notebooks, assignment.files)
-    readings = _assign(layouts, documents, assignment.neighbours)
-    if scripts := [path for path in own if path.lower().endswith(".py") and path not in notebooks]:
-        found, unreadable_scripts = _open(own, scripts, assignment.files)
-        unreadable |= unreadable_scripts
-        mains = _without_helpers(found, documents, layouts)
-        for layout, more in _assign(layouts, mains, assignment.neighbours).items():
-            readings[layout] += more
-        documents += mains
-
-    repairs: list[str] = []
-    chosen = {layout: _choose(layout, found, repairs) for layout, found in readings.items() if found}
-    candidates = {reading.document.path for found in readings.values() for reading in found}
-    strangers = [document for document in documents if document.path not in candidates]
-    _hold_if_unclear(layouts, chosen, own, strangers, unreadable, assignment.neighbours)
-    ignored = [path for path in [*(each.path for each in strangers), *unreadable] if path in notebooks]
-    repairs += [f"{path} is not a notebook of this assignment and was left out" for path in ignored]
-
+    survey = _survey(assignment, files)
+    layouts, repairs = list(survey.readings), list[str]()
+    chosen = {layout: _choose(layout, found, repairs) for layout, found in survey.readings.items() if found}
     paths = [reading.document.path for reading in chosen.values()]
-    used = {*paths, *notebooks, *(path for layout in layouts for path in _printouts(own, layout))}
-    others = {path: data for path, data in files.items() if path not in used}
-    work = Work([], files_beside(assignment, others, paths, repairs) if others else {}, repairs)
+    printed = [path for layout in layouts for path in printouts(survey.own, layout)]
+    others = {path: data for path, data in survey.files.items() if path not in {*paths, *survey.notebooks, *printed}}
+    beside = _lay_beside(assignment, others, list(chosen.values()), repairs) if others else {}
+    starters = (name for name in assignment.editable if name in beside)
+    has_modules = bool(survey.helpers) or any(_differs(beside[n], assignment.files.get(n, b"")) for n in starters)
+    hold_if_unclear(assignment, survey.readings, chosen, survey.own, survey.strangers, survey.unreadable, has_modules)
+    ignored = [*(stranger.path for stranger in survey.strangers), *survey.unreadable]
+    repairs += [f"{p} is not a notebook of this assignment and was left out" for p in ignored if p in survey.notebooks]
+
+    work = Work([], beside, repairs, is_blank=not has_modules and not any(each.answers for each in chosen.values()))
     for layout in layouts:
         if reading := chosen.get(layout):
             notebook, notes = reading.finish()
@@ -64,9 +61,117 @@ def read_work(assignment: Assignment, files: Files) -> Work:
             notebook = untouched(layout)
             repairs.append(f"{layout.name} was not handed in and counts as unanswered")
         work.notebooks.append(notebook)
+    work.fates = dict.fromkeys(files, Fate.CLUTTER) | _fates(assignment, survey.files, paths, printed, work)
     if len(repairs) > _MAX_REPAIRS:
         repairs[_MAX_REPAIRS:] = [f"and {len(repairs) - _MAX_REPAIRS} more repairs"]
     return work
+
+
+def keep_only(assignment: Assignment, files: Files, path: str) -> Files:
+    """The submission without the rivals of the file at `path`, so that `read_work` takes that one.
+
+    Helpers and data stay. Archives are replaced by their files, so `path` can be one such as `a.zip/ps1.ipynb`.
+    """
+    survey = _survey(assignment, files)
+    if path not in survey.files:
+        raise WrongCall(f"The submission has no file {path}. It has: {', '.join(survey.files) or 'none'}.")
+    rivals: set[str] = set()
+    for readings in survey.readings.values():
+        if path in (candidates := [reading.document.path for reading in readings]):
+            rivals.update(candidates, set(survey.unreadable) & set(survey.notebooks))
+    if not rivals:
+        names = {each: {file_name(each), *earlier_names(file_name(each))} for each in survey.files}
+        rivals = {each for each in survey.files if names[each] & names[path]}
+    opened = {each for each in survey.own if is_archive(each)}
+    return {each: data for each, data in survey.files.items() if each == path or each not in rivals | opened}
+
+
+def other_assignment(assignment: Assignment, files: Files) -> str | None:
+    """The name of another of the course's assignments, if the submission is for that one and not for this."""
+    try:
+        survey = _survey(assignment, files)
+    except UnclearSubmission:
+        return None
+    # One assignment can be so like another that only the names of their notebooks tell them apart.
+    ours = {layout.name for layout in survey.readings}
+    theirs = {file_name(path): path for path in assignment.neighbours if file_name(path) not in ours}
+
+    def named_as(path: str) -> str | None:
+        return next(filter(None, map(theirs.get, [file_name(path), *earlier_names(file_name(path))])), None)
+
+    if fitting := [reading.document.path for readings in survey.readings.values() for reading in readings]:
+        found = [named_as(path) for path in fitting] if all(map(named_as, fitting)) else []
+    else:
+        pairs = ((stranger, layout) for stranger in survey.strangers for layout in survey.readings)
+        found = [better_fit(each, layout, assignment.neighbours) or named_as(each.path) for each, layout in pairs]
+    return next((path.partition("/")[0] for path in found if path), None)
+
+
+def _survey(assignment: Assignment, files: Files) -> _Survey:
+    manual = frozenset(question.name for question in assignment.questions if question.manual)
+    layouts = [layout_of(template, manual) for template in assignment.templates]
+    supplied = (assignment.files.keys() | assignment.visible_tests.keys()) - {layout.name for layout in layouts}
+    files = {path: data for path, data in files.items() if not any(map(limits.is_clutter, path.split("/")))}
+    files = expand(files, keep_shut=lambda path: _is_among(path, supplied))
+    own = {path: data for path, data in sorted(files.items()) if not _is_among(path, supplied)}
+    if assignment.withheld:  # such as a PDF of the questions, or a master's twin with the solutions in it
+        own = {path: data for path, data in own.items() if sha1(data).digest() not in assignment.withheld}
+    if starters := {file_name(path) for path in assignment.editable}:
+        own = {path: data for path, data in own.items() if starters.isdisjoint(earlier_names(file_name(path)))}
+
+    notebooks = [path for path, data in own.items() if is_notebook(path, data)]
+    documents, unreadable = _open(own, notebooks, assignment.files)
+    readings = _assign(layouts, documents, assignment.neighbours)
+    helpers = []
+    if scripts := [path for path in own if path.lower().endswith(".py") and path not in notebooks]:
+        found, unreadable_scripts = _open(own, scripts, assignment.files)
+        unreadable |= unreadable_scripts
+        mains = _without_helpers(found, documents, layouts)
+        helpers = [script.path for script in found if script not in mains]
+        for layout, more in _assign(layouts, mains, assignment.neighbours).items():
+            readings[layout] += more
+        documents += mains
+    candidates = {reading.document.path for found_for_one in readings.values() for reading in found_for_one}
+    strangers = [document for document in documents if document.path not in candidates]
+    return _Survey(files, own, notebooks, readings, strangers, unreadable, helpers)
+
+
+def _lay_beside(assignment: Assignment, others: Files, chosen: list[Reading], repairs: list[str]) -> Files:
+    paths = [reading.document.path for reading in chosen]
+    root = paths[0].removesuffix(file_name(paths[0])) if paths else ""
+    supplied = (cell.source for template in assignment.templates for cell in template.cells if cell.kind == "code")
+    code = "\n".join([*supplied, *(reading.document.code for reading in chosen)])
+    others = with_original_names(assignment, others, root, code, repairs)
+    return without_impossible_names(files_beside(assignment, others, paths, repairs), repairs)
+
+
+def _differs(data: bytes, starter: bytes) -> bool:
+    return data.split() != starter.split()
+
+
+def _fates(assignment: Assignment, files: Files, graded: list[str], printed: list[str], work: Work) -> dict[str, Fate]:
+    """What became of each file. One that was left out without a word gets a line among the repairs."""
+    fates = dict.fromkeys(graded, Fate.GRADED)
+    if len(files) == len(fates):
+        return fates
+    beside, explained = set(work.files.values()), "\n".join(work.repairs)
+    known = {*(files[path] for path in graded), *assignment.files.values(), *assignment.visible_tests.values()}
+    for path, data in files.items():
+        if path in fates:
+            continue
+        if data in beside:
+            fates[path] = Fate.BESIDE
+        elif data in known:
+            fates[path] = Fate.DUPLICATE
+        elif path in printed:
+            fates[path] = Fate.PRINTOUT
+        elif is_archive(path):
+            fates[path] = Fate.OPENED
+        else:
+            fates[path] = Fate.LEFT_OUT
+            if file_name(path)[:40] not in explained:
+                work.repairs.append(f"{path} was left out, since another file has its name or its job")
+    return fates
 
 
 def _is_among(path: str, names: set[str]) -> bool:
@@ -96,6 +201,7 @@ def _without_helpers(
 
     def is_helper(script: Document) -> bool:
         names = set(script.path[: -len(".py")].split("/")[-2:])  # its package's too
+        names.update(name.removesuffix(".py") for name in earlier_names(script.name))
         is_named = any(is_named_after(script.name, layout) for layout in layouts)
         return bool(names & by_notebooks or (names & by_scripts and not is_named))
 
@@ -120,18 +226,14 @@ def _assign(
 
 
 def _choose(layout: TemplateIndex, readings: list[Reading], repairs: list[str]) -> Reading:
-    """The one that makes every other needless."""
+    """The file that holds all the work of every other. Raises `UnclearSubmission` if there is none."""
     readings = sorted(readings, key=lambda r: (-_rank(r), r.document.name != layout.name, len(r.document.path)))
     for best in readings:
         others = [other for other in readings if other is not best]
         if all(_supersedes(best, other) for other in others):
             repairs += [f"{other.document.path} was passed over for {best.document.path}" for other in others]
             return best
-    raise UnclearSubmission(
-        f"{_listed(reading.document.path for reading in readings)} are different versions of {layout.name}.",
-        "Keep the one to grade and remove the rest.",
-        student="Hand in only the one that should be graded.",
-    )
+    raise limits.different_versions((reading.document.path for reading in readings), layout.name)
 
 
 def _rank(reading: Reading) -> int:
@@ -150,56 +252,3 @@ def _supersedes(best: Reading, other: Reading) -> bool:
         return answered <= best.answers.keys() and bool(best.answers or not other.answers)
     same_answers = all(texts == best.answers.get(slot) for slot, texts in other.answers.items() if slot)
     return same_answers and set(other.answers.get(None, ())) <= set(best.answers.get(None, ()))
-
-
-def _hold_if_unclear(
-    layouts: list[TemplateIndex],
-    chosen: dict[TemplateIndex, Reading],
-    files: Files,
-    strangers: list[Document],
-    unreadable: dict[str, UnclearSubmission],
-    neighbours: dict[str, str],
-) -> None:
-    """A template counts as unanswered only if no other file could have been meant for it."""
-    if len(files) == len(chosen) == len(layouts):
-        return
-    for layout in layouts:
-        is_answered = layout in chosen and chosen[layout].answers
-        for path, error in unreadable.items():
-            if not is_answered or (is_named_after(path, layout) and not path.lower().endswith(".py")):
-                raise error
-        if is_answered:
-            continue
-        for stranger in strangers:
-            if not chosen or is_named_after(stranger.path, layout):
-                other = better_fit(stranger, layout, neighbours)
-                cause = f"is from another assignment, {other}" if other else "is empty or for another assignment"
-                raise UnclearSubmission(
-                    f"{stranger.path} does not have the questions of {layout.name}: it {cause}.",
-                    f"Ask for the right file, or copy its answers into the released {layout.name}.",
-                    student=f"Hand in your copy of {layout.name}, with your answers in it.",
-                )
-        if found := _printouts(files, layout) if chosen else [path for path in files if not is_zip(path)]:
-            pdf = "a PDF, " if all(path.lower().endswith(".pdf") for path in found) else ""
-            raise UnclearSubmission(
-                f"There is only {pdf}{_listed(found)}, and no notebook or .py file with answers to {layout.name}.",
-                "Ask for the notebook.",
-                student="Save your notebook and hand that in.",
-            )
-        if not chosen:
-            raise UnclearSubmission(
-                f"The submission is empty: it has no {layout.name}.",
-                "Ask for the notebook.",
-                student="Save your notebook and hand that in.",
-            )
-
-
-def _printouts(files: Files, layout: TemplateIndex) -> list[str]:
-    return [path for path in files if path.lower().endswith(_PRINTED) and is_named_after(path, layout)]
-
-
-def _listed(paths: Iterable[str]) -> str:
-    names = list(paths)
-    if len(names) > 5:
-        names[4:] = [f"{len(names) - 4} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -1,72 +1,71 @@
-"""Zip files, read into memory within the limits. Nothing is extracted to disk."""
+"""Zip and tar files, read into memory within the limits. Nothing is extracted to disk."""
 
 from __future__ import annotations
 
+import gzip
 import io
 import re
 import stat
+import tarfile
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import Self
+from pathlib import Path, PurePath
 
 from autograder.course.model import Files
 from autograder.errors import UnclearSubmission
 from autograder.intake.files import limits
-from autograder.intake.files.limits import Budget, is_clutter, not_followed, past_limit
+from autograder.intake.files.limits import Budget, is_clutter, not_followed, past_limit, same_name
+from autograder.intake.files.names import TARS, is_archive
+from autograder.intake.files.tree import FileTree
 
 MAX_ENTRIES = 200_000  # of a whole class's download on disk
 MAX_ENTRIES_IN_MEMORY = 4 * limits.MAX_FILES  # of one student's zip, with its folders and clutter
 _ENTRY_SIGNATURE = b"PK\x01\x02"
+_GZIP_SIGNATURE = b"\x1f\x8b"
+_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, OSError, ValueError, OverflowError, RuntimeError)
 _UTF8_FLAG = 0x800
 _ENCRYPTED_FLAG = 0x1
 _LEAVES_ARCHIVE = re.compile(r"^/|^[A-Za-z]:/|(^|/)\.\.(/|$)")
 
 
-class Archive:
-    """An open zip. A bad member fails only the `read` that asks for it, so one student cannot spoil a class's download.
-
-    Raises `UnclearSubmission`, which is an `AutograderError`.
-    """
+class Archive(FileTree):
+    """An open zip. Raises `UnclearSubmission` if it is damaged or holds too many files."""
 
     def __init__(self, source: Path | bytes, name: str) -> None:
-        self.name = name
+        self.name, self.title = name, PurePath(name).stem
         # Counting signatures is far quicker than listing a million entries.
         if isinstance(source, bytes) and source.count(_ENTRY_SIGNATURE) > MAX_ENTRIES_IN_MEMORY:
             raise past_limit(f"{name} holds more than the limit of {limits.MAX_FILES} files")
-        with self._reading():
+        with _reading(name):
             self._zip = zipfile.ZipFile(io.BytesIO(source) if isinstance(source, bytes) else source)
         if len(self._zip.infolist()) > MAX_ENTRIES:
             self._zip.close()
             raise past_limit(f"{name} holds more than the limit of {MAX_ENTRIES} files")
         self._members: dict[str, list[zipfile.ZipInfo]] = {}
+        self.folders = set()
         for member in self._zip.infolist():
-            path = _path(member)
-            if path and not path.endswith("/") and not any(map(is_clutter, path.split("/"))):
-                self._members.setdefault(path, []).append(member)
-
-    def __enter__(self) -> Self:
-        return self
+            *parents, last = parts = _path(member).split("/", limits.MAX_LISTED_DEPTH)
+            clutter = next((at for at, part in enumerate(parts) if is_clutter(part)), None)
+            parents = parents if clutter is None else parents[: clutter + 1]
+            self.folders.update("/".join(parents[: at + 1]) for at in range(len(parents)))
+            if last and clutter is None:
+                self._members.setdefault("/".join(parts), []).append(member)
+        self.names = sorted(self._members)
 
     def __exit__(self, *_: object) -> None:
         self._zip.close()
 
-    @property
-    def names(self) -> list[str]:
-        """The files' paths, without clutter. They are untrusted until `read` has accepted them."""
-        return sorted(self._members)
-
     def read(self, wanted: Mapping[str, str] | None = None, budget: Budget | None = None) -> Files:
-        """One student's files. `wanted` maps each of their `names` to the path to give it; the default is all."""
+        """By default, all of the files under their own names."""
         wanted = {name: name for name in self._members} if wanted is None else wanted
         budget = budget or Budget()
         members = {path: self._accept(name, path, budget) for name, path in wanted.items()}
         files = {}
         for path, member in members.items():
-            with self._reading(), self._zip.open(member) as stream:
+            with _reading(self.name), self._zip.open(member) as stream:
                 files[path] = stream.read(member.file_size + 1)  # bounded even where the stated size is a lie
         return files
 
@@ -83,14 +82,9 @@ class Archive:
             raise not_followed(where, "has a path that leads out of the archive")
         if stat.S_ISLNK(member.external_attr >> 16):
             raise not_followed(where)
-        if name.count("/") > limits.MAX_FOLDER_DEPTH:
-            raise past_limit(f"{where} is deeper than the limit of {limits.MAX_FOLDER_DEPTH} folders")
+        limits.check_depth(min(name, path, key=len), where)
         if any(other.CRC != member.CRC for other in namesakes):
-            raise UnclearSubmission(
-                f"{self.name} holds two different files named {name}.",
-                "Keep the one to grade.",
-                student="Hand in only one of them.",
-            )
+            raise same_name(self.name, name)
         if member.flag_bits & _ENCRYPTED_FLAG:
             raise UnclearSubmission(
                 f"{where} needs a password.", "Ask for a copy without one.", student="Hand in a copy without one."
@@ -105,36 +99,63 @@ class Archive:
         budget.charge(where, member.file_size)
         return member
 
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, OverflowError, RuntimeError) as error:
-            raise UnclearSubmission(
-                f"{self.name} is truncated, damaged or not a zip ({error}).",
-                "Get a new copy of it.",
-                student="Zip your files again.",
-            ) from None
-
-
-def is_zip(path: str) -> bool:
-    return path.lower().endswith(".zip")
-
 
 def expand(files: Files, keep_shut: Callable[[str], bool] = lambda path: False) -> Files:
-    """`files` and what their zips hold, each zip standing as a folder: `a.zip/b.zip/ps1.ipynb`."""
+    """`files` and what their archives hold, each archive standing as a folder: `a.zip/b.zip/ps1.ipynb`."""
     budget = Budget()
     found, level = dict(files), files
     for depth in range(limits.MAX_ARCHIVE_DEPTH + 1):
-        zips = {path: data for path, data in level.items() if is_zip(path) and not keep_shut(path)}
+        archives = {path: data for path, data in level.items() if is_archive(path) and not keep_shut(path)}
         level = {}
-        for path, data in zips.items():
+        for path, data in archives.items():
             if depth == limits.MAX_ARCHIVE_DEPTH:
                 raise past_limit(f"{path} is nested deeper than the limit of {limits.MAX_ARCHIVE_DEPTH} zips")
+            if path.lower().endswith(TARS):
+                level |= _read_tar(path, data, budget)
+                continue
             with Archive(data, path) as archive:
                 level |= archive.read({name: f"{path}/{name}" for name in archive.names}, budget)
         found |= level
     return found
+
+
+def _read_tar(path: str, data: bytes, budget: Budget) -> Files:
+    """A tar has no listing to check first, so it is decompressed up to the limit and only then opened."""
+    files: Files = {}
+    with _reading(path):
+        if data.startswith(_GZIP_SIGNATURE):
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.MAX_FILE_BYTES + 1)
+        budget.charge(f"{path}, unpacked,", len(data))
+        with tarfile.open(fileobj=io.BytesIO(data), mode="r:", errors="replace") as tar:
+            for count, member in enumerate(tar):
+                name = _tidied(member.name)
+                where = f"{name} in {path}"
+                if count > MAX_ENTRIES_IN_MEMORY:
+                    raise past_limit(f"{path} holds more than the limit of {limits.MAX_FILES} files")
+                if member.isdir() or any(map(is_clutter, name.split("/"))):
+                    continue
+                if _LEAVES_ARCHIVE.search(name):
+                    raise not_followed(where, "has a path that leads out of the archive")
+                if not member.isfile() or member.issparse():
+                    raise not_followed(where, "is a link or a special file")
+                limits.check_depth(name, where)
+                budget.charge(where, 0)
+                content = data[member.offset_data : member.offset_data + member.size]
+                if files.setdefault(f"{path}/{name}", content) != content:
+                    raise same_name(path, name)
+    return files
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        raise UnclearSubmission(
+            f"{name} is truncated, damaged or not a {'tar file' if name.lower().endswith(TARS) else 'zip'} ({error}).",
+            "Get a new copy of it.",
+            student="Zip your files again.",
+        ) from None
 
 
 def _path(member: zipfile.ZipInfo) -> str:
@@ -142,5 +163,9 @@ def _path(member: zipfile.ZipInfo) -> str:
     if not member.flag_bits & _UTF8_FLAG:
         with suppress(UnicodeError):  # macOS and Linux write UTF-8 without setting the flag
             name = name.encode("cp437").decode()
+    return _tidied(name)
+
+
+def _tidied(name: str) -> str:
     name = unicodedata.normalize("NFC", name).replace("\\", "/")
     return "/".join(part for part in re.split("/+", name) if part != ".")

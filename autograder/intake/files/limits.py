@@ -1,6 +1,8 @@
-"""How much one student may hand in, and the clutter that does not count."""
+"""How much one student may hand in, the clutter that does not count, and the holds that files can cause."""
 
 from __future__ import annotations
+
+from collections.abc import Iterable
 
 from autograder.errors import UnclearSubmission
 
@@ -10,6 +12,7 @@ MAX_TOTAL_BYTES = 250 * MB  # on disk, and again once archives are expanded
 MAX_FILES = 5000
 MAX_ARCHIVE_DEPTH = 3
 MAX_FOLDER_DEPTH = 20
+MAX_LISTED_DEPTH = 40  # of a whole class's folder or zip
 MAX_SOURCE_BYTES = 20 * MB  # of a script, or of the cells of a notebook without their outputs
 MAX_CANDIDATES = 100  # notebooks, and again scripts
 
@@ -45,13 +48,48 @@ class Budget:
             raise past_limit(f"With {name}, there are more than the limit of {MAX_FILES} files")
 
 
+def check_depth(path: str, shown_as: str) -> None:
+    if path.count("/") > MAX_FOLDER_DEPTH:
+        raise past_limit(f"{shown_as} is deeper than the limit of {MAX_FOLDER_DEPTH} folders")
+
+
 def past_limit(cause: str) -> UnclearSubmission:
     return UnclearSubmission(
         f"{cause}.",
         "Remove what the assignment does not need, and grade again.",
+        browser="Remove what the assignment does not need, and use “Upload their file”.",
         student="Remove what the assignment does not need, and hand in again.",
     )
 
 
 def not_followed(name: str, what: str = "is a link") -> UnclearSubmission:
-    return UnclearSubmission(f"{name} {what}, which is never followed. Put an ordinary file in its place.")
+    return UnclearSubmission(
+        f"{name} {what}, which is never followed.",
+        "Put an ordinary file in its place.",
+        student="Put an ordinary file in its place, and hand in again.",
+    )
+
+
+def same_name(container: str, name: str) -> UnclearSubmission:
+    return UnclearSubmission(
+        f"{container} holds two different files named {name}.",
+        "Keep the one to grade.",
+        student="Hand in only one of them.",
+    )
+
+
+def different_versions(paths: Iterable[str], name: str) -> UnclearSubmission:
+    return UnclearSubmission(
+        f"{listed(paths)} are different versions of {name}.",
+        "Keep the one to grade and remove the rest, or pick it with `autograder review`.",
+        browser="Press “Grade this file” beside the one that should count.",
+        student="Hand in only the one that should be graded.",
+    )
+
+
+def listed(paths: Iterable[str]) -> str:
+    """At most five names, as a sentence lists them."""
+    names = list(paths)
+    if len(names) > 5:
+        names[4:] = [f"{len(names) - 4} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -2,78 +2,79 @@
 
 from __future__ import annotations
 
-import json
 import re
 import time
+from collections import Counter, defaultdict
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from zoneinfo import ZoneInfo
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
 
 from autograder.errors import UnclearSubmission
+from autograder.files import decode_text
 
 FILE_NAME = "timestamp.txt"
 _EXAMPLE = "2026-10-05 23:59:00 -05:00"
 _MAX_LENGTH = 100
-_AS_NBGRADER_WRITES = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?")
-
-# CST and IST are left out: each names several zones.
-_HOURS_EAST = {
-    "Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3,
-    "NST": -3.5, "NDT": -2.5, "AST": -4, "ADT": -3, "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6,
-    "PST": -8, "PDT": -7, "AKST": -9, "AKDT": -8, "HST": -10, "WAT": 1, "CAT": 2, "SAST": 2, "EAT": 3, "IDT": 3,
-    "PKT": 5, "WIB": 7, "HKT": 8, "JST": 9, "KST": 9, "AWST": 8, "ACST": 9.5, "ACDT": 10.5, "AEST": 10,
-    "AEDT": 11, "NZST": 12, "NZDT": 13,
-}  # fmt: skip
-# The zone is read here, since dateutil drops most names and turns UTC+3 into UTC-3.
-_ZONE = re.compile(
-    r"""(?P<clock>\d:\d\d(?::\d\d)?+(?:[.,]\d+)?+(?:\s*[AP]M\b)?+)\s*
-        (?: (?:UTC|GMT)?\s*(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?!\d) | (?P<name>[A-Z][\w/+-]*) )""",
-    re.VERBOSE | re.IGNORECASE,
-)
+_AS_NBGRADER_WRITES = re.compile(rb"(\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d+)?)(?: UTC)?\s*")
+_AMBIGUOUS = ("CST", "IST")  # each is used by several large countries
 
 
 def read_timestamp(data: bytes) -> datetime | None:
     """The moment in UTC, which is also the zone where none is named. An empty file gives None."""
-    text = " ".join(data.decode(json.detect_encoding(data), "replace").split())
-    if not text:
-        return None
+    text = ""
     try:
-        if len(text) > _MAX_LENGTH:
-            raise ValueError("it is too long")
-        zone = _ZONE.search(text)
-        moment = _local_time(_ZONE.sub(r"\g<clock>", text, count=1))
-        return moment.replace(tzinfo=_zone(zone) if zone else UTC).astimezone(UTC)
+        if usual := _AS_NBGRADER_WRITES.fullmatch(data):  # every student's is read on every run, and dateutil is slow
+            text = usual[1].decode()
+            return datetime.fromisoformat(text).replace(tzinfo=UTC)
+        text = " ".join((decode_text(data[: 10 * _MAX_LENGTH]) or data[:_MAX_LENGTH].decode("latin-1")).split())
+        return parse_moment(text) if text.strip("\ufeff") else None
     except (ValueError, ArithmeticError) as error:
         raise UnclearSubmission(
-            f"{FILE_NAME} holds {text[:_MAX_LENGTH]!r}, which is not a clear time: {error}. Write it like {_EXAMPLE}."
+            f"{FILE_NAME} holds {text[:_MAX_LENGTH]!r}, which is not a clear time: {error}.",
+            f"Write it like {_EXAMPLE}.",
         ) from None
 
 
-def _local_time(text: str) -> datetime:
-    if _AS_NBGRADER_WRITES.fullmatch(text):  # every student's is read on every run, and dateutil is slow
-        return datetime.fromisoformat(text)
+def parse_moment(text: str) -> datetime:
+    """A date and time with any kind of zone, in UTC. Raises ValueError or ArithmeticError where it is not clear."""
     from dateutil import parser
 
-    def refuse_zone(name: str | None, offset: int | None) -> None:
-        if name or offset is not None:
-            raise ValueError("its time zone is out of place")
+    if len(text) > _MAX_LENGTH:
+        raise ValueError("it is too long")
+    # dateutil does not take a name such as Europe/Rome, and reads UTC+3 as three hours west.
+    rest, _, last = text.rpartition(" ")
+    region = last if re.match("[A-Za-z]+/", last) else None
+    text = re.sub(r"(UTC|GMT) ?(?=[+-])", "", rest if region else text)
 
-    moment: datetime = parser.parse(text, default=datetime(2000, 1, 1), tzinfos=refuse_zone)
-    year_first = re.match(r"\d{4}\D\d\d?\D\d", text)
-    if not year_first and moment != parser.parse(text, default=datetime(2001, 3, 3), dayfirst=True):
+    def parse(default: datetime, dayfirst: bool) -> datetime:
+        zones = lambda name, offset: _zone(region or name, offset)  # noqa: E731
+        moment: datetime = parser.parse(text, default=default, dayfirst=dayfirst, tzinfos=zones)
+        return moment
+
+    moment = parse(datetime(2000, 1, 1), dayfirst=False)
+    if not re.match(r"\d{4}\D\d\d?\D\d", text) and moment != parse(datetime(2001, 3, 3), dayfirst=True):
         raise ValueError("its day, month and year can be read in several ways")
-    return moment
+    return moment.astimezone(UTC)
 
 
-def _zone(match: re.Match[str]) -> tzinfo:
-    if match["sign"]:
-        offset = timedelta(hours=int(match["hours"]), minutes=int(match["minutes"] or 0))
-        return timezone(offset if match["sign"] == "+" else -offset)
-    name = match["name"]
+def _zone(name: str | None, offset: int | None) -> tzinfo:
+    if offset is not None or name is None:
+        return timezone(timedelta(seconds=offset or 0))
     if name in time.tzname:
         return timezone(-timedelta(seconds=time.timezone if name == time.tzname[0] else time.altzone))
-    if name.upper() in _HOURS_EAST:
-        return timezone(timedelta(hours=_HOURS_EAST[name.upper()]))
+    if name in _abbreviations() and name not in _AMBIGUOUS:
+        return timezone(_abbreviations()[name])
     try:
         return ZoneInfo(name)
     except (KeyError, OSError):
         raise ValueError(f"{name} does not name one zone (set TZ to yours, such as TZ=America/Chicago)") from None
+
+
+@cache
+def _abbreviations() -> dict[str | None, timedelta]:
+    """The offset that most zones of the time zone database mean by each abbreviation, such as EDT."""
+    offsets: dict[str | None, Counter[timedelta]] = defaultdict(Counter)
+    for zone in map(ZoneInfo, sorted(available_timezones())):
+        for moment in (datetime(2020, 1, 15, tzinfo=zone), datetime(2020, 7, 15, tzinfo=zone)):
+            offsets[moment.tzname()][moment.utcoffset() or timedelta()] += 1
+    return {name: counted.most_common(1)[0][0] for name, counted in offsets.items()}

@@ -90,7 +90,7 @@ def _by_neighbours(entries: list[CellToGrade], answered: set[Slot]) -> None:
                     if entry.slot not in answered or (not other.runs and not entry.slot.is_code):
                         _give(other, entry.slot)
             above, loose = entry.slot, []
-        elif entry.cell.role is Role.ADDED and not entry.answers:
+        elif entry.cell.role is Role.ADDED and not entry.answers and not entry.is_retired:
             if above and (above.is_manual or (above.is_answer and entry.runs and above not in answered)):
                 _give(entry, above)
             else:
@@ -108,11 +108,12 @@ def _stray_answers(
     blank = [slot for slot in manual if slot.cell.question not in (with_text if slot.is_prose else with_any)]
     if not blank:
         return []
-    stray = [entry for entry in entries if entry.slot is None]
+    stray = [entry for entry in entries if entry.slot is None and not entry.is_retired]
     written = [entry.cell for entry in stray if not entry.runs and _could_be_an_answer(entry.cell)]
     prose = "\n\n".join(filter(None, [*(cell.source for cell in written), comments]))
     attachments = {name: value for cell in written for name, value in cell.attachments.items()}
-    code = "\n\n".join(e.cell.source for e in entries if e.runs and (e.slot is None or len(e.answers) > 1))
+    running = (entry for entry in entries if entry.runs and not entry.is_retired)
+    code = "\n\n".join(entry.cell.source for entry in running if entry.slot is None or len(entry.answers) > 1)
     code = code and f"````python\n{code}\n````"
     present = {entry.slot for entry in entries}.difference(slot for entry in entries for slot in entry.answers)
     found = []

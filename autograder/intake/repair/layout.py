@@ -42,7 +42,7 @@ class TemplateIndex:
     """Never changed once built, so threads share it."""
 
     def __init__(self, template: Template, manual: frozenset[str]) -> None:
-        self.name = template.name
+        self.name, self.earlier = template.name, template.earlier
         self.slots = [Slot(index, cell, manual) for index, cell in enumerate(template.cells)]
         self.answers = [slot for slot in self.slots if slot.is_answer]
         self.by_id = {slot.cell.id: slot for slot in self.slots}

@@ -21,6 +21,7 @@ class Match(Struct):
     raw: RawCell
     slot: Slot | None = None  # several cells may stand for one slot
     by_label: bool = False  # by its metadata or id
+    is_retired: bool = False  # it belongs to a part of an earlier release that has been removed
 
 
 class _Gap(Struct):

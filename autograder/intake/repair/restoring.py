@@ -25,6 +25,7 @@ class CellToGrade:
         self.slot = slot  # set on one entry for each slot
         self.answers: list[Slot] = [slot] if slot and slot.is_answer and cell.edited else []
         self.runs = cell.kind == "code" and cell.role is not Role.TRY_IT
+        self.is_retired = False  # of a question that was removed, so it continues no other
 
     @cached_property
     def bindings(self) -> set[str]:
@@ -66,6 +67,7 @@ def restore(matches: list[Match], repairs: list[str]) -> list[CellToGrade]:
                 raw = matches[position].raw
                 if raw.source.strip() or raw.attachments:
                     entries[position] = [added(raw)]
+                    entries[position][0].is_retired = matches[position].is_retired
     if any(len(own) > 1 for own in runs.values()):
         in_place = set(in_order([match.slot for match in matches]))
         for own in runs.values():

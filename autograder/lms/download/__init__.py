@@ -1,1 +1,1 @@
-"""An LMS's zip of a whole class's submissions."""
+"""A whole class's submissions: an LMS's download, zipped or unpacked, or one folder or file for each student."""

@@ -4,25 +4,11 @@ from __future__ import annotations
 
 import re
 from datetime import datetime
+from functools import cache
 
 from autograder.lms.tables.reading import squash
 
-# English, German, French, Spanish, Portuguese, Italian and Dutch
-_MONTHS = (
-    "january jan januar janner janvier janv enero ene janeiro gennaio januari",
-    "february feb februar fevrier fevr febrero fevereiro fev febbraio februari",
-    "march mar marz mars marzo marco maart mrt",
-    "april apr avril avr abril abr aprile",
-    "may mai mayo maio maggio mei",
-    "june jun juni juin junio junho giugno",
-    "july jul juli juillet juil julio julho luglio",
-    "august aug aout agosto ago augustus",
-    "september sep sept septembre septiembre setembro settembre",
-    "october oct oktober okt octobre octubre outubro ottobre",
-    "november nov novembre noviembre novembro",
-    "december dec dezember dez decembre diciembre dic dezembro dicembre",
-)
-_MONTH_OF = {name: number for number, names in enumerate(_MONTHS, 1) for name in names.split()}
+_LANGUAGES = ("en", "en_GB", "de", "de_AT", "fr", "es", "pt", "it", "nl")
 _TIME = re.compile(
     r"(?P<date>.*?)(?P<year>\d{4})(?:-(?P<month>\d\d)-(?P<day>\d\d))?\D+"
     r"(?P<hour>\d\d?)[:.h_ ]?(?P<minute>\d\d)(?::(?P<second>\d\d))?\s*(?:(?P<half>[ap])\.?\s?m\.?)?",
@@ -31,12 +17,12 @@ _TIME = re.compile(
 
 
 def local_time(text: str) -> datetime | None:
-    """None where the text could mean more than one time, as 5/10/2026 does."""
+    """The time without a zone. None where the text could mean more than one time, as 5/10/2026 does."""
     if len(text) > 80 or not (found := _TIME.fullmatch(text)):
         return None
     days = re.findall(r"\d+", found["date"]) + [found["day"]] * bool(found["day"])
     words = [squash(word) for word in re.findall(r"[^\W\d]+", found["date"])]
-    months = [_MONTH_OF[word] for word in words if word in _MONTH_OF] + [found["month"]] * bool(found["month"])
+    months = [_months()[word] for word in words if word in _months()] + [found["month"]] * bool(found["month"])
     if len(days) != 1 or not months:
         return None
     hour = int(found["hour"])
@@ -47,3 +33,11 @@ def local_time(text: str) -> datetime | None:
         return date.replace(hour=hour, minute=int(found["minute"]), second=int(found["second"] or 0))
     except ValueError:
         return None
+
+
+@cache
+def _months() -> dict[str, int]:
+    from babel.dates import get_month_names
+
+    names = (get_month_names(width, locale=language) for language in _LANGUAGES for width in ("wide", "abbreviated"))
+    return {squash(name): number for year in names for number, name in year.items()}

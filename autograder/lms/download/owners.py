@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from autograder.gradebook.store.students import FOLDER
 from autograder.lms.blackboard import PREVIEW_USER
@@ -15,10 +15,13 @@ from autograder.lms.model import DownloadEntry, Person
 from autograder.lms.roster.identities import Identities, token
 from autograder.lms.tables.reading import Row, squash
 
+FOLDERS = "folders"  # in place of an LMS's name, where there is one folder or file for each student
+GITHUB = "github"  # the kind of identity in the name of a GitHub Classroom repository
+
 
 @dataclass
 class Owner:
-    """With no students: a namesake if there are candidates, and otherwise nobody that we know."""
+    """Who handed in a set of files. With no students, it is one of the `candidates`, or else nobody that we know."""
 
     students: list[str] = field(default_factory=list)
     group: str = ""
@@ -30,7 +33,10 @@ class Owner:
 
 
 class Owners:
-    """Brightspace's way, which the others refine: a number that we have met, or else a name that only one has."""
+    """Finds an author by a number met before, or else by a name that only one student has.
+
+    That is all that Brightspace allows. The subclasses use what the other downloads add.
+    """
 
     advice = "If it is a group, read a class list that has a Group column."
 
@@ -58,6 +64,14 @@ class Owners:
             if len(found) == 1:
                 return Owner(list(found))
         return self._by_name(entry)
+
+    def of_person(self, person: Person) -> Owner:
+        """For an author whom the download describes in full. The first of their ids that we know decides."""
+        for value in person.keys.values():
+            if found := sorted(self.identities.with_handle(value)):
+                return Owner(found) if len(found) == 1 else Owner(candidates=found)
+        owner = self._by_name(DownloadEntry(person.name, next(iter(person.keys.items())), "", ""))
+        return replace(owner, new=person) if owner.new else owner
 
     def _group(self, label: str) -> list[str]:
         members = self._members.get(squash(label), [])
@@ -149,15 +163,24 @@ class UsernameOwners(Owners):
         return self._by_name(entry)
 
 
-class FolderOwners(Owners):
-    """As in a folder on disk, work under a name that no list has is graded all the same."""
+class FolderOwners(UsernameOwners):
+    """Work under a name that no list has is graded all the same."""
 
     def of(self, entry: DownloadEntry) -> Owner:
-        found = self.identities.directory.matches(entry.key[1]) or self.identities.named(entry.key[1])
-        if found:
+        if found := students_called(self.identities, entry.key[1]):
             return Owner(found) if len(found) == 1 else Owner(candidates=found)
-        person = Person(keys={"id": entry.key[1]})
-        return Owner([person.new_id], new=Person())
+        if members := self._group(entry.key[1]):
+            return Owner(members, self.groups[members[0]])
+        if entry.key[0] == GITHUB and self.identities.has_roster:  # the name of an account, which no class list uses
+            return Owner()
+        return Owner([Person(keys={"id": entry.key[1]}).new_id], new=Person())
+
+    advice = "If it is a GitHub account, read GitHub Classroom's roster with `autograder roster FILE`."
+
+
+def students_called(identities: Identities, label: str) -> list[str]:
+    """Those whom the name of a folder or file could stand for."""
+    return identities.directory.matches(label) or identities.named(label)
 
 
 OWNERS: Mapping[str, type[Owners]] = {
@@ -165,7 +188,9 @@ OWNERS: Mapping[str, type[Owners]] = {
     "moodle": MoodleOwners,
     "blackboard": UsernameOwners,
     "brightspace": Owners,
-    "folders": FolderOwners,
+    "gradescope": UsernameOwners,
+    "ilias": UsernameOwners,
+    FOLDERS: FolderOwners,
 }
 
 

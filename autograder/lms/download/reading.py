@@ -1,105 +1,158 @@
-"""A zip of a whole class's submissions, as an LMS hands it out."""
+"""Reading a whole class's submissions from a zip or a folder, as attempts with their authors and times."""
 
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
 from autograder.errors import AutograderError, Message, UnclearSubmission
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.model import Student
-from autograder.intake.files import timestamps
+from autograder.gradebook.model import HandIn, Student
 from autograder.intake.files.archives import Archive
+from autograder.intake.files.folders import DiskFolder, storable
+from autograder.intake.files.limits import listed
+from autograder.intake.files.names import file_name, split_extensions
+from autograder.intake.files.students import OTHER_ASSIGNMENT, StudentFiles, read_files
+from autograder.intake.files.tree import FileTree
 from autograder.intake.model import Submission
 from autograder.lms import canvas, moodle
 from autograder.lms.download.dates import local_time
-from autograder.lms.download.members import recognise
-from autograder.lms.download.owners import OWNERS, Owner
-from autograder.lms.kept import Filing, Kept
+from autograder.lms.download.members import Members, Sought, recognise
+from autograder.lms.download.owners import FOLDERS, GITHUB, OWNERS, Owner
+from autograder.lms.kept import Filing, Kept, KeptDownload
 from autograder.lms.model import DownloadEntry, Key
 from autograder.lms.roster.identities import Identities, token
 from autograder.lms.roster.importing import how_to_settle, namesake
+
+TEXT_ENTRY = "text entry.html"  # the name under which text or a link is stored, where no file was handed in
 
 
 @dataclass
 class DownloadedAttempt:
     student: str
-    members: dict[str, str]  # from the name in the zip to the name that it was handed in under
+    members: dict[str, str]  # from the name in the download to the name that it was handed in under
     entry: DownloadEntry
-    clock: datetime | None  # the time as the download gives it, without a zone
+    clock: datetime | None  # the time as the download gives it, mostly without a zone
     submitted_at: datetime | None = None
     late: bool | None = None
     group: str = ""
     draft: bool = False
     problem: str = ""
+    stamps: list[str] = field(default_factory=list)  # the names of the files that give its time
+    earlier: Filing | None = None  # what an earlier download said about the same entry
+
+    @property
+    def upload(self) -> int:
+        """Canvas's number for the newest of its files, and 0 in other downloads."""
+        if self.entry.key[0] != "canvas":
+            return 0
+        found = (re.search(rf"{self.entry.key[1]}_(\d{{1,18}})_", file_name(name)) for name in self.members)
+        return max((int(each[1]) for each in found if each), default=0)
+
+    @property
+    def filing(self) -> Filing:
+        at = self.submitted_at or (self.earlier.submitted_at if self.earlier and self.clock else None)
+        clock = self.clock.isoformat() if self.clock else ""
+        return Filing(self.student, self.entry.key, self.entry.attempt, at, self.group, clock, self.upload)
 
 
 @contextmanager
-def open_download(
-    file: Path, assignment: str, book: Gradebook, *, timezone: tzinfo | None = None, expected: Collection[str] = ()
-) -> Iterator[Download]:
-    """Reads the names and stores nothing. `timezone` is the downloader's; `expected` names the assignment's files."""
-    with Archive(file, str(file)) as archive:
-        yield Download(archive, assignment, book, timezone, expected)
+def open_download(source: Path, sought: Sought, book: Gradebook, timezone: tzinfo | None = None) -> Iterator[Download]:
+    """Reads the names in a zip or a folder, and stores nothing. `timezone` is that of whoever downloaded it."""
+    with DiskFolder(source) if source.is_dir() else Archive(source, storable(str(source))) as tree:
+        identities = Identities(book)
+        members = recognise(tree, sought, identities)
+        if source.is_dir():
+            _refuse_download_inside(tree, members, sought, identities)
+        elif not members.entries and not members.students:
+            raise AutograderError(
+                f"{tree.name} holds no submissions to {sought.name}.",
+                "Give the zip as the LMS made it, or one with a folder for each student.",
+            )
+        yield Download(tree, storable(str(source.resolve())), members, sought, identities, Kept(book), timezone)
+
+
+def _refuse_download_inside(tree: FileTree, members: Members, sought: Sought, identities: Identities) -> None:
+    """A whole class's zip in a folder would otherwise be graded as one student's."""
+    names = [name for files in members.students.values() for name in files.members]
+    if len(names) == 1 and names[0].lower().endswith(".zip"):
+        with suppress(UnclearSubmission), Archive(tree.read_one(names[0]), names[0]) as archive:
+            if len({entry.key for entry in recognise(archive, sought, identities).entries.values()}) > 1:
+                raise AutograderError(
+                    f"{tree.name}/{names[0]} is a whole class's download.", "Name it instead of its folder."
+                )
 
 
 class Download:
     """`unmatched`, `namesakes` and `notes` are sentences for the instructor. The first two mean work left ungraded."""
 
     def __init__(
-        self, archive: Archive, assignment: str, book: Gradebook, zone: tzinfo | None, expected: Collection[str]
+        self,
+        tree: FileTree,
+        source: str,
+        members: Members,
+        sought: Sought,
+        identities: Identities,
+        kept: Kept,
+        zone: tzinfo | None,
     ) -> None:
-        self._archive, self._assignment = archive, assignment
-        self._identities = Identities(book)
-        self._members = recognise(archive, assignment, self._identities)
-        self.lms = self._members.lms
-        if not self._members.entries:
-            raise AutograderError(
-                f"{archive.name} holds no submissions. Give the zip as the LMS made it, or one with a folder a student."
-            )
-        self._owners = OWNERS[self.lms](self._identities, Kept(book), assignment, self._members.entries.values())
+        self._tree, self._source, self._members, self._identities = tree, source, members, identities
+        self._assignment, self._expected = sought.name, sought.files
+        self.lms, self.is_empty = members.lms, not members.entries and not members.students
+        people = [person for authors in members.authors.values() for person in authors]
+        named = [DownloadEntry(person.name, next(iter(person.keys.items())), "", "") for person in people]
+        self._owners = OWNERS[self.lms](identities, kept, sought.name, named or members.entries.values())
         self._placed: dict[Key, Owner] = {}
-        self._maybe: set[str] = set()  # students who may be an unsettled namesake
-        self._unknown = 0
+        self._unplaced: dict[str, list[str]] = {}  # each author whom we cannot name, with who they may be
         self.attempts: list[DownloadedAttempt] = []
         self.namesakes: list[str] = []
         self.notes: list[str] = []
-        self.unmatched = [f"{name} is not named as a student's file is." for name in self._members.strays]
+        self.unmatched = [f"{name} is not named as a student's file is." for name in members.strays]
         for entries in self._parties():
-            self._place(entries, expected)
-        self.attempts.sort(key=lambda attempt: (attempt.student, attempt.clock or datetime.min))
+            self._add_party(entries)
+        for key, files in members.students.items():
+            self._add_folder(key, files)
+        self.attempts.sort(key=lambda attempt: (attempt.student, attempt.clock.isoformat() if attempt.clock else ""))
+        self._hold_if_order_is_unknown()
         self._date(zone)
+        self._compare_with(kept.download(sought.name, identities).filings)
         self._remark()
 
     def read(self, attempt: DownloadedAttempt) -> Submission:
         """Thread-safe. What cannot be taken in becomes the submission's `problem`."""
-        submission = Submission(attempt.student, {}, attempt.submitted_at, attempt.problem)
-        try:
-            submission.files = self._archive.read(attempt.members)
-            if self.lms == "folders":  # in an LMS's download, such a file is the student's own
-                submission.submitted_at = timestamps.read_timestamp(submission.files.pop(timestamps.FILE_NAME, b""))
-        except UnclearSubmission as error:
-            submission.problem = str(error)
+        submission = read_files(self._tree, attempt.student, StudentFiles(attempt.members, attempt.stamps))
+        submission.submitted_at = submission.submitted_at or attempt.submitted_at
+        submission.problem = submission.problem or attempt.problem
         return submission
+
+    def hand_in(self, attempt: DownloadedAttempt) -> HandIn:
+        """The attempt as the gradebook takes it."""
+        hand_in = HandIn(self.read(attempt), attempt.late, attempt.group, self._source)
+        if earlier := attempt.earlier:
+            hand_in.is_newest = attempt.upload > earlier.upload > 0
+            if earlier.clock == attempt.filing.clock and earlier.submitted_at != attempt.filing.submitted_at:
+                hand_in.misread_time = earlier.submitted_at
+        return hand_in
 
     def record(self, book: Gradebook) -> None:
         """Keep who is who, and what a feedback zip needs. Call it before storing the attempts."""
         kept, placed = Kept(book), self._placed
         with book.database.write():
-            new = {owner.students[0]: owner.new for owner in placed.values() if owner.new}
-            book.students.put(Student(id, person.first_name, person.last_name) for id, person in new.items())
             download = kept.download(self._assignment, self._identities)
-            download.namesakes, download.unmatched = frozenset(self._maybe), self._unknown
-            authors = frozenset(student for owner in placed.values() for student in owner.students)
-            download.without_files = authors - {attempt.student for attempt in self.attempts}
-            if self.lms == "folders":
-                kept.keep_download(self._assignment, download)
+            was_unplaced = download.unplaced
+            self._update_unplaced(download)
+            if self.lms == FOLDERS:
+                if download.unplaced != was_unplaced:
+                    kept.keep_download(self._assignment, download)
                 return
+            new = {owner.students[0]: owner.new for owner in placed.values() if owner.new}
+            book.students.put(Student(id, p.first_name, p.last_name, p.keys.get("email", "")) for id, p in new.items())
+            book.students.set_aliases({key: id for id, person in new.items() for key in person.keys.items()})
             book.students.set_aliases({key: o.students[0] for key, o in placed.items() if o.new or o.by_name})
             for worksheet in self._owners.worksheets:
                 worksheet.assignment = self._assignment
@@ -108,13 +161,30 @@ class Download:
                 kept.keep_groups(self._assignment, self._owners.groups)
             if wrong := kept.withdraw_misfiled(self._assignment, download, {k: o.students for k, o in placed.items()}):
                 self.notes.append(f"Took back work that is now known to be someone else's from {', '.join(wrong)}.")
-            filings = [Filing(a.student, a.entry.key, a.entry.attempt, a.submitted_at, a.group) for a in self.attempts]
-            download.filings = list({(f.student, f.key, f.attempt): f for f in download.filings + filings}.values())
+            filings = download.filings + [attempt.filing for attempt in self.attempts]
+            download.filings = list({(f.student, f.key, f.attempt): f for f in filings}.values())
             download.lms, download.title = self.lms, self._members.title
             if index := self._members.index:
                 with suppress(UnclearSubmission):
-                    download.index = self._archive.read({index: "index"})["index"]
+                    download.index = self._tree.read_one(index)
             kept.keep_download(self._assignment, download)
+
+    def _update_unplaced(self, download: KeptDownload) -> None:
+        """Work without an owner is remembered until it has one, whatever a later, smaller download lacks.
+
+        A folder can be put right by renaming or removing, so what it no longer holds is forgotten.
+        """
+        scope = f"{self._source}\n" if self.lms == FOLDERS else ""
+        settled = {token(key) for key in self._placed}
+        still = {
+            author: candidates
+            for author, candidates in download.unplaced.items()
+            if author.rpartition("\n")[2] not in settled and not (scope and author.startswith(scope))
+        }
+        download.unplaced = still | {scope + author: candidates for author, candidates in self._unplaced.items()}
+        download.namesakes = frozenset(student for candidates in download.unplaced.values() for student in candidates)
+        download.unmatched = sum(not candidates for candidates in download.unplaced.values())
+        download.without_files -= {attempt.student for attempt in self.attempts}
 
     def _parties(self) -> Iterator[dict[str, DownloadEntry]]:
         """The files of each student or group."""
@@ -126,56 +196,111 @@ class Download:
                 self.unmatched.append(f"{name} holds two students' numbers. Take the wrong one out of its name.")
         yield from parties.values()
 
-    def _place(self, entries: dict[str, DownloadEntry], expected: Collection[str]) -> None:
-        name, first = next(iter(entries.items()))
-        owner = self._owners.of(first)
-        files = name + f" and {len(entries) - 1} more" * (len(entries) > 1)
+    def _add_party(self, entries: dict[str, DownloadEntry]) -> None:
+        first, names = next(iter(entries.values())), list(entries)
+        if people := self._members.authors.get(first.key):
+            team = first.key[1] if people[1:] else ""
+            owners = {next(iter(p.keys.items())): replace(self._owners.of_person(p), group=team) for p in people}
+        else:
+            owners = {first.key: self._owners.of(first)}
+        for key, owner in owners.items():
+            if self._place(key, owner, names):
+                self._add(owner, {name: replace(entry, key=key) for name, entry in entries.items()})
+
+    def _add_folder(self, key: Key, files: StudentFiles) -> None:
+        entry = DownloadEntry("", key, "", "")
+        if self._place(key, owner := self._owners.of(entry), files.roots):
+            self.attempts += [
+                DownloadedAttempt(student, files.members, entry, None, group=owner.group, stamps=files.stamps)
+                for student in owner.students
+            ]
+
+    def _place(self, key: Key, owner: Owner, names: list[str]) -> bool:
+        """Note whose these files are. Where that is not known, say so and return False."""
+        files = names[0] + f" and {len(names) - 1} more" * (len(names) > 1)
         if owner.is_test:
             self.notes.append(f"Skipped the test student's {files}.")
         elif owner.candidates:
-            self._maybe.update(owner.candidates)
-            self.namesakes.append(namesake(f"The author of {files}", token(first.key), owner.candidates))
+            self._unplaced[token(key)] = owner.candidates
+            self.namesakes.append(namesake(f"The author of {files}", token(key), owner.candidates))
         elif not owner.students:
-            self._unknown += 1
-            advice = f"{self._owners.advice} {how_to_settle(token(first.key))}"
+            self._unplaced[token(key)] = []
+            advice = f"{self._owners.advice} {how_to_settle(token(key))}"
             self.unmatched.append(f"Nobody on the class list matches {files}. {advice}")
         else:
-            self._placed[first.key] = owner
-            self._add(owner, entries, expected)
+            self._placed[key] = owner
+        return bool(owner.students)
 
-    def _add(self, owner: Owner, entries: dict[str, DownloadEntry], expected: Collection[str]) -> None:
+    def _add(self, owner: Owner, entries: dict[str, DownloadEntry]) -> None:
         attempts: dict[str, dict[str, DownloadEntry]] = defaultdict(dict)
         for name, entry in entries.items():
             if entry.file:
                 attempts[entry.attempt][name] = entry
-        if not attempts:
+        if not attempts:  # it is stored all the same, so that they are held rather than missing
+            name = max(entries, key=lambda name: (name.endswith(".html"), name))
+            attempts[entries[name].attempt][name] = replace(entries[name], file=TEXT_ENTRY)
             self.notes.append(f"{', '.join(owner.students)} handed in text or a link, but no file.")
         for files in attempts.values():
-            entry = next(iter(files.values()))
-            members = {name: each.file for name, each in files.items()}
-            if self.lms == "canvas":
-                original = canvas.original_names(members.values(), expected)
-                members = {name: original[file] for name, file in members.items()}
-            problem = ""
-            if len(set(members.values())) < len(members):
-                problem = f"{self._archive.name} holds two of their files under one name. Keep the one to grade."
-            elif len(attempts) > 1 and not all(each.time for each in entries.values()):
-                problem = f"The date in {entry.attempt!r} cannot be read, so which attempt came last is unknown."
+            entry, members = next(iter(files.values())), self._names_as_handed_in(files)
+            flags = [each.late for each in files.values() if each.late is not None]
             for student in owner.students:
-                attempt = DownloadedAttempt(
-                    student, members, entry, entry.time, None, entry.late, owner.group, problem=problem
-                )
+                attempt = DownloadedAttempt(student, members, entry, entry.time, None, max(flags, default=None))
+                attempt.group = owner.group
                 if row := owner.rows.get(student):
                     attempt.clock, attempt.draft = local_time(row["submitted"]), moodle.is_draft(row)
                     attempt.late = True if re.search(r"\blate\b", row["status"]) else None
                 self.attempts.append(attempt)
 
+    def _names_as_handed_in(self, files: dict[str, DownloadEntry]) -> dict[str, str]:
+        """Two files of one name both stay, the second as `name (2)`, and their contents decide which is graded."""
+        names = [entry.file for entry in files.values()]
+        if self.lms == "canvas":
+            names = list(map(canvas.original_names(names, self._expected).__getitem__, names))
+        members: dict[str, str] = {}
+        taken = set(names)
+        uses: Counter[str] = Counter()
+        for member, name in zip(files, names, strict=True):
+            uses[name] += 1
+            unique, stem = name, split_extensions(name)[0]
+            while uses[name] > 1 and unique in taken:
+                unique = f"{stem} ({uses[name]}){name[len(stem) :]}"
+                uses[name] += 1
+            taken.add(unique)
+            members[member] = unique
+        return members
+
+    def _hold_if_order_is_unknown(self) -> None:
+        by_student = defaultdict(list)
+        for attempt in self.attempts:
+            by_student[attempt.student].append(attempt)
+        for theirs in by_student.values():
+            if len(theirs) > 1 and not all(attempt.clock or attempt.stamps for attempt in theirs):
+                places = listed(next(iter(each.members), each.entry.key[1]) for each in theirs)
+                for attempt in theirs:
+                    attempt.problem = (
+                        f"No time can be read for each of {places}, so which attempt came last is unknown. "
+                        "Remove those that should not count, and grade again."
+                    )
+
+    def _compare_with(self, filings: list[Filing]) -> None:
+        """Link each attempt to what earlier downloads said. A Canvas zip has no times, but shows that it is older."""
+        earlier = {(filing.student, filing.key, filing.attempt): filing for filing in filings}
+        current, outdated = [], []
+        for attempt in self.attempts:
+            attempt.earlier = earlier.get((attempt.student, attempt.entry.key, attempt.entry.attempt))
+            (outdated if attempt.earlier and 0 < attempt.upload < attempt.earlier.upload else current).append(attempt)
+        if outdated:
+            students = listed(attempt.student for attempt in outdated)
+            self.notes.append(f"Left out, since an earlier download had newer work of theirs: {students}.")
+            self.attempts = current
+
     def _date(self, zone: tzinfo | None) -> None:
         for attempt in self.attempts:
-            if attempt.clock and zone:  # of an hour that the clocks repeat, this takes the earlier
-                attempt.submitted_at = attempt.clock.replace(tzinfo=zone).astimezone(UTC)
+            if attempt.clock and (own_zone := attempt.clock.tzinfo or zone):
+                # Of an hour that the clocks repeat, this takes the earlier.
+                attempt.submitted_at = attempt.clock.replace(tzinfo=own_zone).astimezone(UTC)
         undated = sorted({attempt.student for attempt in self.attempts if not attempt.clock})
-        if zone is None and any(attempt.clock for attempt in self.attempts):
+        if any(attempt.clock and not attempt.submitted_at for attempt in self.attempts):
             self.notes.append(
                 Message(
                     "The download's times have no zone, so they were left out.",
@@ -183,19 +308,40 @@ class Download:
                     browser="To take them in, set the time zone under “Deadline” and grade the zip again.",
                 )
             )
-        if self.lms == "canvas":
-            late = sorted({attempt.student for attempt in self.attempts if attempt.late})
+        late = sorted({attempt.student for attempt in self.attempts if attempt.late})
+        if self.lms == "ilias":
+            self.notes.append(
+                "No times are read from an ILIAS download, so no late penalty can be computed. "
+                f"ILIAS marks as late: {', '.join(late) or 'nobody'}."
+            )
+        elif any(key[0] == GITHUB for key in self._members.students):
+            self.notes.append(
+                "A commit's date is the student's to choose, so these repositories have no time of hand-in. "
+                "Clone them at the deadline, or set a cut-off date in GitHub Classroom."
+            )
+        elif self.lms == "canvas":
             self.notes.append(
                 "A Canvas zip has no times, so no late penalty can be computed; `autograder canvas pull` gets them. "
                 f"Canvas marks as late: {', '.join(late) or 'nobody'}."
             )
         elif self.lms == "moodle" and not self._owners.worksheets:
             self.notes.append(f"A Moodle zip has no times, so lateness is unknown. {self._owners.advice}")
-        elif undated and self.lms != "folders":
+        elif undated and self.lms != FOLDERS:
             self.notes.append(f"No time of submission can be read, so lateness is unknown, for {', '.join(undated)}.")
 
     def _remark(self) -> None:
         owners = self._placed.values()
+        for reason, paths in self._members.left_out.items():
+            if reason == OTHER_ASSIGNMENT:  # a term's folder has one for each student and assignment
+                paths = sorted({file_name(path) for path in paths})
+            self.notes.append(f"Left out, since {reason}: {listed(paths)}.")
+        labels = {
+            key: split_extensions(files.roots[0].partition("/")[0])[0] for key, files in self._members.students.items()
+        }
+        if renamed := [
+            f"{label} is {key[1]}" for key, label in labels.items() if key in self._placed and label != key[1]
+        ]:
+            self.notes.append(f"Matched to a student by another of their names: {listed(renamed)}.")
         if drafts := sorted({attempt.student for attempt in self.attempts if attempt.draft}):
             self.notes.append(f"Graded although Moodle calls it a draft: {', '.join(drafts)}.")
         alone = [f"{o.group} ({o.students[0]})" for o in owners if o.group and o.students[0] not in self._owners.groups]
@@ -204,14 +350,11 @@ class Download:
                 f"These look like groups, of which a Canvas zip names only one member: {', '.join(alone)}. "
                 "To grade all members, read a class list that has a Group column, or use `autograder canvas pull`."
             )
-        if new := [owner.students[0] for owner in owners if owner.new]:
-            if self._identities.has_roster:
-                self.notes.append(f"Not on the class list, but graded: {', '.join(new)}.")
-            elif self.lms != "folders":
-                self.notes.append(
-                    Message(
-                        "Students' ids come from the download until a class list is read.",
-                        "`autograder roster FILE` reads one.",
-                        browser="Read one under “People”.",
-                    )
+        if self.lms != FOLDERS and any(owner.new for owner in owners):
+            self.notes.append(
+                Message(
+                    "Students' ids come from the download until a class list is read.",
+                    "`autograder roster FILE` reads one.",
+                    browser="Read one under “People”.",
                 )
+            )
