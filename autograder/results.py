@@ -107,6 +107,7 @@ class Result(Struct, omit_defaults=True):
     problem: str = ""  # why the whole submission is held, or what went wrong in the grader
     repairs: list[str] = []
     incidents: list[str] = []  # cells that timed out or crashed, given data that was changed
+    is_empty: bool = False  # there was nothing to grade, as with a PDF alone or the untouched release
 
     @property
     def points(self) -> Fraction:

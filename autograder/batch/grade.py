@@ -50,6 +50,7 @@ def grade(
     cross_check: bool = False,
     confirm: plans.Confirm | None = None,
     plan_only: bool = False,
+    force: bool = False,
 ) -> Summary:
     """Take in a folder or an LMS zip, by default the course's `submitted/`, and grade whatever has changed.
 
@@ -57,6 +58,7 @@ def grade(
     times in a zip, by default the deadline's. `progress(done, total)` is called as submissions finish.
     `cluster` is the address of a Dask scheduler to grade on. `started` is given the grader, which any thread may close.
     `cross_check` afterwards runs the checks beside each student's code, and notes where the verdicts differ.
+    `force` takes in submissions even if they seem to be another assignment's.
 
     With `confirm`, no earlier score moves until it has been shown the plan and agreed. With `plan_only` none moves at
     all: the summary's `plan` can be given to `gradebook.plans.apply` later, while the submissions are still there.
@@ -72,7 +74,7 @@ def grade(
         if fresh or not grader.time_limits:
             grader.start()  # it warms up while the submissions are stored
         asked = [students] if isinstance(students, str) else students
-        job = _Job(grader, course, source, submissions is not None, asked, zone, fresh, progress, who, reason)
+        job = _Job(grader, course, source, submissions is not None, asked, zone, fresh, progress, who, reason, force)
         with scratch_copy(course) if dry_run else Gradebook(course, create=True) as book:
             renamed = follow_rename(book, course, assignment, job.try_reading, who=who)
             if plan_only or (confirm and not dry_run and book.scheme(name).is_graded):
@@ -116,6 +118,7 @@ class _Job:
     progress: Progress | None
     who: str
     why: str
+    force: bool
 
     @property
     def name(self) -> str:
@@ -160,7 +163,7 @@ class _Job:
 
     def try_reading(self, book: Gradebook) -> None:
         """Take in the submissions, for a caller that will look at them and roll back."""
-        take_in(book, self.grader.assignment, self.source, None, self.timezone, OpenRun(book, self.grader))
+        take_in(book, self.grader.assignment, self.source, None, self.timezone, OpenRun(book, self.grader), self.force)
 
     def _read(self, book: Gradebook, run: OpenRun) -> tuple[Intake, list[str]]:
         """Store the rubrics and the new submissions. Returns what was found, and what needs the instructor."""
@@ -170,7 +173,7 @@ class _Job:
         with book.edit(name, [], who=self.who, why="read from solutions/") as edit:
             edit.read_rubrics(assignment.questions)
         problems = follow_late_rule(book, self.course, name)
-        intake = take_in(book, assignment, self.source, self.students, self.timezone, run)
+        intake = take_in(book, assignment, self.source, self.students, self.timezone, run, self.force)
         if intake.is_empty and (self.is_source_named or not book.attempts.exist(name)):
             problems.append(f"{self.source} holds no submissions to {name}. {_NAME_THEM}")
         return intake, problems

@@ -21,7 +21,7 @@ from autograder.gradebook.model import REVIEW, Attempt, ChangeKind, Grade, HandI
 from autograder.gradebook.numbers import Number, parse_points
 from autograder.gradebook.plans import Action
 from autograder.gradebook.store.journal import PlanKind
-from autograder.intake import read_work
+from autograder.intake import keep_only, read_work
 from autograder.intake.model import Submission
 from autograder.results import UNGRADED, Result, Status
 
@@ -165,8 +165,6 @@ def picking_file(assignment: Assignment, student: str, path: str, *, who: str = 
     """The action that says which of a student's files is the one to grade. Grade the student afterwards."""
 
     def perform(book: Gradebook) -> list[str]:
-        from autograder.intake.choose.work import keep_only
-
         attempt = book.grade(assignment.name, student).attempt
         if attempt is None:
             raise AutograderError(f"{student} has handed in nothing that counts for {assignment.name}.")
@@ -239,8 +237,6 @@ def _held_work(
 
 def _joined(assignment: Assignment, old: Files, new: Files) -> Files:
     """The new files with those of the old that they do not replace. An archive replaces everything."""
-    from autograder.intake.choose.work import keep_only
-
     if any(path.lower().endswith((".zip", ".gz", ".tar")) for path in new):
         return new
     places = {PurePosixPath(path).name.casefold(): path for path in old}

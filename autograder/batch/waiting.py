@@ -168,7 +168,7 @@ def _sort_out(
         needed = {
             attempt.id: attempt
             for record in book.records(name, students).values()
-            for attempt in (*scheme.contenders(record), *(one for one in record.attempts if one.result is None))
+            for attempt in scheme.to_grade(record)
         }
         known = book.runs.reusable(outlines, {attempt.digest for attempt in needed.values()})
     waiting: dict[str, list[int]] = defaultdict(list)

@@ -22,6 +22,7 @@ from autograder.cli._progress import progress_bar
 @plan_options
 @click.option("--cross-check", is_flag=True, help="Also run the checks beside the code; list where verdicts differ.")
 @click.option("--stored", is_flag=True, help="Take in nothing: grade what the gradebook holds.")
+@click.option("--force", is_flag=True, help="Take in submissions even if they seem to be another assignment's.")
 @click.option("--timezone", default="", metavar="ZONE", help="Of the times in an LMS zip. Default: the deadline's.")
 @click.option("--cluster", metavar="ADDRESS", help="Grade on the workers of this Dask scheduler.")
 @click.option("--allow-unsealed", is_flag=True, help="Run checks that cannot be sealed beside the student's code.")

@@ -74,6 +74,7 @@ class Scores(Struct, frozen=True, omit_defaults=True):
     timeouts: tuple[str, ...] = ()  # of checks
     holds: tuple[Hold, ...] = ()
     points_if_failed: dict[str, str] = {}  # exact, for each held question
+    is_empty: bool = False  # it has nothing to grade
 
     @classmethod
     def of(cls, result: Result) -> Scores:
@@ -97,7 +98,12 @@ class Scores(Struct, frozen=True, omit_defaults=True):
             tuple(check.id for check in checks if check.status is Status.TIMEOUT),
             holds=tuple(holds or ([Hold("", "", result.problem)] if held else [])),
             points_if_failed={question.name: str(question.points_if_failed or 0) for question in held},
+            is_empty=result.is_empty,
         )
+
+    @property
+    def has_answers(self) -> bool:
+        return any(question[1] is not Status.UNANSWERED for question in self.questions)
 
     def has(self, status: Status) -> bool:
         return any(question[1] is status for question in self.questions)
@@ -115,6 +121,15 @@ class Attempt(Struct):
     result: int | None = None  # None until graded: `book.runs.result(id)`
     outline: int | None = None
     scores: Scores | None = None
+
+    @property
+    def is_void(self) -> bool:
+        """Whether it has nothing to grade, or could not be read at all."""
+        return bool(self.scores and (self.scores.is_empty or any(not hold.question for hold in self.scores.holds)))
+
+    @property
+    def uses_the_limit(self) -> bool:
+        return self.submitted_at is not None and not self.is_void
 
 
 class Run(Struct, frozen=True):

@@ -9,8 +9,10 @@ from concurrent.futures import Future
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
+from msgspec.structs import replace
+
 from autograder.course.model import Assignment, Files, Variant
-from autograder.errors import AutograderError, UnclearSubmission
+from autograder.errors import AutograderError, NothingToGrade, UnclearSubmission
 from autograder.grading import machine
 from autograder.grading.backends.base import Backend, Worker
 from autograder.grading.backends.cold import ColdBackend
@@ -120,8 +122,9 @@ class Grader(BaseGrader):
             result = self._at_a_worker(
                 work, partial(grade_submission, outline=outline, overlay=overlay, only=only, fail_fast=fail_fast)
             )
+            result.is_empty = work.is_blank
         except UnclearSubmission as error:
-            return ungraded(outline, Status.HELD, str(error))
+            return replace(ungraded(outline, Status.HELD, str(error)), is_empty=isinstance(error, NothingToGrade))
         except GraderFault as fault:
             return ungraded(outline, Status.GRADER_ERROR, str(fault))
         except Exception:

@@ -30,14 +30,26 @@ _WITHOUT_POINTS = (Standing.GRADER_ERROR, Standing.HELD, Standing.MISSING, Stand
 
 
 def eligible(attempts: Sequence[Attempt], policy: Policy) -> tuple[list[Attempt], dict[int, str]]:
-    """The attempts that the policy accepts, and why it refuses each other one. It cannot refuse one without a time."""
-    accepted, refused, used = [], {}, 0
+    """The attempts that can count, and why each other one cannot. The policy cannot refuse one without a time.
+
+    An attempt with nothing to grade counts only if there is no other, and a repeat leaves the first time standing.
+    """
+    accepted: list[Attempt] = []
+    refused, empty, used = {}, [], 0
     for attempt in attempts:
         if attempt.submitted_at and (reason := policy.refusal(attempt.submitted_at, used)):
             refused[attempt.id] = reason
+        elif attempt.scores and attempt.scores.is_empty:
+            refused[attempt.id] = "it has nothing to grade"
+            empty.append(attempt)
+        elif accepted and accepted[-1].digest == attempt.digest:
+            refused[attempt.id] = "it has the same files as the one before"
         else:
             accepted.append(attempt)
-            used += attempt.submitted_at is not None
+            used += attempt.uses_the_limit
+    if empty and not accepted:  # a PDF, which is held, goes before a blank notebook, which would be a zero
+        accepted.append(max(reversed(empty), key=lambda attempt: bool(attempt.scores and attempt.scores.holds)))
+        del refused[accepted[0].id]
     return accepted, refused
 
 
@@ -78,12 +90,22 @@ class Scheme:
         return self.policy_for(record).postponed(record.team_slip_days)
 
     def contenders(self, record: StudentRecord) -> list[Attempt]:
-        """The attempts that could count, and so need grading."""
+        """The attempts that could count, and so must be compared."""
         choice = record.value(ChangeKind.CHOICE)
         if chosen := [attempt for attempt in record.attempts if attempt.id == choice]:
             return chosen
         accepted, _ = eligible(record.attempts, self.accepting(record))
         return accepted if self.policy.count == "best" else accepted[-1:]
+
+    def to_grade(self, record: StudentRecord) -> list[Attempt]:
+        """The attempts that need a current result: also those that may prove empty, and what would count instead."""
+        sure = [one for one in record.attempts if one.scores and not one.is_void and one.scores.has_answers]
+        doubtful = [attempt for attempt in record.attempts if attempt not in sure]
+        return [
+            *self.contenders(record),
+            *doubtful,
+            *(eligible(sure, self.accepting(record))[0][-1:] if doubtful else ()),
+        ]
 
     def grade(self, record: StudentRecord) -> Grade:
         policy, accepting, attempts = self.policy_for(record), self.accepting(record), record.attempts

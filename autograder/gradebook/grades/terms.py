@@ -67,7 +67,7 @@ def terms_of(scheme: Scheme, record: StudentRecord, slip_days_allowed: int, slip
         closes=accepting.closes,
         team=record.team,
         attempts=record.attempts,
-        used=sum(attempt.submitted_at is not None for attempt in accepted),
+        used=sum(attempt.uses_the_limit for attempt in accepted),
         discounted=discounted,
         slip_days_allowed=slip_days_allowed,
         slip_days_left=slip_days_left,

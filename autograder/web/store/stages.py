@@ -69,6 +69,6 @@ def window(book: Gradebook, name: str, student: str, at: datetime) -> Window:
     if stage is Stage.PUBLISHED and extended_to and at <= extended_to + policy.grace:
         stage = Stage.OPEN
     accepted, discounted = eligible(attempts, policy)
-    used = sum(attempt.submitted_at is not None for attempt in accepted)
+    used = sum(attempt.uses_the_limit for attempt in accepted)
     closed = {Stage.HIDDEN: "the assignment is not open", Stage.PUBLISHED: "the scores are published"}
     return Window(stage, policy, attempts, used, discounted, closed.get(stage) or policy.refusal(at, used))
