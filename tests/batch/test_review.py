@@ -1,0 +1,103 @@
+from fractions import Fraction
+
+import pytest
+
+import autograder
+from autograder.errors import AutograderError
+from autograder.results import CheckResult, QuestionResult, Result, Status
+from tests.batch.lab import HALF, RIGHT, TESTS, hand_in, notebook, write, write_course
+from tests.gradebook.records import outline, record, result
+
+LAB = outline(a=4, b=2)
+NO_TORCH, TOO_BIG = "this machine lacks torch", "a value was too large"
+
+
+def held(*causes):
+    """One check of `a` passed, and the others are held."""
+    checks = [CheckResult(f"t{n}", Status.HELD, None, f"detail {n}", cause=cause) for n, cause in enumerate(causes)]
+    question = QuestionResult("a", Status.HELD, None, checks, answer="import torch\n\x1b[2J", points_if_failed=Fraction(1))
+    return Result([question, *result(b=2).questions])
+
+
+def points(book):
+    return {student: grade.points for student, grade in book.grades("lab").items()}
+
+
+def groups(course):
+    return {group.cause: group for group in autograder.review("lab", course=course).groups}
+
+
+def test_a_group_is_settled_at_once_and_points_go_to_one_student(book, run, tmp_path):
+    broken = Result(result(a=Status.GRADER_ERROR, b=Status.GRADER_ERROR).questions, "out of pipes")
+    record(book, LAB, {"ada": held(NO_TORCH), "bob": held(NO_TORCH, TOO_BIG), "cy": held(NO_TORCH), "di": broken})
+    text, found = run("review", "lab", code=1), groups(tmp_path)
+    assert f"{NO_TORCH} (3 students)" in text and "| import torch" in text and "\x1b" not in text
+    assert "one student at a time" in run("review", "lab", found[NO_TORCH].id, "--points", 4, "--reason", "x", code=2)
+    assert "no score to let stand" in run("review", "lab", "--student", "di", "--stand", code=1)
+    run("review", "lab", "--student", "cy", "--points", 4, "--reason", "it is right")
+    assert "ada  held -> 3" in run("review", "lab", found[NO_TORCH].id, "--stand")
+    assert points(book) == {"ada": 3, "bob": None, "cy": 6, "di": None}
+    assert [group.students for group in groups(tmp_path).values()] == [["bob"], ["di"]]
+    assert f"the score stands despite: {NO_TORCH}" in run("history", "lab", "ada")
+    run("undo", "--change", 2)
+    assert groups(tmp_path)[NO_TORCH].students == ["ada", "bob"]
+
+
+def test_a_zero_stands_only_for_the_work_and_the_cause_that_were_seen(book, tmp_path):
+    def regraded(outcome):
+        attempt, run = book.grade("lab", "ada").attempt, book.runs.current("lab")
+        book.runs.assign(run.id, [(attempt.id, book.runs.add_results(run.outline, [(attempt.digest, outcome)])[0])])
+        return points(book)["ada"]
+
+    record(book, LAB, {"ada": held(NO_TORCH)})
+    autograder.review("lab", student="ada", stand=True, course=tmp_path)
+    assert [regraded(each) for each in (held(TOO_BIG), result(a=4, b=2), held(NO_TORCH))] == [None, 6, 3]
+    record(book, LAB, {"ada": held(NO_TORCH)})
+    assert points(book) == {"ada": None}
+
+
+def test_a_held_attempt_that_could_be_the_best_is_not_passed_over(book, tmp_path):
+    record(book, LAB, {"ada": held(NO_TORCH), "bob": held(NO_TORCH)})
+    record(book, LAB, {"ada": result(a=0, b=2), "bob": result(a=4, b=2)})
+    autograder.deadline("lab", count="best", course=tmp_path)
+    assert points(book) == {"ada": None, "bob": 6}
+    autograder.review("lab", student="ada", stand=True, course=tmp_path)
+    assert points(book) == {"ada": 3, "bob": 6}
+
+
+def test_a_picked_or_replaced_file_keeps_its_time_and_outlasts_the_old_folder(tmp_path, run, book):
+    write_course(tmp_path)
+    for student, files in {
+        "ada": {"one.ipynb": notebook(RIGHT), "two.ipynb": notebook(HALF)},
+        "bob": {"lab.ipynb": ""},
+        "cy": {"lab.ipynb": ""},
+    }.items():
+        for name, text in {**files, "timestamp.txt": "2026-10-06 12:00:00 UTC"}.items():
+            write(tmp_path / "submitted" / student / "lab" / name, text)
+    write(tmp_path / "mail/bobs work.ipynb", notebook(HALF))
+    write(tmp_path / "mail/empty.ipynb", "")
+    autograder.deadline("lab", due="2026-10-05", timezone="UTC", penalty="25")
+    run("grade", "lab", "-j", 1, code=1)
+    assert "one.ipynb, two.ipynb" in run("review", "lab", code=1)
+    with pytest.raises(AutograderError, match="cannot be"):
+        autograder.review("lab", student="bob", file="mail/empty.ipynb")
+    assert "ada  held -> 2.5" in run("review", "lab", "--student", "ada", "--pick", "one.ipynb")
+    run("review", "lab", "--student", "bob", "--file", "mail/bobs work.ipynb")
+    run("review", "lab", "--student", "cy", "--stand")
+    run("grade", "lab")
+    assert points(book) == {"ada": 2.5, "bob": 0.5, "cy": 0}
+    assert [grade.attempts for grade in book.grades("lab").values()] == [1, 1, 1]
+    assert "Nothing is held" in run("review", "lab")
+
+
+def test_the_cross_check_lists_differences_and_awards_nothing(tmp_path, run, book):
+    peeks = "import sys\ndef double(x):\n    return 2 * x if sys._getframe(1).f_code.co_name == 'test_double' else 0"
+    hand_in(write_course(tmp_path), ada=RIGHT, bob=HALF, eve=peeks)
+    text = run("grade", "lab", "--cross-check", "-j", 1, code=1)
+    assert "passes beside the student's code\n  eve: " in text
+    assert points(book) == {"ada": 4, "bob": 2, "eve": 0}
+    assert "_getframe" in run("review", "lab", code=1)
+    [group] = groups(tmp_path).values()
+    run("review", "lab", group.id, "--stand")
+    assert "no verdict differs" in run("grade", "lab", "--cross-check")
+    assert points(book) == {"ada": 4, "bob": 2, "eve": 0}
