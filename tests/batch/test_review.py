@@ -5,7 +5,7 @@ import pytest
 import autograder
 from autograder.errors import AutograderError
 from autograder.results import CheckResult, QuestionResult, Result, Status
-from tests.batch.lab import HALF, RIGHT, TESTS, hand_in, notebook, write, write_course
+from tests.batch.lab import HALF, RIGHT, hand_in, notebook, write, write_course
 from tests.gradebook.records import outline, record, result
 
 LAB = outline(a=4, b=2)
@@ -15,7 +15,9 @@ NO_TORCH, TOO_BIG = "this machine lacks torch", "a value was too large"
 def held(*causes):
     """One check of `a` passed, and the others are held."""
     checks = [CheckResult(f"t{n}", Status.HELD, None, f"detail {n}", cause=cause) for n, cause in enumerate(causes)]
-    question = QuestionResult("a", Status.HELD, None, checks, answer="import torch\n\x1b[2J", points_if_failed=Fraction(1))
+    question = QuestionResult(
+        "a", Status.HELD, None, checks, answer="import torch\n\x1b[2J", points_if_failed=Fraction(1)
+    )
     return Result([question, *result(b=2).questions])
 
 

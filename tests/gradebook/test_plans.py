@@ -132,7 +132,9 @@ def test_undo_removes_the_pages_that_show_work_which_is_no_longer_theirs(book, t
 def test_a_backup_holds_what_is_still_in_the_side_file_and_overwrites_nothing(run, book, tmp_path):
     assert (tmp_path / "grades.db-wal").stat().st_size
     run("backup", "copy/grades.db")
-    assert [(file.name, file.stat().st_mode & 0o777) for file in (tmp_path / "copy").iterdir()] == [("grades.db", 0o600)]
+    assert [(file.name, file.stat().st_mode & 0o777) for file in (tmp_path / "copy").iterdir()] == [
+        ("grades.db", 0o600)
+    ]
     with Gradebook(tmp_path / "copy") as copy:
         assert points(copy) == {"ada": 8, "bob": 5}
     for taken in ("copy/grades.db", "grades.db"):

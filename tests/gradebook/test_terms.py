@@ -143,7 +143,11 @@ def test_a_teammates_late_copy_costs_nothing_and_rival_work_is_held(book):
 
 @pytest.mark.parametrize(
     ("members", "message"),
-    [({"a": ["ada"], "b": ["ada"]}, "in both a and b"), ({"bob": ["ada"]}, "cannot name a team"), ({"a": ["eve"]}, "eve")],
+    [
+        ({"a": ["ada"], "b": ["ada"]}, "in both a and b"),
+        ({"bob": ["ada"]}, "cannot name a team"),
+        ({"a": ["eve"]}, "eve"),
+    ],
 )
 def test_unclear_teams_are_refused(book, members, message):
     book.students.put([Student(id, on_roster=True) for id in ("ada", "bob")])

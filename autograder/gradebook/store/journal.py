@@ -153,15 +153,20 @@ class Journal:
 
     def _revert_people(self, footprint: _Footprint) -> None:
         present, known_as = self._students.all(), self._students.aliases()
-        for student, before, after in footprint.students:
+        # A merge stays, so a student who got a new id by one goes back to their old details under that id.
+        earlier = {student: before for student, before, _ in footprint.students if before}
+        for (kind, old), _, new in footprint.aliases:
+            if kind == FORMER and new and old in earlier:
+                earlier.setdefault(new, replace(earlier[old], id=new))
+        for student, _, after in footprint.students:
             if after and present.get(student) == after:
-                self._students.put([before or replace(after, enrolled=False, on_roster=False)])
+                self._students.put([earlier.get(student) or replace(after, enrolled=False, on_roster=False)])
         with self._database.write() as connection:
             for (kind, value), was, became in footprint.aliases:
                 if kind != FORMER and known_as.get((kind, value)) == became and (was is None or was in present):
                     connection.execute(aliases.delete().filter_by(kind=kind, value=value))
                     self._students.set_aliases({(kind, value): was} if was else {})
-        self._students.forget(student for student, before, _ in footprint.students if before is None)
+        self._students.forget(student for student, _, _ in footprint.students if student not in earlier)
 
     def _insert(self, entry: JournalEntry, footprint: _Footprint, run: int | None) -> None:
         row = {"assignment": entry.assignment, "kind": entry.kind, "title": entry.title, "run": run, "undone": False}
