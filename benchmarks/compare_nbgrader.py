@@ -24,7 +24,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.course import assignment_names, load_assignment
-from autograder.course.nbgrader import read_config, read_masters
+from autograder.course.nbgrader.config import read_config
+from autograder.course.nbgrader.load import read_masters
 from autograder.course.notebooks import RawCell, read_notebook
 from autograder.errors import AutograderError
 from autograder.results import QuestionResult, Result

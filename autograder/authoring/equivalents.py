@@ -27,13 +27,13 @@ class Mark(Struct):
     why: str
 
 
-def read_marks(path: Path, slips: list[str]) -> Iterator[Mark]:
-    for question, tables in read_toml(path, slips).items():
+def read_marks(path: Path, errors: list[str]) -> Iterator[Mark]:
+    for question, tables in read_toml(path, errors).items():
         for number, table in enumerate(tables if isinstance(tables, list) else [tables], 1):
             place = f"{path}, mark {number} of [[{question}]]"
-            entry = read_table(table, _Entry, place, slips)
+            entry = read_table(table, _Entry, place, errors)
             if missing := [key for key in entry.__struct_fields__ if not getattr(entry, key).strip()]:
-                slips.append(f"{place}: fill in {' and '.join(missing)}.")
+                errors.append(f"{place}: fill in {' and '.join(missing)}.")
             else:
                 yield Mark(CodeChange(question, place, entry.line, entry.becomes), entry.why)
 

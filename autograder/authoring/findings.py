@@ -1,4 +1,4 @@
-"""What `validate` found."""
+"""The report that `validate` returns."""
 
 from __future__ import annotations
 
@@ -6,25 +6,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-
-class Finding(Struct, frozen=True):
-    """`text` opens with the file and the cell or line. A warning does not make the assignment unsound."""
-
-    text: str
-    is_warning: bool = False
-
-
-def problem(place: object, what: str) -> Finding:
-    return Finding(f"{place}: {what}")
-
-
-def warning(place: object, what: str) -> Finding:
-    return Finding(f"{place}: {what}", is_warning=True)
-
-
-def listed(names: Iterable[str]) -> str:
-    *first, last = names
-    return f"{', '.join(first)} and {last}" if first else last
+from autograder.course.findings import Finding
 
 
 class CodeChange(Struct, frozen=True):

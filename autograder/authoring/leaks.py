@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from autograder.authoring.findings import Finding, listed, problem, warning
 from autograder.authoring.places import Places
 from autograder.course.authored import ALTERNATIVES, read_files
+from autograder.course.findings import Finding, listed, problem, warning
 from autograder.course.model import Assignment, Files
 from autograder.course.notebooks import RawCell, read_notebook
 from autograder.errors import AutograderError
-from autograder.pysource.lexical import is_stub, python_text
+from autograder.pysource.lexical import python_text
 from autograder.pysource.statements import statements
 
 _MOST = 0.8  # of a function's text
@@ -94,7 +94,7 @@ def _stubs(assignment: Assignment) -> Iterator[str]:
     """Answer cells that are plainly unfinished: their lines are meant for students."""
     for template in assignment.templates:
         for cell in template.cells:
-            if cell.question and cell.master != cell.source and (cell.master or is_stub(cell.source)):
+            if cell.question and cell.is_unfinished:
                 yield cell.source
 
 

@@ -8,9 +8,10 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from msgspec.structs import replace
 
 from autograder.authoring.equivalents import Mark, identity
-from autograder.authoring.findings import Finding, Mutation, problem, warning
+from autograder.authoring.findings import Mutation
 from autograder.authoring.mutants import Mutant
 from autograder.authoring.soundness import losses
+from autograder.course.findings import Finding, problem, warning
 from autograder.grading.grader import Grader
 from autograder.grading.supervisor import CELLS
 from autograder.results import Result

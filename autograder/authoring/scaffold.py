@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from autograder.course import native, nbgrader
+from autograder.course import assignment_names, kind_of
+from autograder.course.authored import CONFIG
 from autograder.errors import AutograderError, WrongCall
 
 FIRST_ASSIGNMENT = "example"
@@ -15,8 +16,8 @@ _STARTER = Path(__file__).with_name("starter")
 def init(folder: str | Path = ".") -> list[Path]:
     """Start a course with one small assignment, and return the files written. A README or .gitignore there is kept."""
     course = Path(folder)
-    _refuse_nbgrader(course)
-    if native.assignment_names(course):
+    _refuse_other_formats(course)
+    if assignment_names(course):
         raise AutograderError(f"{course.resolve()} is a course already. Add to it with `autograder new NAME`.")
     if course.exists() and not course.is_dir():
         raise AutograderError(f"{course} is a file. Name a folder for the course.")
@@ -28,7 +29,7 @@ def init(folder: str | Path = ".") -> list[Path]:
 def new(name: str, *, course: str | Path = ".") -> list[Path]:
     """Start an assignment that validates as it is, and return the files written."""
     course = Path(course)
-    _refuse_nbgrader(course)
+    _refuse_other_formats(course)
     if not (course / "assignments").is_dir():
         raise AutograderError(
             f"{course.resolve()} is not a course: it has no assignments/. Run this in the course folder, name that "
@@ -37,17 +38,14 @@ def new(name: str, *, course: str | Path = ".") -> list[Path]:
     if not re.fullmatch(r"[^\W_][\w-]{0,59}", name):
         raise WrongCall(
             f"{name!r} cannot name an assignment. Use up to 60 letters, digits, - and _, as in week1. "
-            f"The title that students see goes in its {native.CONFIG}."
+            f"The title that students see goes in its {CONFIG}."
         )
     return _copy("assignment", course, _free_name(course, name))
 
 
-def _refuse_nbgrader(course: Path) -> None:
-    if not native.assignment_names(course) and nbgrader.is_course(course):
-        raise AutograderError(
-            f"{course.resolve()} is an nbgrader course, which is graded as it stands: an assignment is a folder of "
-            "notebooks in source/. To use autograder's own format, run `autograder init` in another folder."
-        )
+def _refuse_other_formats(course: Path) -> None:
+    if reason := kind_of(course).why_not_scaffolded:
+        raise AutograderError(f"{course.resolve()} {reason}")
 
 
 def _free_name(course: Path, name: str) -> str:

@@ -9,11 +9,10 @@ from textwrap import indent
 
 from msgspec.structs import replace
 
-from autograder.authoring.findings import Finding, listed, problem, warning
 from autograder.authoring.places import Places
 from autograder.course.authored import ALTERNATIVES, MISTAKES
+from autograder.course.findings import Finding, listed, problem, suggest, warning
 from autograder.course.model import Assignment, Variant
-from autograder.course.slips import suggest
 from autograder.grading.grader import Grader
 from autograder.results import CheckOutline, CheckResult, Outline, QuestionResult, Result, Status, format_points
 
@@ -64,7 +63,7 @@ class Soundness:
         result = self._grader.grade(self._assignment.reference, hints=False)
         yield from self._full_marks(result, "the reference fails it")
         # An nbgrader notebook may well show an error on purpose; a native one has try-it cells for that.
-        kind = problem if self._places.is_native else warning
+        kind = problem if self._places.kind.every_cell_must_run else warning
         yield from (kind(*self._places.incident(text)) for text in result.incidents)
 
     def _outline_findings(self) -> Iterator[Finding]:
@@ -196,7 +195,7 @@ def visible_findings(grader: Grader, places: Places, unproven: set[str]) -> Iter
     failures = {
         places.check(check.id, question, visible=True): check.broken
         for question, check in reversed(list(_checks(grader.outline)))
-        if check.broken and (places.is_native or question not in unproven)
+        if check.broken and (question not in places.tests or question not in unproven)
     }
     for place, why in reversed(failures.items()):
         yield problem(place, f"the reference fails this visible test, so `check` would mislead.{_quoted(why)}")

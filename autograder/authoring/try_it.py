@@ -5,16 +5,16 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 
-from autograder.authoring.findings import Finding, warning
 from autograder.authoring.places import Places
+from autograder.course.findings import Finding, warning
 from autograder.course.model import Assignment, Files, Role
 from autograder.grading.grader import Grader
 
 
 def try_it_findings(grader: Grader, places: Places) -> Iterator[Finding]:
-    """Warnings, since a cell may show an error on purpose. What an nbgrader course skips is not meant to run."""
+    """Warnings, since a cell may show an error on purpose."""
     template = grader.assignment.templates[0]
-    if not places.is_native or not any(cell.role is Role.TRY_IT for cell in template.cells):
+    if not places.kind.every_cell_must_run or not any(cell.role is Role.TRY_IT for cell in template.cells):
         return
     place = dict(zip((cell.id for cell in template.cells), places.cells[template.name], strict=True))
     for cell in grader.execute(_answered(grader.assignment)).notebooks[0].cells:

@@ -9,23 +9,25 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from autograder.authoring import soundness
 from autograder.authoring.equivalents import Mark, read_marks
-from autograder.authoring.findings import Finding, Validation, problem
+from autograder.authoring.findings import Validation
 from autograder.authoring.leaks import leaks
 from autograder.authoring.lint import lint, unusable_reference
 from autograder.authoring.mutants import mutants as make_mutants
 from autograder.authoring.mutation import MutationTest
 from autograder.authoring.places import Places
-from autograder.authoring.release_faults import release_faults
 from autograder.authoring.try_it import try_it_findings
-from autograder.course import assignment_names, load_assignment, native
+from autograder.course import kind_of, load_assignment
 from autograder.course.authored import EQUIVALENTS
-from autograder.course.model import Assignment
-from autograder.course.slips import AuthoringErrors
+from autograder.course.findings import AuthoringErrors, Finding, problem
+from autograder.course.model import Assignment, Role
 from autograder.errors import AutograderError
 from autograder.grading.grader import Grader
-from autograder.results import format_points
+from autograder.grading.script import plan_for
+from autograder.results import Status, format_points
 
 Progress = Callable[[int, int], None]
 _REPEATED = "repeats that of"
@@ -55,30 +57,27 @@ def validate(
 
 def names_to_validate(course: Path, name: str | None) -> list[str]:
     """A folder that lacks only its settings is among them, so that it is reported rather than passed over."""
-    unfinished = [path.parent.name for path in course.glob("assignments/[!.]*/*.ipynb")]
-    names = assignment_names(course)
-    if native.assignment_names(course) or not names:
-        names = sorted({*names, *unfinished})
+    kind = kind_of(course)
+    names = sorted({*kind.names(), *kind.unfinished()})
     if not names or (name is not None and name not in names):
         load_assignment(course, name or "")  # raises, and says what there is
     return names if name is None else [name]
 
 
 def _validate(course: Path, name: str, mutants: bool, jobs: int | None, progress: Progress) -> Validation:
-    report, assignment = Validation(name), None
-    config = course / "assignments" / name / native.CONFIG
-    if name not in assignment_names(course):
-        report.add([problem(config, f'it is missing. Write it, with a line such as title = "{name}".')])
+    report, assignment, kind = Validation(name), None, kind_of(course)
+    if finding := kind.unfinished().get(name):
+        report.add([finding])
         return report
     with _reporting(report):
         try:
             assignment = load_assignment(course, name)
-        except AuthoringErrors as slips:
-            report.add(map(Finding, slips.messages))
-            assignment = slips.rest
+        except AuthoringErrors as errors:
+            report.add(map(Finding, errors.messages))
+            assignment = errors.rest
     with _reporting(report):
         said = "\n".join(report.problems)  # the loaders refuse bad ids too
-        faults = (text for text in release_faults(course, name) if text not in said)
+        faults = (text for text in kind.release_faults(name) if text not in said)
         report.add(Finding(text) for text in faults if not (_REPEATED in text and _REPEATED in said))
     if assignment is not None:
         places, unreadable = Places(course, assignment), list[str]()
@@ -130,9 +129,25 @@ def _grade(
             report.add(test.run(usual, make_mutants(assignment, places), progress))
             report.mutation = test.outcome
             report.add(tried.result())
-    if assignment.visible_tests or assignment.has_test_cells:
+    if assignment.has_visible_tests:
         with _reporting(report, places.public), Grader(assignment, jobs=1, sandbox=None, visible=True) as visible:
             report.add(soundness.visible_findings(visible, places, unproven))
+        with _reporting(report, places.public):
+            report.add(_unlocked_helpers(assignment, places, unproven))
+
+
+def _unlocked_helpers(assignment: Assignment, places: Places, unproven: set[str]) -> Iterator[Finding]:
+    """`check` has no untouched template, so it takes a given cell for the student's unless that is locked."""
+    given = (cell for template in assignment.templates for cell in template.cells if cell.role is Role.GIVEN)
+    if not plan_for(assignment).forbidden or all(cell.locked for cell in given):
+        return
+    with Grader(replace(assignment, reference={}), jobs=1, sandbox=None, visible=True) as grader:
+        questions = grader.grade(assignment.reference).questions
+    for question in questions:
+        passes = question.checks and all(check.status is Status.PASSED for check in question.checks)
+        if passes and question.status is Status.FAILED and question.name not in unproven:
+            advice = 'It needs a given cell that does so. Set "locked": true in that cell.'
+            yield problem(places.question(question.name), f"`check` would say: {question.notes[0]} {advice}")
 
 
 def _summary(grader: Grader) -> str:

@@ -1,38 +1,38 @@
-"""Courses on disk. Two loaders build one model, and nothing above them knows which one it came from."""
+"""Courses on disk. Each kind of assignment loads into one model, and nothing above this package knows the kind."""
 
 from __future__ import annotations
 
-from importlib import import_module
 from pathlib import Path
-from typing import Any
+from pkgutil import resolve_name
 
 from msgspec.structs import replace
 
 from autograder.course.history import with_earlier_releases
+from autograder.course.kind import Kind
 from autograder.course.model import Assignment
 
+# By name, so that a process which needs only the model imports no loader.
+_KINDS = ("autograder.course.native.kind:NotebookKind", "autograder.course.nbgrader.kind:NbgraderKind")
 
-def _loader(course: Path) -> Any:
-    if not any(course.glob("assignments/*/assignment.toml")):
-        nbgrader = import_module("autograder.course.nbgrader")
-        if nbgrader.is_course(course):
-            return nbgrader
-    return import_module("autograder.course.native")
+
+def kind_of(course: Path) -> Kind:
+    """The first kind that the folder is laid out for. If there is none, the first says what a course needs."""
+    kinds: list[Kind] = [resolve_name(name)(course) for name in _KINDS]
+    return next((kind for kind in kinds if kind.is_present()), kinds[0])
 
 
 def assignment_names(course: Path) -> list[str]:
-    names: list[str] = _loader(course).assignment_names(course)
-    return names
+    return kind_of(course).names()
 
 
 def submissions_folder(course: Path) -> Path:
-    folder: Path = _loader(course).submissions_folder(course)
-    return folder
+    return kind_of(course).submissions_folder()
 
 
 def load_assignment(course: Path, name: str) -> Assignment:
-    assignment: Assignment = _loader(course).load_assignment(course, name)
-    others = tuple(other for other in assignment_names(course) if other != assignment.name)
+    kind = kind_of(course)
+    assignment = kind.load(name)
+    others = tuple(other for other in kind.names() if other != assignment.name)
     assignment = replace(with_earlier_releases(assignment, course), other_names=others)
     secrets = [course, course / "solutions" / name, course / "grades.db"]
     found = (str(path.resolve()) for path in secrets if path.exists())

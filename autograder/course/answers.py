@@ -19,7 +19,7 @@ def with_answer_names(questions: Iterable[Question], templates: Iterable[Templat
     for template in templates:
         earlier, latest, tested = set[str](), set[str](), False
         for cell in (cell for cell in template.cells if cell.kind == "code" and cell.question):
-            source = cell.master or cell.source
+            source = cell.full_source
             if cell.role is Role.ANSWER:
                 bound = lexical.bindings(source)
                 names[cell.question] = bound if cell.master else bound | {str(cell.question)}
@@ -34,7 +34,7 @@ def with_answer_names(questions: Iterable[Question], templates: Iterable[Templat
 def asked_functions(assignment: Assignment) -> set[str]:
     """The names that the instructor's answers and stubs define as functions or classes, and never as variables."""
     cells = (cell for template in assignment.templates for cell in template.cells if cell.role is Role.ANSWER)
-    sources = [cell.master or cell.source for cell in cells if cell.kind == "code"]
+    sources = [cell.full_source for cell in cells if cell.kind == "code"]
     sources += [lexical.python_text(data) for name, data in assignment.reference.items() if name.endswith(".py")]
     code = "\n".join(sources)
     return lexical.definitions(code) - lexical.assignments(code)

@@ -1,6 +1,6 @@
 """The files that an author keeps beside an assignment, in either format: settings, rubrics and known answers.
 
-Readers add what is wrong to `slips`, leave that part out, and go on.
+Readers add what is wrong to `errors`, leave that part out, and go on.
 """
 
 from __future__ import annotations
@@ -17,14 +17,14 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from autograder.course.findings import suggest
 from autograder.course.model import Files, Question, RubricItem, Rules, Settings, Variant
-from autograder.course.slips import suggest
 from autograder.pysource.lexical import bindings, python_text
 from autograder.results import parse_fraction
 
 T = TypeVar("T", bound=Struct)
 
-RUBRIC, EQUIVALENTS = "rubric.toml", "equivalent.toml"
+CONFIG, RUBRIC, EQUIVALENTS = "assignment.toml", "rubric.toml", "equivalent.toml"
 MISTAKES, ALTERNATIVES = "mistakes", "alternatives"
 
 
@@ -57,14 +57,14 @@ def read_files(folder: Path) -> Files:
     return dict(sorted(files.items()))
 
 
-def read_toml(path: Path, slips: list[str]) -> dict[str, Any]:
+def read_toml(path: Path, errors: list[str]) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
     except UnicodeDecodeError:
-        slips.append(f"{path}: it is not in UTF-8, as TOML must be. Save it as UTF-8.")
+        errors.append(f"{path}: it is not in UTF-8, as TOML must be. Save it as UTF-8.")
     except (ValueError, RecursionError) as error:
         advice = "Text needs straight quotes, and text with backslashes needs single ones."
-        slips.append(f"{path}: it is not valid TOML: {error}. {advice}")
+        errors.append(f"{path}: it is not valid TOML: {error}. {advice}")
     return {}
 
 
@@ -73,81 +73,81 @@ def _fields(kind: type) -> dict[str, Any]:
     return get_type_hints(kind, include_extras=True)
 
 
-def read_table(table: object, kind: type[T], where: str, slips: list[str], also: Iterable[str] = ()) -> T:
+def read_table(table: object, kind: type[T], where: str, errors: list[str], also: Iterable[str] = ()) -> T:
     """Every field of `kind` needs a default. `also` are keys that are read elsewhere."""
     fields, good = kind.__struct_fields__, {}
     if not isinstance(table, dict):
-        slips.append(f"{where}: it should be a table with the keys {', '.join(fields)}.")
+        errors.append(f"{where}: it should be a table with the keys {', '.join(fields)}.")
         return kind()
     for key, value in table.items():
         if key not in fields:
-            slips.append(f"{where}: there is no key {key} here. {suggest(key, [*also, *fields])}")
+            errors.append(f"{where}: there is no key {key} here. {suggest(key, [*also, *fields])}")
             continue
         try:
             good[key] = msgspec.convert(value, _fields(kind)[key], dec_hook=parse_fraction)
         except (msgspec.ValidationError, ZeroDivisionError) as error:
-            slips.append(f"{where}: {key} has a wrong value. {str(error).replace('`$', f'`{key}')}.")
+            errors.append(f"{where}: {key} has a wrong value. {str(error).replace('`$', f'`{key}')}.")
     return kind(**good)
 
 
-def read_config(path: Path, slips: list[str]) -> Config:
-    table, keys = read_toml(path, slips), _Heading.__struct_fields__
-    heading = read_table({key: table.pop(key) for key in keys if key in table}, _Heading, str(path), slips)
-    settings = read_table(table, Settings, str(path), slips, also=keys)
-    forbid, preload = (_dotted(names, str(path), slips) for names in (settings.forbid, settings.preload))
+def read_config(path: Path, errors: list[str]) -> Config:
+    table, keys = read_toml(path, errors), _Heading.__struct_fields__
+    heading = read_table({key: table.pop(key) for key in keys if key in table}, _Heading, str(path), errors)
+    settings = read_table(table, Settings, str(path), errors, also=keys)
+    forbid, preload = (_dotted(names, str(path), errors) for names in (settings.forbid, settings.preload))
     rules = {}
     for name, entry in heading.questions.items():
-        own = read_table(entry, Rules, f"{path}, [questions.{name}]", slips)
-        rules[name] = replace(own, forbid=_dotted(own.forbid, f"{path}, [questions.{name}]", slips))
+        own = read_table(entry, Rules, f"{path}, [questions.{name}]", errors)
+        rules[name] = replace(own, forbid=_dotted(own.forbid, f"{path}, [questions.{name}]", errors))
     return Config(heading.title, replace(settings, forbid=forbid, preload=preload), rules)
 
 
-def _dotted(names: tuple[str, ...], where: str, slips: list[str]) -> tuple[str, ...]:
+def _dotted(names: tuple[str, ...], where: str, errors: list[str]) -> tuple[str, ...]:
     advice = 'Write each like "sklearn.metrics" or "numpy.mean", in quotes of its own.'
     odd = [name for name in names if not all(map(str.isidentifier, name.split(".")))]
-    slips += (f"{where}: {name!r} is not the name of a module or function. {advice}" for name in odd)
+    errors += (f"{where}: {name!r} is not the name of a module or function. {advice}" for name in odd)
     return tuple(name for name in names if name not in odd)
 
 
-def with_rules(questions: Iterable[Question], config: Config, path: Path, slips: list[str]) -> tuple[Question, ...]:
+def with_rules(questions: Iterable[Question], config: Config, path: Path, errors: list[str]) -> tuple[Question, ...]:
     by_name = {question.name: question for question in questions}
     for name in (name for name in config.rules if name not in by_name):
-        slips.append(f"{path}, [questions.{name}]: the notebook has no such question. {suggest(name, by_name)}")
+        errors.append(f"{path}, [questions.{name}]: the notebook has no such question. {suggest(name, by_name)}")
     return tuple(replace(each, rules=config.rules.get(name, each.rules)) for name, each in by_name.items())
 
 
-def with_rubrics(questions: Iterable[Question], path: Path, slips: list[str]) -> tuple[Question, ...]:
+def with_rubrics(questions: Iterable[Question], path: Path, errors: list[str]) -> tuple[Question, ...]:
     by_name = {question.name: question for question in questions}
     written = [name for name, question in by_name.items() if question.manual]
-    for name, table in read_toml(path, slips).items():
+    for name, table in read_toml(path, errors).items():
         if name not in written:
-            slips.append(f"{path}, [{name}]: the notebook has no such written question. {suggest(name, written)}")
+            errors.append(f"{path}, [{name}]: the notebook has no such written question. {suggest(name, written)}")
             continue
-        question, entry = by_name[name], read_table(table, _Rubric, f"{path}, [{name}]", slips)
+        question, entry = by_name[name], read_table(table, _Rubric, f"{path}, [{name}]", errors)
         if question.points is not None and any(abs(item.points) > question.points for item in entry.rubric):
-            slips.append(f"{path}, [{name}]: an item is worth more than the question's {question.points}.")
+            errors.append(f"{path}, [{name}]: an item is worth more than the question's {question.points}.")
         by_name[name] = replace(question, model_answer=entry.answer or question.model_answer, rubric=entry.rubric)
     return tuple(by_name.values())
 
 
-def read_python(content: bytes, path: Path, slips: list[str]) -> ast.Module | None:
+def read_python(content: bytes, path: Path, errors: list[str]) -> ast.Module | None:
     try:
         return ast.parse(python_text(content), path)
     except (SyntaxError, ValueError) as error:
         line = f", line {error.lineno}" if isinstance(error, SyntaxError) and error.lineno else ""
         cause = "it is not saved as UTF-8" if b"\0" in content else error.args[0]
-        slips.append(f"{path}{line}: it is not valid Python: {cause}.")
+        errors.append(f"{path}{line}: it is not valid Python: {cause}.")
         return None
 
 
-def read_variants(folder: Path, questions: Iterable[Question], slips: list[str]) -> tuple[Variant, ...]:
+def read_variants(folder: Path, questions: Iterable[Question], errors: list[str]) -> tuple[Variant, ...]:
     """The known answers in mistakes/ or alternatives/."""
     variants, answers = [], {question.name: set(question.names) for question in questions if question.names}
     for path in sorted(path for path in folder.glob("[!.]*") if path.suffix in (".py", ".ipynb")):
         content = path.read_bytes()
         if path.suffix == ".ipynb":
             variants.append(Variant(path.name, content))
-        elif module := read_python(content, path, slips):
+        elif module := read_python(content, path, errors):
             defined = bindings(python_text(content))
             # A constant or a helper of the same name as another answer's does not make this one of its variants.
             own = [name for name in answers if name in defined] or [q for q in answers if answers[q] & defined]

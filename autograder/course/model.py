@@ -1,4 +1,4 @@
-"""One model for both course formats. It holds bytes, not paths, so it can be sent to another machine."""
+"""One model for every kind of assignment. It holds bytes, not paths, so it can be sent to another machine."""
 
 from __future__ import annotations
 
@@ -7,6 +7,9 @@ from fractions import Fraction
 from typing import Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from autograder.pysource.lexical import is_stub
 
 Files = dict[str, bytes]  # by relative POSIX path
 Positive = Annotated[float, Meta(gt=0)]
@@ -30,6 +33,16 @@ class TemplateCell(Struct, frozen=True):
     question: str | None = None  # the question that it answers, tests or sets
     locked: bool = False
     notebook_id: str | None = None  # the notebook format's own cell id
+
+    @property
+    def full_source(self) -> str:
+        """With its solution and hidden tests, where the instructor wrote those into the cell."""
+        return self.master or self.source
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether the released cell plainly leaves something out, so that its lines are meant for students."""
+        return self.master != self.source if self.master else is_stub(self.source)
 
 
 class Template(Struct, frozen=True):
@@ -83,6 +96,18 @@ class Variant(Struct, frozen=True):
     questions: tuple[str, ...] = ()  # those that it redefines
 
 
+class Runner(Struct, frozen=True):
+    """How an assignment's tests are run."""
+
+    suite: str  # the examiner's class that collects and runs them
+    has_reference_fixture: bool = False  # tests may call the reference solution, so the examiner runs that too
+    works_among_hidden_files: bool = False  # hidden files lie in the tests' working folder, not in one of their own
+
+
+PYTEST = Runner("autograder.examiner.pytests.suite:PytestSuite", has_reference_fixture=True)
+TEST_CELLS = Runner("autograder.examiner.cells.suite:CellSuite", works_among_hidden_files=True)
+
+
 class Assignment(Struct, frozen=True):
     name: str
     title: str
@@ -101,7 +126,18 @@ class Assignment(Struct, frozen=True):
     withheld: tuple[bytes, ...] = ()  # SHA-1 of each file that we keep back, and nbgrader may have handed out
     neighbours: dict[str, str] = {}  # the released text of the course's other notebooks, by "assignment/notebook"
     other_names: tuple[str, ...] = ()  # of the course's other assignments
+    runner: Runner = PYTEST
 
     @property
-    def has_test_cells(self) -> bool:
-        return any(cell.role is Role.TEST for template in self.templates for cell in template.cells)
+    def has_visible_tests(self) -> bool:
+        """Whether `check` has anything to run."""
+        return bool(self.visible_tests) or any(c.role is Role.TEST for each in self.templates for c in each.cells)
+
+    @property
+    def hidden_data(self) -> Files:
+        """The hidden files that lie beside the assignment's own, wherever tests run."""
+        return self.hidden_tests if self.runner.works_among_hidden_files else {}
+
+    def without_hidden_tests(self) -> Assignment:
+        templates = (replace(t, cells=tuple(replace(c, master="") for c in t.cells)) for t in self.templates)
+        return replace(self, templates=tuple(templates), hidden_tests={})

@@ -14,14 +14,6 @@ MAX_CELLS = 20_000
 MAX_JSON_VALUES = 5_000_000  # each takes far more memory than its few bytes in the file
 
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-_MEDIA_TYPES_BEFORE_V4 = {
-    "text": "text/plain",
-    "html": "text/html",
-    "latex": "text/latex",
-    "png": "image/png",
-    "jpeg": "image/jpeg",
-    "svg": "image/svg+xml",
-}
 
 
 class RawCell(Struct):
@@ -49,7 +41,7 @@ def read_notebook(data: bytes, name: str) -> list[RawCell]:
     cells = [cell for sheet in sheets for cell in _items(sheet.get("cells"), dict)]
     if len(cells) > MAX_CELLS:
         raise AutograderError(f"{name} has more than the limit of {MAX_CELLS} cells. Remove those that are not needed.")
-    return [_cell(cell if is_current else _upgraded(cell)) for cell in cells]
+    return [_cell(cell) for cell in (cells if is_current else _upgraded(document, name))]
 
 
 def read_document(data: bytes, name: str) -> dict[str, Any]:
@@ -105,30 +97,17 @@ def _cell(cell: dict[str, Any]) -> RawCell:
     )
 
 
-def _upgraded(cell: dict[str, Any]) -> dict[str, Any]:
-    source = cell.get("input", cell.get("source"))
-    lines = _items(source, str)
-    if lines and not lines[0].endswith("\n"):  # format 2 drops the ends of lines
-        source = "\n".join(lines)
-    kind = cell.get("cell_type")
-    if kind == "heading":
-        level = cell.get("level")
-        source = "#" * (level if isinstance(level, int) and 0 < level < 7 else 1) + " " + _text(source)
-    return cell | {
-        "cell_type": "markdown" if kind in ("heading", "html") else kind,
-        "source": source,
-        "outputs": [_upgraded_output(output) for output in _items(cell.get("outputs"), dict)],
-    }
+def _upgraded(document: dict[str, Any], name: str) -> list[dict[str, Any]]:
+    """The cells of a notebook in format 2 or 3, as format 4 has them."""
+    try:
+        from nbformat import convert, reader
 
-
-def _upgraded_output(output: dict[str, Any]) -> dict[str, Any]:
-    kind = output.get("output_type")
-    if kind == "stream":
-        return {"output_type": kind, "name": output.get("stream", "stdout"), "text": output.get("text", "")}
-    if kind == "pyerr":
-        return output | {"output_type": "error"}
-    data = {media_type: output[key] for key, media_type in _MEDIA_TYPES_BEFORE_V4.items() if key in output}
-    return {"output_type": "display_data", "data": data, "metadata": {}}
+        cells = convert(reader.reads(json.dumps(document)), 4).cells
+    except Exception:  # nbformat expects a well-formed notebook, and fails in many ways on any other
+        raise AutograderError(
+            f"{name} is in an old notebook format, and could not be converted. Save it again from Jupyter."
+        ) from None
+    return [{**cell, "id": None} for cell in cells]  # nbformat makes up ids at random
 
 
 def _text(value: object) -> str:

@@ -7,9 +7,9 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from autograder.course import native
-from autograder.course.authored import read_files, read_table
-from autograder.course.model import Assignment, Files, Question, Role, Rules, Template, TemplateCell
+from autograder.course.authored import CONFIG, read_files, read_table
+from autograder.course.model import TEST_CELLS, Assignment, Files, Question, Role, Rules, Template, TemplateCell
+from autograder.course.native.load import load_release
 from autograder.course.notebooks import read_document, read_notebook
 from autograder.errors import AutograderError
 from autograder.pysource import lexical
@@ -29,7 +29,7 @@ def load_released(folder: Path, file: Path | None, *, any_notebook: bool = False
         file = folder / file
         if not file.is_file():
             raise AutograderError(f"There is no file {file}.")
-        if (file.parent / native.CONFIG).exists() or not (folder / native.CONFIG).exists():
+        if (file.parent / CONFIG).exists() or not (folder / CONFIG).exists():
             folder = file.parent
     notebooks = sorted(folder.glob("*.ipynb"))
     usual = [path for path in notebooks if path == file] or [p for p in notebooks if p.stem == folder.resolve().name]
@@ -39,9 +39,7 @@ def load_released(folder: Path, file: Path | None, *, any_notebook: bool = False
         names = ", ".join(path.name for path in notebooks)
         raise AutograderError(f"There are several notebooks here ({names}). Name yours: autograder check FILE")
     notebook = (usual or notebooks)[0]
-    assignment = (
-        native.load_release(folder, notebook.name) if (folder / native.CONFIG).exists() else _nbgrader(notebook)
-    )
+    assignment = load_release(folder, notebook.name) if (folder / CONFIG).exists() else _nbgrader(notebook)
     # There is no untouched template to compare with, so no cell may pass for an untouched stub.
     templates = tuple(replace(each, cells=tuple(map(_unknown, each.cells))) for each in assignment.templates)
     file = file or notebook
@@ -93,11 +91,18 @@ def _nbgrader(notebook: Path) -> Assignment:
         cells.append(TemplateCell(name, role, cell.kind, cell.source, "", question, locked, cell.id))
     if not questions:
         raise AutograderError(
-            f"{notebook} has no test cells, and there is no {native.CONFIG} beside it. "
+            f"{notebook} has no test cells, and there is no {CONFIG} beside it. "
             "Run this in the folder that you unzipped, with all its files."
         )
     files = {name: content for name, content in read_files(notebook.parent).items() if name != notebook.name}
     template = Template(notebook.name, tuple(cells))
     return Assignment(
-        notebook.stem, notebook.stem, (template,), tuple(questions.values()), files, {}, {notebook.name: data}
+        notebook.stem,
+        notebook.stem,
+        (template,),
+        tuple(questions.values()),
+        files,
+        {},
+        {notebook.name: data},
+        runner=TEST_CELLS,
     )

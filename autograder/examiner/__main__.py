@@ -6,6 +6,7 @@ import os
 import sys
 import warnings
 from functools import partial
+from pkgutil import resolve_name
 from typing import Any
 
 from _pytest.assertion import rewrite
@@ -15,10 +16,8 @@ from autograder.candidate.preload import preload
 from autograder.candidate.shell import Shell, silence_self_checks
 from autograder.errors import AutograderError
 from autograder.examiner.behaviour import short
-from autograder.examiner.cells.suite import CellSuite
 from autograder.examiner.context import Suite
 from autograder.examiner.messages import Calibration, Catalogue, Job, Setup, decode, encode, printable, write_event
-from autograder.examiner.pytests.suite import PytestSuite
 from autograder.examiner.run import NotebookRun
 from autograder.framing import read_frame
 
@@ -51,7 +50,7 @@ class Examiners:
         # pytest prints each operand of a failed assert in full before it shortens it, which costs more than the check.
         vars(rewrite)["_saferepr"] = _operand_text
         try:
-            self._suite: Suite = CellSuite(self._setup) if self._setup.cell_points else PytestSuite(self._setup)
+            self._suite: Suite = resolve_name(self._setup.suite)(self._setup)
         except AutograderError as error:
             return encode(Catalogue(problem=printable(str(error), 20_000)))
         return encode(Catalogue(self._suite.checks))

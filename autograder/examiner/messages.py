@@ -23,7 +23,8 @@ class Setup(Struct):
 
     templates: tuple[Template, ...]
     questions: tuple[str, ...]  # the autograded ones
-    cell_points: dict[str, Fraction]  # of the test cells
+    suite: str  # the class that collects and runs the checks
+    points: dict[str, Fraction]  # of the questions whose worth the notebook states
     reference: list[tuple[str, str]]  # its cells, for the `reference` fixture
     assignment_dir: str
     test_files: list[str]

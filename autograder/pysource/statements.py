@@ -18,6 +18,7 @@ _FILE_NAME = re.compile(r"[\w-]*\.[A-Za-z]\w{0,10}$")
 _BLOCK_START = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 _MAX_BLOCKS_JOINED = 40
+_MAGIC = re.compile(r"^([ \t]*)[%!](?![= ]).*", re.MULTILINE)
 
 
 class Statement:
@@ -161,6 +162,15 @@ def _salvage(source: str, filename: str) -> Iterator[ast.stmt | BaseException]:
                 failure.lineno = (failure.lineno or 1) + starts[first]
             yield failure
             first += 1
+
+
+def without_magics(source: str) -> str:
+    """With `pass` on each line that has a magic or a shell command."""
+    try:
+        ast.parse(source)
+    except _UNPARSABLE:
+        return _MAGIC.sub(r"\1pass", source)
+    return source
 
 
 def remember(source: str, label: str = "cell") -> str:

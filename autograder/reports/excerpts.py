@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from autograder.course.model import Assignment, Role
+from autograder.course.model import Assignment
 from autograder.intake.model import Cell, Work
 from autograder.pysource import lexical
 
@@ -28,21 +28,13 @@ class SourceStatement:
 def own_cells(work: Work) -> Iterator[Cell]:
     """The code that the student wrote or changed."""
     cells = (cell for notebook in work.notebooks for cell in notebook.cells)
-    return (cell for cell in cells if cell.kind == "code" and cell.edited and cell.role is not Role.TEST)
+    return (cell for cell in cells if cell.kind == "code" and cell.edited)
 
 
 def asked_names(assignment: Assignment, question: str) -> tuple[set[str], set[str]]:
     """The names that the answer to this question must bind, and those that belong to other answers."""
-    cells = [cell for template in assignment.templates for cell in template.cells if cell.kind == "code"]
-    tested = lexical.words("\n".join(cell.master for cell in cells if cell.role is Role.TEST))
-    answers: list[set[str]] = []
-    names: set[str] = set()
-    for cell in cells:
-        if cell.role is Role.ANSWER:  # an nbgrader stub may not say what it asks for, but its tests do
-            answers.append(lexical.bindings(cell.source) | (lexical.bindings(cell.master) & tested))
-        if cell.question == question and answers and (cell.role is Role.ANSWER or not names):
-            names |= answers[-1]  # a second test cell tests the last answer again
-    return names, set().union(*answers) - names
+    names = {name for each in assignment.questions if each.name == question for name in each.names}
+    return names, {name for each in assignment.questions for name in each.names} - names
 
 
 def excerpt(work: Work, wanted: set[str], others: set[str]) -> list[SourceStatement]:

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import pytest
 
-from autograder.errors import AutograderError
 from autograder.examiner.pytests.plugin import SUBJECTS, Subjects
 
 pytest_plugins = ["autograder.examiner.pytests.plugin"]
@@ -33,20 +32,11 @@ def _subjects_near(test_file: Path) -> Iterator[Subjects]:
     """It changes to the assignment's folder, where the code expects its data."""
     # Imported here, since every run of pytest in this environment loads this plugin.
     from autograder.candidate.shell import Shell
-    from autograder.course import native
+    from autograder.course.native.load import assignment_near
     from autograder.grading.script import Script
     from autograder.intake import read_work
 
-    for folder in test_file.parents:
-        course = folder.parent.parent
-        if (course / "solutions" / folder.name).is_dir() and folder.name in native.assignment_names(course):
-            assignment, home = native.load_assignment(course, folder.name), course / "assignments" / folder.name
-            break
-        if (folder / native.CONFIG).exists():
-            assignment, home = native.load_release(folder), folder
-            break
-    else:
-        raise AutograderError(f"{test_file} is in neither solutions/<name>/ nor a folder with an {native.CONFIG}.")
+    assignment, home = assignment_near(test_file)
     sys.path.insert(0, str(home))
     cells = Script(read_work(assignment, assignment.reference or assignment.blank).notebooks[0]).cells
     student, reference = Shell(), Shell()

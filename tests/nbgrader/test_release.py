@@ -6,9 +6,8 @@ import pytest
 from click.testing import CliRunner
 
 from autograder import release
-from autograder.authoring.release_faults import release_faults
 from autograder.cli import main
-from autograder.course import load_assignment
+from autograder.course import kind_of, load_assignment
 from autograder.course.notebooks import read_notebook
 from autograder.errors import AutograderError
 from tests.nbgrader.build import answer, cell, graded, hidden, manual, snapshot, task, text, write_course
@@ -136,4 +135,4 @@ def test_ordinary_words_and_harmless_slips_are_not_leaks(tmp_path):
         answer("### BEGIN SOLUTON\nx = 1\n### END SOLUTION", "replaced_whole"),
         answer("### BEGIN SOLUTION\nx = 1\n### END SOLUTION\n\n### END SOLUTION", "closed_twice"),
     ]
-    assert release_faults(write_course(tmp_path, {"source/ps1/a.ipynb": cells}), "ps1") == []
+    assert kind_of(write_course(tmp_path, {"source/ps1/a.ipynb": cells})).release_faults("ps1") == []

@@ -49,7 +49,7 @@ class CellSuite:
                 if cell.role is Role.TEST and cell.question:
                     self._cells[cell.question] = CellSource(cell, setup.visible)
                     self._surveyed |= self._cells[cell.question].reads
-                    points = setup.cell_points[cell.question]
+                    points = setup.points[cell.question]
                     self.checks.append(
                         Check(cell.question, cell.question, _description(cell), points, (number, cell.id))
                     )
@@ -124,7 +124,7 @@ class CellSuite:
         context.begin(cell.needs)
         with redirect_stderr(Complaints(self.is_test_file)) as complaints:
             value = self._run_sealed(step, cell) if context.bridge else self._run_beside(cell)
-        points = self._setup.cell_points[step.check]
+        points = self._setup.points[step.check]
         return share_earned(context, points, value if cell.shows_value else None, complaints.text.strip())
 
     def _run_beside(self, cell: CellSource) -> Any:

@@ -13,7 +13,7 @@ from typing import Any
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from autograder.course import nbgrader
+from autograder.course.nbgrader.kind import NbgraderKind
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook, require_course
 from autograder.gradebook.edit import Edit
@@ -91,7 +91,7 @@ def import_(file: str | Path | None = None, *, who: str = "", course: str | Path
 
 def follow_late_rule(book: Gradebook, course: Path, name: str) -> list[str]:
     """Take over nbgrader's "zero when late", unless a penalty was ever set here. Returns what stands in its way."""
-    if not nbgrader.is_course(course) or not nbgrader.read_config(course).zero_when_late:
+    if not NbgraderKind(course).is_present() or not NbgraderKind(course).config.zero_when_late:
         return []
     with book.edit(name, [], why="nbgrader_config.py gives late work zero") as edit:
         policies = [
@@ -108,7 +108,7 @@ def follow_late_rule(book: Gradebook, course: Path, name: str) -> list[str]:
 
 
 def _own_database(course: Path) -> Path:
-    url = nbgrader.read_config(course).db_url if nbgrader.is_course(course) else ""
+    url = NbgraderKind(course).config.db_url if NbgraderKind(course).is_present() else ""
     return course / (url.removeprefix("sqlite:///") if url.startswith("sqlite:///") else "gradebook.db")
 
 

@@ -57,7 +57,7 @@ class WarmBackend(Backend):
         cells = [
             cell for template in templates for cell in template.cells if cell.kind == "code" and cell.source.strip()
         ]
-        always_run = [cell.master or cell.source for cell in cells if cell.role in (Role.GIVEN, Role.ANSWER)]
+        always_run = [cell.full_source for cell in cells if cell.role in (Role.GIVEN, Role.ANSWER)]
         always_run += [source for source, _ in self.stage.reference]
         modules = [name for source in always_run for name in imported_modules(source)]
         modules += self.assignment.settings.preload

@@ -23,11 +23,11 @@ class Slot:
         self.is_manual = cell.question in manual and cell.role is not Role.TEST
         self.label = f"cell {cell.id!r}"
         # The master is handed in as the reference, and its hidden tests must not pass for a student's additions.
-        versions = [cell.source, cell.master] if cell.master and not self.is_answer else [cell.source]
+        versions = [cell.source] if self.is_answer else [cell.source, cell.full_source]
         self.texts = frozenset(map(lexical.normalized, versions))
         self.units = [key for unit in units(cell.source, self.is_code) if (key := unit_key(unit, self.is_code))]
         self.words = lexical.words(cell.source)
-        code = f"{cell.source}\n{cell.master}" if self.is_code else ""
+        code = f"{cell.source}\n{cell.full_source}" if self.is_code else ""
         self.definitions = lexical.definitions(code)
         self.bindings = lexical.bindings(code)
         self.imports = lexical.imports(code)

@@ -9,23 +9,18 @@ from msgspec.structs import replace
 
 from autograder.course import authored
 from autograder.course.answers import with_answer_names
-from autograder.course.authored import ALTERNATIVES, EQUIVALENTS, MISTAKES, RUBRIC
+from autograder.course.authored import ALTERNATIVES, CONFIG, EQUIVALENTS, MISTAKES, RUBRIC
+from autograder.course.findings import AuthoringErrors, unless_faulty
 from autograder.course.model import Assignment, Question, Role, Template, TemplateCell
 from autograder.course.notebooks import RawCell, read_notebook
-from autograder.course.slips import AuthoringErrors, without_slips
 from autograder.errors import AutograderError
 from autograder.results import exact
 
-CONFIG = "assignment.toml"
 _REFERENCES = ("reference.py", "reference.ipynb")
 
 
 def assignment_names(course: Path) -> list[str]:
     return sorted(path.parent.name for path in course.glob(f"assignments/*/{CONFIG}"))
-
-
-def submissions_folder(course: Path) -> Path:
-    return course / "submitted"
 
 
 def load_assignment(course: Path, name: str) -> Assignment:
@@ -37,32 +32,32 @@ def load_assignment(course: Path, name: str) -> Assignment:
         )
     if name not in names:
         raise AutograderError(f"This course has no assignment named {name!r}. It has: {', '.join(names)}.")
-    slips: list[str] = []
+    errors: list[str] = []
     solutions = course / "solutions" / name
     secret = authored.read_files(solutions)
     reference = {file: secret.pop(file) for file in _REFERENCES if file in secret}
     if len(reference) != 1:
-        slips.append(f"{solutions} needs one reference solution: {' or '.join(_REFERENCES)}.")
+        errors.append(f"{solutions} needs one reference solution: {' or '.join(_REFERENCES)}.")
     if CONFIG in secret:
-        slips.append(f"{solutions / CONFIG}: settings are not read here. Move them to assignments/{name}/{CONFIG}.")
-    public = _load_public(course / "assignments" / name, None, slips)
+        errors.append(f"{solutions / CONFIG}: settings are not read here. Move them to assignments/{name}/{CONFIG}.")
+    public = _load_public(course / "assignments" / name, None, errors)
     assignment = replace(
         public,
         name=name,
-        questions=authored.with_rubrics(public.questions, solutions / RUBRIC, slips),
+        questions=authored.with_rubrics(public.questions, solutions / RUBRIC, errors),
         reference=reference,
         hidden_tests={
             file: content
             for file, content in secret.items()
             if file.partition("/")[0] not in (RUBRIC, EQUIVALENTS, MISTAKES, ALTERNATIVES)
         },
-        mistakes=authored.read_variants(solutions / MISTAKES, public.questions, slips),
-        alternatives=authored.read_variants(solutions / ALTERNATIVES, public.questions, slips),
+        mistakes=authored.read_variants(solutions / MISTAKES, public.questions, errors),
+        alternatives=authored.read_variants(solutions / ALTERNATIVES, public.questions, errors),
         neighbours=_neighbours(course, name),
     )
     if len(reference) != 1:
-        raise AuthoringErrors(slips)
-    return without_slips(assignment, slips)
+        raise AuthoringErrors(errors)
+    return unless_faulty(assignment, errors)
 
 
 def _neighbours(course: Path, name: str) -> dict[str, str]:
@@ -77,34 +72,45 @@ def _neighbours(course: Path, name: str) -> dict[str, str]:
 
 def load_release(folder: Path, notebook: str | None = None) -> Assignment:
     """The part that students have. In a student's own folder, `notebook` says which of several is the template."""
-    slips: list[str] = []
-    return without_slips(_load_public(folder, notebook, slips), slips)
+    errors: list[str] = []
+    return unless_faulty(_load_public(folder, notebook, errors), errors)
 
 
-def _load_public(folder: Path, notebook: str | None, slips: list[str]) -> Assignment:
-    config = authored.read_config(folder / CONFIG, slips)
+def assignment_near(test_file: Path) -> tuple[Assignment, Path]:
+    """The assignment that a pytest file belongs to, in a course or a release, and the folder with its data."""
+    for folder in test_file.parents:
+        course = folder.parent.parent
+        if (course / "solutions" / folder.name).is_dir() and folder.name in assignment_names(course):
+            return load_assignment(course, folder.name), course / "assignments" / folder.name
+        if (folder / CONFIG).exists():
+            return load_release(folder), folder
+    raise AutograderError(f"{test_file} is in neither solutions/<name>/ nor a folder with an {CONFIG}.")
+
+
+def _load_public(folder: Path, notebook: str | None, errors: list[str]) -> Assignment:
+    config = authored.read_config(folder / CONFIG, errors)
     files = authored.read_files(folder)
     del files[CONFIG]
     notebooks = [notebook] if notebook else [file for file in files if file.endswith(".ipynb") and "/" not in file]
     if len(notebooks) != 1:
         raise AuthoringErrors(
-            [*slips, f"{folder} needs one template notebook, but has {', '.join(notebooks) or 'none'}."]
+            [*errors, f"{folder} needs one template notebook, but has {', '.join(notebooks) or 'none'}."]
         )
     blank = {notebooks[0]: files.pop(notebooks[0])}
     path = folder / notebooks[0]
     try:
         raw = read_notebook(blank[notebooks[0]], str(path))
     except AutograderError as error:
-        raise AuthoringErrors([*slips, str(error)]) from error
+        raise AuthoringErrors([*errors, str(error)]) from error
     # A student may copy an answer cell, and that is no slip.
-    cells, questions = _read_cells(raw, path, slips if notebook is None else [])
+    cells, questions = _read_cells(raw, path, errors if notebook is None else [])
     visible_tests = {file: files.pop(file) for file in list(files) if _is_test(PurePosixPath(file))}
     templates = (Template(notebooks[0], tuple(cells)),)
     return Assignment(
         name=folder.resolve().name,
         title=config.title or folder.resolve().name,
         templates=templates,
-        questions=authored.with_rules(with_answer_names(questions, templates), config, folder / CONFIG, slips),
+        questions=authored.with_rules(with_answer_names(questions, templates), config, folder / CONFIG, errors),
         files=files,
         reference={},
         blank=blank,
@@ -117,14 +123,14 @@ def _is_test(path: PurePosixPath) -> bool:
     return path.match("test_*.py") or path.name == "conftest.py"
 
 
-def _read_cells(raw: list[RawCell], path: Path, slips: list[str]) -> tuple[list[TemplateCell], list[Question]]:
+def _read_cells(raw: list[RawCell], path: Path, errors: list[str]) -> tuple[list[TemplateCell], list[Question]]:
     cells, questions, prose = [], [], ""
     first_with_id: dict[str, int] = {}
     for index, each in enumerate(raw):
         where = f"{path}, cell {index + 1}"
-        cells.append(cell := _template_cell(each, index, where, slips))
+        cells.append(cell := _template_cell(each, index, where, errors))
         if (first := first_with_id.setdefault(cell.id, index)) != index:
-            slips.append(f"{where}: its id {cell.id} repeats that of cell {first + 1}. Give each cell its own.")
+            errors.append(f"{where}: its id {cell.id} repeats that of cell {first + 1}. Give each cell its own.")
         prose = cell.source if cell.role is Role.TEXT else prose
         if cell.question is None:
             continue
@@ -133,23 +139,23 @@ def _read_cells(raw: list[RawCell], path: Path, slips: list[str]) -> tuple[list[
             continue
         points = each.nbgrader.get("points")
         if not isinstance(points, int | float) or isinstance(points, bool) or not 0 <= points < float("inf"):
-            slips.append(f"{where} ({cell.id}): a written answer needs a number of points in its metadata.")
+            errors.append(f"{where} ({cell.id}): a written answer needs a number of points in its metadata.")
             points = None
         worth = None if points is None else exact(points)
         questions.append(Question(cell.question, manual=True, points=worth, prompt=prose))
     return cells, questions
 
 
-def _template_cell(cell: RawCell, index: int, where: str, slips: list[str]) -> TemplateCell:
+def _template_cell(cell: RawCell, index: int, where: str, errors: list[str]) -> TemplateCell:
     marks = cell.nbgrader
     name = str(marks.get("grade_id") or "")
     if marks.get("solution") or marks.get("task"):
         if name:
             role = Role.TEXT if marks.get("task") else Role.ANSWER
             return TemplateCell(name, role, cell.kind, cell.source, question=name, notebook_id=cell.id)
-        slips.append(f"{where}: an answer cell needs a grade_id, its question's name.")
+        errors.append(f"{where}: an answer cell needs a grade_id, its question's name.")
     elif marks.get("grade"):
-        slips.append(f"{where} is marked as a test. In this format tests are pytest files: move it to one.")
+        errors.append(f"{where} is marked as a test. In this format tests are pytest files: move it to one.")
     role = Role.TEXT if cell.kind != "code" else Role.TRY_IT if "try-it" in cell.tags else Role.GIVEN
     identity = name or cell.id or f"cell-{index}"
     return TemplateCell(identity, role, cell.kind, cell.source, locked=bool(marks.get("locked")), notebook_id=cell.id)

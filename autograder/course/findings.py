@@ -1,12 +1,34 @@
-"""Slips in an author's files. They are gathered, so that one run reports them all."""
+"""What is wrong in an author's files. It is gathered, so that one run reports all of it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from msgspec import Struct
+
 from autograder.course.model import Assignment
 from autograder.errors import AutograderError
+
+
+class Finding(Struct, frozen=True):
+    """`text` opens with the file and the cell or line. A warning does not make the assignment unsound."""
+
+    text: str
+    is_warning: bool = False
+
+
+def problem(place: object, what: str) -> Finding:
+    return Finding(f"{place}: {what}")
+
+
+def warning(place: object, what: str) -> Finding:
+    return Finding(f"{place}: {what}", is_warning=True)
+
+
+def listed(names: Iterable[str]) -> str:
+    *first, last = names
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 class AuthoringErrors(AutograderError):
@@ -20,9 +42,10 @@ class AuthoringErrors(AutograderError):
         return "\n".join(self.messages)
 
 
-def without_slips(assignment: Assignment, slips: list[str]) -> Assignment:
-    if slips:
-        raise AuthoringErrors(slips, assignment)
+def unless_faulty(assignment: Assignment, errors: list[str]) -> Assignment:
+    """The assignment, if no error was found while loading it."""
+    if errors:
+        raise AuthoringErrors(errors, assignment)
     return assignment
 
 

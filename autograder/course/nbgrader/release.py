@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import logging
-import re
 import tempfile
 import warnings
 from pathlib import Path
@@ -17,14 +16,15 @@ from nbgrader import preprocessors
 from nbgrader.nbgraderformat import MetadataValidator
 
 from autograder.course.model import Assignment, Files, Role
-from autograder.course.nbgrader import load_assignment, read_config, read_masters
 from autograder.course.nbgrader.autotest import templates_file
-from autograder.course.nbgrader.config import load_options
+from autograder.course.nbgrader.config import load_options, read_config
 from autograder.course.nbgrader.extras import read_extras
+from autograder.course.nbgrader.load import load_assignment, read_masters
 from autograder.course.nbgrader.masters import parts
 from autograder.course.notebooks import read_document
 from autograder.errors import AutograderError
 from autograder.files import write_files
+from autograder.pysource import lexical
 
 # `nbgrader generate_assignment`'s steps, less the header (it cannot read an old schema) and those for its database.
 _STEPS = (
@@ -73,7 +73,7 @@ def student_files(course: Path, name: str) -> Files:
 def _rules(assignment: Assignment, notebook: str) -> dict[str, Any]:
     """For `check`, by test cell: see `ReleasedRules`. Only names that the notebook shows anyway go along."""
     cells = next(template.cells for template in assignment.templates if template.name == notebook)
-    shown = {word for cell in cells for word in re.findall(r"\w+", cell.source)}
+    shown = lexical.words("\n".join(cell.source for cell in cells))
     forbidden = {each.name: [*assignment.settings.forbid, *each.rules.forbid] for each in assignment.questions}
     answers = {each.name: set(each.names) for each in assignment.questions}
     tests = {cell.id: cell.question for cell in cells if cell.role is Role.TEST and cell.question}

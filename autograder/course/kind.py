@@ -1,0 +1,104 @@
+"""The one interface for a kind of assignment: load it, run its tests, release it.
+
+Each kind is a package beside this file, listed in `course/__init__.py`. Its loader says how the tests run, by setting
+`Assignment.runner`, which names a package of the examiner. No other code asks which kind it has.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from autograder.course.findings import Finding
+from autograder.course.model import Assignment, Files, Role
+from autograder.course.notebooks import read_notebook
+
+
+@dataclass
+class Locations:
+    """Where the parts of an assignment lie on disk, for messages."""
+
+    public: Path  # the folder with the notebooks that students get, or their masters
+    solutions: Path
+    config: Path
+    reference: Path  # its file, or `public` where the solutions are written into the masters
+    release: Path
+    cells: dict[str, list[str]]  # the place of each cell, by notebook
+    tests: dict[str, str] = field(default_factory=dict)  # the place of each question's test, where that is a cell
+
+
+@dataclass(frozen=True)
+class SolutionPiece:
+    """A file of the reference solution, or one of its cells, which mutation testing may change."""
+
+    file: str
+    cell: int | None
+    source: str
+    given: str  # students get these lines, so no test need pin them down
+    questions: tuple[str, ...] = ()  # those that it can affect, its own first; empty where its names must tell
+
+
+class Kind(ABC):
+    """One kind of assignment, in one course folder."""
+
+    every_cell_must_run = True  # else a notebook may show an error on purpose, or hold cells that are never run
+    why_not_scaffolded = ""  # if `init` and `new` cannot add to such a course: what it is, and what to do instead
+
+    def __init__(self, course: Path) -> None:
+        self.course = course
+
+    @abstractmethod
+    def is_present(self) -> bool:
+        """Whether the course folder is laid out for this kind."""
+
+    @abstractmethod
+    def names(self) -> list[str]:
+        """Its assignments in this course, in order."""
+
+    @abstractmethod
+    def load(self, name: str) -> Assignment:
+        """Raises `AuthoringErrors` for faults in the author's files."""
+
+    @abstractmethod
+    def release_faults(self, name: str) -> list[str]:
+        """Reasons not to hand it out. Each names the file and the cell, and says what to do."""
+
+    @abstractmethod
+    def release_files(self, name: str) -> Files:
+        """The students' copy."""
+
+    def release_folder(self) -> Path:
+        return self.course / "release"
+
+    def submissions_folder(self) -> Path:
+        return self.course / "submitted"
+
+    # The rest serves `validate`.
+
+    @abstractmethod
+    def locate(self, assignment: Assignment) -> Locations: ...
+
+    @abstractmethod
+    def solution_pieces(self, assignment: Assignment) -> Iterator[SolutionPiece]:
+        """The parts of the reference that students have to write."""
+
+    def unfinished(self) -> dict[str, Finding]:
+        """By name, what was meant as an assignment but does not load as one, and why."""
+        return {}
+
+    def lint(self, assignment: Assignment, locations: Locations) -> Iterable[Finding]:
+        """Mistakes peculiar to this kind that loading lets through."""
+        return ()
+
+
+def solved_cells(
+    assignment: Assignment, file: str, given: str, questions: tuple[str, ...] = ()
+) -> Iterator[SolutionPiece]:
+    """The cells of a reference notebook that are not the template's own."""
+    cells = [cell for template in assignment.templates for cell in template.cells]
+    unchanged = {cell.source for cell in cells} | {cell.master for cell in cells if cell.role is Role.TEST}
+    for number, cell in enumerate(read_notebook(assignment.reference[file], file)):
+        if cell.kind == "code" and cell.source not in unchanged:
+            yield SolutionPiece(file, number, cell.source, given, questions)

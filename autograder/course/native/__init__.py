@@ -1,0 +1,1 @@
+"""The notebook kind of assignment: a template in assignments/<name>/, with pytest files in solutions/<name>/."""
