@@ -44,13 +44,14 @@ class Examiners:
             SEEDS.begin()
             return None
         self._setup = decode(data, Setup)
+        suite_class = resolve_name(self._setup.suite)  # before the assignment's own modules could hide any
         os.chdir(self._setup.assignment_dir)
         sys.path.insert(0, self._setup.assignment_dir)
         warnings.simplefilter("ignore")
         # pytest prints each operand of a failed assert in full before it shortens it, which costs more than the check.
         vars(rewrite)["_saferepr"] = _operand_text
         try:
-            self._suite: Suite = resolve_name(self._setup.suite)(self._setup)
+            self._suite: Suite = suite_class(self._setup)
         except AutograderError as error:
             return encode(Catalogue(problem=printable(str(error), 20_000)))
         return encode(Catalogue(self._suite.checks))

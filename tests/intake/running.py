@@ -32,7 +32,7 @@ def failures(assignment, work):
                 elif cell.kind == "code" and cell.role is not Role.TRY_IT:
                     with suppress(Exception):
                         exec(cell.source, namespace)
-    if not assignment.has_test_cells:
+    if assignment.runner.has_reference_fixture:
         for name, (_, hidden) in TESTS.items():
             check(f"test_{name}", hidden)
     return failed

@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 from autograder.course import assignment_names, load_assignment, submissions_folder
-from autograder.course.nbgrader import read_config
+from autograder.course.nbgrader.config import read_config
 from autograder.course.notebooks import read_notebook
 from autograder.errors import AutograderError
 from tests.nbgrader.build import answer, cell, given, graded, hidden, manual, notebook, task, text, write_course

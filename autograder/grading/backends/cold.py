@@ -15,7 +15,7 @@ from autograder.examiner.messages import Calibration, Catalogue, Job, decode, en
 from autograder.framing import frame
 from autograder.grading import machine
 from autograder.grading.backends.base import Backend, Worker
-from autograder.grading.backends.stage import Stage, files_of_test_cells
+from autograder.grading.backends.stage import Stage
 from autograder.sandbox import ParentLost, Usage
 from autograder.sandbox.folder import Folder
 
@@ -54,7 +54,7 @@ class ColdWorker(Worker):
         self._backend = backend
         self.folder = Folder(
             backend.scratch / f"worker-{number}" / "work",
-            backend.stage.assignment.files | files_of_test_cells(backend.stage.assignment),
+            backend.stage.assignment.files | backend.stage.assignment.hidden_data,
         )
         self._journal = self.folder.path.with_name("journal")
         self._process: subprocess.Popen[bytes] | None = None

@@ -16,7 +16,7 @@ from autograder.course.model import Files, Role
 from autograder.examiner.messages import Calibration, Catalogue, Job, decode, encode
 from autograder.grading import machine
 from autograder.grading.backends.base import Backend, Worker
-from autograder.grading.backends.stage import Stage, files_of_test_cells
+from autograder.grading.backends.stage import Stage
 from autograder.pysource.statements import imported_modules
 from autograder.sandbox import ParentLost, Usage
 from autograder.sandbox.confinement import Access, Confinement
@@ -89,7 +89,7 @@ class WarmBackend(Backend):
     def worker(self, number: int) -> WarmWorker:
         theirs, ours = (
             Folder(self.scratch / f"worker-{number}" / name, self.assignment.files | more)
-            for name, more in (("work", {}), ("tests", files_of_test_cells(self.assignment)))
+            for name, more in (("work", {}), ("tests", self.assignment.hidden_data))
         )
         core = self._cores[number % len(self._cores)] if self._cores else None
         with ExitStack() as undo:
