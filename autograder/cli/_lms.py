@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from autograder.cli._grades import show_plan
+
 if TYPE_CHECKING:
     from autograder.lms.roster.importing import Roster
     from autograder.reports.feedback_pages import FeedbackPages
@@ -25,14 +27,17 @@ replace_option = click.option(
 )
 
 
-def show_roster(roster: Roster) -> None:
+def show_roster(roster: Roster, dry_run: bool = False) -> None:
+    if roster.plan and not (roster.plan.is_applied or dry_run):
+        raise click.ClickException("Nothing was changed.")
     click.echo(f"{roster.source or 'Class'}: {len(roster.students)} students")
     if 0 < len(roster.joined) < len(roster.students):
         click.echo(f"Joined: {', '.join(roster.joined)}")
-    if roster.left:
-        click.echo(f"Left, with their grades kept: {', '.join(roster.left)}")
     if roster.merged:
         click.echo(f"Merged: {', '.join(f'{old} into {new}' for old, new in roster.merged.items())}")
+    # Whoever joins or leaves gains or loses an empty grade in each assignment, which is no news.
+    moves = [move for move in roster.plan.moves if (move.before, move.after) != (None, None)] if roster.plan else []
+    show_plan(roster.plan, dry_run, moves)
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from autograder.cli._grades import plan_options, show_plan
 from autograder.cli._lms import feedback_pages, finish, missing_option, replace_option, scale_option, show_roster
 
 if TYPE_CHECKING:
@@ -25,12 +26,13 @@ def command() -> None:
 @_url
 @click.option("--add", is_flag=True, help="This Canvas course is part of the class: nobody whom it lacks has left.")
 @replace_option
+@plan_options
 def roster(**options: Any) -> None:
     """Read the class."""
     from autograder.lms.canvas_api.course import canvas_roster
 
     outcome = canvas_roster(**options)
-    show_roster(outcome)
+    show_roster(outcome, options["dry_run"])
     finish(outcome.notes, outcome.namesakes)
 
 
@@ -39,7 +41,7 @@ def roster(**options: Any) -> None:
 @_url
 @_assignment
 def pull(name: str, url: str, assignment: str) -> None:
-    """Read the class, and store each new attempt with its time."""
+    """Read the class, and store each new attempt with its time, and each student's due date."""
     from autograder.lms.canvas_api.pull import canvas_pull
 
     outcome = canvas_pull(name, url=url, assignment=assignment)
@@ -47,6 +49,8 @@ def pull(name: str, url: str, assignment: str) -> None:
     click.echo(f"{outcome.assignment}: {outcome.added} new attempts. Next: `autograder grade {name} --stored`")
     if outcome.missing:
         click.echo(f"No files from: {', '.join(outcome.missing)}")
+    if outcome.plan:  # new work has no score until it is graded, so only changed due dates are worth listing
+        show_plan(outcome.plan, False, [move for move in outcome.plan.moves if None not in (move.before, move.after)])
     finish(outcome.roster.notes + outcome.notes, outcome.roster.namesakes + outcome.problems)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from autograder.cli._grades import plan_options, who_option
 from autograder.cli._lms import finish, replace_option, show_roster
 
 
@@ -15,6 +16,8 @@ from autograder.cli._lms import finish, replace_option, show_roster
 @click.option("--match", metavar="NAME=STUDENT", multiple=True, help="Say who a namesake or an unknown id is.")
 @click.option("--id-column", metavar="HEADER", default="", help="The column of ids, where its header is unusual.")
 @click.option("--assignment", metavar="NAME", default="", help="The list's groups are for this assignment only.")
+@plan_options
+@who_option
 def command(file: Path | None, match: tuple[str, ...], **options: Any) -> None:
     """Read a class list: an LMS's own export, Moodle's grading worksheet, or a CSV or Excel list.
 
@@ -28,7 +31,7 @@ def command(file: Path | None, match: tuple[str, ...], **options: Any) -> None:
         raise click.BadParameter("Write it as NAME=STUDENT, such as brightspace-51031=wlin.", param_hint="--match")
     outcome = roster(file, match=pairs, **options)
     if file or match:
-        show_roster(outcome)
+        show_roster(outcome, options["dry_run"])
     else:
         rows = [(student.id, student.last_name, student.first_name, student.email) for student in outcome.students]
         click.echo(csv_bytes([("id", "last_name", "first_name", "email"), *rows]), nl=False)

@@ -26,6 +26,7 @@ class KeptList(Struct):
     id_column: str = ""
     participants: frozenset[str] = frozenset()  # of a Moodle worksheet; they tell which assignment it is for
     assignment: str = ""  # of a Moodle worksheet, once that is known
+    timezone: str = ""  # of a Moodle worksheet's times, if its download was graded with one
 
     def parse(self) -> ClassList:
         return parse_class_list(self.data, self.name, self.id_column)
@@ -104,7 +105,7 @@ class Kept:
         for key in keys:
             old = self._get(key, KeptList)
             if old.participants & new.participants:
-                new.assignment = new.assignment or old.assignment
+                new.assignment, new.timezone = new.assignment or old.assignment, new.timezone or old.timezone
                 return self._put(key, new)
         return self._put(f"{_WORKSHEETS}{len(keys):06}", new)
 

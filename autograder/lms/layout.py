@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterable
 from fractions import Fraction
 
+from autograder.gradebook.numbers import parse_number
 from autograder.lms.model import Column, Marks, Person
-from autograder.lms.tables.reading import Row, Table, parse_number, squash
+from autograder.lms.tables.reading import Row, Table, squash
 
 _SPELLINGS = {
     "id": "ID, Identifier, Identifiant, Identificador",

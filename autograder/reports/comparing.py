@@ -45,7 +45,8 @@ class Comparison:
             if not (attempt := grade.attempt):
                 continue
             if work := graded.read(files):
-                yield Author(student, _own_code(work), team=attempt.group and f"{attempt.group} {attempt.digest}")
+                team = grade.team.name if grade.team else attempt.group
+                yield Author(student, _own_code(work), team=team and f"{team} {attempt.digest}")
             else:
                 self.unread.append(student)
 

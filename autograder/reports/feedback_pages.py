@@ -137,6 +137,9 @@ class FeedbackPages(Mapping[str, bytes]):
             handed_in=format_time(attempt.submitted_at, zone) if attempt and attempt.submitted_at else "",
             due=format_time(grade.due, zone) if grade.due else "",
             late=format_duration(grade.late) if grade.late else "",
+            slip_days=grade.slip_days,
+            slip_days_left=grade.slip_days_left,
+            team=grade.team,
             questions=[
                 question_view(q, scheme.questions[q.name], scheme.rubrics.get(q.name, {}), results.get(q.name), checks)
                 for q in grade.questions

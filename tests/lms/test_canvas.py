@@ -101,9 +101,10 @@ def test_a_pull_stores_each_attempt_once(course, canvas, pull):
     canvas.hand_in(1, "2026-03-02T10:00:00Z", {"lab2-1.ipynb": b"second", "data-1.csv": b"1"})
     canvas.hand_in(5, "2026-03-01T10:00:00Z", {})
     outcome = pull()
-    assert (outcome.added, outcome.missing, outcome.problems) == (2, ["bo", "cy", "di", "ed"], [])
+    assert (outcome.added, outcome.missing, outcome.problems) == (3, ["bo", "cy", "di", "ed"], [])
     assert stored(course) == {
-        "ann": [(1, {"lab2.ipynb": b"first"}), (2, {"lab2.ipynb": b"second", "data-1.csv": b"1"})]
+        "ann": [(1, {"lab2.ipynb": b"first"}), (2, {"lab2.ipynb": b"second", "data-1.csv": b"1"})],
+        "ed": [(1, {"text entry.html": b"Handed in to Canvas without a file."})],
     }
     last = course.book.attempts.of("lab2")["ann"][-1]
     assert (last.submitted_at, last.late) == (datetime(2026, 3, 2, 10, tzinfo=UTC), True)
@@ -258,6 +259,36 @@ def test_lateness_is_charged_once(course, canvas, push, penalty, expected):
     autograder.deadline("lab2", due=DUE, timezone="UTC", penalty=penalty, course=course.path)
     for _ in range(2):
         assert (push().problems, canvas.scores()[1]) == ([], expected)
+
+
+def test_an_extension_in_canvas_counts_here(course, canvas, pull):
+    canvas.assignment["due_at"], canvas.due_dates = DUE, {1: "2026-03-03T12:00:00Z", 5: "2999-01-01T00:00:00Z"}
+    for user in (1, 2, 3, 4):
+        canvas.hand_in(user, LATE, {"a.py": b""})
+    assert "is 2026-03-01 12:00" in pull().notes[0]
+    autograder.deadline("lab2", due=DUE, timezone="UTC", penalty="30%", course=course.path)
+    course.grade_stored(dict.fromkeys(["ann", "bo", "cy", "di"], 15))
+    assert course.points() == {"ann": 15, "bo": 9, "cy": 9, "di": 9}
+    canvas.due_dates[2], canvas.submissions[3]["late_policy_status"] = LATE, "extended"  # after the pull
+    canvas.set_late_policy(percent_a_day=10)
+    assert len(autograder.canvas_push("lab2", course=course.path).changes) == 4
+    assert course.points()["bo"] == 9, "only showing the plan changed a grade"
+    for _ in range(2):
+        autograder.canvas_push("lab2", course=course.path, confirm=True, missing_zero=True)
+        assert canvas.scores() == {1: 15, 2: 15, 3: 15, 4: 9, 5: None}
+    del canvas.due_dates[1]
+    pull()
+    assert course.points() == {"ann": 9, "bo": 15, "cy": 15, "di": 9}
+
+
+def test_canvas_does_not_charge_what_a_slip_day_has_paid(course, canvas, push):
+    canvas.assignment["due_at"] = DUE
+    canvas.set_late_policy(percent_a_day=25)
+    canvas.hand_in(1, LATE, {"a.py": b""})
+    course.give({"ann": 15}, at=LATE)
+    autograder.deadline("lab2", due=DUE, timezone="UTC", penalty="10%", course=course.path)
+    autograder.slip_days(1, course=course.path)
+    assert (push().problems, canvas.scores()[1]) == ([], 15)
 
 
 def test_points_are_not_taken_for_the_name_of_a_band(course, canvas, push):

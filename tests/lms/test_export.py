@@ -9,6 +9,7 @@ from python_calamine import CalamineWorkbook
 
 import autograder
 from autograder.errors import AutograderError
+from autograder.gradebook.model import ChangeKind
 from autograder.gradebook.policy import Policy
 from autograder.lms.export.columns import choose_column
 from autograder.lms.export.command import likely_format
@@ -335,3 +336,62 @@ def test_moodle_feedback_for_a_group_goes_under_the_groups_number(course):
         "Team 7_603_assignsubmission_file_/feedback.html": b"jmue",
         "Owls_601_assignsubmission_file_/feedback.html": b"tola",
     }
+
+
+def test_results_of_earlier_tests_do_not_go_out(graded):
+    graded.give({"jmueller": 9}, tests="v2")  # a regrade that never reached m_park2
+    assert {row[0]: (row[3], row[-1]) for row in rows(graded.export("scores").data)[1:3]} == {
+        "jmueller": ("9", "9"),
+        "m_park2": ("", ""),
+    }
+    outcome = graded.export("brightspace", missing_zero=True)
+    assert [row[1] for row in rows(outcome.data)[1:]] == ["#jmueller", "#tola"]
+    assert "graded with earlier tests: m_park2" in outcome.problems[0]
+
+
+def test_teams_and_slip_days_are_honoured_and_shown(graded):
+    set_deadline(graded)
+    autograder.slip_days(2, course=graded.path)
+    with graded.book.edit("lab2") as edit:
+        for student in ("jmueller", "tola"):
+            edit.record(student, ChangeKind.TEAM, "", "Owls")
+    header, first, *_, last = rows(graded.export("wide").data)
+    assert header[5:] == ["team", "slip_days_used", "late_penalty", "lab2"]
+    assert first[5:] == last[5:] == ["Owls", "1", "0", "12.5"]
+    assert [row[-1] for row in rows(graded.export("wide", None).data)] == ["slip_days_used", "1", "1", "0", "1"]
+    assert rows(graded.export("brightspace").data)[-1][1:3] == ["#tola", "12.5"]
+
+
+def worksheet_with(status="Submitted for grading", due="-"):
+    return (
+        "Identifier,Full name,Email address,Status,Due date,Grade,Maximum grade,Last modified (submission),"
+        "Last modified (grade)\n"
+        f'Participant 501,Al Bo,al@uni.example,"{status}","{due}",,20,"1 March 2026, 9:00 PM",-\n'
+    )
+
+
+@pytest.mark.parametrize("read_by", ["roster first", "roster later", "template"])
+@pytest.mark.parametrize(
+    ("granted", "expected"),
+    [
+        ({"status": "Submitted for grading - Extension granted until: Sunday, 1 March 2026, 9:00 PM - "}, [["15"]]),
+        ({"status": "Zur Bewertung abgegeben - Verlängerung bis: Montag, 2. März 2026, 08:00"}, [["15"]]),
+        ({"due": "Monday, 2 March 2026, 12:00 AM"}, [["15"]]),
+        ({"due": "Sunday, 1 March 2026, 8:30 PM"}, [["13"]]),
+        ({"status": "Submitted for grading - 2 days 3 hours late"}, [["13"]]),
+        ({"due": "3/2/2026 0:00"}, []),
+    ],
+)
+def test_an_extension_in_moodle_counts_here(course, granted, expected, read_by):
+    course.roster(worksheet_with(**granted if read_by == "roster first" else {}))
+    set_deadline(course)
+    course.download(["Al Bo_501_assignsubmission_file/a.py"])
+    course.grade_stored({"al@uni.example": 15})
+    if read_by == "roster later":
+        course.roster(worksheet_with(**granted))
+    if read_by != "template":
+        assert course.points() == {"al@uni.example": 15 if expected == [["15"]] else 13}
+    outcome = course.export(
+        "moodle", template=course.file(worksheet_with(**granted)) if read_by == "template" else None
+    )
+    assert ([row[3:4] for row in rows(outcome.data)[1:]], bool(outcome.problems)) == (expected, not expected)

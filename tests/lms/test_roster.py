@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 
@@ -168,3 +169,15 @@ def test_one_sections_list_never_drops_another_section(course, named):
 def test_a_github_account_is_one_more_name_for_a_student(course):
     course.roster("identifier,github_username,github_id,name\nada,Ada-Codes,77,Ada Byron\nbo,,,Bo Li\n")
     assert course.book.students.aliases()["github", "Ada-Codes"] == "ada"
+
+
+def test_a_class_list_can_be_shown_first_and_undone(course):
+    before = course.roster(listing("abcd")).students
+    call = "roster", course.file(listing("abce"))
+    assert "Would no longer be in the class: d" in course.run(*call, "--dry-run").stdout
+    assert not course.roster(listing("abce"), confirm=lambda plan: False).plan.is_applied
+    assert course.roster().students == before
+    undo = re.search(r"`autograder (undo .*)`", course.run(*call).stdout)[1]
+    assert ids(course.roster()) == list("abce")
+    course.run(*undo.split())
+    assert course.roster().students == before

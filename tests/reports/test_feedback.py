@@ -10,7 +10,7 @@ import autograder
 from autograder.cli import main
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.model import Student
+from autograder.gradebook.model import ChangeKind, Student
 from autograder.gradebook.policy import Policy
 from autograder.reports.feedback_pages import FeedbackPages
 from autograder.results import dump
@@ -132,3 +132,16 @@ def test_any_id_gets_one_folder_and_any_name_stays_text(course):
     path = autograder.feedback("lab", course=course, students=["ada"]).pages["../a/b"]
     assert path.parent.parent == course / "feedback"
     assert "<i>Ada" in words(path.read_bytes())
+
+
+def test_a_page_shows_the_team_and_the_slip_days(course):
+    autograder.slip_days(3, course=course)
+    with Gradebook(course) as book:
+        book.students.put([Student("zed")])
+        with book.edit("lab") as edit:
+            for student in ("ada", "zed"):
+                edit.record(student, ChangeKind.TEAM, "", "Owls")
+    text = page_of(course, "zed")
+    assert "work of team Owls: ada, zed" in text
+    assert "centre Full marks" in text
+    assert "used none of your slip days. That leaves 3" in text

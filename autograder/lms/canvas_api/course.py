@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook, require_course
+from autograder.gradebook.plans import Action, Confirm, carry_out
+from autograder.gradebook.store.journal import PlanKind
 from autograder.gradebook.store.location import gradebook_path
+from autograder.lms.canvas import destination
 from autograder.lms.canvas_api.client import CanvasClient
 from autograder.lms.export.columns import choose_column
+from autograder.lms.kept import Kept
 from autograder.lms.model import Column, Person
 from autograder.lms.roster.importing import Roster, enrol, review
 from autograder.results import exact
@@ -37,16 +42,39 @@ class CourseLink:
             raise AutograderError(f"{self.client.url} has no students, or none that the token's owner may see.")
         return list(people.values())
 
-    def refresh_roster(self, *, add: bool = False, replace: bool = False) -> Roster:
-        """Store Canvas's list of students. `add` and `replace` are as for `roster`."""
-        people, outcome = self.people(), Roster(source="Canvas course")
-        if not self.client.sees_whole_class():
-            add = True
-            outcome.notes.append("The token's owner sees only their own sections, so nobody is taken to have left.")
-        with self.book.database.write():
-            enrol(self.book, people, self.client.url, outcome, add=add, replace=replace)
-            self.book.documents.put(_URL, self.client.url.encode())
-            return review(self.book, outcome)
+    def refresh_roster(
+        self, *, add: bool = False, replace: bool = False, dry_run: bool = False, confirm: Confirm | None = None
+    ) -> Roster:
+        """Store Canvas's list of students. The arguments are as for `roster`."""
+        people, url, is_whole = self.people(), self.client.url, self.client.sees_whole_class()
+
+        def perform(book: Gradebook) -> Roster:
+            outcome = Roster(source="Canvas course")
+            if not is_whole:
+                outcome.notes.append("The token's owner sees only their own sections, so nobody is taken to have left.")
+            enrol(book, people, url, outcome, add=add or not is_whole, replace=replace)
+            book.documents.put(_URL, url.encode())
+            return review(book, outcome)
+
+        action = Action(PlanKind.CLASS_LIST, "", "read the class from Canvas", perform)
+        plan = carry_out(self.book, action, dry_run=dry_run, confirm=confirm)
+        plan.outcome.plan = plan
+        return plan.outcome
+
+    def due_dates(
+        self, name: str, assignment: Any, column: Column, submissions: Mapping[str, Any]
+    ) -> dict[str, datetime | None]:
+        """Each student's own due date in Canvas. Work that a teacher there has called not late is due when it came."""
+        aliases, waived = self.book.students.aliases(), Kept(self.book).sent(destination(column), name).waived
+        dates = {}
+        for user, submission in submissions.items():
+            due, status = getattr(submission, "cached_due_date", None), getattr(submission, "late_policy_status", None)
+            is_exempt = not due and getattr(assignment, "due_at", None)
+            is_forgiven = status == "extended" or (status == "none" and user not in waived)
+            moments = [due, submission.submitted_at if is_exempt or is_forgiven else None]
+            if student := aliases.get(("canvas", user)):
+                dates[student] = max(map(datetime.fromisoformat, filter(None, moments)), default=None)
+        return dates
 
     def assignment(self, name: str, title: str, asked: str) -> tuple[Any, Column]:
         """Canvas's assignment for ours: the one asked for, else the one used last time, else the one of that name."""
@@ -76,7 +104,15 @@ def connect(course: str | Path, url: str, *, create: bool) -> Iterator[CourseLin
         yield CourseLink(book, client)
 
 
-def canvas_roster(*, url: str = "", add: bool = False, replace: bool = False, course: str | Path = ".") -> Roster:
+def canvas_roster(
+    *,
+    url: str = "",
+    add: bool = False,
+    replace: bool = False,
+    dry_run: bool = False,
+    confirm: Confirm | None = None,
+    course: str | Path = ".",
+) -> Roster:
     """Read the class from Canvas. The address is remembered; the token comes from CANVAS_TOKEN and is never stored."""
     with connect(course, url, create=True) as link:
-        return link.refresh_roster(add=add, replace=replace)
+        return link.refresh_roster(add=add, replace=replace, dry_run=dry_run, confirm=confirm)

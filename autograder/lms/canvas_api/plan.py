@@ -14,6 +14,7 @@ from autograder.gradebook.model import Attempt, Grade, Standing
 from autograder.lms.canvas import EXCUSED, destination, shown
 from autograder.lms.canvas_api.client import CanvasUnavailable
 from autograder.lms.canvas_api.course import CourseLink
+from autograder.lms.due_dates import due_dates, store_due_dates
 from autograder.lms.export.columns import scale_factor
 from autograder.lms.export.sending import Export, pair, points_to_send, told
 from autograder.lms.kept import Kept
@@ -82,6 +83,7 @@ class PushPlanner:
         self.submissions = link.client.submissions(assignment, "submission_comments")
         self.grades: dict[str, Grade] = {}  # by Canvas's number, as are `submissions` and `wanted`
         self.wanted: dict[str, GradeChange] = {}  # every grade that Canvas should end with, also those that it has
+        self.due_dates = link.due_dates(name, assignment, column, self.submissions)
         self._late_policy_unknown = False
         self._late_policy = self._read_late_policy()
         self._choose_grades()
@@ -107,7 +109,10 @@ class PushPlanner:
     def _choose_grades(self) -> None:
         link, plan, book = self._link, self.plan, self._link.book
         identities, report = Identities(book), Export(problems=plan.problems, notes=plan.notes)
-        people, grades = link.people(), dict(book.grades(self._name))
+        people = link.people()
+        with book.database.trial():  # an extension may have been granted since the last pull
+            store_due_dates(book, self._name, self.due_dates, "Canvas")
+            grades, lms_due = book.grades(self._name), due_dates(book, self._name)
         if not link.client.sees_whole_class():
             visible = set().union(*identities.match(people))
             if hidden := len(grades.keys() - visible):
@@ -115,7 +120,9 @@ class PushPlanner:
             grades = {student: grade for student, grade in grades.items() if student in visible}
         pairs = pair(people, grades, identities, link.client.url, report)
         attempts, download = book.attempts.of(self._name), Kept(book).download(self._name, identities)
-        for person, grade, points in points_to_send(pairs, self._factor, self._options.missing_zero, download, report):
+        for person, grade, points in points_to_send(
+            pairs, self._factor, self._options.missing_zero, download, lms_due, report
+        ):
             submission = self.submissions.get(user := person.keys["canvas"])
             if submission is None:
                 plan.problems.append(f"Canvas has not assigned {self._assignment.name} to {grade.student}.")
@@ -175,7 +182,8 @@ class PushPlanner:
             submission, grade = self.submissions[user], self.grades[user]
             if change.new == EXCUSED or not (getattr(submission, "points_deducted", 0) or deducts and submission.late):
                 continue
-            if grade.penalty_due or (grade.due and not grade.time_unknown and (has_penalty or not grade.late)):
+            is_judged = grade.due and not grade.time_unknown and (has_penalty or grade.slip_days or not grade.late)
+            if grade.penalty_due or is_judged:
                 self.plan.waivers.append(change)
             else:
                 left_to_canvas.append(change.student)

@@ -3,20 +3,27 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 from autograder.course import load_assignment
 from autograder.errors import AutograderError
+from autograder.gradebook.book import Gradebook
 from autograder.gradebook.model import HandIn
+from autograder.gradebook.plans import Action, Plan, apply
+from autograder.gradebook.policy import Policy
+from autograder.gradebook.store.journal import PlanKind
+from autograder.gradebook.times import format_time
 from autograder.intake.files.limits import Budget
 from autograder.intake.model import Submission
 from autograder.lms.canvas import original_names
 from autograder.lms.canvas_api.client import CanvasClient, CanvasUnavailable
 from autograder.lms.canvas_api.course import connect
+from autograder.lms.download.reading import TEXT_ENTRY
+from autograder.lms.due_dates import store_due_dates
 from autograder.lms.roster.importing import Roster
 
 SOURCE = "Canvas"
@@ -32,45 +39,68 @@ class Pull:
     missing: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    plan: Plan[int] | None = None
 
 
 def canvas_pull(name: str, *, url: str = "", assignment: str = "", course: str | Path = ".") -> Pull:
-    """Refresh the roster and store the attempts that are new. `grade(name, stored=True)` then grades them."""
+    """Refresh the class, and store each new attempt and due date. `grade(name, stored=True)` then grades them."""
     ours = load_assignment(Path(course), name)
     expected = [*(template.name for template in ours.templates), *ours.editable]
     with connect(course, url, create=True) as link:
-        book = link.book
         theirs, column = link.assignment(name, ours.title, assignment)
         outcome = Pull(link.refresh_roster(), column.header)
         link.remember(name, theirs)
-        aliases, stored = book.students.aliases(), book.attempts.of(name)
         submissions = link.client.submissions(theirs, "submission_history", "group")
-        for submission in submissions.values():
-            student = aliases.get(("canvas", str(submission.user_id)))
-            attempts = [each for each in submission.submission_history if each.get("submitted_at")]
-            if student is None:
-                if attempts:
-                    outcome.notes.append(f"Skipped Canvas user {submission.user_id}, who is not one of the students.")
-                continue
-            with_files = [attempt for attempt in attempts if attempt.get("attachments")]
-            if not with_files:
-                outcome.missing.append(student)
-            if attempts and not with_files:
-                outcome.notes.append(f"{student} handed in text or a link, but no file.")
-            pulled = [attempt for attempt in stored.get(student, ()) if attempt.source == SOURCE]
-            safe = {a.submitted_at for a in pulled if not book.attempts.submission(a.digest).problem}
-            hand_ins = [
-                HandIn(_fetch(link.client, student, attempt, expected), attempt.get("late"), _group(attempt), SOURCE)
-                for attempt in sorted(with_files, key=_time)
-                if _time(attempt) not in safe
-            ]
-            outcome.problems += [f"{student}: {h.submission.problem}" for h in hand_ins if h.submission.problem]
-            outcome.added += book.attempts.take_in(name, hand_ins)
-        if book.policy(name).due is None and getattr(theirs, "due_at", None):
-            outcome.notes.append(
-                f"Canvas's deadline is {theirs.due_at}. It counts here once `autograder deadline` sets it."
-            )
+        dates = link.due_dates(name, theirs, column, submissions)
+        hand_ins: list[HandIn] = []
+
+        def store(book: Gradebook) -> int:
+            store_due_dates(book, name, dates, SOURCE)
+            return book.attempts.take_in(name, hand_ins)
+
+        try:
+            for student, attempt in _new_attempts(link.book, name, submissions, outcome):
+                work = _fetch(link.client, student, attempt, expected)
+                hand_ins.append(HandIn(work, attempt.get("late"), _group(attempt), SOURCE))
+                outcome.problems += [f"{student}: {work.problem}"] if work.problem else []
+        finally:  # if Canvas stops answering, the next pull need not fetch these again
+            outcome.plan = apply(link.book, Action(PlanKind.DOWNLOAD, name, "pulled from Canvas", store))
+        outcome.added = outcome.plan.outcome
+        outcome.notes += _compare_deadlines(link.book.policy(name), getattr(theirs, "due_at", None))
         return outcome
+
+
+def _new_attempts(
+    book: Gradebook, name: str, submissions: Mapping[str, Any], outcome: Pull
+) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    """Each student's attempts that are not stored yet, or that could not be fetched last time, oldest first."""
+    aliases, stored = book.students.aliases(), book.attempts.of(name)
+    for user, submission in submissions.items():
+        attempts = [each for each in submission.submission_history if each.get("submitted_at")]
+        if (student := aliases.get(("canvas", user))) is None:
+            if attempts:
+                outcome.notes.append(f"Skipped Canvas user {user}, who is not one of the students.")
+            continue
+        with_files = [attempt for attempt in attempts if attempt.get("attachments")]
+        if not with_files:
+            outcome.missing.append(student)
+        if attempts and not with_files:
+            outcome.notes.append(f"{student} handed in text or a link, but no file.")
+        pulled = [attempt for attempt in stored.get(student, ()) if attempt.source == SOURCE]
+        fetched = {attempt.submitted_at for attempt in pulled if not book.attempts.submission(attempt.digest).problem}
+        yield from ((student, each) for each in sorted(with_files or attempts, key=_time) if _time(each) not in fetched)
+
+
+def _compare_deadlines(policy: Policy, due_at: str | None) -> list[str]:
+    if not due_at:
+        return []
+    theirs = datetime.fromisoformat(due_at)
+    cause = f"Canvas's deadline for the class is {format_time(theirs, policy.timezone)}."
+    if policy.due is None:
+        return [f"{cause} Nobody is late here until `autograder deadline` sets one."]
+    if theirs > policy.due + timedelta(minutes=1):  # Canvas's 23:59 is 23:59:59
+        return [f"{cause} That is later than the deadline here, so it is the one that counts."]
+    return []
 
 
 def _group(attempt: Mapping[str, Any]) -> str:
@@ -83,6 +113,9 @@ def _time(attempt: Mapping[str, Any]) -> datetime:
 
 def _fetch(client: CanvasClient, student: str, attempt: Mapping[str, Any], expected: Collection[str]) -> Submission:
     """An attempt that cannot be fetched is held, so that an earlier one is not graded in its place."""
+    if not attempt.get("attachments"):  # stored like any work, so that its author is held rather than missing
+        text = attempt.get("body") or attempt.get("url") or "Handed in to Canvas without a file."
+        return Submission(student, {TEXT_ENTRY: text.encode()}, _time(attempt))
     attachments = {re.sub(r"[/\\]", "_", each["display_name"]): each for each in attempt["attachments"]}
     names, budget = original_names(attachments, expected), Budget()
     try:

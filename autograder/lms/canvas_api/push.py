@@ -11,6 +11,7 @@ from autograder.lms.canvas import EXCUSED, destination
 from autograder.lms.canvas_api.client import CanvasClient, CanvasUnavailable
 from autograder.lms.canvas_api.course import connect
 from autograder.lms.canvas_api.plan import GradeChange, Push, PushOptions, PushPlanner, entered, grade_data, page_stem
+from autograder.lms.due_dates import store_due_dates
 from autograder.lms.kept import Kept
 
 _COMMENT = "Your feedback is attached. Download it and open it in a browser."
@@ -46,6 +47,7 @@ def canvas_push(
             if (fresh.changes, fresh.waivers) != (plan.changes, plan.waivers):
                 raise AutograderError("Grades changed while the plan was shown, so nothing was sent. Push again.")
         link.remember(name, theirs)
+        store_due_dates(link.book, name, planner.due_dates, "Canvas")
         # Recorded first, so that a push that is cut off does not leave grades that look like somebody else's.
         for user, change in planner.wanted.items():
             sent.add(user, change.new)

@@ -24,6 +24,7 @@ from autograder.lms import canvas, moodle
 from autograder.lms.download.dates import local_time
 from autograder.lms.download.members import Members, Sought, recognise
 from autograder.lms.download.owners import FOLDERS, GITHUB, OWNERS, Owner
+from autograder.lms.due_dates import store_moodle_due_dates, unreadable_dates
 from autograder.lms.kept import Filing, Kept, KeptDownload
 from autograder.lms.model import DownloadEntry, Key
 from autograder.lms.roster.identities import Identities, token
@@ -119,6 +120,7 @@ class Download:
             self._add_folder(key, files)
         self.attempts.sort(key=lambda attempt: (attempt.student, attempt.clock.isoformat() if attempt.clock else ""))
         self._hold_if_order_is_unknown()
+        self._zone = zone
         self._date(zone)
         self._compare_with(kept.download(sought.name, identities).filings)
         self._remark()
@@ -155,8 +157,10 @@ class Download:
             book.students.set_aliases({key: id for id, person in new.items() for key in person.keys.items()})
             book.students.set_aliases({key: o.students[0] for key, o in placed.items() if o.new or o.by_name})
             for worksheet in self._owners.worksheets:
-                worksheet.assignment = self._assignment
+                worksheet.assignment, worksheet.timezone = self._assignment, str(self._zone or "")
                 kept.keep_worksheet(worksheet)
+                if undated := store_moodle_due_dates(book, self._assignment, worksheet.parse(), worksheet.timezone):
+                    self.notes.append(unreadable_dates(undated))
             if self._owners.groups and any(len(owner.students) > 1 for owner in placed.values()):
                 kept.keep_groups(self._assignment, self._owners.groups)
             if wrong := kept.withdraw_misfiled(self._assignment, download, {k: o.students for k, o in placed.items()}):

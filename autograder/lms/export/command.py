@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from pathlib import Path
-
-from msgspec.structs import replace
 
 from autograder.errors import AutograderError, WrongCall
 from autograder.files import write_file
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.model import Grade
 from autograder.gradebook.numbers import Number, parse_points
-from autograder.gradebook.store.database import in_chunks
 from autograder.lms import FEEDBACK_FORMATS, FORMATS, UPLOAD_FORMATS
 from autograder.lms.export import sheets
 from autograder.lms.export.feedback import Pages, feedback_zip
@@ -81,18 +77,15 @@ def _sheet(book: Gradebook, name: str | None, format: str, workbook: bool) -> Ex
     names = [book.outline(name).assignment] if name else _graded(book)
     outcome = Export(summary=f"the grades of {', '.join(names)}")
 
-    def grades_of(each: str) -> Iterator[Grade]:
-        students, notable = book.class_of(each), []
-        for grade in (grade for chunk in in_chunks(students) for grade in book.grades(each, chunk).values()):
-            yield grade
-            if grade.status in WITHHELD or grade.flags or grade.time_unknown:
-                notable.append(replace(grade, questions=[], attempt=None))  # without the bulk
+    def grades_of(each: str) -> list[Grade]:
+        grades = list(book.grades(each).values())
         if format != "scores":
-            outcome.notes += caveats(notable)
+            outcome.notes += caveats(grades)
         if format == "nbgrader":  # it has no column that says why a score is empty
-            outcome.problems += [f"{each}: {problem}" for problem in withheld(notable)]
-        elif waiting := sum(grade.status in WITHHELD for grade in notable):
-            outcome.notes.append(f"{each}: {waiting} of {len(students)} students are not fully graded or marked.")
+            outcome.problems += [f"{each}: {problem}" for problem in withheld(grades)]
+        elif waiting := sum(grade.status in WITHHELD for grade in grades):
+            outcome.notes.append(f"{each}: {waiting} of {len(grades)} students are not fully graded or marked.")
+        return grades
 
     sheet = sheets.questions if name and format == "wide" else sheets.SHEETS[format]
     rows = sheet(((each, grades_of(each)) for each in names), {} if format == "scores" else book.students.all())

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from fractions import Fraction
 from pathlib import Path
 
@@ -74,22 +75,34 @@ def told(grade: Grade) -> tuple[object, ...]:
         (q.name, str(q.points), str(q.max_points), q.comment, q.mark.value.items if q.mark else ())
         for q in grade.questions
     )
-    return str(grade.points), str(grade.penalty), grade.comment, *questions
+    slip_days = [] if grade.slip_days_left is None else [(grade.slip_days, grade.slip_days_left)]
+    return str(grade.points), str(grade.penalty), grade.comment, *questions, *slip_days
 
 
 def withheld(grades: Iterable[Grade]) -> list[str]:
     """One message for each reason why some of these grades cannot go out yet."""
     waiting: dict[Standing, list[str]] = defaultdict(list)
+    stale: dict[str, list[str]] = defaultdict(list)
     for grade in grades:
         if grade.status in WITHHELD:
-            waiting[grade.status].append(grade.student)
+            (stale[grade.assignment] if grade.stale else waiting[grade.status]).append(grade.student)
     return [
-        Message(
-            f"Left out as {status}: {', '.join(students)}.",
-            "`autograder history` says why.",
-            browser="Each student's page says why.",
-        )
-        for status, students in waiting.items()
+        *(
+            Message(
+                f"Left out, since they were graded with earlier tests: {', '.join(students)}.",
+                f"Run `autograder grade {name}` again.",
+                browser="Press “Grade” again.",
+            )
+            for name, students in stale.items()
+        ),
+        *(
+            Message(
+                f"Left out as {status}: {', '.join(students)}.",
+                "`autograder history` says why.",
+                browser="Each student's page says why.",
+            )
+            for status, students in waiting.items()
+        ),
     ]
 
 
@@ -107,10 +120,17 @@ def caveats(grades: Iterable[Grade]) -> list[str]:
 
 
 def points_to_send(
-    pairs: Sequence[tuple[Person, Grade]], factor: Fraction, missing_zero: bool, download: KeptDownload, outcome: Export
+    pairs: Sequence[tuple[Person, Grade]],
+    factor: Fraction,
+    missing_zero: bool,
+    download: KeptDownload,
+    lms_due: Mapping[str, datetime],
+    outcome: Export,
 ) -> list[tuple[Person, Grade, Fraction | None]]:
     """Each student's final points times `factor`, or None to excuse them."""
-    zeros = _zeros([grade for _, grade in pairs if grade.status is Standing.MISSING], missing_zero, download, outcome)
+    zeros = _zeros(
+        [grade for _, grade in pairs if grade.status is Standing.MISSING], missing_zero, download, lms_due, outcome
+    )
     pairs = [
         (person, grade) for person, grade in pairs if grade.status is not Standing.MISSING or grade.student in zeros
     ]
@@ -121,7 +141,13 @@ def points_to_send(
     ]
 
 
-def _zeros(missing: Sequence[Grade], missing_zero: bool, download: KeptDownload, outcome: Export) -> set[str]:
+def _zeros(
+    missing: Sequence[Grade],
+    missing_zero: bool,
+    download: KeptDownload,
+    lms_due: Mapping[str, datetime],
+    outcome: Export,
+) -> set[str]:
     """Who gets 0 for handing in nothing. Nobody does who still has time, or whose work may be waiting ungraded."""
     students = {grade.student for grade in missing}
     doubtful = students & download.namesakes
@@ -143,15 +169,16 @@ def _zeros(missing: Sequence[Grade], missing_zero: bool, download: KeptDownload,
                 Message(cause, "--missing-zero gives them 0.", browser="“Give 0 in the LMS” changes that.")
             )
         return set()
-    if early := students & {grade.student for grade in missing if _still_has_time(grade)}:
+    if early := students & {grade.student for grade in missing if _still_has_time(grade, lms_due.get(grade.student))}:
         outcome.notes.append(f"Not given 0, since they still have time to hand in: {_listed(early)}.")
     if zeros := students - early:
         outcome.notes.append(f"Given 0, since they handed in no files: {_listed(zeros)}.")
     return zeros
 
 
-def _still_has_time(grade: Grade) -> bool:
-    return grade.due is not None and grade.due > now()
+def _still_has_time(grade: Grade, lms_due: datetime | None) -> bool:
+    """Whether work would still cost no penalty. The LMS's date counts even if the assignment has no deadline here."""
+    return any(moment > now() for moment in (grade.free_until, lms_due) if moment)
 
 
 def _listed(students: Iterable[str]) -> str:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from fractions import Fraction
-from itertools import chain, islice
 
 from autograder.gradebook.model import Grade, Standing, Student
 from autograder.lms.tables.writing import Value
 
-Term = Iterable[tuple[str, Iterable[Grade]]]  # each assignment's name and grades, to go through once
+Term = Iterable[tuple[str, Sequence[Grade]]]  # each assignment's name and grades, to go through once
 _Rows = Iterator[Sequence[Value]]
+_IDENTITY = ("student", "last_name", "first_name", "email")
 
 
 def scores(term: Term, students: Mapping[str, Student]) -> _Rows:
@@ -25,25 +26,31 @@ def scores(term: Term, students: Mapping[str, Student]) -> _Rows:
 
 def wide(term: Term, students: Mapping[str, Student]) -> _Rows:
     """Final points, one column an assignment. A cell without points says why, unless nothing was handed in."""
-    columns = {name: {grade.student: _cell(grade) for grade in grades} for name, grades in term}
-    yield "student", "last_name", "first_name", "email", *columns
+    columns: dict[str, dict[str, Value]] = {}
+    slip_days: Counter[str] = Counter()
+    for name, grades in term:
+        columns[name] = {grade.student: _cell(grade) for grade in grades}
+        slip_days.update({grade.student: grade.slip_days for grade in grades if grade.slip_days_left is not None})
+    yield *_IDENTITY, *columns, *["slip_days_used"] * bool(slip_days)
     for id, student in students.items():
         if any(id in column for column in columns.values()):
-            yield id, student.last_name, student.first_name, student.email, *(c.get(id) for c in columns.values())
+            yield *_identity(student), *(c.get(id) for c in columns.values()), *[slip_days[id]] * bool(slip_days)
 
 
 def questions(term: Term, students: Mapping[str, Student]) -> _Rows:
-    """`wide` for one assignment: a column for each question too."""
+    """`wide` for one assignment: each question too, and the team and slip days where the course has those."""
     ((name, grades),) = term
-    rest = iter(grades)
-    first = list(islice(rest, 1))
-    names = [question.name for grade in first for question in grade.questions]
-    yield "student", "last_name", "first_name", "email", *(f"{name}/{q}" for q in names), "late_penalty", name
-    for grade in chain(first, rest):
-        id, student = grade.student, students[grade.student]
-        penalty = None if grade.points is None else grade.penalty
+    extras: dict[str, Callable[[Grade], Value]] = {}
+    if any(grade.team for grade in grades):
+        extras["team"] = lambda grade: grade.team.name if grade.team else None
+    if any(grade.slip_days_left is not None for grade in grades):
+        extras["slip_days_used"] = lambda grade: grade.slip_days
+    extras["late_penalty"] = lambda grade: None if grade.points is None else grade.penalty
+    names = [f"{name}/{question.name}" for grade in grades[:1] for question in grade.questions]
+    yield *_IDENTITY, *names, *extras, name
+    for grade in grades:
         points = (question.points for question in grade.questions)
-        yield id, student.last_name, student.first_name, student.email, *points, penalty, _cell(grade)
+        yield *_identity(students[grade.student]), *points, *(read(grade) for read in extras.values()), _cell(grade)
 
 
 def nbgrader(term: Term, students: Mapping[str, Student]) -> _Rows:
@@ -69,6 +76,10 @@ SHEETS: dict[str, Callable[[Term, Mapping[str, Student]], _Rows]] = {
     "wide": wide,
     "nbgrader": nbgrader,
 }
+
+
+def _identity(student: Student) -> tuple[str, ...]:
+    return student.id, student.last_name, student.first_name, student.email
 
 
 def _cell(grade: Grade) -> Value:

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
+from autograder.gradebook.model import Standing
 from autograder.gradebook.times import now
 from autograder.lms import canvas, moodle
+from autograder.lms.due_dates import due_dates, store_moodle_due_dates, unreadable_dates
 from autograder.lms.export.columns import choose_column, scale_factor
 from autograder.lms.export.sending import Export, pair, points_to_send
 from autograder.lms.kept import Kept, KeptDownload, Sent
@@ -39,8 +41,11 @@ def upload(book: Gradebook, name: str, lms: str, options: UploadOptions) -> Expo
     download = kept.download(name, identities)
     listed = find_template(kept, name, lms, options.template, download)
     layout, table, people = listed.layout, listed.table, listed.people
+    undated: list[str] = []
     if isinstance(layout, moodle.Worksheet):
         (column,) = layout.columns(table)
+        zone = own.timezone if (own := kept.worksheet_for(name)) else ""
+        undated = store_moodle_due_dates(book, name, listed, zone, may_be_old=True)
     else:
         titles = [name, outline.title, download.title]
         column = choose_column(layout.columns(table), titles, options.column, table.name, "--column")
@@ -48,9 +53,16 @@ def upload(book: Gradebook, name: str, lms: str, options: UploadOptions) -> Expo
             people = _with_other_sections(people, kept, lms, column, identities)
     factor = scale_factor(outline.max_points, column, options.scale, options.out_of)
     pairs = pair(people, book.grades(name), identities, table.name, outcome)
+    # An extension that cannot be read may be the reason why their work seems late, or is not here yet.
+    at_risk = (g for _, g in pairs if g.penalty or (options.missing_zero and g.status is Standing.MISSING))
+    if unsure := [grade.student for grade in at_risk if grade.student in undated]:
+        outcome.problems.append(f"Left out. {unreadable_dates(unsure)}")
+        pairs = [(person, grade) for person, grade in pairs if grade.student not in unsure]
     chosen = [
         (grade.student, person, points)
-        for person, grade, points in points_to_send(pairs, factor, options.missing_zero, download, outcome)
+        for person, grade, points in points_to_send(
+            pairs, factor, options.missing_zero, download, due_dates(book, name), outcome
+        )
     ]
     if lms == "canvas":
         chosen = _for_canvas(chosen, column, kept, name, outcome)

@@ -12,11 +12,14 @@ from msgspec import structs
 from autograder.errors import AutograderError, Message, WrongCall
 from autograder.gradebook.book import Gradebook, require_course
 from autograder.gradebook.model import Student
+from autograder.gradebook.plans import Action, Confirm, Plan, carry_out
+from autograder.gradebook.store.journal import PlanKind
 from autograder.gradebook.store.students import FOLDER, FORMER
+from autograder.lms.due_dates import store_moodle_due_dates, unreadable_dates
 from autograder.lms.kept import Kept, KeptList
 from autograder.lms.model import HANDLES, NUMBERS, Key, Person
 from autograder.lms.moodle import Worksheet
-from autograder.lms.roster.classlist import ClassList, parse_class_list
+from autograder.lms.roster.classlist import ClassList
 from autograder.lms.roster.departures import Sections
 from autograder.lms.roster.identities import Identities
 from autograder.lms.tables.reading import read_bytes, squash
@@ -33,6 +36,7 @@ class Roster:
     merged: dict[str, str] = field(default_factory=dict)  # from the old id to the new
     namesakes: list[str] = field(default_factory=list)  # each with the command that settles it
     notes: list[str] = field(default_factory=list)
+    plan: Plan[Roster] | None = field(default=None, repr=False, compare=False)  # None if nothing was read
 
 
 def roster(
@@ -43,31 +47,56 @@ def roster(
     match: Mapping[str, str] | None = None,
     id_column: str = "",
     assignment: str = "",
+    who: str = "",
+    dry_run: bool = False,
+    confirm: Confirm | None = None,
     course: str | Path = ".",
 ) -> Roster:
-    """Read a class list, then say who is who. With neither a file nor `match`, only report the class.
+    """Read a class list, and settle who is who. With neither a file nor `match`, only report the class.
 
     A student whom the list lacks has left, if the list covers their section. If most would leave, nothing is stored.
     With `add` nobody leaves, and with `replace` everyone does whom the list lacks. `match` maps a name that `grade` or
     `roster` could not place to a student. `assignment` ties the list's groups, or a Moodle worksheet, to it.
     """
-    if replace and (add or assignment):
-        raise WrongCall("--replace says that the list is the whole class, so it cannot go with --add or --assignment.")
     require_course(course)
-    outcome = Roster()
-    kept = KeptList(str(file), read_bytes(Path(file)), id_column) if file else None
-    listed = parse_class_list(kept.data, kept.name, id_column) if kept else None
-    with Gradebook(course, create=bool(file)) as book, book.database.write():
-        if kept and listed:
+    if not (file or match):
+        with Gradebook(course) as book:
+            return review(book, Roster())
+    kept = KeptList(str(file), read_bytes(Path(file)), id_column, assignment=assignment) if file else None
+    action = reading_class_list(kept, add=add, replace=replace, match=match, who=who)
+    with Gradebook(course, create=bool(file)) as book:
+        plan = carry_out(book, action, dry_run=dry_run, confirm=confirm)
+    plan.outcome.plan = plan
+    return plan.outcome
+
+
+def reading_class_list(
+    file: KeptList | None,
+    *,
+    add: bool = False,
+    replace: bool = False,
+    match: Mapping[str, str] | None = None,
+    who: str = "",
+) -> Action[Roster]:
+    """The action behind `roster`, to show, apply and undo."""
+    add = add or bool(file and file.assignment)
+    if add and replace:
+        raise WrongCall("--replace says that the list is the whole class, so it cannot go with --add or --assignment.")
+    listed = file.parse() if file else None
+
+    def perform(book: Gradebook) -> Roster:
+        outcome = Roster()
+        if file and listed:
             outcome.source = listed.layout.title
-            ids = enrol(book, listed.people, kept.name, outcome, add=add or bool(assignment), replace=replace)
-            _keep(book, kept, listed, ids, assignment, outcome)
-            if kept.participants:
-                people = zip(listed.people, ids, strict=True)
-                _take_back(book, {("moodle", person.keys.get("moodle", "")): [id] for person, id in people}, outcome)
+            ids = enrol(book, listed.people, file.name, outcome, add=add, replace=replace)
+            keep = _keep_worksheet if isinstance(listed.layout, Worksheet) else _keep_list
+            keep(book, structs.replace(file), listed, ids, outcome)
         for label, student in (match or {}).items():
             _settle(book, label, student, outcome)
         return review(book, outcome)
+
+    title = f"read {Path(file.name).name}" if file else f"said who is who: {', '.join(match or ())}"
+    return Action(PlanKind.CLASS_LIST, "", title, perform, who)
 
 
 def enrol(
@@ -191,21 +220,26 @@ def _refuse_contradictions(
                 )
 
 
-def _keep(book: Gradebook, file: KeptList, listed: ClassList, ids: list[str], assignment: str, outcome: Roster) -> None:
-    """Store the file and its groups, for later downloads and exports."""
+def _keep_worksheet(book: Gradebook, file: KeptList, listed: ClassList, ids: list[str], outcome: Roster) -> None:
+    """Store a Moodle worksheet and, if its assignment is known, the due dates in it."""
+    kept, numbers = Kept(book), [person.keys.get("moodle", "") for person in listed.people]
+    file.participants = frozenset(numbers) - {""}
+    kept.keep_worksheet(file)
+    if file.assignment and (undated := store_moodle_due_dates(book, file.assignment, listed, file.timezone)):
+        outcome.notes.append(unreadable_dates(undated))
+    if kept.downloaded():
+        outcome.notes.append("If this worksheet's zip is already graded, grade it again to take in its times.")
+    _take_back(book, {("moodle", number): [id] for number, id in zip(numbers, ids, strict=True)}, outcome)
+
+
+def _keep_list(book: Gradebook, file: KeptList, listed: ClassList, ids: list[str], outcome: Roster) -> None:
+    """Store the list's groups and, if it is an LMS's export, the file itself to answer later."""
     kept = Kept(book)
-    if isinstance(listed.layout, Worksheet):
-        file.participants = frozenset(person.keys.get("moodle", "") for person in listed.people) - {""}
-        file.assignment = assignment
-        kept.keep_worksheet(file)
-        if kept.downloaded():
-            outcome.notes.append("If this worksheet's zip is already graded, grade it again to take in its times.")
-        return
     if lms := listed.layout.lms:
         kept.keep_templates(lms, file, _of_other_sections(kept.templates(lms), ids, Identities(book)))
     if groups := {id: person.group for id, person in zip(ids, listed.people, strict=True) if person.group}:
-        earlier = {} if assignment else kept.groups("")
-        kept.keep_groups(assignment, {**{s: group for s, group in earlier.items() if s not in ids}, **groups})
+        earlier = {} if file.assignment else kept.groups("")
+        kept.keep_groups(file.assignment, {**{s: group for s, group in earlier.items() if s not in ids}, **groups})
 
 
 def _of_other_sections(templates: list[KeptList], ids: Sequence[str], identities: Identities) -> list[KeptList]:

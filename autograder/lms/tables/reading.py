@@ -15,6 +15,7 @@ from pathlib import Path
 
 from autograder.errors import AutograderError
 from autograder.files import decode_text
+from autograder.gradebook.numbers import parse_number
 from autograder.lms.tables.writing import unguard
 
 MAX_MB = 50
@@ -70,16 +71,6 @@ class Table:
 
     def error(self, row: Row, problem: str) -> AutograderError:
         return AutograderError(f"{self.name}, line {row.line}: {problem}")
-
-
-def parse_number(text: str, *, thousands: str = "") -> Fraction:
-    """Either decimal mark is taken, except where it could as well be the `thousands` mark."""
-    text = unicodedata.normalize("NFKC", text).replace("\u2212", "-").strip()
-    if not re.fullmatch(r"[+-]?(\d{1,15}([.,]\d{0,30})?|[.,]\d{1,30})([eE][+-]?\d{1,2})?", text):
-        raise ValueError("which is not a number. Write it like 7 or 7.5.")
-    if thousands and re.fullmatch(rf"[+-]?[1-9]\d{{0,2}}[{thousands}]\d{{3}}", text):
-        raise ValueError(f"which could be a decimal or thousands. Write {text}0 or {text.replace(thousands, '')}.")
-    return Fraction(text.replace(",", "."))
 
 
 def squash(text: str) -> str:
