@@ -163,7 +163,7 @@ class _Job:
 
     def try_reading(self, book: Gradebook) -> None:
         """Take in the submissions, for a caller that will look at them and roll back."""
-        take_in(book, self.grader.assignment, self.source, None, self.timezone, OpenRun(book, self.grader), self.force)
+        take_in(book, self.grader.assignment, self.source, None, self.timezone, OpenRun(book, self.grader), force=True)
 
     def _read(self, book: Gradebook, run: OpenRun) -> tuple[Intake, list[str]]:
         """Store the rubrics and the new submissions. Returns what was found, and what needs the instructor."""

@@ -14,8 +14,9 @@ from autograder.gradebook.book import Gradebook
 from autograder.gradebook.times import parse_zone
 from autograder.intake.choose.work import other_assignment
 from autograder.intake.files.limits import listed
+from autograder.lms.download.attempt import DownloadedAttempt
 from autograder.lms.download.members import Sought
-from autograder.lms.download.reading import Download, DownloadedAttempt, open_download
+from autograder.lms.download.reading import Download, open_download
 
 _SAMPLE = 12  # submissions that are looked at to tell which assignment a download is for
 
@@ -51,7 +52,8 @@ def take_in(
     name = assignment.name
     zone = timezone or book.policy(name).timezone or book.usual_timezone()
     files = [*(template.name for template in assignment.templates), *assignment.editable]
-    sought = Sought(name, assignment.title, files, assignment.other_names)
+    teams = {team.name for team in book.teams(name).values()}
+    sought = Sought(name, assignment.title, files, assignment.other_names, teams)
     with open_download(source, sought, book, parse_zone(zone) if zone else None) as download:
         if not force and students is None:
             _refuse_another_assignment(assignment, download, source)
@@ -59,7 +61,7 @@ def take_in(
         chosen = _chosen(book, students, {attempt.student for attempt in download.attempts})
         attempts = [attempt for attempt in download.attempts if chosen is None or attempt.student in chosen]
         outdated: list[str] = []
-        book.attempts.take_in(name, map(download.hand_in, attempts), run, outdated)
+        book.attempts.take_in(name, (download.hand_in(attempt, book) for attempt in attempts), run, outdated)
         notes = list(download.notes)
         if outdated:
             notes.append(

@@ -3,7 +3,9 @@
 import json
 import shutil
 
+import nbformat
 import pytest
+from nbgrader.utils import compute_checksum
 
 import autograder
 from autograder.course import load_assignment
@@ -114,4 +116,14 @@ def test_a_release_made_by_other_means_counts_while_it_lies_on_disk_and_is_then_
         autograder.release("ps1", course=course.folder)
     shutil.rmtree(course.folder / "release")
     course.assignment = load_assignment(course.folder, "ps1")
+    assert course.failures(copy) == []
+
+
+def test_nbgraders_checksum_tells_a_deleted_line_from_a_typed_one(tmp_path):
+    course = Course(tmp_path, "nbgrader")
+    copy = course.earlier(setup=f"{SETUP}\nDATA.pop()", release=False)
+    setup = next(each for each in copy.cells if each["id"] == "id-setup")
+    setup["metadata"]["nbgrader"]["checksum"] = compute_checksum(nbformat.from_dict(setup))
+    assert course.failures(copy) == []
+    copy.set("setup", f"mine = 1\n\n{setup['source']}").append("scale", "\n\nassert mine")
     assert course.failures(copy) == []

@@ -94,14 +94,14 @@ class Course:
     def points(self, name="lab2"):
         return {student: grade.points for student, grade in self.book.grades(name).items() if grade.attempt}
 
-    def download(self, members, name="lab2", timezone=ZONE):
+    def download(self, members, name="lab2", timezone=ZONE, file="download.zip"):
         """Takes a zip in. Each file holds its own name, unless `members` gives its bytes."""
-        with zipfile.ZipFile(path := self.path / "download.zip", "w") as archive:
+        with zipfile.ZipFile(path := self.path / file, "w") as archive:
             for member in members:
                 archive.writestr(member, members[member] if isinstance(members, dict) else member)
         with open_download(path, Sought(name, files=["lab2.ipynb"]), self.book, timezone) as download:
             download.record(self.book)
-            hand_ins = [download.hand_in(attempt) for attempt in download.attempts]
+            hand_ins = [download.hand_in(attempt, self.book) for attempt in download.attempts]
         download.submissions = [hand_in.submission for hand_in in hand_ins]
         self.book.attempts.take_in(name, hand_ins)
         return download

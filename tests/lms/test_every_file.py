@@ -18,7 +18,7 @@ from autograder.lms.kept import Kept
 from autograder.lms.roster.identities import Identities
 from tests.intake.course import Copy, build, cell, dumps, write, zipped
 from tests.intake.test_renamed import tarred
-from tests.lms.school import BLACKBOARD, CANVAS, ZONE
+from tests.lms.school import BLACKBOARD, CANVAS, WORKSHEET, ZONE
 
 STAMP = b"2026-03-01 08:00:00 UTC"
 OTHER = dumps(
@@ -240,13 +240,10 @@ def test_a_smaller_download_forgets_nobody(course):
 
 def test_canvas_zips_are_ordered_by_their_files_numbers(course):
     def latest(number, text):
-        course.download({f"a_1_{number}_lab2.py": text})
+        course.download({f"a_1_{number}_lab2.py": text}, file=f"{number}.zip")
         return course.book.attempts.submission(course.book.attempts.of("lab2")["canvas-1"][-1].digest).files["lab2.py"]
 
-    course.path, first = course.path / "one", course.path
-    course.path.mkdir()
     assert latest(20, b"A") == b"A"
-    course.path = first
     assert [latest(30, b"B"), latest(10, b"older"), latest(20, b"A"), latest(40, b"A")] == [b"B", b"B", b"B", b"A"]
 
 
@@ -269,3 +266,21 @@ def test_another_assignments_download_stops_before_anything_is_stored(assignment
         take(wrong | {f"s_{number}_9{number}_a.ipynb": answered(assignment, "s") for number in (5, 6)})
         take({f"t_7{name[2:]}": data for name, data in wrong.items()}, force=True)
         assert len(book.attempts.of("ps1")) == 8
+
+
+def test_a_new_moodle_zip_does_not_get_an_old_worksheets_time(course):
+    def times(text):
+        course.download({"Jörg Müller_501_assignsubmission_file/lab2.py": text}, file=f"{len(text)}.zip")
+        return [a.submitted_at and a.submitted_at.day for a in course.book.attempts.of("lab2")["jmueller@uni.example"]]
+
+    course.roster(WORKSHEET)
+    assert [times(b"on time"), times(b"late"), times(b"late")] == [[1], [1, None], [1, None]]
+    course.roster(WORKSHEET.replace("Monday, 2 March", "Monday, 9 March"))
+    assert [times(b"late"), times(b"on time")] == [[1, 8], [1, 8]]
+
+
+def test_a_repository_can_be_a_teams(course, tmp_path):
+    course.roster(CANVAS)
+    write(tmp_path / "clones", {"ps1-red-pandas/ps1.ipynb": b"x", "ps1-tola/ps1.ipynb": b"y"})
+    with open_download(tmp_path / "clones", Sought("ps1", teams=["Red Pandas"]), course.book) as download:
+        assert [attempt.student for attempt in download.attempts] == ["Red Pandas", "tola"]

@@ -127,6 +127,16 @@ class Attempts:
                 chunk, size = {}, 0
         return added + (self._reconcile(assignment, chunk, run, outdated) if chunk else 0)
 
+    def has_other_work_at(self, assignment: str, submission: Submission) -> bool:
+        """Whether the student's attempts with this submission's time all have other files."""
+        if submission.submitted_at is None:
+            return False
+        theirs = (attempts.c.assignment == assignment) & (attempts.c.student == submission.student)
+        query = select(attempts.c.digest).where(_RECORDED, theirs, attempts.c.submitted_at == submission.submitted_at)
+        with self._database.read() as connection:
+            digests = set(connection.scalars(query))
+        return bool(digests) and _Packed(HandIn(submission)).digest not in digests
+
     def withdraw(self, assignment: str, wrong: Sequence[Attempt], *, who: str = "", why: str = "") -> None:
         """Set aside attempts that were filed under the wrong student. Their bytes stay."""
         with self._database.write() as connection:

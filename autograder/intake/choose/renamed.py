@@ -7,9 +7,11 @@ from collections import defaultdict
 
 from autograder.course.model import Assignment, Files
 from autograder.intake.files.limits import different_versions
-from autograder.intake.files.names import earlier_names, file_name
+from autograder.intake.files.names import earlier_names, file_name, split_extensions
 from autograder.pysource import lexical
 
+_IMPORT_LINE = re.compile(r"^[ \t]*+(?:from|import|%run|%load_ext) [^\n]*", re.MULTILINE)
+_BETWEEN_NAMES = re.compile(r"""["'/\\\n]""")  # what lies on either side of a file's name in a string
 _MAX_NAME_BYTES = 255  # what a file system takes
 _MAX_PATH_BYTES = 2000
 
@@ -20,22 +22,17 @@ def with_original_names(assignment: Assignment, files: Files, root: str, code: s
     Raises `UnclearSubmission` where several different files could be the one that is meant.
     """
     files = dict(files)
-    modules = (data.decode(errors="replace") for path, data in (assignment.files | files).items() if ".py" in path)
-    code = "\n".join([code, *modules])
-    imported = {f"{module}.py" for module in lexical.imported_modules(code)}
-
-    def is_used(name: str) -> bool:
-        is_module = name.endswith(".py") and name[:-3].isidentifier()
-        in_import = is_module and re.search(rf"(import|from) [\w., ]{{0,200}}\b{name[:-3]}\b", code)
-        return name in imported or bool(in_import) or any(f"{before}{name}" in code for before in "'\"/ ")
-
+    scripts = (data for path, data in (assignment.files | files).items() if ".py" in split_extensions(path)[1])
+    code = "\n".join([code, *(data.decode(errors="replace") for data in scripts)])
+    imported = {f"{word}.py" for line in _IMPORT_LINE.findall(code) for word in lexical.words(line)}
+    used = {*imported, *_BETWEEN_NAMES.split(code), *code.split()}
     for editable in assignment.editable:
         _restore_editable(assignment, editable, files, root, imported, repairs)
     copies: dict[str, list[str]] = defaultdict(list)
     for path in files:
         name = file_name(path)
-        if (earlier := earlier_names(name)) and not is_used(name) and (used := next(filter(is_used, earlier), "")):
-            copies[path.removesuffix(name) + used].append(path)
+        if name not in used and (original := next((each for each in earlier_names(name) if each in used), "")):
+            copies[path.removesuffix(name) + original].append(path)
     for place, paths in copies.items():
         if place not in files and place.removeprefix(root) not in assignment.files:
             _rename(files, paths, place, repairs)

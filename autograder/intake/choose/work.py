@@ -42,7 +42,8 @@ def read_work(assignment: Assignment, files: Files) -> Work:
     chosen = {layout: _choose(layout, found, repairs) for layout, found in survey.readings.items() if found}
     paths = [reading.document.path for reading in chosen.values()]
     printed = [path for layout in layouts for path in printouts(survey.own, layout)]
-    others = {path: data for path, data in survey.files.items() if path not in {*paths, *survey.notebooks, *printed}}
+    used = {*paths, *survey.notebooks, *printed}
+    others = {path: data for path, data in survey.files.items() if path not in used}
     beside = _lay_beside(assignment, others, list(chosen.values()), repairs) if others else {}
     starters = (name for name in assignment.editable if name in beside)
     has_modules = bool(survey.helpers) or any(_differs(beside[n], assignment.files.get(n, b"")) for n in starters)

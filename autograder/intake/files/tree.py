@@ -56,7 +56,7 @@ class Listing:
             top, _, rest = path.partition("/")
             if rest:
                 found[top].folders.add(rest)
-        loose = {}
+        loose: dict[str, Listing | None] = {}
         for path, name in self.files.items():
             top, slash, rest = path.partition("/")
             if slash:

@@ -39,6 +39,9 @@ def match_to_any_release(
     written = _keys("\n".join(cell.source for cell in cells))
     labels = {grade_id(cell) for cell in cells}
     own = max(versions, key=lambda v: (_fit(v.lines, written), len(labels & v.index.by_id.keys())))
+    code = (line for cell in cells if cell.kind == "code" for line in lexical.lines(cell.source))
+    given = _keys("\n".join(slot.cell.source for slot in own.index.slots if not slot.is_answer))
+    used = lexical.words("\n".join(line for line in code if _key(line) not in given))  # by the student's own code
     matches: list[Match] = []
     is_retired = False
     for match in match_cells(own.index, cells, is_script, plain):
@@ -48,9 +51,9 @@ def match_to_any_release(
             matches.append(replace(match, is_retired=is_retired))
         elif current := version.current.get(slot):
             matches.append(Match(_corrected(versions, current, match.raw, repairs), current, match.by_label))
-            matches += _still_needed(index, slot, match.raw, cells) if slot is not current else ()
+            matches += _still_needed(index, slot, used) if slot is not current else ()
         else:
-            matches += _removed(index, slot, match.raw, cells, repairs)
+            matches += _removed(index, slot, match.raw, used, repairs)
         if slot:
             is_retired = slot not in version.current and (slot.is_manual or slot.is_answer)
     return _without_unknown_questions(index, matches, repairs)
@@ -184,7 +187,7 @@ def _changes(old: list[str], new: list[str]) -> Iterator[tuple[int, int, int, in
             yield i, j, k, m
 
 
-def _removed(index: TemplateIndex, slot: Slot, raw: RawCell, cells: list[RawCell], repairs: list[str]) -> list[Match]:
+def _removed(index: TemplateIndex, slot: Slot, raw: RawCell, used: frozenset[str], repairs: list[str]) -> list[Match]:
     """What is left of a cell that the assignment no longer has: the student's own code, and what that code needs."""
     if slot.is_answer:
         if slot.is_unchanged(raw.source):
@@ -194,17 +197,16 @@ def _removed(index: TemplateIndex, slot: Slot, raw: RawCell, cells: list[RawCell
     released = {unit_key(unit, slot.is_code) for unit in units(slot.cell.source, slot.is_code)}
     own = "".join(unit for unit in units(raw.source, slot.is_code) if unit_key(unit, slot.is_code) not in released)
     kept = [Match(RawCell(raw.kind, own.strip("\n")), is_retired=True)] if own.strip() else []
-    return [*_still_needed(index, slot, raw, cells), *kept]
+    return [*_still_needed(index, slot, used), *kept]
 
 
-def _still_needed(index: TemplateIndex, old: Slot, raw: RawCell, cells: list[RawCell]) -> list[Match]:
+def _still_needed(index: TemplateIndex, old: Slot, used: frozenset[str]) -> list[Match]:
     """The statements of an old given cell that define a name which the student uses and the assignment has dropped."""
     if old.role is not Role.GIVEN:
         return []
     current = {name for slot in index.slots for name in slot.bindings | slot.imports}
     if not (dropped := (old.bindings | old.imports) - current - vars(builtins).keys()):
         return []
-    used = lexical.words("\n".join(cell.source for cell in cells if cell.kind == "code" and cell is not raw))
     needed: list[str] = []
     for statement in reversed(lexical.statements(old.cell.source)):
         names = lexical.bindings(statement) | lexical.imports(statement)

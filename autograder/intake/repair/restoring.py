@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import hashlib
 from functools import cached_property
-from itertools import groupby
+from itertools import combinations, groupby
+
+from msgspec.structs import replace
 
 from autograder.course.model import Role
 from autograder.course.notebooks import RawCell
@@ -14,6 +16,7 @@ from autograder.intake.repair.matching import Match
 from autograder.pysource import lexical
 
 _SAME_STATEMENT = 0.6
+_MAX_CHECKSUM_WORK = 20_000_000  # characters hashed for one cell
 _COMPARISONS_PER_STATEMENT = 50
 
 
@@ -199,9 +202,12 @@ def _first_supplied(slot: Slot, raw: RawCell, repairs: list[str]) -> list[CellTo
         return [as_released(slot, raw)]
     if slot.role is Role.TRY_IT:
         return [added(raw)] if raw.source.strip() else []
-    if _is_earlier_release(raw):
+    typed = _typed_since_release(raw)
+    if typed is not None and not slot.is_unchanged(typed[0]):
         repairs.append(f"{slot.label} was from an earlier release and was brought up to date")
-        return [as_released(slot, raw)]
+        if not typed[1].strip():
+            return [as_released(slot, raw)]
+        raw = replace(raw, source=f"{slot.cell.source}\n{typed[1]}")
     if slot.role is Role.GIVEN and not slot.cell.locked and _still_does_its_job(slot, raw):
         return [CellToGrade(Cell(raw.source, "code", Role.GIVEN, slot.cell.id, None, True, raw.outputs), slot)]
     additions = _additions(slot, raw)
@@ -220,16 +226,25 @@ def _still_does_its_job(slot: Slot, raw: RawCell) -> bool:
     return raw.kind == "code" and (not names or bool(names & lexical.words(lexical.without_comments(raw.source))))
 
 
-def _is_earlier_release(raw: RawCell) -> bool:
-    """Whether the cell still has the checksum that nbgrader gave it, so that the difference is the instructor's."""
+def _typed_since_release(raw: RawCell) -> tuple[str, str] | None:
+    """A locked cell's text as it was released, and the lines that the student has put in at one place since.
+
+    nbgrader's checksum tells the two apart where no release was recorded. It is None if no such split fits it.
+    """
     meta = raw.nbgrader
     grade, points = bool(meta.get("grade")), meta.get("points")
     if "checksum" not in meta or meta.get("solution") or not (grade or meta.get("locked")):
-        return False
-    text = f"{raw.source}{raw.kind}{grade}FalseTrue{meta.get('grade_id')}"
+        return None
+    ending = f"{raw.kind}{grade}FalseTrue{meta.get('grade_id')}"
     if grade and isinstance(points, int | float) and abs(points) < 1e9:
-        text += str(float(points))
-    return bool(meta["checksum"] == hashlib.md5(text.encode(), usedforsecurity=False).hexdigest())
+        ending += str(float(points))
+    lines = raw.source.split("\n")
+    is_small = len(lines) ** 2 * len(raw.source) < _MAX_CHECKSUM_WORK
+    for start, stop in [(0, 0), *(combinations(range(len(lines) + 1), 2) if is_small else ())]:
+        released = "\n".join(lines[:start] + lines[stop:])
+        if meta["checksum"] == hashlib.md5((released + ending).encode(), usedforsecurity=False).hexdigest():
+            return released, "\n".join(lines[start:stop])
+    return None
 
 
 def _additions(slot: Slot, raw: RawCell) -> list[CellToGrade]:

@@ -21,6 +21,7 @@ from autograder.lms.download.owners import FOLDERS, GITHUB, students_called
 from autograder.lms.formats import ENTRY_READERS
 from autograder.lms.model import DownloadEntry, Key, Person
 from autograder.lms.roster.identities import Identities
+from autograder.lms.tables.reading import squash
 
 MAX_NAME_LENGTH = 1000
 _SAMPLE = 200  # names that decide which LMS's download it is
@@ -38,6 +39,7 @@ class Sought:
     title: str = ""
     files: Collection[str] = ()  # the names of its notebooks and editable files
     others: Collection[str] | None = None  # the course's other assignments, where they are known
+    teams: Collection[str] = ()  # the names of its teams, which a folder can bear instead of a student's
 
 
 @dataclass
@@ -52,6 +54,7 @@ class Members:
     left_out: dict[str, list[str]] = field(default_factory=dict)  # they are not; by the reason
     title: str = ""
     index: str = ""  # the name in the download of Brightspace's index
+    has_clones: bool = False  # some folders are GitHub Classroom's repositories
 
 
 def recognise(tree: FileTree, sought: Sought, identities: Identities) -> Members:
@@ -200,9 +203,11 @@ def _as_ilias(listing: Listing, authors: dict[str, list[Person]]) -> Members:
 def _as_folders(tree: FileTree, listing: Listing, sought: Sought, identities: Identities) -> Members:
     """<student>/<assignment>/..., <student>/..., <student>.ipynb, or GitHub Classroom's <assignment>-<account>/..."""
 
+    teams = {squash(team): team for team in sought.teams if squash(team)}
+
     def known(label: str) -> str | None:
         found = students_called(identities, label)
-        return found[0] if len(found) == 1 else None
+        return found[0] if len(found) == 1 else None if found else teams.get(squash(label))
 
     titles = [title for title in (sought.name, sought.title) if title]
     accounts = classroom.accounts(listing, titles, lambda label: bool(students_called(identities, label)))
@@ -213,9 +218,9 @@ def _as_folders(tree: FileTree, listing: Listing, sought: Sought, identities: Id
         return known(label) or known(_without_assignment(label, sought.name))
 
     files = sort_by_student(tree, listing, sought.name, sought.others, identify, clones=accounts)
-    on_github = set(accounts.values())
+    on_github = set(accounts.values()).difference(sought.teams)
     students = {(GITHUB if label in on_github else "username", label): own for label, own in files.students.items()}
-    return Members(FOLDERS, students=students, left_out=files.left_out)
+    return Members(FOLDERS, students=students, left_out=files.left_out, has_clones=bool(accounts))
 
 
 def _without_assignment(label: str, assignment: str) -> str:

@@ -50,7 +50,7 @@ class Owners:
         self._bearers = Counter(name for name, _ in {(squash(entry.owner), entry.key) for entry in entries})
 
     def reading(self, entry: DownloadEntry) -> DownloadEntry | None:
-        """The reading of a file's name to go by. None where two are as good."""
+        """Of the ways to read a file's name, the one to go by. None where two are equally good."""
         return entry
 
     def of(self, entry: DownloadEntry) -> Owner:
@@ -90,6 +90,8 @@ class Owners:
 
 
 class CanvasOwners(Owners):
+    """Canvas names a file with its author's user number. A group's files bear the number of one member."""
+
     advice = "If they have just joined, read Canvas's gradebook export again."
 
     def reading(self, entry: DownloadEntry) -> DownloadEntry | None:
@@ -115,6 +117,8 @@ class CanvasOwners(Owners):
 
 
 class MoodleOwners(Owners):
+    """Moodle numbers the participants of each assignment afresh, and only its worksheet says who they are."""
+
     advice = "Read this assignment's grading worksheet with `autograder roster FILE`."
 
     def __init__(self, identities: Identities, kept: Kept, assignment: str, entries: Collection[DownloadEntry]) -> None:
@@ -150,6 +154,8 @@ class MoodleOwners(Owners):
 
 
 class UsernameOwners(Owners):
+    """For downloads that name each author by an id that class lists have too."""
+
     advice = "If they have just joined, read the class list again."
 
     def of(self, entry: DownloadEntry) -> Owner:
@@ -166,6 +172,8 @@ class UsernameOwners(Owners):
 class FolderOwners(UsernameOwners):
     """Work under a name that no list has is graded all the same."""
 
+    advice = "If it is a GitHub account, read GitHub Classroom's roster with `autograder roster FILE`."
+
     def of(self, entry: DownloadEntry) -> Owner:
         if found := students_called(self.identities, entry.key[1]):
             return Owner(found) if len(found) == 1 else Owner(candidates=found)
@@ -174,8 +182,6 @@ class FolderOwners(UsernameOwners):
         if entry.key[0] == GITHUB and self.identities.has_roster:  # the name of an account, which no class list uses
             return Owner()
         return Owner([Person(keys={"id": entry.key[1]}).new_id], new=Person())
-
-    advice = "If it is a GitHub account, read GitHub Classroom's roster with `autograder roster FILE`."
 
 
 def students_called(identities: Identities, label: str) -> list[str]:

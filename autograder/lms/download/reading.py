@@ -6,24 +6,26 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, tzinfo
+from dataclasses import replace
+from datetime import UTC, tzinfo
 from pathlib import Path
 
-from autograder.errors import AutograderError, Message, UnclearSubmission
+from autograder.errors import AutograderError, UnclearSubmission
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.model import HandIn, Student
 from autograder.intake.files.archives import Archive
 from autograder.intake.files.folders import DiskFolder, storable
 from autograder.intake.files.limits import listed
-from autograder.intake.files.names import file_name, split_extensions
-from autograder.intake.files.students import OTHER_ASSIGNMENT, StudentFiles, read_files
+from autograder.intake.files.names import split_extensions
+from autograder.intake.files.students import StudentFiles, read_files
 from autograder.intake.files.tree import FileTree
 from autograder.intake.model import Submission
 from autograder.lms import canvas, moodle
+from autograder.lms.download import notes
+from autograder.lms.download.attempt import DownloadedAttempt
 from autograder.lms.download.dates import local_time
 from autograder.lms.download.members import Members, Sought, recognise
-from autograder.lms.download.owners import FOLDERS, GITHUB, OWNERS, Owner
+from autograder.lms.download.owners import FOLDERS, OWNERS, Owner
 from autograder.lms.due_dates import store_moodle_due_dates, unreadable_dates
 from autograder.lms.kept import Filing, Kept, KeptDownload
 from autograder.lms.model import DownloadEntry, Key
@@ -31,35 +33,6 @@ from autograder.lms.roster.identities import Identities, token
 from autograder.lms.roster.importing import how_to_settle, namesake
 
 TEXT_ENTRY = "text entry.html"  # the name under which text or a link is stored, where no file was handed in
-
-
-@dataclass
-class DownloadedAttempt:
-    student: str
-    members: dict[str, str]  # from the name in the download to the name that it was handed in under
-    entry: DownloadEntry
-    clock: datetime | None  # the time as the download gives it, mostly without a zone
-    submitted_at: datetime | None = None
-    late: bool | None = None
-    group: str = ""
-    draft: bool = False
-    problem: str = ""
-    stamps: list[str] = field(default_factory=list)  # the names of the files that give its time
-    earlier: Filing | None = None  # what an earlier download said about the same entry
-
-    @property
-    def upload(self) -> int:
-        """Canvas's number for the newest of its files, and 0 in other downloads."""
-        if self.entry.key[0] != "canvas":
-            return 0
-        found = (re.search(rf"{self.entry.key[1]}_(\d{{1,18}})_", file_name(name)) for name in self.members)
-        return max((int(each[1]) for each in found if each), default=0)
-
-    @property
-    def filing(self) -> Filing:
-        at = self.submitted_at or (self.earlier.submitted_at if self.earlier and self.clock else None)
-        clock = self.clock.isoformat() if self.clock else ""
-        return Filing(self.student, self.entry.key, self.entry.attempt, at, self.group, clock, self.upload)
 
 
 @contextmanager
@@ -123,7 +96,9 @@ class Download:
         self._zone = zone
         self._date(zone)
         self._compare_with(kept.download(sought.name, identities).filings)
-        self._remark()
+        self.notes += notes.about_times(sought.name, members, self._owners, self.attempts)
+        self.notes += notes.about_files(members, self.attempts)
+        self.notes += notes.about_authors(members, self._owners, self._placed)
 
     def read(self, attempt: DownloadedAttempt) -> Submission:
         """Thread-safe. What cannot be taken in becomes the submission's `problem`."""
@@ -132,9 +107,15 @@ class Download:
         submission.problem = submission.problem or attempt.problem
         return submission
 
-    def hand_in(self, attempt: DownloadedAttempt) -> HandIn:
+    def hand_in(self, attempt: DownloadedAttempt, book: Gradebook) -> HandIn:
         """The attempt as the gradebook takes it."""
         hand_in = HandIn(self.read(attempt), attempt.late, attempt.group, self._source)
+        if self.lms == "moodle" and book.attempts.has_other_work_at(self._assignment, hand_in.submission):
+            hand_in.submission.submitted_at = None
+            self.notes.append(
+                f"The worksheet has the time of other files of {attempt.student}'s, so these have no time. "
+                "Download the worksheet and the zip together, and read both."
+            )
         if earlier := attempt.earlier:
             hand_in.is_newest = attempt.upload > earlier.upload > 0
             if earlier.clock == attempt.filing.clock and earlier.submitted_at != attempt.filing.submitted_at:
@@ -289,7 +270,7 @@ class Download:
     def _compare_with(self, filings: list[Filing]) -> None:
         """Link each attempt to what earlier downloads said. A Canvas zip has no times, but shows that it is older."""
         earlier = {(filing.student, filing.key, filing.attempt): filing for filing in filings}
-        current, outdated = [], []
+        current, outdated = list[DownloadedAttempt](), list[DownloadedAttempt]()
         for attempt in self.attempts:
             attempt.earlier = earlier.get((attempt.student, attempt.entry.key, attempt.entry.attempt))
             (outdated if attempt.earlier and 0 < attempt.upload < attempt.earlier.upload else current).append(attempt)
@@ -303,62 +284,3 @@ class Download:
             if attempt.clock and (own_zone := attempt.clock.tzinfo or zone):
                 # Of an hour that the clocks repeat, this takes the earlier.
                 attempt.submitted_at = attempt.clock.replace(tzinfo=own_zone).astimezone(UTC)
-        undated = sorted({attempt.student for attempt in self.attempts if not attempt.clock})
-        if any(attempt.clock and not attempt.submitted_at for attempt in self.attempts):
-            self.notes.append(
-                Message(
-                    "The download's times have no zone, so they were left out.",
-                    f"To take them in, run `autograder deadline {self._assignment} --timezone ZONE` and grade again.",
-                    browser="To take them in, set the time zone under “Deadline” and grade the zip again.",
-                )
-            )
-        late = sorted({attempt.student for attempt in self.attempts if attempt.late})
-        if self.lms == "ilias":
-            self.notes.append(
-                "No times are read from an ILIAS download, so no late penalty can be computed. "
-                f"ILIAS marks as late: {', '.join(late) or 'nobody'}."
-            )
-        elif any(key[0] == GITHUB for key in self._members.students):
-            self.notes.append(
-                "A commit's date is the student's to choose, so these repositories have no time of hand-in. "
-                "Clone them at the deadline, or set a cut-off date in GitHub Classroom."
-            )
-        elif self.lms == "canvas":
-            self.notes.append(
-                "A Canvas zip has no times, so no late penalty can be computed; `autograder canvas pull` gets them. "
-                f"Canvas marks as late: {', '.join(late) or 'nobody'}."
-            )
-        elif self.lms == "moodle" and not self._owners.worksheets:
-            self.notes.append(f"A Moodle zip has no times, so lateness is unknown. {self._owners.advice}")
-        elif undated and self.lms != FOLDERS:
-            self.notes.append(f"No time of submission can be read, so lateness is unknown, for {', '.join(undated)}.")
-
-    def _remark(self) -> None:
-        owners = self._placed.values()
-        for reason, paths in self._members.left_out.items():
-            if reason == OTHER_ASSIGNMENT:  # a term's folder has one for each student and assignment
-                paths = sorted({file_name(path) for path in paths})
-            self.notes.append(f"Left out, since {reason}: {listed(paths)}.")
-        labels = {
-            key: split_extensions(files.roots[0].partition("/")[0])[0] for key, files in self._members.students.items()
-        }
-        if renamed := [
-            f"{label} is {key[1]}" for key, label in labels.items() if key in self._placed and label != key[1]
-        ]:
-            self.notes.append(f"Matched to a student by another of their names: {listed(renamed)}.")
-        if drafts := sorted({attempt.student for attempt in self.attempts if attempt.draft}):
-            self.notes.append(f"Graded although Moodle calls it a draft: {', '.join(drafts)}.")
-        alone = [f"{o.group} ({o.students[0]})" for o in owners if o.group and o.students[0] not in self._owners.groups]
-        if alone and self.lms == "canvas":
-            self.notes.append(
-                f"These look like groups, of which a Canvas zip names only one member: {', '.join(alone)}. "
-                "To grade all members, read a class list that has a Group column, or use `autograder canvas pull`."
-            )
-        if self.lms != FOLDERS and any(owner.new for owner in owners):
-            self.notes.append(
-                Message(
-                    "Students' ids come from the download until a class list is read.",
-                    "`autograder roster FILE` reads one.",
-                    browser="Read one under “People”.",
-                )
-            )

@@ -18,7 +18,7 @@ from autograder.course.model import Files
 from autograder.errors import AutograderError, Reader, worded_for
 from autograder.files import zip_bytes
 from autograder.gradebook.numbers import parse_number
-from autograder.intake.choose.beside import file_name
+from autograder.intake.files.names import file_name
 from autograder.reports.feedback_pages import FeedbackPages
 from autograder.reports.render import content_security_policy
 from autograder.reports.render.markdown import render_inline
