@@ -16,6 +16,8 @@ _MEMBER = re.compile(r"(?P<who>[^/_]*_[^/]+?)_[^\W\d_]+_(?P<time>\d{4}(?:-\d\d){
 
 
 class GradeCenter(Layout):
+    """The file from Work Offline, Download."""
+
     lms = "blackboard"
     title = "Blackboard Grade Center file"
 
@@ -38,6 +40,7 @@ class GradeCenter(Layout):
         return columns
 
     def upload(self, table: Table, column: Column, marks: Marks) -> bytes:
+        """In the export's own encoding, separator and decimal mark, since Blackboard documents none."""
         fields = present(table, ("last_name", "first_name", "username", "student_id"))
         rows = [[*(row[field] for field in fields), points] for row, points in marks]
         grades = [at for at, header in enumerate(table.header) if _COLUMN.fullmatch(header)]

@@ -22,6 +22,8 @@ _MEMBER = re.compile(
 
 
 class BrightspaceGradebook(Layout):
+    """The file from Grades, Export. Its ids start with #, and so does the cell that ends each row."""
+
     lms = "brightspace"
     title = "Brightspace grades file"
 

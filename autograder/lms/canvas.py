@@ -23,6 +23,8 @@ _ANONYMOUS = re.compile(r"(?P<late>LATE_)?anon_(?P<user>[A-Za-z0-9]{5})_(?:\d+_(
 
 
 class CanvasGradebook(Layout):
+    """The file from Grades, Export."""
+
     lms = "canvas"
     title = "Canvas gradebook"
 
@@ -86,6 +88,7 @@ def is_excused(row: Row, column: Column) -> bool:
 
 
 def entry(member: str) -> DownloadEntry | None:
+    """What the name of a file in Canvas's zip says, or None if it is no such name."""
     found = _ANONYMOUS.fullmatch(member) or _MEMBER.fullmatch(member)
     if not found:
         return None

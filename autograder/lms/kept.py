@@ -15,6 +15,7 @@ from autograder.lms.roster.classlist import ClassList, parse_class_list
 from autograder.lms.roster.identities import Identities
 
 _WORKSHEETS = "lms/worksheets/"
+_TIES = "lms/worksheet-of/"  # then <number>/<assignment>: a key follows when its assignment is renamed
 _DOWNLOADS = "lms/downloads/"
 
 
@@ -45,6 +46,8 @@ class Filing(Struct, frozen=True):
 
 
 class KeptDownload(Struct):
+    """What an assignment's downloads have shown so far, for feedback zips and for telling who is missing."""
+
     lms: str = ""
     title: str = ""  # the assignment's, where the download gives it
     index: bytes = b""  # Brightspace's index.html
@@ -97,17 +100,19 @@ class Kept:
 
     def worksheets(self) -> list[KeptList]:
         """The newest first."""
-        return [self._get(key, KeptList) for key in reversed(self._book.documents.keys(_WORKSHEETS))]
+        return list(reversed(self._worksheets().values()))
 
     def keep_worksheet(self, new: KeptList) -> None:
         """Store a Moodle worksheet, in place of an earlier download of the same one."""
-        keys = self._book.documents.keys(_WORKSHEETS)
-        for key in keys:
-            old = self._get(key, KeptList)
-            if old.participants & new.participants:
-                new.assignment, new.timezone = new.assignment or old.assignment, new.timezone or old.timezone
-                return self._put(key, new)
-        return self._put(f"{_WORKSHEETS}{len(keys):06}", new)
+        stored = self._worksheets()
+        number = next((n for n, old in stored.items() if old.participants & new.participants), f"{len(stored):06}")
+        if old := stored.get(number):
+            new.assignment, new.timezone = new.assignment or old.assignment, new.timezone or old.timezone
+            if old.assignment and old.assignment != new.assignment:
+                self._put(f"{_TIES}{number}/{old.assignment}", False)
+        if new.assignment:
+            self._put(f"{_TIES}{number}/{new.assignment}", True)
+        self._put(_WORKSHEETS + number, new)
 
     def worksheet_for(self, assignment: str) -> KeptList | None:
         """The assignment's own, or else the newest that no other assignment has used."""
@@ -148,6 +153,16 @@ class Kept:
         # An id that only these files gave rise to, such as a group's, stands for nobody.
         self._book.students.put([replace(student, enrolled=False) for student in known if not student.on_roster])
         return students
+
+    def _worksheets(self) -> dict[str, KeptList]:
+        """By number, oldest first, each under its assignment's present name."""
+        keys = self._book.documents.keys
+        stored = {key.removeprefix(_WORKSHEETS): self._get(key, KeptList) for key in keys(_WORKSHEETS)}
+        for key in keys(_TIES):
+            number, _, assignment = key.removeprefix(_TIES).partition("/")
+            if number in stored and self._get(key, bool):
+                stored[number].assignment = assignment
+        return stored
 
     def _get(self, key: str, kind: Any) -> Any:
         data = self._book.documents.get(key)

@@ -78,6 +78,7 @@ class Layout:
         return "" if cell.lower() in _NO_VALUE else re.sub(r"^(\d+)[.,]0$", r"\1", cell)
 
     def people(self, table: Table) -> list[Person]:
+        """The students in the table, without staff, totals and test accounts."""
         fields = self.key_fields(table)
         people = []
         for row in filter(self.is_student, table.rows):

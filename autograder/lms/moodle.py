@@ -18,6 +18,8 @@ _DRAFT = ("draft", "entwurf", "brouillon", "borrador")
 
 
 class Worksheet(Layout):
+    """One assignment's grading worksheet. It alone maps the numbers in the zip to students, and has their times."""
+
     lms = "moodle"
     title = "Moodle grading worksheet"
 
@@ -53,6 +55,8 @@ class Worksheet(Layout):
 
 
 class MoodleGradebook(Layout):
+    """The file from Grades, Export. It does not say what a column is out of."""
+
     lms = "moodle"
     title = "Moodle gradebook"
 

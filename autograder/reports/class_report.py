@@ -62,6 +62,7 @@ def report_page(name: str, *, course: str | Path = ".", links: ReportLinks | Non
 def build_report(
     name: str, *, course: str | Path = ".", earlier: Iterable[str | Path] = (), links: ReportLinks | None = None
 ) -> Report:
+    """Make the page and its findings, and write nothing."""
     with Gradebook(course) as book:
         graded = GradedClass(book, name, course)
         comparison = Comparison(graded, map(Path, earlier))

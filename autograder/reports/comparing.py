@@ -19,6 +19,8 @@ CONTEXT_LINES = 3
 
 
 class Comparison:
+    """The similar pairs in one graded class, and between it and the folders of `earlier` years."""
+
     def __init__(self, graded: GradedClass, earlier: Iterable[Path]) -> None:
         self._graded = graded
         self.unread: list[str] = []

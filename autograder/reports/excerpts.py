@@ -19,6 +19,8 @@ _BLOCKS = ("for", "while", "if", "with", "try")
 
 @dataclass(frozen=True)
 class SourceStatement:
+    """One top-level statement, with the names that it defines and needs."""
+
     source: str
     binds: frozenset[str]
     uses: frozenset[str]  # global names only
@@ -51,6 +53,7 @@ def excerpt(work: Work, wanted: set[str], others: set[str]) -> list[SourceStatem
 
 
 def _statement(source: str) -> SourceStatement | None:
+    """None if it is too long or does not compile."""
     if len(source) > MAX_STATEMENT:
         return None
     try:

@@ -98,6 +98,7 @@ class FeedbackPages(Mapping[str, bytes]):
         return zip(self._class.results(students), self._class.files(students), strict=True)
 
     def _start_grader(self) -> bool:
+        """Start the sandbox when a notebook first needs running. Returns whether notebooks can be run."""
         with self._lock:
             if self._run and not self._grader and not self.why_not_run:
                 from autograder.grading.grader import Grader
@@ -121,6 +122,7 @@ class FeedbackPages(Mapping[str, bytes]):
             return None
 
     def _page(self, grade: Grade, results: dict[str, QuestionResult], work: Work | None, *, ran: bool) -> bytes:
+        """One student's page. `ran` says that its outputs come from running the notebook just now."""
         scheme, attempt = self._scheme, grade.attempt
         checks = self._checks[attempt.outline] if attempt and attempt.outline else {}
         zone = scheme.policy.timezone
@@ -160,6 +162,8 @@ def _preloading(assignment: Assignment) -> Assignment:
 
 @dataclass(frozen=True)
 class Feedback:
+    """The pages that `feedback` wrote."""
+
     folder: Path
     files: dict[str, str]  # by student, within the folder
     why_not_run: str  # if some pages show code alone because their notebooks could not be run

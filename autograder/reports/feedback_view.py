@@ -33,6 +33,8 @@ class CheckRow:
 
 @dataclass
 class QuestionView:
+    """One question, as its student sees it."""
+
     name: str
     status: str
     points: Fraction | None
@@ -48,6 +50,8 @@ class QuestionView:
 
 @dataclass
 class CellView:
+    """One cell of the student's notebook, ready for the page."""
+
     html: Markup
     is_own: bool  # the student wrote it, or was meant to
     opens: str | None  # the question whose answer starts here
@@ -60,8 +64,11 @@ def question_view(
     result: QuestionResult | None,
     checks: Mapping[str, CheckOutline],
 ) -> QuestionView:
+    """Copy out of a grade and a result only what the student may see."""
     status = "partly" if grade.status is Status.FAILED and grade.points else grade.status.value
-    marks = [rubric[item] for item in grade.mark.value.items] if grade.mark and not grade.override else []
+    # A mark is kept after the answer has changed, and then it no longer counts.
+    mark = grade.mark if grade.status in (Status.PASSED, Status.FAILED) and not grade.override else None
+    marks = [rubric[item] for item in mark.value.items] if mark else []
     view = QuestionView(
         grade.name, status, grade.points, grade.max_points, outline.bonus, grade.comment, bool(grade.override), marks
     )
@@ -71,6 +78,7 @@ def question_view(
 
 
 def _check_rows(results: list[CheckResult], outlines: Mapping[str, CheckOutline]) -> Iterator[CheckRow]:
+    """One row for each test, however many cases it has."""
     alike = defaultdict(list)
     for result in results:
         if result.id in outlines:

@@ -44,6 +44,7 @@ class Grams:
 
 
 def grams(source: str) -> Grams:
+    """Hash every run of tokens in the source, at each length."""
     rows = np.array(list(_normalised(source)), dtype=np.int64).reshape(-1, 5)
     symbols, distances, blocks, starts, ends = rows.T
     hashes = np.zeros(len(rows), np.uint64)

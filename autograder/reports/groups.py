@@ -42,6 +42,7 @@ class Grouping:
         self._groups: dict[tuple[str, str], Group] = {}
 
     def add(self, grade: Grade, results: Iterable[QuestionResult]) -> None:
+        """Put each of one student's wrong answers in the group that behaves like it."""
         for result in results:
             if result.status not in WRONG or not result.behaviour or grade.status is Standing.EXCUSED:
                 continue

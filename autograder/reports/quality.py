@@ -18,6 +18,8 @@ MOST_UNSCORED = 0.1  # a question that lacks points for more of the class is lef
 
 @dataclass(frozen=True)
 class QuestionQuality:
+    """How the class did on one question."""
+
     name: str
     max_points: Fraction
     difficulty: float  # the mean share of its points that students earned
@@ -28,6 +30,8 @@ class QuestionQuality:
 
 @dataclass(frozen=True)
 class DoubtfulCheck:
+    """A check that nobody passes, or that stronger students fail more often than weaker ones."""
+
     question: str
     id: str
     description: str
@@ -38,6 +42,8 @@ class DoubtfulCheck:
 
 @dataclass(frozen=True)
 class Quality:
+    """The statistics of one assignment."""
+
     totals: list[float]  # before penalties, of the students who have points for every question here
     max_points: Fraction
     questions: list[QuestionQuality]
@@ -47,6 +53,8 @@ class Quality:
 
 
 class Tally:
+    """Collects points one student at a time, and then computes the statistics."""
+
     def __init__(self, outline: Outline) -> None:
         self._outline = outline
         self._students = 0
@@ -64,6 +72,7 @@ class Tally:
         self._students += 1
 
     def quality(self) -> Quality:
+        """Leaves out the questions that too many students lack points for, and then the students who still lack any."""
         outlines = self._outline.questions
         points = np.array(self._points, dtype=np.float64).reshape(self._students, len(outlines))
         counted = np.isnan(points).sum(axis=0) <= MOST_UNSCORED * len(points)

@@ -29,6 +29,8 @@ class Author:
 
 @dataclass(frozen=True)
 class Pair:
+    """Two submissions with unusual code in common."""
+
     first: Author
     second: Author
     share: float  # of the unusual code of whichever has less of it, with rarer code counting for more

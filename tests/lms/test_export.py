@@ -18,6 +18,7 @@ from autograder.lms.model import Column
 from autograder.results import Status
 from tests.gradebook.records import outline, record, result
 from tests.lms.school import BLACKBOARD, BRIGHTSPACE, CANVAS, GROUP_WORKSHEET, MOODLE, WORKSHEET, rows, unzipped
+from tests.nbgrader import build
 
 PAGES = {"jmueller": b"<p>J", "mpark": b"<p>M", "m_park2": b"<p>M2", "tola": b"<p>T"}
 
@@ -395,3 +396,10 @@ def test_an_extension_in_moodle_counts_here(course, granted, expected, read_by):
         "moodle", template=course.file(worksheet_with(**granted)) if read_by == "template" else None
     )
     assert ([row[3:4] for row in rows(outcome.data)[1:]], bool(outcome.problems)) == (expected, not expected)
+
+
+def test_a_worksheet_follows_its_assignment_to_a_new_name(graded):
+    graded.roster(WORKSHEET, assignment="lab2")
+    build.write_course(graded.path, {"source/loops/loops.ipynb": [build.text("Loops")]})
+    autograder.rename("lab2", "loops", course=graded.path)
+    assert [row[3] for row in rows(graded.export("moodle", "loops").data)[1:]] == ["12.5", "0"]

@@ -142,6 +142,10 @@ def test_a_small_text_cannot_swell_the_page(text):
     assert len(render_markdown(text)) < 10 * len(text)
 
 
+def test_thousands_of_unclosed_formulas_are_shown_as_typed():
+    assert Parsed(render_markdown("$$a\n\n" * 9000)).tags == ["pre"]
+
+
 def test_outputs_read_as_they_did_in_the_notebook():
     page = Parsed(
         render_outputs(

@@ -33,6 +33,8 @@ class CanvasUnavailable(AutograderError):
 
 @dataclass(frozen=True)
 class CanvasGroup:
+    """A group of students, by Canvas's numbers for them."""
+
     name: str
     users: list[str]
     complete: bool  # False if it has members whom the token's owner may not see
@@ -170,6 +172,7 @@ class CanvasClient:
 
     @contextmanager
     def _doing(self, job: str) -> Iterator[None]:
+        """Turn whatever goes wrong in the block into an error that says which job failed, and why."""
         failed = f"Canvas ({self.url}) did not {job}"
         try:
             yield

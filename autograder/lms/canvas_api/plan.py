@@ -36,6 +36,8 @@ class PushOptions:
 
 @dataclass(frozen=True)
 class GradeChange:
+    """One student's grade in Canvas, before and after the push."""
+
     student: str
     user: str  # Canvas's number for the student
     old: str  # points, "excused" or empty
@@ -107,6 +109,7 @@ class PushPlanner:
             return None
 
     def _choose_grades(self) -> None:
+        """Fill `wanted` with each final grade for which Canvas has the student, and no newer work."""
         link, plan, book = self._link, self.plan, self._link.book
         identities, report = Identities(book), Export(problems=plan.problems, notes=plan.notes)
         people = link.people()

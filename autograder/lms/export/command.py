@@ -74,6 +74,7 @@ def likely_format(book: Gradebook, name: str) -> str:
 
 
 def _sheet(book: Gradebook, name: str | None, format: str, workbook: bool) -> Export:
+    """One of the tables that belong to no LMS, for one assignment or for the whole term."""
     names = [book.outline(name).assignment] if name else _graded(book)
     outcome = Export(summary=f"the grades of {', '.join(names)}")
 

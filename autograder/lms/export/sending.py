@@ -107,7 +107,7 @@ def withheld(grades: Iterable[Grade]) -> list[str]:
 
 
 def caveats(grades: Iterable[Grade]) -> list[str]:
-    """What the instructor should know of grades that go out all the same."""
+    """Notes on grades that do go out: those without a time of submission, and those with a flag."""
     grades = list(grades)
     return [
         f"{name}: {caveat} for {', '.join(students)}."

@@ -66,6 +66,11 @@ def upload(book: Gradebook, name: str, lms: str, options: UploadOptions) -> Expo
     ]
     if lms == "canvas":
         chosen = _for_canvas(chosen, column, kept, name, outcome)
+        if late := [grade.student for _, grade in pairs if grade.late]:
+            outcome.notes.append(
+                f"If the course has a late policy in Canvas, it deducts from these final grades: {', '.join(late)}. "
+                "A file cannot prevent that; `autograder canvas push` does."
+            )
     elif excused := [student for student, _, points in chosen if points is None]:
         outcome.notes.append(f"The file cannot excuse anyone. Do that in {lms.title()} for {', '.join(excused)}.")
         chosen = [each for each in chosen if each[2] is not None]

@@ -15,12 +15,15 @@ from autograder.lms.tables.reading import Table, parse_table
 
 @dataclass
 class ClassList:
+    """A table, the kind of file that it was recognised as, and the students in it."""
+
     layout: Layout
     table: Table
     people: list[Person]
 
 
 def parse_class_list(data: bytes, name: str, id_column: str = "") -> ClassList:
+    """Read a file's bytes. `name` is for messages, and `id_column` names a column of ids with an unusual header."""
     if id_column:
         columns, identities, wanted = {**COLUMNS, "id": [id_column]}, {"id"}, f"the column {id_column}"
     else:
@@ -35,7 +38,7 @@ def parse_class_list(data: bytes, name: str, id_column: str = "") -> ClassList:
 
 
 def _distinct(listed: list[Person], table: Table) -> list[Person]:
-    """One entry a student, holding only identities that are theirs alone."""
+    """Drop repeated rows, and any email or number that several students share, since it identifies nobody."""
     people: dict[str, Person] = {}
     for person in listed:
         assert person.row

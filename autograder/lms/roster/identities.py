@@ -12,6 +12,8 @@ from autograder.lms.tables.reading import squash
 
 
 class Identities:
+    """The gradebook's students, indexed by every id, email, LMS number and name that they are known by."""
+
     def __init__(self, book: Gradebook) -> None:
         with book.database.read():
             self.students = book.students.all()
@@ -32,12 +34,14 @@ class Identities:
                 self._by_name[spelling].append(student.id)
 
     def with_handle(self, text: str) -> set[str]:
+        """The students who have this id, username, student number or email."""
         return {text} if text in self.students else self._by_handle.get(text.casefold(), set())
 
     def named(self, name: str) -> list[str]:
         return self._by_name.get(squash(name), [])
 
     def current_id(self, student: str) -> str:
+        """The id that the student has now, after any merge."""
         return student if student in self.students else self.aliases.get((FORMER, student), student)
 
     def is_numbered(self, student: str) -> bool:
@@ -46,11 +50,12 @@ class Identities:
         return kind in NUMBERS and (kind, number) in self.aliases
 
     def differing(self, student: str, keys: Mapping[str, str]) -> set[str]:
-        """The kinds of identity in which the student is someone else. Moodle numbers each assignment afresh."""
+        """The kinds of id in which `keys` contradict the student's. Not Moodle's, which differ for each assignment."""
         known = self._keys.get(student, {})
         return {k for k, value in keys.items() if k != "moodle" and k in known and _loosely(value) not in known[k]}
 
     def could_be_one(self, student: str, other: str) -> bool:
+        """False if the two have different ids of one kind, such as two student numbers."""
         mine, theirs = self._keys.get(student, {}), self._keys.get(other, {})
         return not any(k in mine and k in theirs and not mine[k] & theirs[k] for k in (*HANDLES, "canvas"))
 

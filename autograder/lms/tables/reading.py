@@ -165,6 +165,7 @@ def _records(text: str, separator: str) -> _Records:
 
 
 def _sheets(data: bytes, name: str) -> dict[str, _Records]:
+    """The rows of each visible sheet of a workbook."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
@@ -189,6 +190,7 @@ def _sheets(data: bytes, name: str) -> dict[str, _Records]:
 
 
 def _sheet_records(rows: Iterable[Iterable[object]]) -> _Records:
+    """The rows that hold something, with their line numbers and every cell as text."""
     from python_calamine import CellError
 
     def text(value: object) -> str:

@@ -35,6 +35,8 @@ def table_bytes(rows: Rows, suffix: str = ".csv") -> bytes:
 def csv_bytes(
     rows: Rows, *, encoding: str = "utf-8", separator: str = ",", decimal: str = ".", quote_all: bool = False
 ) -> bytes:
+    """Points are written with at most four decimals, and text that looks like a formula is guarded."""
+
     @cache  # a term's half a million points take few values
     def number(numerator: int, denominator: int) -> str:
         return format_points(Fraction(numerator, denominator)).replace(".", decimal)
@@ -54,6 +56,7 @@ def csv_bytes(
 
 
 def xlsx_bytes(rows: Rows) -> bytes:
+    """A workbook of one sheet, in which points are numbers and all text stays text."""
     from xlsxwriter import Workbook
 
     out = io.BytesIO()

@@ -50,6 +50,7 @@ def render_outputs(outputs: Sequence[Any], document: MarkdownDocument | None = N
 
 
 def _join_streams(outputs: Sequence[Any]) -> list[dict[str, Any]]:
+    """Join neighbouring prints into one output, as Jupyter shows them."""
     merged: list[dict[str, Any]] = []
     for output in outputs:
         if not isinstance(output, dict):
@@ -75,6 +76,7 @@ def _render_output(output: dict[str, Any], document: MarkdownDocument) -> Markup
 
 
 def _render_data(data: dict[str, Any], document: MarkdownDocument) -> Markup:
+    """The richest form of an output that can be shown without running anything."""
     plain = joined(data.get("text/plain"))
     for media_type in TYPES:
         if media_type in data and (address := document.image(media_type, joined(data[media_type]))):

@@ -22,6 +22,7 @@ from autograder.reports.render.sanitise import CLASS_OF_STYLE, MAX_TAGS, sanitis
 
 MAX_MARKDOWN = 50_000  # characters, not counting images; a longer text is shown as it was typed
 MAX_DOCUMENT = 1_000_000  # likewise, in all cells together
+MAX_FORMULA_SEARCH = 500_000  # lines; the parser may read to the end of the cell for each $$
 MAX_PHRASE = 5000
 MAX_IMAGE_BYTES = 40 << 20  # in one document, however often it repeats an image
 
@@ -122,9 +123,11 @@ def _style_to_class(match: re.Match[str]) -> str:
 
 
 def _parse(text: str, macros: Macros) -> str:
-    """Raises OverflowError for a small text that would swell: short rows of a wide table, or a long link used often."""
+    """Raises OverflowError for a text that would be slow, or would swell as a wide table's short rows do."""
     lines = text.split("\n")
     if text.count("<") > MAX_TAGS or max(line.count("|") for line in lines) * len(lines) > 2 * len(text):
+        raise OverflowError
+    if text.count("$$") * len(lines) > MAX_FORMULA_SEARCH:
         raise OverflowError
     found: dict[str, Any] = {"macros": macros}
     tokens = _PARSER.parse(_keep_formulas_whole(text), found)

@@ -49,6 +49,7 @@ def render_maths(latex: str, display: bool, macros: Macros = ()) -> str:
 
 
 def _convert(latex: str, display: bool, macros: Macros) -> str:
+    """Raises ValueError for a formula that is too large to hand to the converter."""
     if len(latex) > MAX_LENGTH:
         raise ValueError("the formula is too long")
     formula = _as_the_converter_spells_it(_DEFINITION.sub("", latex))
