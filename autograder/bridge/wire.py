@@ -1,21 +1,27 @@
-"""Frames on a stream socket. Whatever arrives is hostile until shown otherwise."""
+"""The bridge's messages as bytes. Whatever arrives is hostile until shown otherwise.
+
+A message is one frame, which holds its turn, the size of each buffer and a msgpack body. The buffers follow it raw.
+"""
 
 from __future__ import annotations
 
+import io
 import struct
 from collections.abc import Sequence
-from os import read, readv, writev
+from os import write
 from typing import Any
 
 from msgpack import ExtType, Packer, unpackb
 from numpy import empty, uint8
 
+from autograder.framing import frame, read_frame
+
 MAX_BODY = 64 << 20
 MAX_BUFFERS = 4096
 MAX_BUFFER_BYTES = 1 << 30
 
-_MAGIC = b"AGb1"
-_HEADER = struct.Struct("<4sIII")  # magic, turn, body length, buffer count
+_HEADER = struct.Struct("<II")  # turn, buffer count
+_MAX_FRAME = _HEADER.size + 8 * MAX_BUFFERS + MAX_BODY
 _READ_AHEAD = 1 << 14
 
 
@@ -48,7 +54,7 @@ class Channel:
     def __init__(self, descriptor: int, follows: bool = False) -> None:
         self._descriptor, self._follows = descriptor, follows
         self._turn = 0
-        self._ahead = b""
+        self._reader = io.BufferedReader(io.FileIO(descriptor, closefd=False), _READ_AHEAD)
         self.traffic = 0  # bytes, both ways
 
     def send(self, message: object, buffers: Sequence[Any] = ()) -> None:
@@ -58,9 +64,9 @@ class Channel:
             raise TooLarge("the value is too large to pass between the test and the student's code")
         self._turn += 1
         self.traffic += len(body) + sum(sizes)
-        header = _HEADER.pack(_MAGIC, self._turn, len(body), len(sizes))
+        header = _HEADER.pack(self._turn, len(sizes)) + (struct.pack(f"<{len(sizes)}Q", *sizes) if sizes else b"")
         try:
-            self._write(header + struct.pack(f"<{len(sizes)}Q", *sizes) + body if sizes else header + body)
+            self._write(frame(header + body))
             for buffer in buffers:
                 self._write(buffer)
         except OSError as error:
@@ -69,49 +75,36 @@ class Channel:
     def _write(self, data: Any) -> None:
         rest = memoryview(data)
         while rest:
-            rest = rest[writev(self._descriptor, [rest]) :]
+            rest = rest[write(self._descriptor, rest) :]
 
     def receive(self) -> tuple[Any, list[Any]]:
         try:
             while True:
-                magic, turn, length, count = _HEADER.unpack(self._read(_HEADER.size))
+                data = read_frame(self._reader.read, _MAX_FRAME)
+                turn, count = _HEADER.unpack_from(data)
                 if self._follows:
                     self._turn = turn - 1
-                if magic != _MAGIC or turn > self._turn + 1 or length > MAX_BODY or count > MAX_BUFFERS:
+                if turn > self._turn + 1 or count > MAX_BUFFERS:
                     raise ValueError("bad header")
-                sizes = struct.unpack(f"<{count}Q", self._read(8 * count)) if count else ()
+                sizes = struct.unpack_from(f"<{count}Q", data, _HEADER.size) if count else ()
                 if sum(sizes) > MAX_BUFFER_BYTES:
                     raise ValueError("too large")
-                body = self._read(length)
+                body = data[_HEADER.size + 8 * count :]
                 buffers = [self._read_buffer(size) for size in sizes]
                 # A second answer to an earlier turn must not pass for the answer to this one.
                 if turn == self._turn + 1:
                     self._turn = turn
-                    self.traffic += length + sum(sizes)
+                    self.traffic += len(body) + sum(sizes)
                     return unpack(body), buffers
         except (ConnectionError, EOFError) as error:
             raise BridgeBroken("the process ended") from error
-        except (ValueError, MemoryError) as error:
+        except (ValueError, MemoryError, struct.error) as error:
             raise BridgeBroken(f"it sent a malformed message ({error})") from error
         except BaseException as error:  # such as a test's own alarm; the answer is still on its way
             raise BridgeBroken(f"the wait for it ended in {type(error).__name__}") from error
 
-    def _read(self, size: int) -> bytes:
-        if not self._ahead:
-            self._ahead = read(self._descriptor, _READ_AHEAD)
-        if len(self._ahead) < size:
-            return bytes(self._read_buffer(size))
-        data, self._ahead = self._ahead[:size], self._ahead[size:]
-        return data
-
     def _read_buffer(self, size: int) -> Any:
         buffer = empty(size, uint8)
-        known, self._ahead = self._ahead[:size], self._ahead[size:]
-        rest = buffer.data
-        rest[: len(known)] = known
-        rest = rest[len(known) :]
-        while rest:
-            if not (count := readv(self._descriptor, [rest])):
-                raise EOFError
-            rest = rest[count:]
+        if self._reader.readinto(buffer.data) < size:
+            raise EOFError
         return buffer

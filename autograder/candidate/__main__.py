@@ -18,11 +18,11 @@ from autograder.candidate.preload import preload
 from autograder.candidate.requests import Requests
 from autograder.candidate.shell import Shell, silence_self_checks
 from autograder.pysource.statements import statements
-from autograder.sandbox.probe import probe
+from autograder.sandbox.self_test import try_to_escape
 from autograder.sandbox.server import serve
 
 
-def _held() -> tuple[list[str], ...]:
+def _unforkable_state() -> tuple[list[str], ...]:
     """What forked children would share, or lose."""
     local = [name for name, module in sys.modules.items() if not is_installed(module)]
     with open("/proc/self/maps") as maps:
@@ -40,6 +40,7 @@ class Candidates:
         silence_self_checks()
 
     def prepare(self, request: Any) -> None:
+        """Import the modules and parse the released cells that every child will need."""
         modules, sources = request
         preload(modules)
         for source in sources:
@@ -48,19 +49,20 @@ class Candidates:
         warnings.filterwarnings("ignore", "FigureCanvasAgg is non-interactive")
 
     def settle(self, request: Any) -> bool:
-        """Whether children may start from the state that the prelude leaves."""
+        """Run the leading given cells once. Returns whether children may start from the state that they leave."""
         cells, seed = request
         sys.argv[:] = ["notebook"]
         sys.path.insert(0, "")
-        before = _held()
+        before = _unforkable_state()
         problems = self._shell.run_prelude([tuple(cell) for cell in cells], seed)
         self._random = random.getstate()  # which a fork would seed anew
         sys.stdout, sys.stderr = self._shell.outputs.stdout, self._shell.outputs.stderr
-        return not problems and _held() == before
+        return not problems and _unforkable_state() == before
 
     def run(self, request: Any, descriptors: list[int]) -> None:
+        """Serve an examiner over the one descriptor. With a request, test the sandbox instead."""
         if request is not None:
-            os.write(descriptors[0], json.dumps(probe(*request)).encode())
+            os.write(descriptors[0], json.dumps(try_to_escape(*request)).encode())
             return
         random.setstate(self._random)
         peer = CandidateEndpoint(Channel(descriptors[0], follows=True), Requests(self._shell))

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from autograder.course.history import with_earlier_releases
-from autograder.course.kind import Kind
 from autograder.course.model import Assignment
+
+if TYPE_CHECKING:
+    from autograder.course.kind import Kind
 
 # By name, so that a process which needs only the model imports no loader.
 _KINDS = ("autograder.course.native.kind:NotebookKind", "autograder.course.nbgrader.kind:NbgraderKind")
@@ -30,6 +32,8 @@ def submissions_folder(course: Path) -> Path:
 
 
 def load_assignment(course: Path, name: str) -> Assignment:
+    from autograder.course.history import with_earlier_releases  # here, so that an examiner imports the model alone
+
     kind = kind_of(course)
     assignment = kind.load(name)
     others = tuple(other for other in kind.names() if other != assignment.name)

@@ -62,18 +62,19 @@ class Examiners:
     def run(self, request: Any, descriptors: list[int]) -> None:
         """Run one job. The first descriptor stays open until this process exits, which tells the supervisor."""
         _, journal, *bridge = descriptors
-        self.sit(decode(request, Job), journal, bridge[0] if bridge else None)
+        self.run_job(decode(request, Job), journal, bridge[0] if bridge else None)
 
-    def sit(self, job: Job, journal: int, bridge: int | None) -> None:
-        sitting = NotebookRun(self._setup, self._suite, self._calibration, job, partial(write_event, journal))
+    def run_job(self, job: Job, journal: int, bridge: int | None) -> None:
+        """Without a bridge, the student's code runs in this very process."""
+        run = NotebookRun(self._setup, self._suite, self._calibration, job, partial(write_event, journal))
         if bridge is not None:
-            sitting.run_sealed(bridge, self._candidate_folder)
+            run.run_sealed(bridge, self._candidate_folder)
             return
         shell = Shell()
         sys.modules["__main__"] = shell.module
         sys.argv[:] = ["notebook"]
         sys.path[sys.path.index(self._setup.assignment_dir)] = ""
-        sitting.run_beside(shell)
+        run.run_beside(shell)
 
 
 def _cold(journal: str, folder: str) -> None:
@@ -99,7 +100,7 @@ def _cold(journal: str, folder: str) -> None:
     examiners.prepare(("calibration", order()))
     job = decode(order(), Job)
     os.chdir(folder)
-    examiners.sit(job, os.open(journal, os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)), None)
+    examiners.run_job(job, os.open(journal, os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)), None)
     os._exit(0)
 
 

@@ -43,6 +43,8 @@ def serve(program: Program) -> NoReturn:
     """Obey the supervisor until it goes, then leave nothing behind."""
     link, scratch = Link(socket.socket(fileno=int(sys.argv[1]))), Path(sys.argv[2])
     adapt_multiprocessing()
+    # To word a ModuleNotFoundError, Python 3.15 lists each folder on sys.path, and fails where one may not be read.
+    vars(traceback)["_find_incompatible_extension_module"] = lambda name: None
     gc.disable()
     with suppress(ParentLost):
         while True:

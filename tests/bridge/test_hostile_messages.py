@@ -14,6 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
+from autograder import framing
 from autograder.bridge.codec import Encoder, SharedObjects
 from autograder.bridge.frozen import freeze, thaw
 from autograder.bridge.types import BY_TAG, load_library
@@ -41,7 +42,7 @@ SAMPLES = [
 
 
 def frame(body):
-    return struct.pack("<4sIII", b"AGb1", 2, len(body), 0) + body
+    return framing.frame(struct.pack("<II", 2, 0) + body)
 
 
 def receive(data):
@@ -112,7 +113,7 @@ def test_dangerous_values_are_refused(tree):
 
 
 def test_depth_and_size_are_bounded():
-    for data in (frame(b"\x95\x01\x00\x90" + b"\x92\xa4list" * 500 + b"\xc0\xc0"), b"AGb1\2\0\0\0" + b"\xff" * 8):
+    for data in (frame(b"\x95\x01\x00\x90" + b"\x92\xa4list" * 500 + b"\xc0\xc0"), b"\xff" * 16):
         with pytest.raises(BridgeBroken):
             receive(data)
 

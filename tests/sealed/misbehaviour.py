@@ -149,7 +149,7 @@ CASES = {
     "rewrites_given_data": answer("return [0.0, 0.0]", "failed", "open('inputs.txt', 'w').close()"),
     # The bridge
     "writes_noise": answer("os.write(bridge(), os.urandom(999))\nreturn [0, 0]", "error", BRIDGE),
-    "claims_a_huge_message": answer("os.write(bridge(), b'AGb1' + b'\\xff' * 12)\nreturn [0, 0]", "error", BRIDGE),
+    "claims_a_huge_message": answer("os.write(bridge(), b'\\xff' * 16)\nreturn [0, 0]", "error", BRIDGE),
     "forges_a_verdict": answer("forge(1, 0, [], 'passed', None)\nreturn [0, 0]", "failed error", BRIDGE),
     "forges_an_object_array": answer("forge(1, 0, [], ['numpy', '|O', b'A' * 16, False, 2], None)", "error", BRIDGE),
     "asks_for_a_name": answer("forge(0, 0, [], ['tuple', 'get', 'expected'], None)", "failed error timeout", BRIDGE),

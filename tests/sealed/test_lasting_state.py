@@ -125,7 +125,7 @@ print([works(action) for action in (
     lambda: libc.madvise(address, 4096, mmap.MADV_NORMAL),
     lambda: libc.madvise(address, 4096, 21),
     lambda: libc.mincore(address, 4096, bytes(8)),
-    lambda: os.preadv(file, [bytearray(1)], 0, 8),
+    lambda: libc.preadv2(file, None, 0, ctypes.c_long(0), 8),  # RWF_NOWAIT
     lambda: os.setxattr(path, "user.note", b"5"),
     lambda: libc.syscall(451, file, bytes(16), bytes(40), 0),  # cachestat
 )])

@@ -22,7 +22,7 @@ def _read(path: str) -> None:
     os.close(os.open(path, os.O_RDONLY))
 
 
-def probe(canary: str, supervisor: int, secrets: list[str]) -> dict[str, bool]:
+def try_to_escape(canary: str, supervisor: int, secrets: list[str]) -> dict[str, bool]:
     """Whether each promise holds. `canary` is a file that the supervisor made for this, outside the sandbox.
 
     Its access time differs from the time of its last write.
