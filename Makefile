@@ -1,8 +1,11 @@
 # Each target does its own set-up, in .venv/ and build/, which git ignores.
 PYTHON ?= python3
 BIN := .venv/bin
+# conda-forge's newest Python for which every dependency has a wheel.
+CONDA_PYTHON ?= 3.15
+CONDA := build/conda-$(CONDA_PYTHON)
 
-.PHONY: install demo test lint clean
+.PHONY: install demo test install-conda test-conda lint clean
 
 install: .venv/installed
 
@@ -16,6 +19,20 @@ demo: install
 
 test: install
 	$(BIN)/python -m pytest --numprocesses auto --dist loadfile --quiet
+
+# The Python of Miniforge and of most JupyterHubs, which is built differently. This needs micromamba.
+install-conda: $(CONDA)/installed
+
+$(CONDA)/installed: pyproject.toml
+	micromamba create --yes --quiet --prefix $(CURDIR)/$(CONDA) --channel conda-forge python=$(CONDA_PYTHON) pip
+	$(CONDA)/bin/python -m pip install --quiet --only-binary :all: --editable ".[instructor]" \
+		ipykernel nbclient pandas pytest-xdist scipy
+	touch $@
+
+test-conda: install-conda
+	$(CONDA)/bin/autograder doctor
+	$(CONDA)/bin/python -m pytest --numprocesses auto --dist loadfile --quiet \
+		tests/engine tests/sealed/test_lasting_state.py tests/sealed/test_spawner.py
 
 lint: install
 	$(BIN)/ruff check .
