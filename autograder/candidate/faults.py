@@ -62,10 +62,12 @@ def _cause(error: BaseException) -> MachineCause | None:
     frame, line = frames[-1]
     if isinstance(error, ModuleNotFoundError):
         return MachineCause.PACKAGE if error.name and _may_be_a_package(error.name) else None
-    if type(error) in (AssertionError, RuntimeError, SystemError):
+    if isinstance(error, AssertionError | RuntimeError | SystemError) and not isinstance(error, NotImplementedError):
         text = str(error) or linecache.getline(frame.f_code.co_filename, line)  # `assert torch.cuda.is_available()`
         is_misspelt_device = text.startswith("Expected one of cpu")
         return MachineCause.GPU if _GPU.search(text) and not is_misspelt_device else None
+    if isinstance(error, FileNotFoundError) and frame.f_code.co_name == "_execute_child":  # a program, for subprocess
+        return None if os.sep in str(error.filename) else MachineCause.PACKAGE
     if not isinstance(error, OSError) or _is_raised_by_hand(error):
         return None
     if isinstance(error, socket.gaierror) or (error.errno in _REFUSALS and frame.f_globals is vars(socket)):

@@ -54,10 +54,11 @@ class Lineage:
         if "run_cell_magic" in statement.mentions or "run_line_magic('run'" in statement.text:
             names.add(_ANY_NAME)
         # `model.cuda()` and `train(model)` would have changed the model, but `sns.histplot(data)` only reads.
-        called = self._namespace.get(statement.called_name)
-        if not statement.called_name or not isinstance(called, ModuleType | type(None)):
-            reached = self._reached(statement.reads)
-            names |= {name for name in reached if not isinstance(self._namespace.get(name), _UNCHANGING)}
+        touched = {name for flow in statement.flows for name in flow.changes}
+        for called, involved in statement.calls:
+            if not isinstance(self._namespace.get(called), ModuleType | type(None)):
+                touched |= self._reached(involved)
+        names |= {name for name in touched if not isinstance(self._namespace.get(name), _UNCHANGING)}
         self._faults.update(dict.fromkeys(names, fault))
         if fault.cause and statement.file_names:
             self._files.append((statement, fault))

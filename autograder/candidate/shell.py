@@ -237,7 +237,7 @@ class Shell:
             self._lineage.note(statement)
             self._lineage.note_fault(statement, fault)
         if not failure:
-            self._overwritten.after(statement, functions)
+            self._overwritten.after(statement, functions if self._cells[position][1] == CellMode.WRITTEN else {})
         if self.watch:
             self._lineage.note_uses(statement, self.watch.take_uses(), self._plan.answers)
         return value, failure

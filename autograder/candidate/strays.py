@@ -51,31 +51,31 @@ class OverwrittenFunctions:
     def before(self, statement: Statement) -> dict[str, Any]:
         """The functions and classes that the statement may be about to replace."""
         values = ((name, self._namespace.get(name, getattr(builtins, name, None))) for name in statement.binds)
-        return {name: value for name, value in values if callable(value)}
+        return self._overwritten | {
+            name: value for name, value in values if callable(value) and name not in self._overwritten
+        }
 
     def after(self, statement: Statement, before: dict[str, Any]) -> None:
+        """`before` is what the method of that name gave, or nothing for a statement of the instructor's."""
         if statement.is_definition:
             self._definitions.update(dict.fromkeys(statement.binds, statement))
         for name in statement.binds:
-            new, old = self._namespace.get(name), before.get(name, self._overwritten.get(name))
-            is_its_instance = isinstance(old, type) and type(new) is old
-            if old is None or (callable(new) and not is_its_instance):
-                self._overwritten.pop(name, None)
-            elif name in self._plan.functions or (name not in self._plan.answers and self._is_only_called(name)):
+            new, old = self._namespace.get(name), before.get(name)
+            if old is not None and (not callable(new) or type(new) is old) and self._is_needed(name):
                 self._overwritten[name] = old
+            else:
+                self._overwritten.pop(name, None)
 
-    def _is_only_called(self, name: str) -> bool:
-        """Whether the functions defined so far use the name, and only ever by calling it."""
+    def _is_needed(self, name: str) -> bool:
+        """Whether it must be a function: a question asks for one, or the code so far only ever calls it."""
+        if name in self._plan.answers:
+            return name in self._plan.functions
         users = [each for each in self._definitions.values() if name in each.mentions and name in each.reads]
-        return bool(users) and all(each.only_calls(name) for each in users)
+        return (bool(users) or name in self._plan.functions) and all(each.only_calls(name) for each in users)
 
     def restore(self) -> list[str]:
         """Put them back, and return their names."""
-        restored = {
-            name: value
-            for name, value in self._overwritten.items()
-            if name in self._plan.functions or self._is_only_called(name)
-        }
+        restored = {name: value for name, value in self._overwritten.items() if self._is_needed(name)}
         self._namespace.update(restored)
         self._overwritten = {}
         return list(restored)

@@ -16,6 +16,7 @@ from autograder.grading.backends.base import Worker
 from autograder.grading.script import Script, plan_for
 from autograder.grading.supervisor import RunLog, Supervisor
 from autograder.intake.model import Work
+from autograder.pysource.lexical import words
 
 # The ids of the checks to run, each with the names of the student's functions that the reference's replace.
 Wanted = Mapping[str, tuple[str, ...]]
@@ -56,7 +57,11 @@ def run_checks(
     for number, notebook in enumerate(notebooks):
         script = Script(notebook, overlay)
         checks = [check for check in prepared.checks if _notebook_of(check) == number]
-        plan = replace(prepared.plan, handed_in=tuple(files), is_script=notebook.is_script, has_moved=True)
+        # The names of the reference's own helpers are none of the student's business.
+        functions = prepared.plan.functions & words("\n".join(source for source, _ in script.cells))
+        plan = replace(
+            prepared.plan, functions=functions, handed_in=tuple(files), is_script=notebook.is_script, has_moved=True
+        )
         job = Job(script.cells, _steps(script, checks, wanted), plan=encode(plan), **job_fields)
         checks_bind_names = any(check.cell for check in checks)
         logs.append(Supervisor(worker, job, prepared.limits, checks_bind_names).run(files, carry_on=bool(logs)))

@@ -81,7 +81,9 @@ class Scorer:
 
     def _written(self, question: Question) -> str:
         """The student's code for the question's names, wherever it stands."""
-        return "\n\n".join(dict.fromkeys(self.definitions[name] for name in question.names if name in self.definitions))
+        return "\n\n".join(
+            dict.fromkeys(self.definitions[name].strip("\n") for name in question.names if name in self.definitions)
+        )
 
     def question(self, outline: QuestionOutline, checks: Mapping[str, CheckResult]) -> QuestionResult:
         question, cells = self._questions[outline.name], self._answers[outline.name]

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from autograder.course.answers import asked_functions
 from autograder.examiner.messages import Outcome
 from autograder.grading.runs import PreparedAssignment
 from autograder.pysource import lexical
@@ -32,7 +31,7 @@ class SecondRun:
         self._choose(prepared, definitions)
 
     def _choose(self, prepared: PreparedAssignment, definitions: Mapping[str, str]) -> None:
-        questions, functions = prepared.assignment.questions, asked_functions(prepared.assignment)
+        questions, functions = prepared.assignment.questions, prepared.plan.functions
         checks = [[c.id for c in prepared.checks if c.question == q.name and c.id in self._first] for q in questions]
         tested = [{name for id in ids for name in self._first[id].names} for ids in checks]
         wrong: set[str] = set()

@@ -6,7 +6,6 @@ import io
 import keyword
 import re
 from collections.abc import Iterable, Mapping
-from itertools import islice
 
 # How a path begins that can only be on a student's own machine or drive.
 OWN_MACHINE = r"/(?:content|home|Users|kaggle|mnt|media|Volumes)/|~/|[A-Za-z]:[\\/]"
@@ -72,15 +71,13 @@ def definition_texts(sources: Iterable[str]) -> dict[str, str]:
     A later assignment does not displace a function: it decorates that, or is a scratch statement.
     """
     found: dict[str, str] = {}
+    ranks: dict[str, int] = {}
     for statement in (statement for source in sources for statement in statements(source)):
-        text, defined = statement.strip("\n"), definitions(statement)
-        for name in defined or islice(assignments(statement), _MAX_NAMES_IN_A_STATEMENT):
-            if (
-                name not in found
-                or is_stub(found[name])
-                or (not is_stub(text) and (defined or not definitions(found[name])))
-            ):
-                found[name] = text
+        defined = definitions(statement)
+        rank = 0 if is_stub(statement) else 2 if defined else 1
+        for name in defined or sorted(assignments(statement))[:_MAX_NAMES_IN_A_STATEMENT]:
+            if rank >= ranks.get(name, 0):
+                found[name], ranks[name] = statement, rank
     return found
 
 

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import ast
 import dis
+import symtable
+import warnings
 from collections.abc import Iterator
 from types import CodeType
 from typing import NamedTuple
 
+UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _OWN_SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _GROWING_METHODS = frozenset({"add", "append", "extend", "insert", "setdefault", "update"})
@@ -73,6 +76,23 @@ def _changes_in_place(node: ast.AST) -> bool:
 
 def _lines(nodes: list) -> range:  # type: ignore[type-arg]
     return range(min(node.lineno for node in nodes), max(node.end_lineno or node.lineno for node in nodes) + 1)
+
+
+def globals_of(source: str) -> tuple[frozenset[str], frozenset[str]] | None:
+    """The global names that the text binds, and those that it reads. None if it is not Python. Nothing is compiled."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            table = symtable.symtable(source, "answer", "exec")
+    except UNPARSABLE:
+        return None
+    binds = (symbol.get_name() for symbol in table.get_symbols() if symbol.is_assigned() or symbol.is_imported())
+    return frozenset(binds), frozenset(_globals_used(table))
+
+
+def _globals_used(table: symtable.SymbolTable) -> Iterator[str]:
+    yield from (symbol.get_name() for symbol in table.get_symbols() if symbol.is_global() and symbol.is_referenced())
+    for child in table.get_children():
+        yield from _globals_used(child)
 
 
 def nested_code(code: CodeType | None) -> Iterator[CodeType]:

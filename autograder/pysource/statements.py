@@ -14,9 +14,9 @@ from zlib import crc32
 
 from autograder.pysource import lexical, names
 
+_IS_MAIN = re.compile(r"__name__ (==|is|in) .*'__main__'.*|'__main__' (==|is|in) __name__")
 _FILE_NAME = re.compile(r"[\w-]*\.[A-Za-z]\w{0,10}$")
 _BLOCK_START = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
-_UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 _MAX_BLOCKS_JOINED = 40
 _MAGIC = re.compile(r"^([ \t]*)[%!](?![= ]).*", re.MULTILINE)
 
@@ -36,7 +36,7 @@ class Statement:
             self.flags = flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
             try:
                 self.code = compile(self.tree, filename, self.mode, self.flags, dont_inherit=True)
-            except _UNPARSABLE as error:
+            except names.UNPARSABLE as error:
                 self.error = error
 
     @property
@@ -69,10 +69,11 @@ class Statement:
     @property
     def is_main_guard(self) -> bool:
         """`if __name__ == "__main__":`, without an `else`."""
-        match self.node:
-            case ast.If(ast.Compare(left, [ast.Eq() | ast.Is() | ast.In()], [right]), orelse=[]):
-                return {ast.unparse(left), ast.unparse(right)} == {"__name__", "'__main__'"}
-        return False
+        if type(self.node) is not ast.If or self.node.orelse or "__name__" not in self.mentions:
+            return False
+        test = self.node.test
+        conditions = test.values if type(test) is ast.BoolOp and type(test.op) is ast.And else [test]
+        return any(_IS_MAIN.fullmatch(ast.unparse(condition)) for condition in conditions)
 
     @cached_property
     def binds(self) -> frozenset[str]:
@@ -103,9 +104,10 @@ class Statement:
         return {name for node in self.nodes if type(node) is ast.Global for name in node.names}
 
     @property
-    def called_name(self) -> str:
-        """For a statement that is only a call, the name that the call begins with."""
-        return names.root_name(self.node.value) if type(self.node) is ast.Expr else ""
+    def calls(self) -> Iterator[tuple[str, set[str]]]:
+        """For each call, the name that it begins with, and all the names in it."""
+        for call in (node for node in self.nodes if type(node) is ast.Call):
+            yield names.root_name(call), {node.id for node in ast.walk(call) if type(node) is ast.Name}
 
     @property
     def catches_errors(self) -> bool:
@@ -151,7 +153,7 @@ def _salvage(source: str, filename: str) -> Iterator[ast.stmt | BaseException]:
         for last in range(first + 1, min(first + _MAX_BLOCKS_JOINED, len(starts))):
             try:
                 nodes = _parse("\n".join(lines[starts[first] : starts[last]]), filename)
-            except _UNPARSABLE as error:
+            except names.UNPARSABLE as error:
                 failure = failure or error
                 continue
             yield from (ast.increment_lineno(node, starts[first]) for node in nodes)
@@ -168,7 +170,7 @@ def without_magics(source: str) -> str:
     """With `pass` on each line that has a magic or a shell command."""
     try:
         ast.parse(source)
-    except _UNPARSABLE:
+    except names.UNPARSABLE:
         return _MAGIC.sub(r"\1pass", source)
     return source
 
@@ -185,7 +187,7 @@ def statements(source: str, label: str = "cell") -> tuple[Statement, ...]:
     filename = remember(source, label)
     try:
         nodes: list[ast.stmt | BaseException] = [*_parse(source, filename)]
-    except _UNPARSABLE:
+    except names.UNPARSABLE:
         nodes = list(_salvage(source, filename))
     flags = __future__.annotations.compiler_flag if "__future__ import annotations" in source else 0
     found = []

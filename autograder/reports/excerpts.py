@@ -1,14 +1,13 @@
 """The part of a student's code that answers one question, with the helpers, constants and imports that it needs."""
 
 import re
-import symtable
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from autograder.course.model import Assignment
 from autograder.intake.model import Cell, Work
 from autograder.pysource import lexical
+from autograder.pysource.names import globals_of
 
 MAX_STATEMENT = 20_000  # characters
 MAX_STATEMENTS = 1000
@@ -56,19 +55,9 @@ def _statement(source: str) -> SourceStatement | None:
     """None if it is too long or does not compile."""
     if len(source) > MAX_STATEMENT:
         return None
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            table = symtable.symtable(source, "answer", "exec")
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    if (found := globals_of(source)) is None:
         return None
-    binds = {symbol.get_name() for symbol in table.get_symbols() if symbol.is_assigned() or symbol.is_imported()}
-    uses = frozenset(_globals_used(table))
-    first = found[0] if (found := _FIRST_WORD.search(source)) else ""
+    binds, uses = found
+    first = word[0] if (word := _FIRST_WORD.search(source)) else ""
     changes = uses if first in _BLOCKS else uses & {first}
     return SourceStatement(source.strip("\n"), frozenset(binds | (lexical.imports(source) & {"*"})), uses, changes)
-
-
-def _globals_used(table: symtable.SymbolTable) -> Iterator[str]:
-    yield from (symbol.get_name() for symbol in table.get_symbols() if symbol.is_global() and symbol.is_referenced())
-    for child in table.get_children():
-        yield from _globals_used(child)

@@ -148,6 +148,7 @@ def test_a_failure_that_this_machine_caused_holds_only_what_depends_on_it(grader
         (["from os.nothing import text"], reading("text")),
         (["import helpers"], reading("helpers.words()")),
         (["import absent_package as p\ntext = ['wrong']\np.plot(text)"], reading("text")),
+        (["import absent_package as p\ntext = ['wrong']\nfitted = p.Model().fit(text)"], reading("text")),
         (["import absent_package as p"], reading("'wrong' or p.words()")),
         ([], "def words():\n    raise PermissionError(13, 'denied')"),
     ],
