@@ -135,7 +135,7 @@ def letting_stand(
 def giving_points(
     name: str, student: str, points: Number, question: str = "", *, who: str = "", why: str
 ) -> Action[list[str]]:
-    """The action that gives one student points for a held question, as an override.
+    """The action that gives one student points for a held question, as an override that lapses with that work.
 
     `question` may be left out if only one is held. Where the whole submission is held, they are the final points.
     """
@@ -155,7 +155,7 @@ def giving_points(
         students = list(team.members) if team else [student]
         with book.edit(name, students, who=who, why=why) as edit:
             for member in students:
-                edit.override(member, parse_points(points), question or held[0])
+                edit.override(member, parse_points(points), question or held[0], this_work_only=True)
         return students
 
     return Action(PlanKind.REVIEW, name, f"gave {student} points", perform, who, why)

@@ -157,13 +157,18 @@ class Gradebook:
     def grades(self, assignment: str, students: Collection[str] | None = None) -> dict[str, Grade]:
         """The grades of these students, or of the whole class, as they stand now."""
         with self.database.read():
-            scheme, records = self.scheme(assignment), self.records(assignment, students)
-            allowed = self.slip_days_allowed(records)
-        grades = {student: scheme.grade(record) for student, record in records.items()}
-        for student, grade in grades.items():
-            if allowed[student]:
-                grade.slip_days_left = records[student].slip_days - grade.slip_days
-        return grades
+            return self._graded(assignment, self.records(assignment, students))
+
+    def term_grades(self, names: Sequence[str] | None = None) -> dict[str, dict[str, Grade]]:
+        """The class's grades in these assignments, or in all graded ones. With slip days it beats asking for each."""
+        with self.database.read():
+            names = self.assignments() if names is None else names
+            left, term = self.slip_days_allowed(self.students.all()), {}
+            for name in dict.fromkeys([*self.in_order_of_deadline(), *names]):
+                term[name] = self._graded(name, self._records(name, self.class_of(name), left))
+                for student, grade in term[name].items():
+                    left[student] -= grade.slip_days
+        return {name: term[name] for name in names}
 
     def grade(self, assignment: str, student: str) -> Grade:
         return self.grades(assignment, [student])[student]
@@ -200,6 +205,14 @@ class Gradebook:
             edit = Edit(self.scheme(assignment), records, self.changes.in_force(assignment, ())[None])
             yield edit
             self.changes.add(assignment, edit.entries, who=who, why=why)
+
+    def _graded(self, assignment: str, records: Mapping[str, StudentRecord]) -> dict[str, Grade]:
+        scheme, allowed = self.scheme(assignment), self.slip_days_allowed(records)
+        grades = {student: scheme.grade(record) for student, record in records.items()}
+        for student, grade in grades.items():
+            if allowed[student]:
+                grade.slip_days_left = records[student].slip_days - grade.slip_days
+        return grades
 
     def _records(
         self, assignment: str, students: Collection[str], slip_days: Mapping[str, int]

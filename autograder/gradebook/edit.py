@@ -76,20 +76,30 @@ class Edit:
             student, ChangeKind.MARK, question, Points(points or Fraction(), items, seen.max_points, seen.answer_digest)
         )
 
-    def override(self, student: str, points: Fraction | None, question: str = "", *, above_max: bool = False) -> bool:
+    def override(
+        self,
+        student: str,
+        points: Fraction | None,
+        question: str = "",
+        *,
+        above_max: bool = False,
+        this_work_only: bool = False,
+    ) -> bool:
         """Set a question's points or, with no question, the final points, to which no penalty applies.
 
-        Withdrawing an override also withdraws a comment that was given with it.
+        Withdrawing an override also withdraws a comment that was given with it. With `this_work_only`, the override
+        lapses once other work counts.
         """
         if points is None:
             self._withdraw_comment_of_override(student, question)
             return self.record(student, ChangeKind.OVERRIDE, question, None)
+        attempt = self.grade(student).attempt
+        work = attempt.digest if attempt else ""
         if question:
             seen = self.question(student, question)
             maximum, answer, machine = seen.max_points, seen.answer_digest, seen.machine_points
         else:
-            attempt = self.grade(student).attempt
-            maximum, answer, machine = self.scheme.max_points, attempt.digest if attempt else "", None
+            maximum, answer, machine = self.scheme.max_points, work, None
         if points < 0 or not above_max:
             _check_range(
                 points,
@@ -98,7 +108,8 @@ class Edit:
                 "For extra credit, use --above-max.",
                 "For extra credit, tick “Allow more than the maximum” in an override.",
             )
-        return self.record(student, ChangeKind.OVERRIDE, question, Points(points, (), maximum, answer, machine))
+        given = Points(points, (), maximum, answer, machine, work if this_work_only else None)
+        return self.record(student, ChangeKind.OVERRIDE, question, given)
 
     def penalty(self, student: str, points: Fraction | None) -> bool:
         """Take off these points in place of the computed late penalty; 0 waives it."""

@@ -172,6 +172,7 @@ class Points(Struct, frozen=True, omit_defaults=True):
     out_of: Fraction | None = None
     answer: str | None = None  # its digest; None where it was imported
     machine: Fraction | None = None  # what the tests gave
+    only_for: str | None = None  # the digest of the held work that an override settles; it lapses with that work
 
 
 class Item(Struct, frozen=True, omit_defaults=True):
@@ -198,7 +199,7 @@ class Change(Struct, frozen=True):
 
 
 class Standing(StrEnum):
-    """Only GRADED has points. The others equal the `Status` of the same name."""
+    """The status of a whole grade. Only GRADED has points; each other one equals the `Status` of the same name."""
 
     GRADED = "graded"
     GRADER_ERROR = "grader_error"
@@ -208,7 +209,7 @@ class Standing(StrEnum):
     EXCUSED = "excused"
 
 
-class QuestionGrade(Struct, gc=False):
+class QuestionGrade(Struct):
     name: str
     status: Status
     points: Fraction | None

@@ -136,8 +136,9 @@ def undo_last_run(book: Gradebook, assignment: str, *, who: str = "", why: str =
 
 def grades_at_stake(book: Gradebook, assignment: str) -> Grades:
     """The grades that a change to this assignment can move. Through slip days, that is those of every assignment."""
-    is_alone = assignment and not book.changes.of_kind(ChangeKind.SLIP_DAYS)
-    return {name: book.grades(name) for name in book.assignments() if name == assignment or not is_alone}
+    if not assignment or book.changes.of_kind(ChangeKind.SLIP_DAYS):
+        return book.term_grades()
+    return {assignment: book.grades(assignment)} if assignment in book.assignments() else {}
 
 
 def moves_between(before: Grades, after: Grades) -> list[ScoreChange]:

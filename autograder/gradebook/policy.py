@@ -60,6 +60,7 @@ class Policy(Struct, frozen=True, omit_defaults=True):
         return self.extended(Extension(timedelta(days=days))) if (days := self.usable(slip_days)) else self
 
     def free_until(self, slip_days: int) -> datetime | None:
+        """The last moment at which work is on time for a student with these slip days."""
         due = self.postponed(slip_days).due
         return due and due + self.grace
 
@@ -80,6 +81,7 @@ class Policy(Struct, frozen=True, omit_defaults=True):
 
     @property
     def closes(self) -> datetime | None:
+        """The last moment at which work is accepted, if there is one."""
         if self.due is None or self.cutoff is None:
             return None
         return max(self._after(self.due, self.cutoff), self.due + self.grace)
@@ -93,18 +95,20 @@ class Policy(Struct, frozen=True, omit_defaults=True):
         return ""
 
     def lateness(self, submitted_at: datetime | None) -> timedelta:
+        """How long after the deadline this is, or nothing if it is within the grace."""
         if self.due is None or submitted_at is None or submitted_at <= self.due + self.grace:
             return timedelta()
         return submitted_at - self.due
 
     def share_lost(self, submitted_at: datetime | None) -> Fraction:
+        """The share of the maximum, from 0 to 1, that work of this time loses without any slip day."""
         late = self.lateness(submitted_at)
         if not (late and self.penalty and self.due and submitted_at):
             return Fraction()
         if self.per == "hour":
             begun = -(-late // timedelta(hours=1))
         else:
-            begun = max(1, -(-(self._on_the_wall(submitted_at) - self._on_the_wall(self.due)) // timedelta(days=1)))
+            begun = max(1, -(-(self._local(submitted_at) - self._local(self.due)) // timedelta(days=1)))
         return min(self.penalty * begun, self.cap) / 100
 
     def describe(self) -> str:
@@ -123,10 +127,10 @@ class Policy(Struct, frozen=True, omit_defaults=True):
             parts.append(f"slip days: at most {self.slip_days}")
         return "; ".join([*parts, f"the {self.count} attempt counts"])
 
-    def _on_the_wall(self, moment: datetime) -> datetime:
-        """Sums and differences of such times follow the clock, so a day after 23:59 is 23:59 when the clocks change."""
+    def _local(self, moment: datetime) -> datetime:
+        """The local time. Arithmetic on it follows the clock, so a day after 23:59 is 23:59 when the clocks change."""
         return moment.astimezone(parse_zone(self.timezone) if self.timezone else UTC)
 
     def _after(self, moment: datetime, duration: timedelta) -> datetime:
         days = timedelta(days=duration.days)
-        return (self._on_the_wall(moment) + days).astimezone(UTC) + (duration - days)
+        return (self._local(moment) + days).astimezone(UTC) + (duration - days)

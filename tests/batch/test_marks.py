@@ -3,6 +3,7 @@ import io
 from fractions import Fraction
 
 import pytest
+import xlsxwriter
 from python_calamine import CalamineWorkbook
 
 from autograder import export_marks, read_marks
@@ -100,6 +101,17 @@ def test_all_bad_cells_are_named_and_nothing_is_stored(book, tmp_path):
         "line 7: points is",
     ]
     assert [cause for cause in causes if cause not in str(caught.value)] == []
+    assert book.changes.log("lab") == []
+
+
+def test_an_error_cell_is_not_taken_for_an_empty_one(book, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "marks.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write_column(0, 0, ["student", "007", "ada"])
+        sheet.write_column(0, 1, ["essay", 1])
+        sheet.write_formula(2, 1, "=1/0", value="#DIV/0!")
+    with pytest.raises(AutograderError, match="line 3.*#DIV/0!"):
+        read_marks("lab", tmp_path / "marks.xlsx", course=tmp_path)
     assert book.changes.log("lab") == []
 
 

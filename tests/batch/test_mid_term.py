@@ -1,5 +1,7 @@
 """What an instructor changes after grading has begun."""
 
+import csv
+import io
 import json
 import os
 import sys
@@ -59,6 +61,43 @@ def test_a_rubric_that_grade_read_is_what_undo_takes_back(course, book):
     assert [move.after for move in autograder.grade("lab").moves] == [5]
     autograder.undo("lab")
     assert points(book) == {"ada": 6, "bob": 2}
+
+
+def with_figure(essay, png):
+    cells = json.loads(notebook(RIGHT, essay))
+    cells["cells"][0]["outputs"] = [{"output_type": "display_data", "metadata": {}, "data": {"image/png": png}}]
+    return json.dumps(cells)
+
+
+def test_marks_and_pages_follow_what_was_handed_in(course, book, run):
+    first = with_figure("See above.", "AAAA")
+    for student in ("ada", "bob", "cy"):
+        write(course / f"submitted/{student}/lab/lab.ipynb", first)
+    autograder.grade("lab", jobs=1)
+    with book.edit("lab") as edit:
+        for student in ("ada", "bob", "cy"):
+            edit.mark(student, "essay", items=[1])
+    write(course / "again/ada.ipynb", with_figure("See above.", "BBBB"))
+    write(course / "again/bob.ipynb", with_figure("YOUR ANSWER HERE", "AAAA"))
+    write(course / "again/cy.ipynb", first.replace("2 * x", "x + x"))
+    autograder.grade("lab", "again", jobs=1)
+    assert points(book) == {"ada": None, "bob": 4, "cy": 6}
+    autograder.feedback("lab", out="pages", run=False)
+    assert "Feedback pages removed" in run("undo", "lab")
+    assert (points(book), list(course.glob("pages/*/*"))) == ({"ada": 6, "bob": 6, "cy": 6}, [])
+
+
+def test_a_regrade_that_is_cut_short_exports_no_old_points(course, book):
+    def interrupt(done, total):
+        if done == 1:
+            raise KeyboardInterrupt
+
+    autograder.grade("lab", jobs=1)
+    write(course / "solutions/lab/test_lab.py", TESTS.replace("[2, 5]", "[2, 0]"))
+    with pytest.raises(KeyboardInterrupt):
+        autograder.grade("lab", jobs=1, progress=interrupt)
+    rows = csv.DictReader(io.StringIO(autograder.export("lab").data.decode("utf-8-sig")))
+    assert sorted(row["points"] for row in rows if row["question"] == "double") == ["", "4"]
 
 
 def rename_folders(course, old, new):

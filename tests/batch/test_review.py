@@ -58,6 +58,13 @@ def test_a_zero_stands_only_for_the_work_and_the_cause_that_were_seen(book, tmp_
     assert points(book) == {"ada": None}
 
 
+def test_points_for_held_work_do_not_pass_to_the_next_attempt(book, tmp_path):
+    record(book, LAB, {"ada": held(NO_TORCH)})
+    assert autograder.review("lab", student="ada", points=4, reason="it is right", course=tmp_path).moves[0].after == 6
+    record(book, LAB, {"ada": result(a=0, b=2)})
+    assert points(book) == {"ada": 2}
+
+
 def test_a_held_attempt_that_could_be_the_best_is_not_passed_over(book, tmp_path):
     record(book, LAB, {"ada": held(NO_TORCH), "bob": held(NO_TORCH)})
     record(book, LAB, {"ada": result(a=0, b=2), "bob": result(a=4, b=2)})

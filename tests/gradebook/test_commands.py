@@ -107,6 +107,15 @@ def test_text_cannot_steer_the_terminal(run):
         ("deadline lab --due tomorrow", 2, "is not a time"),
         ("override lab ada 5 --clear --reason x", 2, "takes no new value"),
         ("extend lab ada --by 1d --until 2026-10-09 --reason x", 2, "--by or --until"),
+        ("slip-days 1.5", 2, "not a number of days"),
+        ("slip-days --extra 1", 2, "needs --student"),
+        ("teams lab --team red", 2, "TEAM=ID,ID"),
+        ("teams lab --like lba", 1, "no teams to copy"),
+        ("review lab --stand", 2, "name a group, or a student"),
+        ("review lab abc --stand", 1, "no group 'abc'"),
+        ("review lab --student ada --points 1 --reason x", 1, "Nothing of ada's is held"),
+        ("undo", 2, "Name the assignment"),
+        ("undo --change 9", 1, "no change 9"),
         ("export lab --out grades.ods", 2, ".csv or .xlsx"),
         ("export lab --scale", 2, "for an LMS's grades"),
         ("export lab --format canvas --out-of nan", 2, "not a number"),
@@ -117,6 +126,6 @@ def test_text_cannot_steer_the_terminal(run):
         ("serve --url example.edu", 2, "not the address of a site"),
     ],
 )
-def test_a_slip_is_named_and_records_nothing(run, book, line, code, message):
+def test_a_mistake_is_named_and_records_nothing(run, book, line, code, message):
     assert message in run(*line.split(), code=code)
     assert book.changes.log("lab") == []

@@ -36,6 +36,7 @@ def test_slip_days_are_spent_in_the_order_of_the_deadlines_and_come_back(book, r
     hand_in_late(book, "z_first", 0, 25)
     assert "ada in z_first   8 -> 10 (+2)  slip days 0 -> 2" in run("slip-days", 3)
     assert term(book, "z_first", "a_second") == [(10, 2), (9, 1)]
+    assert book.term_grades() == {name: book.grades(name) for name in ("a_second", "z_first")}
     assert "ada: 0 of 3 left (z_first 2, a_second 1)" in run("slip-days")
     assert "Slip days: 2 spent, 1 left" in run("history", "z_first", "ada")
     assert "ada in a_second  9 -> 10" in run("deadline", "z_first", "--slip-days", 1, "--dry-run")

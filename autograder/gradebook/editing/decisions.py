@@ -71,7 +71,7 @@ def override(
 
     def change(edit: Edit, student: str) -> None:
         if question and not edit.value(student, ChangeKind.OVERRIDE, question):
-            edit.question(student, question)  # a slip in its name must not pass as "nothing to clear"
+            edit.question(student, question)  # a mistyped name must not pass as "nothing to clear"
         if clear or points is not None:
             edit.override(student, parse_points(points), question, above_max=above_max)
         if penalty is not None or (clear and not question):

@@ -71,8 +71,10 @@ def setting_slip_days(days: int, student: str | None = None, *, who: str = "", w
 def slip_accounts(book: Gradebook, students: list[str]) -> dict[str, SlipAccount]:
     """Where each student's slip days went."""
     with book.database.read():
-        grades = {name: book.grades(name, students) for name in book.in_order_of_deadline()}
-        return {
-            student: SlipAccount(allowed, {name: days for name in grades if (days := grades[name][student].slip_days)})
-            for student, allowed in book.slip_days_allowed(students).items()
-        }
+        term = book.term_grades(book.in_order_of_deadline())
+        accounts = {student: SlipAccount(days, {}) for student, days in book.slip_days_allowed(students).items()}
+    for name, grades in term.items():
+        for student, grade in grades.items():
+            if grade.slip_days and student in accounts:
+                accounts[student].spent[name] = grade.slip_days
+    return accounts

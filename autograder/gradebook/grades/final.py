@@ -70,6 +70,8 @@ class Scheme:
             for (kind, question), change in decisions.items()
             if kind is ChangeKind.RUBRIC
         }
+        checks = (check for question in self.outline.questions for check in question.checks)
+        self._held_for_all = {check.id for check in checks if check.unsealable or check.broken}  # each has a way on
         # A result from other tests gives no points, but its written answers can still be marked.
         written = {question.name for question in self.outline.questions if question.manual}
         self._written_in_stale = {
@@ -185,7 +187,7 @@ class Scheme:
             name = question.name
             question.comment = record.value(ChangeKind.COMMENT, name, "")
             question.mark = record.decisions.get((ChangeKind.MARK, name))
-            question.override = record.decisions.get((ChangeKind.OVERRIDE, name))
+            question.override = _override(record, name, grade.attempt)
             decision = question.override or question.mark
             if decision is None:
                 continue
@@ -226,7 +228,7 @@ class Scheme:
         scores = grade.attempt.scores
         if scores is None or grade.stale:
             grade.problem = f"not yet graded with the current tests: run `autograder grade {self.assignment}`"
-        elif grade.status is Standing.HELD and grade.holds:
+        elif grade.status is Standing.HELD and grade.holds and grade.holds[0].check not in self._held_for_all:
             grade.problem = "; ".join(dict.fromkeys(hold.cause for hold in grade.holds))
         else:
             grade.problem = scores.problem or "some checks have no result"
@@ -254,7 +256,7 @@ class Scheme:
             grade.status, grade.points, grade.raw_points, grade.flags = Standing.EXCUSED, None, None, ()
             for question in grade.questions:
                 question.status, question.points = Status.EXCUSED, None
-        elif override := record.decisions.get((ChangeKind.OVERRIDE, "")):
+        elif override := _override(record, "", grade.attempt):
             given: Points = override.value
             grade.status, grade.points, grade.override = Standing.GRADED, given.points, override
             if given.answer is not None and given.answer != (grade.attempt.digest if grade.attempt else ""):
@@ -274,6 +276,12 @@ def settled(attempt: Attempt, record: StudentRecord) -> tuple[Hold, ...]:
     """The holds on this work that the instructor has let count as failed."""
     settlements: Iterable[Settlement] = record.value(ChangeKind.SETTLEMENT, default=())
     return next((each.holds for each in settlements if each.work == attempt.digest), ())
+
+
+def _override(record: StudentRecord, question: str, attempt: Attempt | None) -> Change | None:
+    """The override in force, unless it was given in review for other work than the attempt that counts."""
+    change = record.decisions.get((ChangeKind.OVERRIDE, question))
+    return change if change and change.value.only_for in (None, attempt and attempt.digest) else None
 
 
 def _unsettled(attempt: Attempt, record: StudentRecord) -> list[Hold]:

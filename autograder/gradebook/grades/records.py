@@ -85,9 +85,4 @@ def _extensions(decisions: InForce) -> list[Extension]:
 
 
 def _pooled(each_members: Iterable[list[Attempt]]) -> list[Attempt]:
-    """A team's attempts. Work that a teammate has just handed in is no new attempt, and so cannot make it late."""
-    pooled: list[Attempt] = []
-    for attempt in in_order(sorted((one for theirs in each_members for one in theirs), key=lambda one: one.id)):
-        if not (pooled and pooled[-1].digest == attempt.digest and pooled[-1].student != attempt.student):
-            pooled.append(attempt)
-    return pooled
+    return in_order(sorted((attempt for theirs in each_members for attempt in theirs), key=lambda attempt: attempt.id))

@@ -1,4 +1,4 @@
-"""Grades in brief, for lists of a class, and how they differ between two states of the gradebook."""
+"""Summaries of grades, for lists of a class, and how they differ between two states of the gradebook."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from fractions import Fraction
 from msgspec import Struct
 
 from autograder.gradebook.grades.final import ZERO
-from autograder.gradebook.model import WEB, Grade, Standing
+from autograder.gradebook.model import WEB, Grade, QuestionGrade, Standing
 from autograder.results import Status
 
 
@@ -22,7 +22,7 @@ class Topic(StrEnum):
     REPAIR = "Repairs"
 
 
-class QuestionSummary(Struct, frozen=True, gc=False):
+class QuestionSummary(Struct, frozen=True):
     name: str
     status: Status
     points: Fraction | None
@@ -31,7 +31,7 @@ class QuestionSummary(Struct, frozen=True, gc=False):
     is_overridden: bool
 
 
-class GradeSummary(Struct, frozen=True, gc=False):
+class GradeSummary(Struct, frozen=True):
     student: str
     status: Standing
     points: Fraction | None  # see `points_so_far`
@@ -119,10 +119,7 @@ def _summary(grade: Grade) -> GradeSummary:
         grade.student,
         grade.status,
         points_so_far(grade),
-        tuple(
-            QuestionSummary(q.name, q.status, q.points, q.waits, q.mark and q.mark.who, bool(q.override))
-            for q in grade.questions
-        ),
+        tuple(map(_question_summary, grade.questions)),
         attempt.id if attempt else None,
         attempt.submitted_at if attempt else None,
         bool(grade.late),
@@ -135,6 +132,11 @@ def _summary(grade: Grade) -> GradeSummary:
         grade.stale,
         grade.slip_days,
     )
+
+
+def _question_summary(grade: QuestionGrade) -> QuestionSummary:
+    marker = grade.mark.who if grade.mark else None
+    return QuestionSummary(grade.name, grade.status, grade.points, grade.waits, marker, grade.override is not None)
 
 
 def _points_by_question(grade: Grade | None) -> dict[str, Fraction]:

@@ -73,7 +73,7 @@ class Changes:
         return sorted((change for part in parts for _, change in self._read(part)), key=lambda change: change.id)
 
     def in_force(self, assignment: str, students: Collection[str] | None = None) -> dict[str | None, InForce]:
-        """By student, and under None for the whole class. It knows nothing of teams: see `Gradebook.records`."""
+        """By student, and under None for the whole class. This knows nothing of teams: see `Gradebook.records`."""
         logs = defaultdict(list)
         for change in self.log(assignment, students):
             logs[change.student].append(change)
@@ -95,7 +95,7 @@ class Changes:
         """The changes with ids in this range, each with its assignment."""
         return self._read(_ALL.where(changes.c.id > after, changes.c.id <= last))
 
-    def _read(self, query: Select[Any]) -> list[tuple[str, Change]]:
+    def _read(self, query: Select[*tuple[Any, ...]]) -> list[tuple[str, Change]]:
         with self._database.read() as connection:
             rows = connection.execute(query).all()
         return [

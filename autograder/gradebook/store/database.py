@@ -56,13 +56,13 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        """One consistent view, which holds up no writer."""
+        """A transaction that sees one consistent state, and makes no writer wait."""
         with self._transaction("BEGIN") as connection:
             yield connection
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """All or nothing, and on disk once the block ends. Writers take turns, so what it reads stays true."""
+        """A transaction that is on disk, whole, once the block ends. Writers take turns, so its reads stay true."""
         with self._transaction("BEGIN IMMEDIATE") as connection:
             yield connection
 
@@ -129,7 +129,7 @@ class Database:
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
 
     def revision(self, connection: Connection) -> str | None:
-        """None for an empty file."""
+        """The revision of the file's layout, or None if the file is empty."""
         tables = set(connection.exec_driver_sql("SELECT name FROM sqlite_master WHERE type = 'table'").scalars())
         if not tables:
             return None
@@ -174,7 +174,7 @@ def narrowed(query: Q, column: ColumnElement[Any], values: Iterable[object] | No
 
 
 def in_chunks(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:
-    """SQLite limits how many values one statement may name."""
+    """The values a few hundred at a time, since SQLite limits how many one statement may name."""
     rest = iter(values)
     while chunk := list(islice(rest, size)):
         yield chunk

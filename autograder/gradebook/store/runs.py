@@ -30,12 +30,13 @@ class Runs:
         self._changes = changes
 
     def all(self, assignment: str) -> list[Run]:
-        """Oldest first, undone ones too."""
+        """The assignment's runs, oldest first, including those that were undone."""
         query = select(runs).where(runs.c.assignment == assignment).order_by(runs.c.id)
         with self._database.read() as connection:
             return [Run(*row) for row in connection.execute(query)]
 
     def last(self, assignment: str) -> Run | None:
+        """The newest run that has not been undone."""
         return next((run for run in reversed(self.all(assignment)) if not run.undone), None)
 
     def current(self, assignment: str) -> Run | None:
@@ -64,7 +65,7 @@ class Runs:
         return run
 
     def outlines(self, assignment: str) -> dict[int, tuple[str, Outline]]:
-        """By id, oldest first, each with its version of the tests."""
+        """The stored outlines by id, oldest first, each with its version of the tests."""
         query = select(*outlines.c["id", "tests", "outline"]).where(outlines.c.assignment == assignment)
         with self._database.read() as connection:
             rows = connection.execute(query.order_by(outlines.c.id)).all()
@@ -81,7 +82,7 @@ class Runs:
             return insert_numbered(connection, outlines, [row])[0]
 
     def reusable(self, outline_ids: Sequence[int], digests: Iterable[str]) -> dict[str, list[int]]:
-        """The results that may stand for each submission, oldest first."""
+        """For each digest, the ids of the results that can be used without grading again, oldest first."""
         query = select(results.c.digest, results.c.id).where(results.c.outline.in_(outline_ids), results.c.reusable)
         found: dict[str, list[int]] = {}
         with self._database.read() as connection:
@@ -141,7 +142,7 @@ class Runs:
 
 
 def _only_known_from(undone: int) -> ColumnElement[bool]:
-    """The names in a folder that was graded by mistake must not stay on as missing students."""
+    """Selects the students whom only an undone run brought in, so that they do not stay on as missing."""
     theirs = select(attempts.c.student).outerjoin(runs)
     brought, others = theirs.where(attempts.c.run == undone), theirs.where(runs.c.undone.is_not(True))
     return ~students.c.on_roster & (students.c.email == "") & students.c.id.in_(brought) & students.c.id.not_in(others)

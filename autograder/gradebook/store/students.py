@@ -46,6 +46,7 @@ class Directory:
                 self._by_alias[entry.email.casefold()].add(entry.id)
 
     def matches(self, text: str) -> list[str]:
+        """The ids of all the students whom this id, alias or email could mean."""
         if text in self.students:
             return [text]
         settled = self._aliases.get((FOLDER, text)) or self._aliases.get((FORMER, text))
@@ -69,7 +70,7 @@ class Students:
         self._changes = changes
 
     def all(self, only: Collection[str] | None = None) -> dict[str, Student]:
-        """By id, in order."""
+        """Everybody, or only these students, by id and in its order."""
         query = select(students).order_by(students.c.id)
         with self._database.read() as connection:
             parts = narrowed(query, students.c.id, None if only is None else sorted(only))
@@ -89,7 +90,7 @@ class Students:
             return Directory(self.all(), self.aliases())
 
     def matches(self, text: str) -> list[str]:
-        """What `Directory.matches` says. For ASCII text, only those whom it could mean are read."""
+        """The same as `Directory.matches`, but for ASCII text it does not read the whole class."""
         if not text.isascii():
             return self.directory().matches(text)
         named = select(students.c.id).where(
@@ -112,7 +113,7 @@ class Students:
         self._insert(statement.on_conflict_do_update(index_elements=["id"], set_=fields), [asdict(s) for s in entries])
 
     def add_missing(self, ids: Iterable[str]) -> None:
-        """Those who are on no roster count as in the class from here on."""
+        """Add the ids that are new, and put back in the class those that no class list has ever had."""
         again = insert(students).on_conflict_do_update(
             index_elements=["id"], set_={"enrolled": True}, where=~students.c.on_roster
         )

@@ -1,4 +1,4 @@
-"""The slips of someone who uses the commands for the first time."""
+"""The mistakes of someone who uses the commands for the first time."""
 
 import zipfile
 from datetime import UTC, date, datetime
