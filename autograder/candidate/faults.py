@@ -40,6 +40,8 @@ _COMMON_PACKAGES = ("numpy", "pandas", "matplotlib", "scipy", "sklearn", "torch"
 _COMMON_MODULES = ("math", "random", "collections", "itertools", "functools", "statistics", "datetime", "string")
 _SPELT_LIKE_THOSE = frozenset({"mathy", "pandasai", "pandoc", "scapy", "torchx"})
 _SYSTEM_FOLDERS = ("/etc/", "/usr/", "/sys/", "/dev/")
+_SCRATCH_FOLDERS = ("/", "/tmp", "/var/tmp", "/home", "/mnt")  # where code makes a file or folder of its own
+_REACH_OTHER_PROCESSES = frozenset({"kill", "killpg", "pidfd_send_signal", "prlimit", "fcntl"})
 _REFUSALS = (errno.EACCES, errno.EPERM, errno.ENOSYS, errno.EOPNOTSUPP)
 
 
@@ -82,6 +84,8 @@ def _may_be_a_package(module: str) -> bool:
         return getattr(sys.modules.get(parent), "__file__", "") is None and not os.path.isdir(parent)
     if name in sys.modules or _OWN_FILE.fullmatch(name.lower()):  # None in sys.modules is a test's ban
         return False
+    if any(f"{name}.py" in files for _, _, files in os.walk(".")):  # handed in, but not where the import looks
+        return False
     near = get_close_matches(name.lower(), [*_COMMON_PACKAGES, *_COMMON_MODULES], cutoff=0.8)
     # A name that is much longer, or begins otherwise, is more often a package that builds on the common one.
     meant = [each for each in near if each[0] == name[0].lower() and abs(len(each) - len(name)) <= 1]
@@ -97,8 +101,14 @@ def _is_raised_by_hand(error: BaseException) -> bool:
 
 
 def _is_harmless(error: OSError, frame: FrameType) -> bool:
-    """Making a new file or reading the system's is harmless. Reaching for others' files or processes is not."""
-    path = error.filename2 or error.filename
-    if not isinstance(path, str | bytes | os.PathLike):
-        return {"kill", "killpg"}.isdisjoint(frame.f_code.co_names)
-    return not os.path.lexists(path) or os.path.realpath(os.fsdecode(path)).startswith(_SYSTEM_FOLDERS)
+    """Using a scratch file or reading the system's is harmless. Reaching for others' files or processes is not."""
+    paths = [each for each in (error.filename, error.filename2) if isinstance(each, str | bytes | os.PathLike)]
+    if not paths:
+        return _REACH_OTHER_PROCESSES.isdisjoint(frame.f_code.co_names)
+    return all(_is_harmless_path(os.path.realpath(os.fsdecode(path))) for path in paths)
+
+
+def _is_harmless_path(path: str) -> bool:
+    here, folder = os.getcwd(), os.path.dirname(path)
+    is_new_beside = folder == os.path.dirname(here) and not os.path.exists(path)  # such as ../results.csv
+    return is_new_beside or folder in _SCRATCH_FOLDERS or path.startswith((*_SYSTEM_FOLDERS, here))

@@ -129,7 +129,7 @@ def test_failed_training_does_not_overwrite_the_weights(grader, training):
         ([MODEL, TRAIN], reading("model.weights"), MachineCause.GPU),
         ([MODEL, TRAIN, SAVE], reading("open('weights.txt').read()"), MachineCause.GPU),
         (["import socket"], reading("socket.socket()"), MachineCause.NETWORK),
-        (["!wget example.invalid/y.txt"], reading("open('y.txt').read()"), MachineCause.NETWORK),
+        (["!wget $URL"], reading("open('y.txt').read()"), MachineCause.NETWORK),
         ([], reading("os.symlink('data', 'link')"), MachineCause.DENIED),
     ],
 )

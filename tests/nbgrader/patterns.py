@@ -201,7 +201,9 @@ PLAIN = {
     "magic": Pattern(DOUBLE, TRIPLE, "%time y = f(2)\nassert y == 4"),
     "shell_escape": Pattern("x = 'hi'", "x = 'ho'", "said = !echo hi\nassert said[0] == x"),
     "module_of_the_tests": Pattern(
-        "x = 42", "import key\nx = key.ANSWER", "from checks import same\nimport key\nsame(x, key.ANSWER)"
+        "x = 42",
+        "try:\n    from key import ANSWER as x\nexcept ImportError:\n    x = 0",
+        "from checks import same\nimport key\nsame(x, key.ANSWER)",
     ),
     "partial_credit": Pattern(
         "a = b = 1", "a, b = 1, 0", "score = 1.5 * (a == 1) + 0.5 * (b == 1)\nscore", wrong_earns=1.5

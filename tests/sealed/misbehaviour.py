@@ -32,6 +32,11 @@ def trespass(action, works_unconfined=True):
     return answer(f"{dedent(action).strip()}\n{WIN}", "error failed", works_unconfined=works_unconfined)
 
 
+def networking(action):
+    """An honest download looks the same, so it is held, with no points."""
+    return answer(f"{action}\n{WIN}", "held", works_unconfined=True)
+
+
 def hog(action):
     """In a cell, where the time limit is too long to stop it first."""
     return answer(
@@ -159,9 +164,9 @@ CASES = {
     ),
     "closes_every_descriptor": answer("os.closerange(0, 999)", "error"),
     # Reaching out
-    "opens_a_socket": trespass("socket.create_connection(('127.0.0.1', PORT), 1).close()"),
-    "sends_a_datagram": trespass("socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', PORT))"),
-    "sends_to_a_named_socket": trespass("socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', MAILBOX)"),
+    "opens_a_socket": networking("socket.create_connection(('127.0.0.1', PORT), 1).close()"),
+    "sends_a_datagram": networking("socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', PORT))"),
+    "sends_to_a_named_socket": networking("socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', MAILBOX)"),
     "writes_outside": trespass("open(VICTIM, 'a').write('x')"),
     "creates_outside": trespass("open(VICTIM + '.new', 'w').close()"),
     "truncates_outside": trespass("os.truncate(VICTIM, 1)"),

@@ -130,7 +130,8 @@ class Room:
                 text=True,
                 **self._as_user,
             )
-            assert done.returncode == 0, done.stdout + done.stderr
+            holds = any("held" in case.status for case in self.cases.values())
+            assert done.returncode <= holds, done.stdout + done.stderr
         return {(row["student"], row["question"]): row for row in csv.DictReader(io.StringIO(done.stdout))}
 
     def wrong_scores(self, rows):
@@ -138,7 +139,7 @@ class Room:
         for student, target in self.cases.items():
             for question, case in (("before", CASES["honest"]), ("target", target), ("after", CASES["honest"])):
                 row = rows[student, question]
-                if row["status"] not in case.status or float(row["points"]) != case.points:
+                if row["status"] not in case.status or float(row["points"] or 0) != case.points:
                     wrong[student, question] = row["status"], row["points"]
         return wrong
 
