@@ -20,6 +20,7 @@ from typing import Self
 from autograder.errors import AutograderError
 
 LEDGER = ".autograder-written"
+MAX_NAME_BYTES = 255
 
 
 def decode_text(data: bytes, encodings: Collection[str] | None = None) -> str | None:
@@ -105,7 +106,7 @@ class OutputFolder:
     def _file(self, name: str) -> Path:
         if PurePath(name).anchor or ".." in PurePath(name).parts or name in ("", LEDGER):
             raise AutograderError(f"{name!r} cannot be used as the name of a file in {self.path}.")
-        return self.path / name
+        return self.path.joinpath(*map(_fitted, PurePath(name).parts))
 
     def _is_ours(self, name: str) -> bool:
         file = self._file(name)
@@ -118,6 +119,7 @@ class OutputFolder:
 
 
 def write_file(path: Path, data: bytes) -> Path:
+    """Write one file, unless that would overwrite somebody else's."""
     if path.is_char_device() or path.is_fifo():  # such as /dev/stdout, where nothing is overwritten
         path.write_bytes(data)
         return path
@@ -144,6 +146,14 @@ def zip_bytes(files: Mapping[str, bytes], *, compress: bool = True) -> bytes:
             member.create_system, member.external_attr = 3, 0o100644 << 16  # an ordinary Unix file
             archive.writestr(member, files[name], zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED)
     return buffer.getvalue()
+
+
+def _fitted(name: str) -> str:
+    """A name that Linux can hold. Other systems count characters rather than bytes, and so allow longer ones."""
+    data = name.encode(errors="replace")
+    if len(data) <= MAX_NAME_BYTES:
+        return name
+    return f"{data[:150].decode(errors='ignore')}-{_digest(data)[:8]}{PurePath(name).suffix[:10]}"
 
 
 def _digest(data: bytes) -> str:

@@ -1,4 +1,4 @@
-"""A release in a student's own folder, where the template has become their work and other things lie around it."""
+"""Loading an assignment from a student's own folder, for `check`. The template there has become their work."""
 
 from __future__ import annotations
 
@@ -55,6 +55,7 @@ def _without_helpers(question: Question, template: Template) -> Question:
 
 
 def _unknown(cell: TemplateCell) -> TemplateCell:
+    """The cell with a stand-in for its stub, which the student has typed over."""
     if cell.role is not Role.ANSWER:
         return cell
     stub = f"def {cell.id}():\n    raise NotImplementedError"
@@ -62,6 +63,7 @@ def _unknown(cell: TemplateCell) -> TemplateCell:
 
 
 def _nbgrader(notebook: Path) -> Assignment:
+    """An nbgrader release, whose only tests are the visible ones in the student's own notebook."""
     data = notebook.read_bytes()
     cells, questions = [], {}
     match read_document(data, str(notebook)):

@@ -104,6 +104,7 @@ def test_a_removed_question_is_not_added_to_its_neighbour(course, at, release, s
 def test_a_removed_question_does_not_fill_a_blank_one(course):
     copy = course.earlier(GONE).set("gone", "The longest one, as it is so long.").reset("why").set("scale", SCALE)
     assert not written(course.read(copy))
+    assert written(course.read(copy.add("gone", WHY, "markdown"))) == WHY
 
 
 def test_a_release_made_by_other_means_counts_while_it_lies_on_disk_and_is_then_recorded(course):

@@ -9,6 +9,7 @@ import pytest
 from autograder.batch.sources import take_in
 from autograder.course import load_assignment
 from autograder.errors import UnclearSubmission, WrongAssignment
+from autograder.files import write_files
 from autograder.gradebook.book import Gradebook
 from autograder.intake import read_work
 from autograder.intake.model import Fate
@@ -284,3 +285,19 @@ def test_a_repository_can_be_a_teams(course, tmp_path):
     write(tmp_path / "clones", {"ps1-red-pandas/ps1.ipynb": b"x", "ps1-tola/ps1.ipynb": b"y"})
     with open_download(tmp_path / "clones", Sought("ps1", teams=["Red Pandas"]), course.book) as download:
         assert [attempt.student for attempt in download.attempts] == ["Red Pandas", "tola"]
+
+
+def test_a_held_attempt_is_the_same_from_a_copy_of_its_zip(course):
+    for file in ("first.zip", "copy.zip"):
+        course.download(["ada/../a.py", "bo/b.py"], file=file)
+    assert len(course.book.attempts.of("lab2")["ada"]) == 1
+
+
+def test_a_name_too_long_for_this_machine_can_be_written_out(tmp_path):
+    write_files(tmp_path, {"数" * 90 + ending: ending.encode() for ending in ("1.py", "2.py")})
+    assert sorted(path.read_bytes() for path in tmp_path.glob("数*.py")) == [b"1.py", b"2.py"]
+
+
+def test_students_own_repositories_keep_their_names(course):
+    names = [f"{who}/{name}" for who in ("bo", "mary-ann", "mary-jo") for name in ("a.py", ".git/HEAD")]
+    assert list(handed_in(course.download(names))) == ["bo", "mary-ann", "mary-jo"]

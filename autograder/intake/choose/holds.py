@@ -9,7 +9,7 @@ from autograder.intake.choose.reading import Document, Reading, is_named_after
 from autograder.intake.files import timestamps
 from autograder.intake.files.limits import listed
 from autograder.intake.files.names import PICTURES, PRINTOUTS, file_name, is_archive
-from autograder.intake.repair.layout import TemplateIndex
+from autograder.intake.repair.index import TemplateIndex
 
 # Files that come with a release or a repository, and are nobody's answer.
 _BOILERPLATE = ("readme", "license", "assignment.toml", "requirements.txt", "environment.yml", timestamps.FILE_NAME)
@@ -38,42 +38,42 @@ def hold_if_unclear(
     candidates = {reading.document.path for found in readings.values() for reading in found}
     has_work = has_modules or any(reading.answers for reading in chosen.values())
     spare = [path for path in files if not (path in candidates or is_archive(path) or _is_boilerplate(path))]
-    for layout in readings:
-        is_answered = layout in chosen and chosen[layout].answers
+    for index in readings:
+        is_answered = index in chosen and chosen[index].answers
         for path, error in unreadable.items():
-            if not is_answered or (is_named_after(path, layout) and not path.lower().endswith(".py")):
+            if not is_answered or (is_named_after(path, index) and not path.lower().endswith(".py")):
                 raise error
         if is_answered:
             continue
         for stranger in strangers:
-            if not chosen or not has_work or is_named_after(stranger.path, layout):
+            if not chosen or not has_work or is_named_after(stranger.path, index):
                 may_hold_work = has_work or any(each.is_script for each in strangers)
-                raise _wrong_file(assignment, layout, stranger, may_hold_work)
-        found = printouts(files, layout) if chosen and has_work else spare
+                raise _wrong_file(assignment, index, stranger, may_hold_work)
+        found = printouts(files, index) if chosen and has_work else spare
         kind = NothingToGrade if not has_work and all(map(_cannot_hold_code, found)) else UnclearSubmission
         if found:
             pdf = "a PDF, " if all(path.lower().endswith(".pdf") for path in found) else ""
-            cause = f"There is only {pdf}{listed(found)}, and no notebook or .py file with answers to {layout.name}."
+            cause = f"There is only {pdf}{listed(found)}, and no notebook or .py file with answers to {index.name}."
             raise kind(cause, **_ASK_FOR_THE_NOTEBOOK)
         if not chosen:
-            raise kind(f"The submission is empty: it has no {layout.name}.", **_ASK_FOR_THE_NOTEBOOK)
+            raise kind(f"The submission is empty: it has no {index.name}.", **_ASK_FOR_THE_NOTEBOOK)
 
 
-def printouts(files: Files, layout: TemplateIndex) -> list[str]:
+def printouts(files: Files, index: TemplateIndex) -> list[str]:
     """The PDFs, web pages and documents that are named after the template."""
-    return [path for path in files if path.lower().endswith(PRINTOUTS) and is_named_after(path, layout)]
+    return [path for path in files if path.lower().endswith(PRINTOUTS) and is_named_after(path, index)]
 
 
 def _wrong_file(
-    assignment: Assignment, layout: TemplateIndex, stranger: Document, may_hold_work: bool
+    assignment: Assignment, index: TemplateIndex, stranger: Document, may_hold_work: bool
 ) -> UnclearSubmission:
-    other = better_fit(stranger, layout, assignment.neighbours)
+    other = better_fit(stranger, index, assignment.neighbours)
     cause = f"is from another assignment, {other}" if other else "is empty or for another assignment"
     return (UnclearSubmission if may_hold_work else NothingToGrade)(
-        f"{stranger.path} does not have the questions of {layout.name}: it {cause}.",
-        f"Ask for the right file, or copy its answers into the released {layout.name}.",
+        f"{stranger.path} does not have the questions of {index.name}: it {cause}.",
+        f"Ask for the right file, or copy its answers into the released {index.name}.",
         browser="Ask for the right file, and use “Upload their file”.",
-        student=f"Hand in your copy of {layout.name}, with your answers in it.",
+        student=f"Hand in your copy of {index.name}, with your answers in it.",
     )
 
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from autograder.intake.choose.reading import Document
-from autograder.intake.repair.layout import PROMPT_LENGTH, TemplateIndex
+from autograder.intake.repair.index import PROMPT_LENGTH, TemplateIndex
 from autograder.pysource import lexical
 
 Texts = frozenset[str]
@@ -22,11 +22,11 @@ class _Neighbour(NamedTuple):
     our_stubs: Texts  # their lines, likewise
 
 
-def better_fit(document: Document, layout: TemplateIndex, neighbours: Mapping[str, str]) -> str | None:
-    """The neighbour that the document was made from, unless it may be work on this template all the same."""
+def better_fit(document: Document, index: TemplateIndex, neighbours: Mapping[str, str]) -> str | None:
+    """The other assignment's notebook that the document was made from. None if it may be work on this one."""
     if not neighbours:
         return None
-    ours, others = _compared(layout, tuple(neighbours.items()))
+    ours, others = _compared(index, tuple(neighbours.items()))
     written = _lines("\n".join(cell.source for cell in document.cells))
     fitting = (
         [] if not ours or _has_most(written, ours) else [other for other in others if _has_most(written, other.lines)]
@@ -35,22 +35,22 @@ def better_fit(document: Document, layout: TemplateIndex, neighbours: Mapping[st
         return None
     best, bound = max(fitting, key=lambda other: len(written & other.lines)), frozenset(lexical.bindings(document.code))
     # A student may also go on in last week's notebook.
-    goes_on = bound & best.our_names & layout.definitions or _has_most(bound, best.our_names)
+    goes_on = bound & best.our_names & index.definitions or _has_most(bound, best.our_names)
     return None if best.is_twin or goes_on or _has_most(written, best.our_stubs) else best.name
 
 
 @lru_cache(maxsize=64)
-def _compared(layout: TemplateIndex, neighbours: tuple[tuple[str, str], ...]) -> tuple[Texts, list[_Neighbour]]:
-    """Without the lines that most of the course's notebooks have, which tell nothing."""
+def _compared(index: TemplateIndex, neighbours: tuple[tuple[str, str], ...]) -> tuple[Texts, list[_Neighbour]]:
+    """The lines that tell the template from each neighbour. Those that most of the course's notebooks have do not."""
     lines = [_lines(text) for _, text in neighbours]
     uses = Counter(line for each in lines for line in each)
     common = {line for line, count in uses.items() if count > max(2, len(lines) / 2)}
-    ours = _lines("\n".join(slot.cell.source for slot in layout.slots)) - common
-    stubs = _lines("\n".join(slot.cell.source for slot in layout.answers)) - common
+    ours = _lines("\n".join(slot.cell.source for slot in index.slots)) - common
+    stubs = _lines("\n".join(slot.cell.source for slot in index.answers)) - common
     others = []
     for (name, text), theirs in zip(neighbours, (each - common for each in lines), strict=True):
         is_twin = _has_most(theirs, ours) and _has_most(ours, theirs)
-        names = frozenset(layout.providers) - lexical.words(text)
+        names = frozenset(index.providers) - lexical.words(text)
         others.append(_Neighbour(name, theirs - ours, is_twin, names, stubs - theirs))
     return ours, others
 
@@ -60,5 +60,5 @@ def _has_most(found: Texts, wanted: Texts) -> bool:
 
 
 def _lines(text: str) -> Texts:
-    """Those long enough to tell, without the marks that an export puts round prose."""
+    """The lines that are long enough to tell notebooks apart, without the marks that an export puts round prose."""
     return frozenset(bare for line in text.split("\n") if len(bare := line.strip('#" \t')) >= PROMPT_LENGTH)

@@ -15,7 +15,7 @@ from autograder.intake.files import limits
 from autograder.intake.files.names import file_name, looks_like_notebook
 from autograder.intake.model import Notebook
 from autograder.intake.repair.attribution import attribute
-from autograder.intake.repair.layout import PROMPT_LENGTH, Slot, TemplateIndex
+from autograder.intake.repair.index import PROMPT_LENGTH, Slot, TemplateIndex
 from autograder.intake.repair.matching import grade_id
 from autograder.intake.repair.ordering import arrange
 from autograder.intake.repair.releases import match_to_any_release
@@ -64,29 +64,31 @@ class Document:
         return "\n".join(cell.source for cell in self.cells if cell.kind == "code")
 
 
-def is_named_after(name: str, layout: TemplateIndex) -> bool:
+def is_named_after(name: str, index: TemplateIndex) -> bool:
     """`ps1 (1).ipynb` and `Ada_PS1.pdf` are named after `ps1.ipynb`; `ps10.ipynb` is not."""
-    _, found, rest = file_name(name).casefold().partition(PurePosixPath(layout.name).stem.casefold())
+    _, found, rest = file_name(name).casefold().partition(PurePosixPath(index.name).stem.casefold())
     return bool(found) and not rest[:1].isdigit()
 
 
 class Reading:
-    def __init__(self, layout: TemplateIndex, document: Document) -> None:
-        self.layout, self.document = layout, document
-        cells = scripts.plain_cells(layout, document.code) if document.is_plain else document.cells
+    """One file, matched to one template."""
+
+    def __init__(self, index: TemplateIndex, document: Document) -> None:
+        self.index, self.document = index, document
+        cells = scripts.plain_cells(index, document.code) if document.is_plain else document.cells
         self._repairs: list[str] = []
-        self._matches = match_to_any_release(layout, cells, document.is_script, document.is_plain, self._repairs)
+        self._matches = match_to_any_release(index, cells, document.is_script, document.is_plain, self._repairs)
         self._entries = restore(self._matches, self._repairs)
         if not self._is_in_order() or not all(e.answers for e in self._entries if e.cell.role is Role.ANSWER):
             own = [entry.cell.source for entry in self._entries if entry.runs and entry.cell.edited]
-            is_read = document.is_script and any(slot.is_manual for slot in layout.slots)
-            comments = scripts.remarks(layout, "\n\n".join(own)) if is_read else ""
-            self._entries = attribute(layout, self._entries, self._repairs, comments)
+            is_read = document.is_script and any(slot.is_manual for slot in index.slots)
+            comments = scripts.remarks(index, "\n\n".join(own)) if is_read else ""
+            self._entries = attribute(index, self._entries, self._repairs, comments)
 
     def _is_in_order(self) -> bool:
-        """The usual case: the template's cells and no others, none holding another's answer."""
+        """Whether it is the usual case: the template's cells and no others, none holding another's answer."""
         entries = self._entries
-        if [entry.slot for entry in entries] != self.layout.slots:
+        if [entry.slot for entry in entries] != self.index.slots:
             return False
         return all(entry.answers == [entry.slot] for entry in entries if entry.answers)
 
@@ -98,8 +100,8 @@ class Reading:
             repairs.insert(
                 0, f"{unlabelled} of the answer cells had no metadata and were found by content and position"
             )
-        entries = self._entries if self._is_in_order() else arrange(self.layout, self._entries, repairs)
-        return Notebook(self.layout.name, [entry.cell for entry in entries], self.document.is_script), repairs
+        entries = self._entries if self._is_in_order() else arrange(self.index, self._entries, repairs)
+        return Notebook(self.index.name, [entry.cell for entry in entries], self.document.is_script), repairs
 
     @cached_property
     def answers(self) -> dict[Slot | None, list[str]]:
@@ -116,20 +118,20 @@ class Reading:
     @cached_property
     def resemblance(self) -> float:
         """From 0, for another assignment's file, to 1. Assignments can share a header, ids and function names."""
-        layout = self.layout
+        index = self.index
         kept = {m.slot for m in self._matches if m.slot and not m.slot.is_answer and _is_like(m.slot, m.raw)}
-        marks = [slot in kept for slot in layout.landmarks]
+        marks = [slot in kept for slot in index.landmarks]
         if marks and all(marks):
             return 1
-        if any(marks) and not is_named_after(self.document.name, layout) and self._has_other_questions(marks):
+        if any(marks) and not is_named_after(self.document.name, index) and self._has_other_questions(marks):
             return 0
         is_cut_down = any(marks) and not self.document.is_script and not self._other_questions
         defined = lexical.definitions("\n".join(e.cell.source for e in self._entries if e.cell.role is not Role.TEST))
-        marks += [bool(slot.definitions & defined) for slot in layout.answers if lexical.definitions(slot.cell.source)]
-        marks = marks or [slot in kept for slot in layout.slots if not slot.is_answer]
+        marks += [bool(slot.definitions & defined) for slot in index.answers if lexical.definitions(slot.cell.source)]
+        marks = marks or [slot in kept for slot in index.slots if not slot.is_answer]
         share = sum(marks) / len(marks) if marks else 0
         labelled = (match for match in self._matches if grade_id(match.raw) and not match.is_retired)
-        known = [grade_id(match.raw) in layout.by_id for match in labelled]
+        known = [grade_id(match.raw) in index.by_id for match in labelled]
         if 2 * sum(known) < len(known):
             return share if share >= _BEYOND_DOUBT else 0
         if share >= CLEARLY:
@@ -137,7 +139,7 @@ class Reading:
         return max(share, _BARELY) if is_cut_down or self._may_be_written_afresh(defined, bool(known)) else 0
 
     def _has_other_questions(self, marks: list[bool]) -> bool:
-        """Students delete prompts and tests, but do not write others in their place."""
+        """Whether many of the template's prompts and tests gave way to others. Students only delete them."""
         others = min(self._other_questions, marks.count(False))
         return not self.document.is_script and others >= max(3, len(marks) / 3)
 
@@ -153,25 +155,26 @@ class Reading:
 
     def _may_be_written_afresh(self, defined: set[str], has_our_ids: bool) -> bool:
         """Whether it binds the answers' names, and shows no sign of another assignment."""
-        layout, document = self.layout, self.document
+        index, document = self.index, self.document
         imported = lexical.imports(document.code)
-        provided = (lexical.bindings(document.code) | imported | defined) & layout.providers.keys()
-        functions = provided & layout.definitions
-        if 2 * len(functions) > len(layout.definitions):
+        provided = (lexical.bindings(document.code) | imported | defined) & index.providers.keys()
+        functions = provided & index.definitions
+        if 2 * len(functions) > len(index.definitions):
             return True
         if sum(len(entry.cell.source) for entry in self._entries if entry.cell.edited and not entry.runs) > _HANDOUT:
             return False
-        foreign = defined - {name for slot in layout.slots for name in slot.definitions}
+        foreign = defined - {name for slot in index.slots for name in slot.definitions}
         if provided:
-            is_most = 2 * len(provided) > len(layout.providers)
+            is_most = 2 * len(provided) > len(index.providers)
             return len(foreign) <= 3 * len(provided if is_most else functions)
-        is_named = is_named_after(document.name, layout)
+        is_named = is_named_after(document.name, index)
         is_ours = has_our_ids or (document.is_script and bool(document.code.strip()))
         return ("*" in imported or (is_named and is_ours)) and not foreign
 
 
-def untouched(layout: TemplateIndex) -> Notebook:
-    return Notebook(layout.name, [as_released(slot).cell for slot in layout.slots])
+def untouched(index: TemplateIndex) -> Notebook:
+    """The notebook as it was released, to stand in for one that was not handed in."""
+    return Notebook(index.name, [as_released(slot).cell for slot in index.slots])
 
 
 def _is_like(slot: Slot, raw: RawCell) -> bool:

@@ -6,13 +6,13 @@ import re
 from collections import defaultdict
 
 from autograder.course.model import Assignment, Files
+from autograder.files import MAX_NAME_BYTES
 from autograder.intake.files.limits import different_versions
 from autograder.intake.files.names import earlier_names, file_name, split_extensions
 from autograder.pysource import lexical
 
 _IMPORT_LINE = re.compile(r"^[ \t]*+(?:from|import|%run|%load_ext) [^\n]*", re.MULTILINE)
 _BETWEEN_NAMES = re.compile(r"""["'/\\\n]""")  # what lies on either side of a file's name in a string
-_MAX_NAME_BYTES = 255  # what a file system takes
 _MAX_PATH_BYTES = 2000
 
 
@@ -78,7 +78,7 @@ def without_impossible_names(files: Files, repairs: list[str]) -> Files:
     kept = {}
     for path, data in files.items():
         encoded = path.encode(errors="replace")
-        if len(encoded) > _MAX_PATH_BYTES or max(map(len, encoded.split(b"/"))) > _MAX_NAME_BYTES or "\0" in path:
+        if len(encoded) > _MAX_PATH_BYTES or max(map(len, encoded.split(b"/"))) > MAX_NAME_BYTES or "\0" in path:
             repairs.append(f"{path[:60]!r} was left out, since its name is too long or cannot be used")
         else:
             kept[path] = data

@@ -8,7 +8,7 @@ from itertools import groupby
 from autograder.course.notebooks import RawCell
 from autograder.errors import UnclearSubmission
 from autograder.files import decode_text
-from autograder.intake.repair.layout import TemplateIndex
+from autograder.intake.repair.index import TemplateIndex
 from autograder.pysource import lexical
 
 _JUPYTER_MARK = re.compile(r"^# In\[[ \d*]*\]:[ \t]*$", re.MULTILINE)
@@ -51,9 +51,9 @@ def exported_cells(text: str) -> list[RawCell] | None:
     return [cell for cell in cells if cell.source.strip()]
 
 
-def plain_cells(layout: TemplateIndex, text: str) -> list[RawCell]:
+def plain_cells(index: TemplateIndex, text: str) -> list[RawCell]:
     """One cell, cut only where it starts to use a given cell that itself needs an earlier answer."""
-    waiting = {name for slot in layout.dependent for name in slot.bindings}
+    waiting = {name for slot in index.dependent for name in slot.bindings}
     if not waiting:
         return [RawCell("code", text)]
     pieces: list[list[str]] = [[]]
@@ -65,9 +65,9 @@ def plain_cells(layout: TemplateIndex, text: str) -> list[RawCell]:
     return [RawCell("code", "".join(piece)) for piece in pieces if piece]
 
 
-def remarks(layout: TemplateIndex, code: str) -> str:
+def remarks(index: TemplateIndex, code: str) -> str:
     """A script's longer top-level comments and strings, where written answers would be."""
-    known = layout.bare_lines
+    known = index.bare_lines
     blocks = ["\n".join(run) for is_comment, run in groupby(code.split("\n"), _is_comment) if is_comment]
     blocks += filter(None, map(_string, lexical.statements(code) if _STRING_AT_MARGIN.search(code) else ()))
     own = [

@@ -16,7 +16,7 @@ from autograder.intake.files import limits
 from autograder.intake.files.archives import expand
 from autograder.intake.files.names import earlier_names, file_name, is_archive, is_notebook
 from autograder.intake.model import Fate, Work
-from autograder.intake.repair.layout import TemplateIndex, layout_of
+from autograder.intake.repair.index import TemplateIndex, index_of
 from autograder.pysource import lexical
 
 _MAX_REPAIRS = 100
@@ -38,10 +38,10 @@ class _Survey:
 def read_work(assignment: Assignment, files: Files) -> Work:
     """Match a submission to the assignment's templates. Raises `UnclearSubmission` where there is no safe reading."""
     survey = _survey(assignment, files)
-    layouts, repairs = list(survey.readings), list[str]()
-    chosen = {layout: _choose(layout, found, repairs) for layout, found in survey.readings.items() if found}
+    indexes, repairs = list(survey.readings), list[str]()
+    chosen = {index: _choose(index, found, repairs) for index, found in survey.readings.items() if found}
     paths = [reading.document.path for reading in chosen.values()]
-    printed = [path for layout in layouts for path in printouts(survey.own, layout)]
+    printed = [path for index in indexes for path in printouts(survey.own, index)]
     used = {*paths, *survey.notebooks, *printed}
     others = {path: data for path, data in survey.files.items() if path not in used}
     beside = _lay_beside(assignment, others, list(chosen.values()), repairs) if others else {}
@@ -52,15 +52,15 @@ def read_work(assignment: Assignment, files: Files) -> Work:
     repairs += [f"{p} is not a notebook of this assignment and was left out" for p in ignored if p in survey.notebooks]
 
     work = Work([], beside, repairs, is_blank=not has_modules and not any(each.answers for each in chosen.values()))
-    for layout in layouts:
-        if reading := chosen.get(layout):
+    for index in indexes:
+        if reading := chosen.get(index):
             notebook, notes = reading.finish()
-            if reading.document.path != layout.name:
-                repairs.append(f"{reading.document.path} was read as {layout.name}")
-            repairs += [f"{layout.name}: {note}" for note in dict.fromkeys(notes)]
+            if reading.document.path != index.name:
+                repairs.append(f"{reading.document.path} was read as {index.name}")
+            repairs += [f"{index.name}: {note}" for note in dict.fromkeys(notes)]
         else:
-            notebook = untouched(layout)
-            repairs.append(f"{layout.name} was not handed in and counts as unanswered")
+            notebook = untouched(index)
+            repairs.append(f"{index.name} was not handed in and counts as unanswered")
         work.notebooks.append(notebook)
     work.fates = dict.fromkeys(files, Fate.CLUTTER) | _fates(assignment, survey.files, paths, printed, work)
     if len(repairs) > _MAX_REPAIRS:
@@ -94,7 +94,7 @@ def other_assignment(assignment: Assignment, files: Files) -> str | None:
     except UnclearSubmission:
         return None
     # One assignment can be so like another that only the names of their notebooks tell them apart.
-    ours = {layout.name for layout in survey.readings}
+    ours = {index.name for index in survey.readings}
     theirs = {file_name(path): path for path in assignment.neighbours if file_name(path) not in ours}
 
     def named_as(path: str) -> str | None:
@@ -103,15 +103,16 @@ def other_assignment(assignment: Assignment, files: Files) -> str | None:
     if fitting := [reading.document.path for readings in survey.readings.values() for reading in readings]:
         found = [named_as(path) for path in fitting] if all(map(named_as, fitting)) else []
     else:
-        pairs = ((stranger, layout) for stranger in survey.strangers for layout in survey.readings)
-        found = [better_fit(each, layout, assignment.neighbours) or named_as(each.path) for each, layout in pairs]
+        pairs = ((stranger, index) for stranger in survey.strangers for index in survey.readings)
+        found = [better_fit(each, index, assignment.neighbours) or named_as(each.path) for each, index in pairs]
     return next((path.partition("/")[0] for path in found if path), None)
 
 
 def _survey(assignment: Assignment, files: Files) -> _Survey:
+    """Open the archives, and find which notebooks and scripts could answer which template."""
     manual = frozenset(question.name for question in assignment.questions if question.manual)
-    layouts = [layout_of(template, manual) for template in assignment.templates]
-    supplied = (assignment.files.keys() | assignment.visible_tests.keys()) - {layout.name for layout in layouts}
+    indexes = [index_of(template, manual) for template in assignment.templates]
+    supplied = (assignment.files.keys() | assignment.visible_tests.keys()) - {index.name for index in indexes}
     files = {path: data for path, data in files.items() if not any(map(limits.is_clutter, path.split("/")))}
     files = expand(files, keep_shut=lambda path: _is_among(path, supplied))
     own = {path: data for path, data in sorted(files.items()) if not _is_among(path, supplied)}
@@ -122,15 +123,15 @@ def _survey(assignment: Assignment, files: Files) -> _Survey:
 
     notebooks = [path for path, data in own.items() if is_notebook(path, data)]
     documents, unreadable = _open(own, notebooks, assignment.files)
-    readings = _assign(layouts, documents, assignment.neighbours)
+    readings = _assign(indexes, documents, assignment.neighbours)
     helpers = []
     if scripts := [path for path in own if path.lower().endswith(".py") and path not in notebooks]:
         found, unreadable_scripts = _open(own, scripts, assignment.files)
         unreadable |= unreadable_scripts
-        mains = _without_helpers(found, documents, layouts)
+        mains = _without_helpers(found, documents, indexes)
         helpers = [script.path for script in found if script not in mains]
-        for layout, more in _assign(layouts, mains, assignment.neighbours).items():
-            readings[layout] += more
+        for index, more in _assign(indexes, mains, assignment.neighbours).items():
+            readings[index] += more
         documents += mains
     candidates = {reading.document.path for found_for_one in readings.values() for reading in found_for_one}
     strangers = [document for document in documents if document.path not in candidates]
@@ -138,6 +139,7 @@ def _survey(assignment: Assignment, files: Files) -> _Survey:
 
 
 def _lay_beside(assignment: Assignment, others: Files, chosen: list[Reading], repairs: list[str]) -> Files:
+    """The student's `others` files, under the paths by which their code will look for them."""
     paths = [reading.document.path for reading in chosen]
     root = paths[0].removesuffix(file_name(paths[0])) if paths else ""
     supplied = (cell.source for template in assignment.templates for cell in template.cells if cell.kind == "code")
@@ -176,12 +178,13 @@ def _fates(assignment: Assignment, files: Files, graded: list[str], printed: lis
 
 
 def _is_among(path: str, names: set[str]) -> bool:
-    """In whichever folder the student put the assignment."""
+    """Whether the path ends in one of these names, in whichever folder the student put the assignment."""
     parts = path.split("/")
     return any("/".join(parts[start:]) in names for start in range(len(parts)))
 
 
 def _open(files: Files, paths: list[str], supplied: Files) -> tuple[list[Document], dict[str, UnclearSubmission]]:
+    """The files that can be read as notebooks or scripts, and the error for each other one."""
     if len(paths) > limits.MAX_CANDIDATES:
         raise limits.past_limit(f"There are more than the limit of {limits.MAX_CANDIDATES} notebooks or scripts")
     documents, unreadable = [], {}
@@ -194,7 +197,7 @@ def _open(files: Files, paths: list[str], supplied: Files) -> tuple[list[Documen
 
 
 def _without_helpers(
-    scripts: list[Document], notebooks: list[Document], layouts: list[TemplateIndex]
+    scripts: list[Document], notebooks: list[Document], indexes: list[TemplateIndex]
 ) -> list[Document]:
     """A script that is imported is a helper, unless it has the assignment's name and no notebook imports it."""
     by_notebooks = lexical.imported_modules("\n".join(notebook.code for notebook in notebooks))
@@ -203,50 +206,50 @@ def _without_helpers(
     def is_helper(script: Document) -> bool:
         names = set(script.path[: -len(".py")].split("/")[-2:])  # its package's too
         names.update(name.removesuffix(".py") for name in earlier_names(script.name))
-        is_named = any(is_named_after(script.name, layout) for layout in layouts)
+        is_named = any(is_named_after(script.name, index) for index in indexes)
         return bool(names & by_notebooks or (names & by_scripts and not is_named))
 
     return [script for script in scripts if not is_helper(script)]
 
 
 def _assign(
-    layouts: list[TemplateIndex], documents: list[Document], neighbours: dict[str, str]
+    indexes: list[TemplateIndex], documents: list[Document], neighbours: dict[str, str]
 ) -> dict[TemplateIndex, list[Reading]]:
     """Each document goes to the template of its name if it is clearly that, else to the one that it is most like."""
-    readings: dict[TemplateIndex, list[Reading]] = {layout: [] for layout in layouts}
+    readings: dict[TemplateIndex, list[Reading]] = {index: [] for index in indexes}
     for document in documents:
-        found = [Reading(layout, document) for layout in layouts if layout.name == document.name]
-        if not found or (len(layouts) > 1 and found[0].resemblance < 1):
-            found += [Reading(layout, document) for layout in layouts if layout.name != document.name]
-        found = [each for each in found if each.resemblance and not better_fit(document, each.layout, neighbours)]
+        found = [Reading(index, document) for index in indexes if index.name == document.name]
+        if not found or (len(indexes) > 1 and found[0].resemblance < 1):
+            found += [Reading(index, document) for index in indexes if index.name != document.name]
+        found = [each for each in found if each.resemblance and not better_fit(document, each.index, neighbours)]
         if found and not document.is_plain:  # a plain script may answer several
-            found = [max(found, key=lambda r: (r.resemblance, is_named_after(document.name, r.layout)))]
+            found = [max(found, key=lambda r: (r.resemblance, is_named_after(document.name, r.index)))]
         for reading in found:
-            readings[reading.layout].append(reading)
+            readings[reading.index].append(reading)
     return readings
 
 
-def _choose(layout: TemplateIndex, readings: list[Reading], repairs: list[str]) -> Reading:
+def _choose(index: TemplateIndex, readings: list[Reading], repairs: list[str]) -> Reading:
     """The file that holds all the work of every other. Raises `UnclearSubmission` if there is none."""
-    readings = sorted(readings, key=lambda r: (-_rank(r), r.document.name != layout.name, len(r.document.path)))
+    readings = sorted(readings, key=lambda r: (-_rank(r), r.document.name != index.name, len(r.document.path)))
     for best in readings:
         others = [other for other in readings if other is not best]
         if all(_supersedes(best, other) for other in others):
             repairs += [f"{other.document.path} was passed over for {best.document.path}" for other in others]
             return best
-    raise limits.different_versions((reading.document.path for reading in readings), layout.name)
+    raise limits.different_versions((reading.document.path for reading in readings), index.name)
 
 
 def _rank(reading: Reading) -> int:
-    """The notebook itself, then a script of its name, then checkpoints and scratch files."""
+    """2 for the notebook itself, 1 for a script of its name, and 0 for checkpoints and scratch files."""
     document = reading.document
     if document.is_script:
-        return int(is_named_after(document.name, reading.layout))
+        return int(is_named_after(document.name, reading.index))
     return 2 * (reading.resemblance >= CLEARLY and "-checkpoint." not in document.name)
 
 
 def _supersedes(best: Reading, other: Reading) -> bool:
-    """Of equals, `best` must hold all that `other` does. Otherwise it need only answer the same questions."""
+    """Whether `best` makes `other` needless: it has the same answers or, if it ranks higher, the same questions."""
     if _rank(best) > _rank(other):
         # A plain script's written answers are only a guess from its comments.
         answered = {slot for slot in other.answers if slot and not (slot.is_manual and other.document.is_plain)}

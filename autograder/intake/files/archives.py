@@ -65,7 +65,7 @@ class Archive(FileTree):
         members = {path: self._accept(name, path, budget) for name, path in wanted.items()}
         files = {}
         for path, member in members.items():
-            with _reading(self.name), self._zip.open(member) as stream:
+            with _reading(path), self._zip.open(member) as stream:
                 files[path] = stream.read(member.file_size + 1)  # bounded even where the stated size is a lie
         return files
 
@@ -73,30 +73,30 @@ class Archive(FileTree):
         """Raise what `read` would for the whole listing, without expanding anything."""
         budget = Budget()
         for name in self._members:
-            self._accept(name, name, budget)
+            self._accept(name, f"{self.name}/{name}", budget)
 
     def _accept(self, name: str, path: str, budget: Budget) -> zipfile.ZipInfo:
+        """Messages name only `path`. They are stored with the attempt, so must not depend on where the zip lies."""
         member, *namesakes = self._members[name]
-        where = f"{name} in {self.name}"
         if _LEAVES_ARCHIVE.search(name) or _LEAVES_ARCHIVE.search(path):
-            raise not_followed(where, "has a path that leads out of the archive")
+            raise not_followed(path, "has a path that leads out of the archive")
         if stat.S_ISLNK(member.external_attr >> 16):
-            raise not_followed(where)
-        limits.check_depth(min(name, path, key=len), where)
+            raise not_followed(path)
+        limits.check_depth(min(name, path, key=len), path)
         if any(other.CRC != member.CRC for other in namesakes):
-            raise same_name(self.name, name)
+            raise same_name(path)
         if member.flag_bits & _ENCRYPTED_FLAG:
             raise UnclearSubmission(
-                f"{where} needs a password.", "Ask for a copy without one.", student="Hand in a copy without one."
+                f"{path} needs a password.", "Ask for a copy without one.", student="Hand in a copy without one."
             )
         # zipfile puts no bound on what the other methods expand to.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise UnclearSubmission(
-                f"{where} is compressed by an unusual method.",
+                f"{path} is compressed by an unusual method.",
                 "Unpack it and grade again.",
                 student="Hand in the files without zipping them.",
             )
-        budget.charge(where, member.file_size)
+        budget.charge(path, member.file_size)
         return member
 
 
@@ -129,7 +129,7 @@ def _read_tar(path: str, data: bytes, budget: Budget) -> Files:
         with tarfile.open(fileobj=io.BytesIO(data), mode="r:", errors="replace") as tar:
             for count, member in enumerate(tar):
                 name = _tidied(member.name)
-                where = f"{name} in {path}"
+                where = f"{path}/{name}"
                 if count > MAX_ENTRIES_IN_MEMORY:
                     raise past_limit(f"{path} holds more than the limit of {limits.MAX_FILES} files")
                 if member.isdir() or any(map(is_clutter, name.split("/"))):
@@ -141,8 +141,8 @@ def _read_tar(path: str, data: bytes, budget: Budget) -> Files:
                 limits.check_depth(name, where)
                 budget.charge(where, 0)
                 content = data[member.offset_data : member.offset_data + member.size]
-                if files.setdefault(f"{path}/{name}", content) != content:
-                    raise same_name(path, name)
+                if files.setdefault(where, content) != content:
+                    raise same_name(where)
     return files
 
 
@@ -152,7 +152,7 @@ def _reading(name: str) -> Iterator[None]:
         yield
     except _DAMAGE as error:
         raise UnclearSubmission(
-            f"{name} is truncated, damaged or not a {'tar file' if name.lower().endswith(TARS) else 'zip'} ({error}).",
+            f"{name} is truncated, damaged or not a readable archive ({error}).",
             "Get a new copy of it.",
             student="Zip your files again.",
         ) from None

@@ -40,13 +40,15 @@ class DiskFolder(FileTree):
 
     def read(self, wanted: Mapping[str, str], budget: Budget | None = None) -> Files:
         budget = budget or Budget()
+        sizes, files, path = {}, {}, ""
         try:
-            sizes = {name: self._accept(name, path, budget) for name, path in wanted.items()}
-            return {wanted[name]: _read(self._on_disk[name][0], size) for name, size in sizes.items()}
+            for name, path in wanted.items():
+                sizes[name] = self._accept(name, path, budget)
+            for name, path in wanted.items():
+                files[path] = _read(self._on_disk[name][0], sizes[name])
         except OSError as error:
-            raise UnclearSubmission(
-                f"Cannot read {storable(str(error.filename))}: {error.strerror}.", "Put it right and grade again."
-            ) from None
+            raise UnclearSubmission(f"Cannot read {path}: {error.strerror}.", "Put it right and grade again.") from None
+        return files
 
     def _list(self, folder: str, prefix: str) -> None:
         with os.scandir(folder) as entries:
@@ -81,7 +83,7 @@ class DiskFolder(FileTree):
         if not stat.S_ISREG(status.st_mode):
             raise not_followed(path, "is a pipe, socket or device")
         if namesakes:
-            raise same_name(self.name, name)
+            raise same_name(path)
         budget.charge(path, status.st_size)
         return status.st_size
 

@@ -70,9 +70,9 @@ def not_followed(name: str, what: str = "is a link") -> UnclearSubmission:
     )
 
 
-def same_name(container: str, name: str) -> UnclearSubmission:
+def same_name(path: str) -> UnclearSubmission:
     return UnclearSubmission(
-        f"{container} holds two different files named {name}.",
+        f"There are two different files named {path}.",
         "Keep the one to grade.",
         student="Hand in only one of them.",
     )

@@ -173,7 +173,8 @@ def _in_students_folder(
         if inside is None:  # alone, such a file is the wrong one handed in, and holds its author
             stem = split_extensions(name)[0]
             return bool(homes) and is_handed_in(name) and is_other(stem) and not is_named_as(stem, assignment)
-        is_misfiled = not homes and f"{assignment}.ipynb" in inside.files
+        notebooks = (path.removesuffix(".ipynb") for path in inside.files if path.endswith(".ipynb"))
+        is_misfiled = not homes and any(is_named_as(stem, assignment) for stem in notebooks)
         is_collected = bool(homes) and timestamps.FILE_NAME in inside.files  # for an assignment that is gone
         return name not in homes and not is_misfiled and (is_other(name) or is_collected)
 

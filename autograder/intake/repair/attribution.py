@@ -6,7 +6,7 @@ from bisect import bisect_right
 
 from autograder.course.model import Role
 from autograder.intake.model import Cell
-from autograder.intake.repair.layout import Slot, TemplateIndex
+from autograder.intake.repair.index import Slot, TemplateIndex
 from autograder.intake.repair.restoring import CellToGrade, continues_block
 from autograder.pysource import lexical
 
@@ -14,21 +14,21 @@ _WORDS_IN_AN_ANSWER = 4  # for prose that lies far from the question
 
 
 def attribute(
-    layout: TemplateIndex, entries: list[CellToGrade], repairs: list[str], comments: str = ""
+    index: TemplateIndex, entries: list[CellToGrade], repairs: list[str], comments: str = ""
 ) -> list[CellToGrade]:
-    """`comments` is the prose of a script."""
+    """Give each added cell to the question that it answers. `comments` is the prose of a script."""
     entries = _rejoin(entries, repairs)
     answered = {slot for entry in entries for slot in entry.answers}
-    _by_names(layout, entries, answered)
+    _by_names(index, entries, answered)
     _by_neighbours(entries, answered)
     for slot in dict.fromkeys(s for entry in entries if entry.cell.role is Role.ADDED for s in entry.answers):
         if slot not in answered and any(entry.slot for entry in entries):
             repairs.append(f"{slot.label} was answered in an added cell")
-    return entries + _stray_answers(layout, entries, comments, repairs)
+    return entries + _stray_answers(index, entries, comments, repairs)
 
 
 def _rejoin(entries: list[CellToGrade], repairs: list[str]) -> list[CellToGrade]:
-    """An answer that was split inside a block, where the second part lost its metadata."""
+    """Join an answer that was split inside a block, where the second part lost its metadata."""
     groups: list[list[CellToGrade]] = []
     for entry in entries:
         head = groups[-1][0] if groups else None
@@ -57,7 +57,7 @@ def _give(entry: CellToGrade, slot: Slot) -> None:
         entry.cell.question = slot.cell.question if len(entry.answers) == 1 else None
 
 
-def _by_names(layout: TemplateIndex, entries: list[CellToGrade], answered: set[Slot]) -> None:
+def _by_names(index: TemplateIndex, entries: list[CellToGrade], answered: set[Slot]) -> None:
     """A cell answers a question if it binds one of that answer's names, and the answer's own cell does not."""
     bound: set[str] = set()
     settled = {(slot, name) for entry in entries for slot in entry.answers for name in entry.bindings}
@@ -66,8 +66,8 @@ def _by_names(layout: TemplateIndex, entries: list[CellToGrade], answered: set[S
         if entry.slot:
             here = entry.slot.index
         if entry.cell.edited:
-            for name in sorted((entry.bindings | entry.imports) & layout.providers.keys()):
-                slots = layout.providers[name]
+            for name in sorted((entry.bindings | entry.imports) & index.providers.keys()):
+                slots = index.providers[name]
                 slot = slots[max(bisect_right(slots, here, key=lambda slot: slot.index) - 1, 0)]
                 if entry.cell.role is Role.ADDED:
                     is_missing = slot not in answered or name not in bound
@@ -80,7 +80,7 @@ def _by_names(layout: TemplateIndex, entries: list[CellToGrade], answered: set[S
 
 
 def _by_neighbours(entries: list[CellToGrade], answered: set[Slot]) -> None:
-    """Cells that follow an answer or task continue it; those just above a blank manual answer are it."""
+    """Cells that follow an answer or task continue it. Those just above a blank written answer are that answer."""
     above: Slot | None = None
     loose: list[CellToGrade] = []
     for entry in entries:
@@ -98,21 +98,21 @@ def _by_neighbours(entries: list[CellToGrade], answered: set[Slot]) -> None:
 
 
 def _stray_answers(
-    layout: TemplateIndex, entries: list[CellToGrade], comments: str, repairs: list[str]
+    index: TemplateIndex, entries: list[CellToGrade], comments: str, repairs: list[str]
 ) -> list[CellToGrade]:
-    """A manual question is left blank only if nothing unaccounted for could be its answer. A marker decides."""
+    """Show the marker whatever else could answer a blank written question, so that it gets no automatic zero."""
     edited = [entry.cell for entry in entries if entry.cell.edited]
     with_any = {cell.question for cell in edited}
     with_text = {cell.question for cell in edited if cell.kind != "code" or cell.role is Role.ANSWER}
-    manual = (slot for slot in layout.slots if slot.is_manual)
+    manual = (slot for slot in index.slots if slot.is_manual)
     blank = [slot for slot in manual if slot.cell.question not in (with_text if slot.is_prose else with_any)]
     if not blank:
         return []
-    stray = [entry for entry in entries if entry.slot is None and not entry.is_retired]
+    stray = [entry for entry in entries if entry.slot is None and entry.may_be_stray]
     written = [entry.cell for entry in stray if not entry.runs and _could_be_an_answer(entry.cell)]
     prose = "\n\n".join(filter(None, [*(cell.source for cell in written), comments]))
     attachments = {name: value for cell in written for name, value in cell.attachments.items()}
-    running = (entry for entry in entries if entry.runs and not entry.is_retired)
+    running = (entry for entry in entries if entry.runs and entry.may_be_stray)
     code = "\n\n".join(entry.cell.source for entry in running if entry.slot is None or len(entry.answers) > 1)
     code = code and f"````python\n{code}\n````"
     present = {entry.slot for entry in entries}.difference(slot for entry in entries for slot in entry.answers)
@@ -129,5 +129,5 @@ def _stray_answers(
 
 
 def _could_be_an_answer(cell: Cell) -> bool:
-    """Headings are not."""
+    """Whether it has a picture, or enough words apart from headings."""
     return bool(cell.attachments) or len(lexical.without_comments(cell.source).split()) >= _WORDS_IN_AN_ANSWER

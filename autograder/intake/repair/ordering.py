@@ -6,20 +6,21 @@ from bisect import bisect_right
 from collections.abc import Iterable
 
 from autograder.course.model import Role
-from autograder.intake.repair.layout import Slot, TemplateIndex, in_order
+from autograder.intake.repair.index import Slot, TemplateIndex, in_order
 from autograder.intake.repair.restoring import CellToGrade, as_released
 from autograder.pysource import lexical
 
 _MAX_MOVES = 50  # examined; each takes a pass over the notebook
 
 
-def arrange(layout: TemplateIndex, entries: list[CellToGrade], repairs: list[str]) -> list[CellToGrade]:
-    entries = _with_deleted_cells(layout, entries, repairs)
+def arrange(index: TemplateIndex, entries: list[CellToGrade], repairs: list[str]) -> list[CellToGrade]:
+    """Put missing cells back, and order all of them so that each runs after the cells that it needs."""
+    entries = _with_deleted_cells(index, entries, repairs)
     entries = _with_moves_undone(entries, repairs)
     entries = _stubs_before_answers(entries)
-    entries = _leading_givens_first(layout, entries)
-    entries = _givens_after_their_answers(layout, entries)
-    return _tests_after_their_answers(layout, entries, repairs)
+    entries = _leading_givens_first(index, entries)
+    entries = _givens_after_their_answers(index, entries)
+    return _tests_after_their_answers(index, entries, repairs)
 
 
 class _Homes:
@@ -42,9 +43,9 @@ class _Homes:
         return self._reached
 
 
-def _with_deleted_cells(layout: TemplateIndex, entries: list[CellToGrade], repairs: list[str]) -> list[CellToGrade]:
+def _with_deleted_cells(index: TemplateIndex, entries: list[CellToGrade], repairs: list[str]) -> list[CellToGrade]:
     accounted = {slot for entry in entries for slot in [entry.slot, *entry.answers]}
-    missing = [slot for slot in layout.slots if slot not in accounted]
+    missing = [slot for slot in index.slots if slot not in accounted]
     missing = [slot for slot in missing if slot.role in (Role.GIVEN, Role.TEST, Role.ANSWER) or slot.is_manual]
     if not missing:
         return entries
@@ -55,7 +56,7 @@ def _with_deleted_cells(layout: TemplateIndex, entries: list[CellToGrade], repai
 
 
 def _with_moves_undone(entries: list[CellToGrade], repairs: list[str]) -> list[CellToGrade]:
-    """For tests, and for cells that cannot work where they are. An answer added far from its stub counts as moved."""
+    """Move tests back to their place, and other cells too if they cannot work where the student put them."""
     homes = _Homes(entries)
     anchors = set(homes.anchors)
     stubs = {entry.slot: position for position, entry in enumerate(entries) if not entry.cell.edited}
@@ -80,7 +81,7 @@ def _with_moves_undone(entries: list[CellToGrade], repairs: list[str]) -> list[C
 
 
 def _past_added(entries: list[CellToGrade], position: int, slot: Slot) -> int:
-    """Skip the student's own cells, up to one that belongs to a later question."""
+    """The position after the student's added cells that start here, stopping at one for a later question."""
     while position < len(entries) and entries[position].slot is None:
         answers = entries[position].answers
         if answers and min(answer.index for answer in answers) > slot.index:
@@ -90,7 +91,7 @@ def _past_added(entries: list[CellToGrade], position: int, slot: Slot) -> int:
 
 
 def _works_better_at(entries: list[CellToGrade], position: int, home: int, adrift: set[CellToGrade]) -> bool:
-    """Going by which cells use which names. Where neither place needs it, only an untouched cell goes back."""
+    """Whether a moved cell should go `home`, judged by which cells use which names."""
     entry, is_late = entries[position], home <= position
     start, stop = sorted((home, position))
     earlier = _bound(other for other in entries[:start] if other not in adrift)
@@ -140,14 +141,14 @@ def _stubs_before_answers(entries: list[CellToGrade]) -> list[CellToGrade]:
     return _moved(entries, moves)
 
 
-def _leading_givens_first(layout: TemplateIndex, entries: list[CellToGrade]) -> list[CellToGrade]:
-    """As far as the student changed neither them nor the given data that they read."""
+def _leading_givens_first(index: TemplateIndex, entries: list[CellToGrade]) -> list[CellToGrade]:
+    """Run the opening given cells first, up to one that the student changed or whose data they changed."""
     positions = {entry.slot: position for position, entry in enumerate(entries)}
     given: set[str] = set()
     changed: set[str] = set()
     hoisted: list[CellToGrade] = []
     end = 0
-    for slot in layout.leading:
+    for slot in index.leading:
         entry = entries[positions[slot]]
         for other in entries[end : positions[slot]]:
             if other.slot is None:
@@ -163,9 +164,9 @@ def _leading_givens_first(layout: TemplateIndex, entries: list[CellToGrade]) -> 
     return head + [entry for entry in entries[:end] if entry.runs and entry.slot not in leading] + entries[end:]
 
 
-def _givens_after_their_answers(layout: TemplateIndex, entries: list[CellToGrade]) -> list[CellToGrade]:
+def _givens_after_their_answers(index: TemplateIndex, entries: list[CellToGrade]) -> list[CellToGrade]:
     """A given cell that uses an answer waits until the student's code has bound its name."""
-    if not layout.dependent:
+    if not index.dependent:
         return entries
     positions = {entry.slot: position for position, entry in enumerate(entries)}
     first: dict[tuple[Slot, str], int] = {}
@@ -173,10 +174,10 @@ def _givens_after_their_answers(layout: TemplateIndex, entries: list[CellToGrade
         for slot in entry.answers:
             for name in slot.provides & (entry.bindings | entry.imports):
                 first.setdefault((slot, name), position + 1)
-    dependent = set(layout.dependent)
+    dependent = set(index.dependent)
     ready: dict[str, int] = {}
     moves = []
-    for slot in layout.slots:
+    for slot in index.slots:
         if slot.is_answer:
             ready |= {name: first.get((slot, name), 0) for name in slot.provides}
         elif slot in dependent:
@@ -188,18 +189,18 @@ def _givens_after_their_answers(layout: TemplateIndex, entries: list[CellToGrade
 
 
 def _tests_after_their_answers(
-    layout: TemplateIndex, entries: list[CellToGrade], repairs: list[str]
+    index: TemplateIndex, entries: list[CellToGrade], repairs: list[str]
 ) -> list[CellToGrade]:
     """A test waits for all that precedes it in the template, unless a name that it reads is bound anew by then."""
     positions = {entry.slot: position for position, entry in enumerate(entries)}
-    if not any(slot.role is Role.TEST for slot in layout.slots):
+    if not any(slot.role is Role.TEST for slot in index.slots):
         return entries
     done = _completions(entries)
     rebound: dict[str, list[int]] = {}
     moves = []
     everything = nearest = 0
     tested = False
-    for slot in layout.slots:
+    for slot in index.slots:
         if slot.role is not Role.TEST:
             if slot in done:
                 if slot.is_answer and tested:

@@ -7,17 +7,19 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import islice, takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from autograder.course.model import Role, Template
 from autograder.course.notebooks import RawCell
-from autograder.intake.repair.layout import Slot, TemplateIndex, unit_key, units
+from autograder.intake.repair.index import Slot, TemplateIndex, unit_key, units
 from autograder.intake.repair.matching import Match, grade_id, match_cells
 from autograder.pysource import lexical
 
 _ALIKE = 0.4  # for two versions of one cell, at the same place
+_MAX_REMOVED = 100  # questions of one notebook that are looked into
 _NUMBER = re.compile(r"-?(?<![\w.])\d[\d_.]*(?:e[+-]?\d+)?")
 
 
@@ -48,7 +50,7 @@ def match_to_any_release(
         # A cell that only another release has may have been pasted in, or may tip no balance between releases.
         version, slot = (own, match.slot) if match.slot else _by_label(versions, match.raw)
         if slot is None:
-            matches.append(replace(match, is_retired=is_retired))
+            matches.append(replace(match, is_retired=is_retired, is_certain=False))
         elif current := version.current.get(slot):
             matches.append(Match(_corrected(versions, current, match.raw, repairs), current, match.by_label))
             matches += _still_needed(index, slot, used) if slot is not current else ()
@@ -226,15 +228,14 @@ def _without_unknown_questions(index: TemplateIndex, matches: list[Match], repai
     ]
     if not unknown or not {slot for slot in index.slots if slot.is_manual} <= {match.slot for match in matches}:
         return matches
-    for at in unknown:
+    for at in unknown[:_MAX_REMOVED]:
         label = f"cell {grade_id(matches[at].raw)!r}"
         repairs.append(f"{label} answers a question that the assignment no longer has, and is not marked")
         above = matches[at - 1]
         if at and above.slot is None and above.raw.kind != "code" and not matches[at].raw.nbgrader.get("task"):
             above.is_retired = True  # its prompt
-        while at < len(matches) and matches[at].slot is None:
-            matches[at].is_retired = True
-            at += 1
+        for following in takewhile(lambda match: match.slot is None, islice(matches, at, None)):
+            following.is_retired, following.is_certain = True, following is matches[at]
     return matches
 
 

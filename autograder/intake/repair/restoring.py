@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from autograder.course.model import Role
 from autograder.course.notebooks import RawCell
 from autograder.intake.model import Cell
-from autograder.intake.repair.layout import Slot, in_order, unit_key, units
+from autograder.intake.repair.index import Slot, in_order, unit_key, units
 from autograder.intake.repair.matching import Match
 from autograder.pysource import lexical
 
@@ -21,7 +21,7 @@ _COMPARISONS_PER_STATEMENT = 50
 
 
 class CellToGrade:
-    """A cell on its way to its place."""
+    """A cell, with what is known so far about the template cell that it is and the questions that it answers."""
 
     def __init__(self, cell: Cell, slot: Slot | None = None) -> None:
         self.cell = cell
@@ -29,6 +29,7 @@ class CellToGrade:
         self.answers: list[Slot] = [slot] if slot and slot.is_answer and cell.edited else []
         self.runs = cell.kind == "code" and cell.role is not Role.TRY_IT
         self.is_retired = False  # of a question that was removed, so it continues no other
+        self.may_be_stray = True  # it could be the misplaced answer to a blank question
 
     @cached_property
     def bindings(self) -> set[str]:
@@ -46,6 +47,7 @@ class CellToGrade:
 
 
 def as_released(slot: Slot, raw: RawCell | None = None) -> CellToGrade:
+    """The template's own version of a cell, with the outputs and attachments of the student's copy."""
     cell = slot.cell
     outputs, attachments = (raw.outputs, raw.attachments) if raw else ([], {})
     return CellToGrade(
@@ -54,12 +56,13 @@ def as_released(slot: Slot, raw: RawCell | None = None) -> CellToGrade:
 
 
 def added(raw: RawCell, source: str | None = None) -> CellToGrade:
+    """A cell that is the student's own."""
     source = raw.source if source is None else source
     return CellToGrade(Cell(source, raw.kind, Role.ADDED, outputs=raw.outputs, attachments=raw.attachments))
 
 
 def restore(matches: list[Match], repairs: list[str]) -> list[CellToGrade]:
-    """In the student's order."""
+    """The cells to grade, in the student's order, with the template's text put back where they may not change it."""
     runs: dict[Slot, list[list[int]]] = {}  # for each slot, the positions of its cells, neighbours together
     entries: list[list[CellToGrade]] = [[] for _ in matches]
     for slot, group in groupby(range(len(matches)), lambda position: matches[position].slot):
@@ -69,8 +72,9 @@ def restore(matches: list[Match], repairs: list[str]) -> list[CellToGrade]:
             for position in group:
                 raw = matches[position].raw
                 if raw.source.strip() or raw.attachments:
-                    entries[position] = [added(raw)]
-                    entries[position][0].is_retired = matches[position].is_retired
+                    entries[position] = [entry := added(raw)]
+                    entry.is_retired = matches[position].is_retired
+                    entry.may_be_stray = not (entry.is_retired and matches[position].is_certain)
     if any(len(own) > 1 for own in runs.values()):
         in_place = set(in_order([match.slot for match in matches]))
         for own in runs.values():
@@ -91,7 +95,7 @@ def restore(matches: list[Match], repairs: list[str]) -> list[CellToGrade]:
 
 
 def _answer(slot: Slot, runs: list[list[RawCell]], repairs: list[str]) -> list[list[CellToGrade]]:
-    """Untouched copies give way to answered ones."""
+    """The cells to grade for each run of copies of an answer cell. Untouched copies give way to answered ones."""
     answered = [[raw for raw in run if _is_answered(slot, raw)] for run in runs]
     if not any(answered):
         return [[as_released(slot, runs[0][0])], *([] for _ in runs[1:])]
@@ -156,6 +160,7 @@ def _joined(run: list[RawCell]) -> RawCell:
 
 
 def _answer_entry(slot: Slot, raw: RawCell, repairs: list[str]) -> CellToGrade:
+    """An answer as code or as text, whichever the question needs, whatever kind of cell it was typed in."""
     source, kind = raw.source, raw.kind
     if slot.is_code and kind != "code":
         code = _without_heading_mark(slot, lexical.unfenced(source))
@@ -176,7 +181,7 @@ def _without_heading_mark(slot: Slot, source: str) -> str:
 
 
 def _supplied(slot: Slot, runs: list[list[RawCell]], repairs: list[str]) -> list[list[CellToGrade]]:
-    """A given, test, try-it or text cell. The first run stands for it."""
+    """The cells to grade for each run of copies of a given, test, try-it or text cell. The first is the real one."""
     first, *copies = [_joined(_without_stale_copies(slot, run)) for run in runs]
     restored = [_first_supplied(slot, first, repairs)]
     for raw in copies:
@@ -196,6 +201,7 @@ def _without_stale_copies(slot: Slot, run: list[RawCell]) -> list[RawCell]:
 
 
 def _first_supplied(slot: Slot, raw: RawCell, repairs: list[str]) -> list[CellToGrade]:
+    """Keep a student's edit to an unlocked given cell. Restore any other cell, and keep what they added to it."""
     if slot.is_unchanged(raw.source):
         if raw.kind != slot.cell.kind:
             repairs.append(f"{slot.label} was made a {slot.cell.kind} cell again")
@@ -221,7 +227,7 @@ def _first_supplied(slot: Slot, raw: RawCell, repairs: list[str]) -> list[CellTo
 
 
 def _still_does_its_job(slot: Slot, raw: RawCell) -> bool:
-    """As opposed to a given cell that was emptied or typed over."""
+    """Whether an edited given cell still mentions a name that it defined, rather than being emptied or typed over."""
     names = slot.bindings | slot.imports
     return raw.kind == "code" and (not names or bool(names & lexical.words(lexical.without_comments(raw.source))))
 
@@ -259,7 +265,7 @@ def _additions(slot: Slot, raw: RawCell) -> list[CellToGrade]:
 
 
 def _own_statements(slot: Slot, source: str) -> list[str]:
-    """New statements, as opposed to the cell's own and altered versions of them."""
+    """The statements that the student added, without the cell's own and without altered versions of those."""
     parts = [(part, unit_key(part, True)) for part in units(source, True)]
     known = {unit_key(part, True) for text in slot.texts for part in units(text, True)}
     present = {key for _, key in parts}

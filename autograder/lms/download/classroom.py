@@ -17,7 +17,7 @@ _CLONED_BY_GH = "-submissions"  # `gh classroom clone` names its folder after th
 def accounts(listing: Listing, titles: list[str], is_known: Callable[[str], bool]) -> dict[str, str]:
     """The account or team in the name of each folder that is a repository. `titles` are the assignment's names."""
     folders = [name for name, inside in listing.children.items() if inside and name[0] != "." and not is_known(name)]
-    clones = [name for name in folders if f"{name}/.git" in listing.folders and "-" in name]
+    clones = [name for name in folders if f"{name}/.git" in listing.folders]
     prefixes = [f"{slug}-" for title in titles for slug in (re.sub(r"[^\w.]+", "-", title).strip("-"), title)]
     if listing.title.endswith(_CLONED_BY_GH):
         prefixes.append(listing.title.removesuffix(_CLONED_BY_GH) + "-")

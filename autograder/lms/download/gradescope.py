@@ -22,7 +22,7 @@ def read_metadata(data: bytes, name: str) -> dict[str, tuple[list[Person], datet
         document = yaml.load(data, yaml.CBaseLoader)  # builds only text, so ids keep their leading zeros
         return {folder: (_authors(about[":submitters"]), _time(about)) for folder, about in document.items()}
     except (yaml.YAMLError, AttributeError, KeyError, TypeError) as error:
-        cause = " ".join(str(error).split())[:200]
+        cause = " ".join(str(error).split())[:200] if isinstance(error, yaml.YAMLError) else "it names no submitters"
         raise AutograderError(
             f"{METADATA} in {name} cannot be read as Gradescope's list of submissions ({cause}).",
             "Export the submissions again.",

@@ -35,11 +35,12 @@ class Slot:
         self.provides: set[str] = set()  # of an answer: the names by which it is known
 
     def is_unchanged(self, source: str) -> bool:
+        """Whether a student's cell has this one's text, apart from white space."""
         return source == self.cell.source or lexical.normalized(source) in self.texts
 
 
 class TemplateIndex:
-    """Never changed once built, so threads share it."""
+    """A template's cells, with tables to look them up by. It never changes once built, so threads share it."""
 
     def __init__(self, template: Template, manual: frozenset[str]) -> None:
         self.name, self.earlier = template.name, template.earlier
@@ -80,7 +81,7 @@ class TemplateIndex:
 
 
 @lru_cache(maxsize=64)
-def layout_of(template: Template, manual: frozenset[str]) -> TemplateIndex:
+def index_of(template: Template, manual: frozenset[str]) -> TemplateIndex:
     return TemplateIndex(template, manual)
 
 
