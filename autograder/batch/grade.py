@@ -48,6 +48,7 @@ def grade(
     cluster: str | None = None,
     started: Callable[[BaseGrader], object] | None = None,
     cross_check: bool = False,
+    cross_check_progress: Progress | None = None,
     confirm: plans.Confirm | None = None,
     plan_only: bool = False,
     force: bool = False,
@@ -87,7 +88,7 @@ def grade(
             summary.notes += renamed.notes
             summary.problems += renamed.problems
             if cross_check and not summary.plan:
-                summary.problems += cross_check_class(book, grader, summary.grades, progress)
+                summary.problems += cross_check_class(book, grader, summary.grades, cross_check_progress)
                 summary.differences = verdicts_that_differ(book, name, summary.grades)
             if dry_run:
                 summary.gradebook = summary.change = None

@@ -7,6 +7,7 @@ can cause a hold on purpose.
 from __future__ import annotations
 
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
@@ -85,20 +86,12 @@ def hold_groups(book: Gradebook, name: str, grades: Mapping[str, Grade] | None =
             for hold in (*_holds(grade), *differing):
                 by_cause[hold.cause].append(hold)
             for cause, holds in by_cause.items():
-                members[cause].append(_held_work(book, grade, attempt, result, beside, holds))
+                work = _held_work(book, grade, attempt, result, beside, holds)
+                is_unreadable = work.files and cause not in (_GRADER_ERROR, _UNGRADED, RIVAL_ATTEMPTS)
+                members[_without_particulars(cause, work.files) if is_unreadable else cause].append(work)
     ways = dict.fromkeys((_GRADER_ERROR, _UNGRADED), f"Run `autograder grade {name}`.")
     ways[RIVAL_ATTEMPTS] = f"Choose with `autograder override {name} STUDENT --attempt N`; `history` numbers them."
-    groups = [
-        HoldGroup(
-            _group_id(cause),
-            cause,
-            theirs,
-            cause not in ways,
-            cause in (PASSES_BESIDE, FAILS_BESIDE),
-            ways.get(cause, ""),
-        )
-        for cause, theirs in members.items()
-    ]
+    groups = [_group(cause, theirs, ways.get(cause, "")) for cause, theirs in members.items()]
     return sorted(groups, key=lambda group: (-len(group.members), group.cause))
 
 
@@ -199,8 +192,25 @@ def find_group(groups: list[HoldGroup], name: str, text: str) -> HoldGroup:
     )
 
 
-def _group_id(cause: str) -> str:
-    return hashlib.sha256(cause.encode(errors="replace")).hexdigest()[:6]
+def _group(cause: str, members: list[HeldWork], way_on: str) -> HoldGroup:
+    """Where every member has the very same wording, the group has that."""
+    wordings = {member.holds[0].cause for member in members}
+    return HoldGroup(
+        id=hashlib.sha256(cause.encode(errors="replace")).hexdigest()[:6],
+        cause=wordings.pop() if len(wordings) == 1 else cause,
+        members=members,
+        can_stand=not way_on,
+        is_difference=cause in (PASSES_BESIDE, FAILS_BESIDE),
+        way_on=way_on,
+    )
+
+
+def _without_particulars(problem: str, files: list[str]) -> str:
+    """Why a submission cannot be read, less its own file names and any aside, so that like cases form one group."""
+    names = sorted({name for path in files for name in (path, PurePosixPath(path).name)}, key=len, reverse=True)
+    name = rf"(?<![\w.])(?:{'|'.join(map(re.escape, names))})(?!\w)"
+    problem = re.sub(rf"{name}(?:(?:, | and ){name})+", "FILES", problem)
+    return re.sub(r" \([^()]*\)", "", re.sub(name, "FILE", problem))
 
 
 def _holds(grade: Grade) -> tuple[Hold, ...]:

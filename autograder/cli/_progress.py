@@ -17,9 +17,6 @@ def progress_bar(verb: str, thing: str) -> Iterator[Callable[[int, int], None]]:
         bars: list[Any] = []
 
         def progress(done: int, total: int) -> None:
-            if bars and not done:  # a second round begins, such as the cross-check
-                stack.close()
-                bars.clear()
             if not bars:
                 label = f"{verb} {total} {thing}{'s' * (total != 1)}"
                 bars.append(

@@ -35,7 +35,8 @@ def command(students: tuple[str, ...], no_sandbox: bool, everything: bool, **opt
     from autograder.batch.grade import grade
 
     try:
-        with progress_bar("Grading", "submission") as progress:
+        with progress_bar("Grading", "submission") as progress, progress_bar("Cross-checking", "submission") as second:
+            options["cross_check_progress"] = second
             summary = grade(students=students or None, sandbox=not no_sandbox, progress=progress, **options)
     except KeyboardInterrupt:
         kept = "Nothing was stored." if options["dry_run"] else "What was graded is kept: `grade` again carries on."

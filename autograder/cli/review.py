@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import sys
+from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from autograder.batch.review import HeldWork, HoldGroup
 
 STUDENTS = 5  # whose code is shown for each cause, unless one group or student is asked for
+MESSAGES = 3  # for each student, likewise
 LINES = 25  # of each answer, likewise
 
 
@@ -45,7 +47,9 @@ def command(no_sandbox: bool, **options: Any) -> None:
         return
     for group in outcome.groups:
         _show_group(name, group, in_full=bool(options["group"] or options["student"]))
-    if not outcome.groups:
+    if outcome.groups:
+        say(f"To read all of a student's files: autograder history {name} STUDENT --files FOLDER")
+    else:
         say(f"Nothing is held in {name}.")
     sys.exit(bool(outcome.groups))
 
@@ -54,7 +58,7 @@ def _show_group(name: str, group: HoldGroup, in_full: bool) -> None:
     count = len(group.members)
     say(f"{group.id}  {group.cause} ({count} student{'s' * (count != 1)})", bold=True)
     for member in group.members if in_full else group.members[:STUDENTS]:
-        _show_work(member, in_full)
+        _show_work(member, group.cause, in_full)
     if not in_full and count > STUDENTS:
         say(f"  Also {', '.join(group.students[STUDENTS:])}. `autograder review {name} {group.id}` shows them all.")
     if group.is_difference:
@@ -70,11 +74,17 @@ def _show_group(name: str, group: HoldGroup, in_full: bool) -> None:
     say()
 
 
-def _show_work(member: HeldWork, in_full: bool) -> None:
-    say(f"  {member.student}" + f" (team {member.team})" * bool(member.team))
+def _show_work(member: HeldWork, cause: str, in_full: bool) -> None:
+    own_wording = "" if member.holds[0].cause == cause else f": {member.holds[0].cause}"
+    say(f"  {member.student}" + f" (team {member.team})" * bool(member.team) + own_wording)
+    alike = defaultdict(list)
     for check in member.checks:
-        beside = f" Beside the code: {check.beside}." if check.beside else ""
-        say(f"    {check.check}: {check.message if in_full else check.message[:300]}{beside}")
+        beside = f" [beside the code: {check.beside}]" if check.beside else ""
+        alike[(check.message if in_full else check.message[:300]) + beside].append(check.check)
+    for message, checks in list(alike.items())[: None if in_full else MESSAGES]:
+        say(f"    {checks[0]}" + f" and {len(checks) - 1} more" * (len(checks) > 1) + f": {message}")
+    if not in_full and len(alike) > MESSAGES:
+        say("    ... and other checks; --student shows them")
     if member.files:
         say(f"    Files: {', '.join(member.files if in_full else member.files[:LINES])}")
     for title, text in {**member.code, "error": member.detail}.items():

@@ -48,14 +48,15 @@ def tests_part(version: str) -> str:
 
 
 def _helpers(assignment: Assignment) -> list[tuple[str, str]]:
-    """A digest of each importable file outside the course that no installed package's version vouches for."""
-    loose = [entry for folder in _package_folders() for entry in _not_installed(folder)]
-    linked = [folder for entry in _package_folders() for folder in _linked_from(entry)]
+    """A digest of each importable file outside the course that no published package's version vouches for."""
+    packages = _package_folders()
     # The sandbox cannot read a folder that holds the course, and our own code is part of `software`.
     ours = [Path(__file__), *map(Path, assignment.secret_paths)]
-    roots = [Path(folder) for folder in (*extra_packages([]), *linked)]
+    roots = [entry for folder in packages for entry in _unpublished(folder)]
+    for folder in map(Path, (*extra_packages([]), *(linked for each in packages for linked in _linked_from(each)))):
+        roots += _unpublished(folder) if any(folder.glob("*.dist-info")) else [folder]
     roots = [root for root in roots if not any(path.is_relative_to(root) for path in ours)]
-    return [(str(file.relative_to(root.parent)), _state(file)) for root in (*roots, *loose) for file in _files(root)]
+    return [(str(file.relative_to(root.parent)), _state(file)) for root in roots for file in _files(root)]
 
 
 def _package_folders() -> list[Path]:
@@ -73,17 +74,28 @@ def _linked_from(folder: Path) -> Iterator[str]:
             yield from (path if os.path.isdir(path) else f"{path}.py" for path in ast.literal_eval(mapping).values())
 
 
-def _not_installed(folder: Path) -> list[Path]:
-    """The modules and packages that somebody copied into site-packages by hand."""
-    installed = _installed_names(folder)
+def _unpublished(folder: Path) -> list[Path]:
+    """The modules and packages that were copied into the folder by hand, or installed from a folder of one's own."""
+    published = _published_names(folder)
     modules = (entry for entry in folder.iterdir() if entry.name.removesuffix(".py").isidentifier())
-    return sorted(entry for entry in modules if entry.name not in installed and entry.name != "__pycache__")
+    return sorted(entry for entry in modules if entry.stem.lower() not in published and entry.name != "__pycache__")
 
 
 @cache
-def _installed_names(folder: Path) -> set[str]:
-    records = (record.read_text(errors="replace") for record in folder.glob("*.dist-info/RECORD"))
-    return {name for record in records for name in re.findall(r"^[^/,\n]+", record, re.MULTILINE)}
+def _published_names(folder: Path) -> set[str]:
+    """The top-level names of the packages that a registry or the system installed. Not all of them have a RECORD."""
+    names = set()
+    for info in folder.glob("*-info"):
+        origin, lists = info / "direct_url.json", (info / "RECORD", info / "top_level.txt")
+        if b"dir_info" in _read(origin) and b"conda" not in _read(info / "INSTALLER"):
+            continue
+        text = b"\n".join([info.name.encode(), *map(_read, lists)]).decode(errors="replace")
+        names.update(re.findall(r"^\w+", text.lower(), re.MULTILINE))
+    return names
+
+
+def _read(file: Path) -> bytes:
+    return file.read_bytes() if file.is_file() else b""
 
 
 def _files(root: Path) -> Iterator[Path]:

@@ -132,10 +132,13 @@ def test_records_are_not_taken_over_on_weak_evidence(course, book, run):
     assert (points(book)["cy"], book.mentions("old")) == (5, False)
 
 
-@pytest.mark.parametrize("reached_by", ["PYTHONPATH", "a .pth file", "a copy in site-packages"])
+@pytest.mark.parametrize("reached_by", ["PYTHONPATH", "a .pth file", "a copy in site-packages", "an installed copy"])
 def test_a_helper_outside_the_course_is_part_of_the_tests(course, tmp_path_factory, monkeypatch, reached_by):
     packages, shared = tmp_path_factory.mktemp("python") / "site-packages", tmp_path_factory.mktemp("shared")
     write(packages / "shared.pth", str(shared) if reached_by == "a .pth file" else "import os")
+    if reached_by == "an installed copy":
+        write(packages / "kit-1.dist-info/RECORD", "checks.py,,\nkit/cases.json,,")
+        write(packages / "kit-1.dist-info/direct_url.json", '{"url": "file:///kit", "dir_info": {}}')
     monkeypatch.setattr(sys, "path", [*sys.path, str(packages)])
     monkeypatch.setenv("PYTHONPATH", str(shared) if reached_by == "PYTHONPATH" else "")
     folder, assignment, seen = packages if "copy" in reached_by else shared, load_assignment(course, "lab"), []

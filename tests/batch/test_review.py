@@ -80,6 +80,7 @@ def test_a_picked_or_replaced_file_keeps_its_time_and_outlasts_the_old_folder(tm
         "ada": {"one.ipynb": notebook(RIGHT), "two.ipynb": notebook(HALF)},
         "bob": {"lab.ipynb": ""},
         "cy": {"lab.ipynb": ""},
+        "di": {"final.ipynb": notebook(RIGHT), "final (2).ipynb": notebook(HALF)},
     }.items():
         for name, text in {**files, "timestamp.txt": "2026-10-06 12:00:00 UTC"}.items():
             write(tmp_path / "submitted" / student / "lab" / name, text)
@@ -88,14 +89,16 @@ def test_a_picked_or_replaced_file_keeps_its_time_and_outlasts_the_old_folder(tm
     autograder.deadline("lab", due="2026-10-05", timezone="UTC", penalty="25")
     run("grade", "lab", "-j", 1, code=1)
     assert "one.ipynb, two.ipynb" in run("review", "lab", code=1)
+    assert sorted(group.students for group in groups(tmp_path).values()) == [["ada", "di"], ["bob", "cy"]]
+    run("review", "lab", "--student", "di", "--points", 1, "--reason", "agreed")
     with pytest.raises(AutograderError, match="cannot be"):
         autograder.review("lab", student="bob", file="mail/empty.ipynb")
     assert "ada  held -> 2.5" in run("review", "lab", "--student", "ada", "--pick", "one.ipynb")
     run("review", "lab", "--student", "bob", "--file", "mail/bobs work.ipynb")
     run("review", "lab", "--student", "cy", "--stand")
     run("grade", "lab")
-    assert points(book) == {"ada": 2.5, "bob": 0.5, "cy": 0}
-    assert [grade.attempts for grade in book.grades("lab").values()] == [1, 1, 1]
+    assert points(book) == {"ada": 2.5, "bob": 0.5, "cy": 0, "di": 1}
+    assert {grade.attempts for grade in book.grades("lab").values()} == {1}
     assert "Nothing is held" in run("review", "lab")
 
 
