@@ -7,7 +7,6 @@ from pathlib import Path
 from autograder.errors import AutograderError, WrongCall
 from autograder.files import write_file
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.model import Grade
 from autograder.gradebook.numbers import Number, parse_points
 from autograder.lms import FEEDBACK_FORMATS, FORMATS, UPLOAD_FORMATS
 from autograder.lms.export import sheets
@@ -77,19 +76,16 @@ def _sheet(book: Gradebook, name: str | None, format: str, workbook: bool) -> Ex
     """One of the tables that belong to no LMS, for one assignment or for the whole term."""
     names = [book.outline(name).assignment] if name else _graded(book)
     outcome = Export(summary=f"the grades of {', '.join(names)}")
-
-    def grades_of(each: str) -> list[Grade]:
-        grades = list(book.grades(each).values())
+    term = [(each, list(grades.values())) for each, grades in book.term_grades(names).items()]
+    for each, grades in term:
         if format != "scores":
             outcome.notes += caveats(grades)
         if format == "nbgrader":  # it has no column that says why a score is empty
             outcome.problems += [f"{each}: {problem}" for problem in withheld(grades)]
         elif waiting := sum(grade.status in WITHHELD for grade in grades):
             outcome.notes.append(f"{each}: {waiting} of {len(grades)} students are not fully graded or marked.")
-        return grades
-
     sheet = sheets.questions if name and format == "wide" else sheets.SHEETS[format]
-    rows = sheet(((each, grades_of(each)) for each in names), {} if format == "scores" else book.students.all())
+    rows = sheet(term, {} if format == "scores" else book.students.all())
     outcome.data = xlsx_bytes(rows) if workbook else csv_bytes(rows)
     return outcome
 
