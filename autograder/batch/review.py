@@ -9,7 +9,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import PurePosixPath
 
 from msgspec import Struct
@@ -156,29 +156,12 @@ def giving_points(
 
 def picking_file(assignment: Assignment, student: str, path: str, *, who: str = "", why: str) -> Action[list[str]]:
     """The action that says which of a student's files is the one to grade. Grade the student afterwards."""
-
-    def perform(book: Gradebook) -> list[str]:
-        attempt = book.grade(assignment.name, student).attempt
-        if attempt is None:
-            raise AutograderError(f"{student} has handed in nothing that counts for {assignment.name}.")
-        files = keep_only(assignment, book.attempts.submission(attempt.digest).files, path)
-        return _put_in_place(book, assignment, student, attempt, files)
-
-    return Action(PlanKind.REVIEW, assignment.name, f"picked {path} of {student}", perform, who, why)
+    return _mending(assignment, student, path, lambda files: keep_only(assignment, files, path), who, why)
 
 
 def replacing_files(assignment: Assignment, student: str, new: Files, *, who: str = "", why: str) -> Action[list[str]]:
-    """The action that grades files which a student sent by hand, with the time of the attempt that they mend.
-
-    The attempt's helpers and data stay beside them. Grade the student afterwards.
-    """
-
-    def perform(book: Gradebook) -> list[str]:
-        attempt = book.grade(assignment.name, student).attempt
-        old = book.attempts.submission(attempt.digest).files if attempt else {}
-        return _put_in_place(book, assignment, student, attempt, _joined(assignment, old, new))
-
-    return Action(PlanKind.REVIEW, assignment.name, f"took {', '.join(new)} for {student}", perform, who, why)
+    """The action that takes files which a student sent by hand. Grade the student afterwards."""
+    return _mending(assignment, student, ", ".join(new), lambda files: _joined(assignment, files, new), who, why)
 
 
 def find_group(groups: list[HoldGroup], name: str, text: str) -> HoldGroup:
@@ -261,20 +244,30 @@ def _joined(assignment: Assignment, old: Files, new: Files) -> Files:
     return files
 
 
-def _put_in_place(
-    book: Gradebook, assignment: Assignment, student: str, held: Attempt | None, files: Files
-) -> list[str]:
-    """Store the files as an attempt that takes the held one's place and time. The held one stays in the history."""
-    try:
-        read_work(assignment, files)
-    except UnclearSubmission as error:
-        raise AutograderError(f"That cannot be graded either, so nothing was changed: {error}") from None
-    if held is None:
-        book.attempts.add(assignment.name, HandIn(Submission(student, files), source=REVIEW))
+def _mending(
+    assignment: Assignment, student: str, names: str, mend: Callable[[Files], Files], who: str, why: str
+) -> Action[list[str]]:
+    """The action that stores mended files in the place, and with the time, of the attempt that counts.
+
+    That attempt stays in the history.
+    """
+    name = assignment.name
+
+    def perform(book: Gradebook) -> list[str]:
+        held = book.grade(name, student).attempt
+        files = mend(book.attempts.submission(held.digest).files if held else {})
+        try:
+            read_work(assignment, files)
+        except UnclearSubmission as error:
+            raise AutograderError(f"That cannot be graded either, so nothing was changed: {error}") from None
+        hand_in = HandIn(Submission(student, files), source=REVIEW)
+        if held:
+            hand_in = HandIn(Submission(held.student, files, held.submitted_at), held.late, held.group, REVIEW)
+        attempt = book.attempts.add(name, hand_in, replaces=held.id if held else None)
+        book.changes.add(name, [(student, ChangeKind.REPLACEMENT, "", names)], who=who, why=why)
+        with book.edit(name, [student], who=who, why=why) as edit:
+            if held and edit.value(student, ChangeKind.CHOICE) == held.id:
+                edit.record(student, ChangeKind.CHOICE, "", attempt.id)
         return [student]
-    hand_in = HandIn(Submission(held.student, files, held.submitted_at), held.late, held.group, REVIEW)
-    attempt = book.attempts.add(assignment.name, hand_in, replaces=held.id)
-    with book.edit(assignment.name, [student], why="the attempt that was chosen has been mended") as edit:
-        if edit.value(student, ChangeKind.CHOICE) == held.id:
-            edit.record(student, ChangeKind.CHOICE, "", attempt.id)
-    return [student]
+
+    return Action(PlanKind.REVIEW, name, f"took {names} as the work of {student}", perform, who, why)

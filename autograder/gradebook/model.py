@@ -162,6 +162,7 @@ class ChangeKind(StrEnum):
     SLIP_DAYS = "slip days"  # the course's budget, or one student's days on top of it
     SETTLEMENT = "settlement"  # of holds
     RENAME = "rename"
+    REPLACEMENT = "file to grade"  # picked or put in place in review
 
 
 class Points(Struct, frozen=True, omit_defaults=True):

@@ -99,6 +99,7 @@ def test_a_picked_or_replaced_file_keeps_its_time_and_outlasts_the_old_folder(tm
     run("grade", "lab")
     assert points(book) == {"ada": 2.5, "bob": 0.5, "cy": 0, "di": 1}
     assert {grade.attempts for grade in book.grades("lab").values()} == {1}
+    assert "prof: file to grade: one.ipynb" in run("history", "lab", "ada")
     assert "Nothing is held" in run("review", "lab")
 
 

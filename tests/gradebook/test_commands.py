@@ -1,9 +1,10 @@
-import subprocess
 import sys
+from functools import partial
 
 import pytest
 
 from autograder.gradebook.model import Student
+from tests.gradebook.modes import obeying_modes
 from tests.gradebook.records import outline, record, result
 
 
@@ -64,11 +65,7 @@ def test_undo_shows_what_moves(run, book):
 @pytest.mark.skipif(sys.platform != "linux", reason="root must give up its right to ignore modes")
 @pytest.mark.parametrize("in_use", [False, True])
 def test_a_read_only_course_can_be_read_and_says_why_it_cannot_be_changed(book, tmp_path, in_use):
-    def command(*arguments):
-        obey_modes = "import ctypes, os, sys; ctypes.CDLL(None).prctl(24, 1, 0, 0, 0)"  # drops CAP_DAC_OVERRIDE
-        start = f"{obey_modes}; os.execv(sys.executable, [sys.executable, '-m', 'autograder', *sys.argv[1:]])"
-        return subprocess.run([sys.executable, "-c", start, "-C", tmp_path, *arguments], capture_output=True, text=True)
-
+    command = partial(obeying_modes, tmp_path)
     if not in_use:  # otherwise the grades are still in SQLite's side file
         book.close()
     tmp_path.chmod(0o500)

@@ -95,6 +95,10 @@ def test_an_answer_that_was_blanked_loses_its_mark_until_it_comes_back(marked):
     assert (grade.points, grade.questions[1].waits) == (5, False)
     record(marked, LAB, {"ada": result(code=2, essay="first")})
     assert marked.grade("lab", "ada").points == 8
+    with marked.edit("lab") as edit:
+        edit.override("ada", Fraction(4), "essay")
+    record(marked, LAB, {"ada": result(code=2, essay=Status.UNANSWERED)})
+    assert marked.grade("lab", "ada").points == 5
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,16 @@
 
 import json
 import sqlite3
+import sys
 from contextlib import closing
 from pathlib import Path
+
+import pytest
 
 import autograder
 from autograder.gradebook.book import Gradebook
 from tests.batch.lab import write_course
+from tests.gradebook.modes import obeying_modes
 from tests.gradebook.test_database import layout
 
 RELEASED = Path(__file__).with_name("released")
@@ -26,9 +30,24 @@ def grades(book):
     return {student: [grade.status, str(grade.points)] for student, grade in book.grades("lab").items()}
 
 
-def test_it_opens_whole_and_its_marks_outlast_a_regrade(tmp_path, tmp_path_factory):
+@pytest.fixture(autouse=True)
+def released_gradebook(tmp_path):
     with closing(sqlite3.connect(write_course(tmp_path) / "grades.db")) as connection:
         connection.executescript((RELEASED / "grades.sql").read_text())
+        connection.execute("PRAGMA journal_mode = WAL")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="root must give up its right to ignore modes")
+def test_it_can_be_read_in_a_read_only_folder(tmp_path):
+    tmp_path.chmod(0o500)
+    try:
+        assert "lab: 2.9 of 6" in obeying_modes(tmp_path, "history", "lab", "bob").stdout
+        assert "must be writable" in obeying_modes(tmp_path, "excuse", "lab", "ada", "--reason", "x").stderr
+    finally:
+        tmp_path.chmod(0o700)
+
+
+def test_it_opens_whole_and_its_marks_outlast_a_regrade(tmp_path, tmp_path_factory):
     expected = json.loads((RELEASED / "grades.json").read_text())
     with Gradebook(tmp_path) as book, Gradebook(tmp_path_factory.mktemp("new"), create=True) as new:
         [backup] = tmp_path.glob("grades.db.0001-*.bak")

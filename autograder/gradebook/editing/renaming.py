@@ -50,7 +50,7 @@ def move_records(book: Gradebook, old: str, new: str, *, who: str = "", why: str
                     table.update().prefix_with("OR REPLACE").filter_by(assignment=old).values(assignment=new)
                 )
         for key in book.documents.keys():  # noqa: SIM118 - not a dict
-            if key.endswith(f"/{old}"):
+            if key.endswith(f"/{old}") and key.count("/") > 1 and not key.startswith("lms/templates/"):
                 moved = schema.documents.update().prefix_with("OR REPLACE").filter_by(key=key)
                 connection.execute(moved.values(key=key.removesuffix(old) + new))
         book.changes.add(new, [(None, ChangeKind.RENAME, "", old)], who=who, why=why)

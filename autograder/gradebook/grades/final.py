@@ -195,8 +195,9 @@ class Scheme:
                 grade.flags += (f"{name} is now graded by tests, so its mark is kept but not counted",)
                 continue
             has_changed = _has_changed(decision, question, grade.attempt, record.attempts)
-            if has_changed and not question.override and question.status is Status.UNANSWERED:
-                grade.flags += (f"the answer to {name} is now blank, so its earlier mark is not counted",)
+            if has_changed and self.questions[name].manual and question.status is Status.UNANSWERED:
+                grade.flags += (f"the answer to {name} is now blank, so its earlier {decision.kind} is not counted",)
+                question.override = None
                 continue
             question.doubts = tuple(_doubts(decision, question, has_changed))
             grade.flags += question.doubts

@@ -35,6 +35,7 @@ VALUES: dict[str, Any] = {
     ChangeKind.SLIP_DAYS: int,
     ChangeKind.SETTLEMENT: tuple[Settlement, ...],
     ChangeKind.RENAME: str,  # the assignment's former name
+    ChangeKind.REPLACEMENT: str,  # the file's name
 }
 
 Entry = tuple[str | None, ChangeKind, str, Any]  # student, kind, question, value

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from sqlalchemy import URL, ColumnElement, Connection, Select, Table, create_engine, func, select
@@ -16,7 +18,7 @@ from sqlalchemy.exc import DBAPIError
 
 from autograder.errors import AutograderError
 from autograder.gradebook.store import schema
-from autograder.gradebook.store.location import address, back_up_beside, create_private
+from autograder.gradebook.store.location import address, back_up_beside, copy_database, create_private
 
 T = TypeVar("T")
 Q = TypeVar("Q", bound="Select[*tuple[Any, ...]]")
@@ -43,8 +45,8 @@ class Database:
         self.path = path
         create_private(path)
         self._open = threading.local()
-        url = URL.create("sqlite", database=str(path))
-        self.engine = create_engine(url, creator=partial(_connect, address(path)), max_overflow=-1)
+        self._cleanup = ExitStack()
+        self._use(address(path))
         try:
             self._make_current()
         except BaseException:
@@ -52,7 +54,12 @@ class Database:
             raise
 
     def close(self) -> None:
-        self.engine.dispose()
+        self._cleanup.close()
+
+    def _use(self, where: str) -> None:
+        url = URL.create("sqlite", database=str(self.path))
+        self.engine = create_engine(url, creator=partial(_connect, where), max_overflow=-1)
+        self._cleanup.callback(self.engine.dispose)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -119,6 +126,8 @@ class Database:
             found = self.revision(connection)
         if found is None:
             self._create()
+        elif found != schema.REVISION and not all(os.access(path, os.W_OK) for path in (self.path, self.path.parent)):
+            self._read_an_upgraded_copy()
         elif found != schema.REVISION:
             from autograder.gradebook.store.upgrade import upgrade
 
@@ -127,6 +136,13 @@ class Database:
         # The switch does not wait for other users of a new file; the next to open it tries again.
         with suppress(AutograderError), self.connect() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+
+    def _read_an_upgraded_copy(self) -> None:
+        """An older gradebook in a read-only folder, such as an archived course's, can still be read."""
+        copy = Path(self._cleanup.enter_context(TemporaryDirectory(prefix="autograder-")), self.path.name)
+        copy_database(self.path, copy)
+        Database(copy).close()
+        self._use(f"{copy.as_uri()}?immutable=1")
 
     def revision(self, connection: Connection) -> str | None:
         """The revision of the file's layout, or None if the file is empty."""
