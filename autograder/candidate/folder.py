@@ -16,7 +16,9 @@ from typing import Any
 from autograder.pysource.lexical import OWN_MACHINE
 
 _USUAL_FOLDERS = r"/(?:Desktop|Documents|Downloads|Dropbox|OneDrive)\b"
-_TAKE_A_PATH = ((builtins, "open"), (io, "open"), (os, "stat"), (os, "listdir"), (os, "scandir"), (os, "chdir"))
+_MAKE_FOLDERS = ("mkdir", "makedirs")
+_TAKE_A_PATH = [(builtins, "open"), (io, "open")]
+_TAKE_A_PATH += [(os, name) for name in ("stat", "listdir", "scandir", "chdir", *_MAKE_FOLDERS)]
 
 
 class PathRedirection:
@@ -71,7 +73,8 @@ class _Redirected:
             return self._function(*arguments, **keywords)
         except (FileNotFoundError, PermissionError):
             mode = arguments[1] if len(arguments) > 1 else keywords.get("mode", "")
-            local = self._redirection.local(arguments[0], mode[:1] in ("w", "a", "x")) if arguments else None
+            is_new = self._function.__name__ in _MAKE_FOLDERS or str(mode).startswith(("w", "a", "x"))
+            local = self._redirection.local(arguments[0], is_new) if arguments else None
             if local is None:
                 raise
         return self._function(local, *arguments[1:], **keywords)

@@ -11,23 +11,26 @@ import gc
 import linecache
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from itertools import islice
+from operator import itemgetter
 from traceback import walk_stack
-from types import BuiltinMethodType, CodeType, FrameType, FunctionType, MethodType, ModuleType
+from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 from autograder.candidate.libraries import ForbiddenObjects
-from autograder.candidate.plan import Plan
+from autograder.candidate.plan import RunPlan
 from autograder.pysource.instrument import compile_observed
 from autograder.pysource.names import nested_code
 from autograder.pysource.statements import Statement, statements
 
 _watches: list[Watch] = []  # the last is in force
-_MAX_SEARCHED = 2000
+_MAX_SEARCHED = 2000  # objects, when looking for a value among a function's arguments
+_TURNS_WATCHED = 50
 
 
 class Use(NamedTuple):
@@ -38,11 +41,35 @@ class Use(NamedTuple):
     owner: str  # the answer in whose code it was used, if any
 
 
-def see(value: Any) -> Any:
-    """Observed code passes each value that may be a function through here."""
-    if callable(value) and _watches and id(value) not in _watches[-1].harmless:
-        _watches[-1].look_at(value, sys._getframe(1))
-    return value
+class _Sites(dict[int, Any]):
+    """What each observed expression passes its value to.
+
+    Only the first turns of each expression in a check are looked at, so that loops stay fast.
+    """
+
+    def __init__(self) -> None:
+        self.turns: Counter[int] = Counter()
+
+    def __missing__(self, site: int) -> Any:
+        return partial(self._see, site)
+
+    def _see(self, site: int, boxed: tuple[Any]) -> Any:
+        (value,) = boxed
+        if _watches and callable(value):
+            _watches[-1].look_at(value, sys._getframe(1))
+        self.turns[site] += 1
+        if self.turns[site] >= _TURNS_WATCHED:
+            self[site] = itemgetter(0)
+        return value
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return 0
+
+    def __reduce__(self) -> str:
+        return "_sites"  # joblib pickles a function's constants for its worker processes
+
+
+_sites = _Sites()
 
 
 def see_text(function: Any, text: Any) -> Any:
@@ -63,13 +90,12 @@ def compile_watched(source: Any, filename: str, mode: str, flags: int = 0) -> Co
 class Watch:
     """Compiles the student's code and collects the uses that it makes. It is the import hook for their modules."""
 
-    def __init__(self, plan: Plan, folder: str) -> None:
+    def __init__(self, plan: RunPlan, folder: str) -> None:
         self._plan, self._folder = plan, os.path.join(folder, "")
         self._objects = ForbiddenObjects(plan.forbidden)
         self._own_files: set[str] = set()
         self._uses: dict[Use, int] = {}
         self._passed_in: dict[int, Any] = {}
-        self.harmless: dict[int, Any] = {}  # by id; holding each value keeps its id from being used again
 
     def start(self) -> None:
         _watches.append(self)
@@ -78,6 +104,8 @@ class Watch:
     def take_uses(self) -> dict[Use, int]:
         """The uses since the last call, each with the line of the student's outermost code that led to it."""
         uses, self._uses, self._passed_in = self._uses, {}, {}
+        _sites.clear()
+        _sites.turns.clear()
         return uses
 
     def uses_of(self, value: Any, owner: str) -> list[Use]:
@@ -85,13 +113,11 @@ class Watch:
         return [Use(rule, name, owner) for rule, name in self._objects.rules_against(value)] if callable(value) else []
 
     def look_at(self, value: Any, frame: FrameType) -> None:
-        """Note it if the code in this frame may not use the value."""
+        """Note it if a rule forbids the value that the code in this frame is using."""
         function = value.__func__ if type(value) is MethodType else value
         if type(function) is FunctionType and function.__code__.co_filename in self._own_files:
             return
         if not (rules := self._objects.rules_against(value)):
-            if _lives_long(value):
-                self.harmless[id(value)] = value
             return
         frames = [each for each, _ in walk_stack(frame) if each.f_code.co_filename in self._own_files]
         names = (each.f_code.co_qualname.partition(".")[0] for each in frames)
@@ -121,7 +147,7 @@ class Watch:
         is_given = partial(self._is_given_line, filename)
         self._own_files.add(filename)
         try:
-            return compile_observed(tree, filename, mode, flags, see=see, see_text=see_text, skips_line=is_given)
+            return compile_observed(tree, filename, mode, flags, sites=_sites, see_text=see_text, skips_line=is_given)
         except RecursionError:  # such as a sum of a thousand terms, which Python itself can compile
             return compile(source, filename, mode, flags, dont_inherit=True)  # type: ignore[no-any-return]
 
@@ -175,15 +201,6 @@ class _Loader(SourceFileLoader):
 
 def _place(code: CodeType) -> tuple[Any, ...]:
     return code.co_filename, code.co_qualname, code.co_firstlineno, code.co_freevars, code.co_varnames
-
-
-def _lives_long(value: Any) -> bool:
-    """Whether it is a class or a library's function. Keeping anything else would keep the student's objects alive."""
-    if type(value) in (MethodType, BuiltinMethodType):
-        return isinstance(value.__self__, ModuleType)
-    if type(value) is FunctionType:
-        return not value.__closure__
-    return issubclass(type(value), type) or type(value).__module__ == "numpy"
 
 
 def _is_among_arguments(value: Any, frame: FrameType) -> bool:

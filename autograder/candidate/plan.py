@@ -19,7 +19,7 @@ class CellMode(StrEnum):
 SourceCell = tuple[str, str]  # a cell's text and its CellMode
 
 
-class Plan(Struct, frozen=True, omit_defaults=True):
+class RunPlan(Struct, frozen=True, omit_defaults=True):
     """The facts about one notebook that its cells do not tell."""
 
     answers: frozenset[str] = frozenset()  # the global names that answer a question

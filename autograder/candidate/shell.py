@@ -24,7 +24,7 @@ from autograder.candidate.folder import HandedInFiles, PathRedirection
 from autograder.candidate.forbidden import Watch
 from autograder.candidate.lineage import Lineage
 from autograder.candidate.outputs import Outputs
-from autograder.candidate.plan import CellMode, Plan, SourceCell
+from autograder.candidate.plan import CellMode, RunPlan, SourceCell
 from autograder.pysource.statements import Statement, statements
 
 Problem = tuple[int, str]  # a cell's position, and what went wrong there
@@ -108,7 +108,7 @@ class Shell:
         """`skipped` are statements to leave out, or with -1 whole cells. `mode` may be "show" or "trace"."""
         self._cells, self._skipped, self._next = cells, set(skipped), 0
         self.outputs.showing = mode == "show"
-        self._follow(msgspec.msgpack.decode(plan, type=Plan) if plan else Plan())
+        self._follow(msgspec.msgpack.decode(plan, type=RunPlan) if plan else RunPlan())
         if mode == "trace":
             self.origins = {}
             self.namespace.clear()
@@ -125,7 +125,7 @@ class Shell:
             others = [each for _, each in self._statements(CellMode.GIVEN, CellMode.STUB, CellMode.WRITTEN)]
             self._wanted_try_its = strays.try_its_relied_on(optional, others, self.namespace)
 
-    def _follow(self, plan: Plan) -> None:
+    def _follow(self, plan: RunPlan) -> None:
         self._plan = plan
         self._handed_in = HandedInFiles(os.getcwd(), plan.handed_in)
         self._overwritten = strays.OverwrittenFunctions(self.namespace, plan)

@@ -6,7 +6,7 @@ import builtins
 from collections.abc import Iterable
 from typing import Any
 
-from autograder.candidate.plan import Plan
+from autograder.candidate.plan import RunPlan
 from autograder.pysource.statements import Statement
 
 
@@ -43,7 +43,7 @@ def is_demonstration(statement: Statement, others: list[Statement], answers: fro
 class OverwrittenFunctions:
     """Gives the tests back a function that a scratch statement replaced, as `median = median([3, 1, 2])` does."""
 
-    def __init__(self, namespace: dict[str, Any], plan: Plan) -> None:
+    def __init__(self, namespace: dict[str, Any], plan: RunPlan) -> None:
         self._namespace, self._plan = namespace, plan
         self._definitions: dict[str, Statement] = {}
         self._overwritten: dict[str, Any] = {}

@@ -35,11 +35,11 @@ class AuthoringErrors(AutograderError):
     """Each of `messages` opens with its place. `rest` is the assignment without the faulty parts, if it has enough."""
 
     def __init__(self, messages: list[str], rest: Assignment | None = None) -> None:
-        super().__init__(messages)
+        super().__init__("\n".join(messages))
         self.messages, self.rest = messages, rest
 
-    def __str__(self) -> str:
-        return "\n".join(self.messages)
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.messages, self.rest)
 
 
 def unless_faulty(assignment: Assignment, errors: list[str]) -> Assignment:

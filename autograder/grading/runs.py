@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from autograder.candidate.plan import Plan
+from autograder.candidate.plan import RunPlan
 from autograder.course.model import Assignment, Files
 from autograder.examiner.messages import Check, Job, Purpose, Step, encode
 from autograder.grading.backends.base import Worker
@@ -34,7 +34,7 @@ class PreparedAssignment:
     stand_ins: bool = False  # whether a slip is charged only once
 
     @cached_property
-    def plan(self) -> Plan:
+    def plan(self) -> RunPlan:
         return plan_for(self.assignment)
 
 

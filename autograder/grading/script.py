@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from autograder.candidate.plan import CellMode, Plan, SourceCell
+from autograder.candidate.plan import CellMode, RunPlan, SourceCell
 from autograder.course.answers import asked_functions
 from autograder.course.model import Assignment, Role
 from autograder.intake.model import Cell, Notebook
@@ -13,10 +13,10 @@ from autograder.pysource import lexical
 _UNTOUCHED = {Role.TRY_IT: CellMode.TRY_IT, Role.ANSWER: CellMode.STUB, Role.ADDED: CellMode.WRITTEN}
 
 
-def plan_for(assignment: Assignment) -> Plan:
+def plan_for(assignment: Assignment) -> RunPlan:
     """The part of the candidate's plan that is the same for every submission."""
     questions = [question for question in assignment.questions if not question.manual]
-    plan = Plan(frozenset(name for each in questions for name in each.names), frozenset(asked_functions(assignment)))
+    plan = RunPlan(frozenset(name for each in questions for name in each.names), frozenset(asked_functions(assignment)))
     forbidden = [*assignment.settings.forbid, *(name for each in questions for name in each.rules.forbid)]
     if not forbidden:
         return plan

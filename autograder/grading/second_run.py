@@ -43,8 +43,8 @@ class SecondRun:
             if any(_is_lost(self._first[id]) for id in ids):
                 # Where the stub does not name the function, it is the one that only this question's checks call.
                 others = (q.names for q in questions if q is not question)
-                own = tested[number].difference(*others, *tested[:number], *tested[number + 1 :])
-                own = functions.intersection(question.names) or functions & own
+                called = tested[number].difference(*others, *tested[:number], *tested[number + 1 :])
+                own = functions.intersection(question.names) or functions & called
                 wrong |= own
                 if all(self._first[id].status is Status.UNANSWERED for id in ids):
                     self._blank |= own

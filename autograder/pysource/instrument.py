@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import ast
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from itertools import count
 from types import CodeType
 from typing import Any
 
-# Placeholders, which become the observer's functions once compiled. A constant needs no name in anyone's namespace.
-_SEE, _SEE_TEXT = "\0see", "\0see text"
+# Placeholders, which become the observer's objects once compiled. A constant needs no name in anyone's namespace.
+_SITES, _SEE_TEXT = "\0sites", "\0see text"
+_site_numbers = count()
 _LEFT_ALONE = ("annotation", "returns", "pattern", "type_params")
 
 
@@ -19,18 +21,21 @@ def compile_observed(
     mode: str,
     flags: int,
     *,
-    see: Callable[[Any], Any],
+    sites: Mapping[int, Callable[[tuple[Any]], Any]],
     see_text: Callable[[Any, Any], Any],
     skips_line: Callable[[int], bool],
 ) -> CodeType:
-    """Like `compile`. `see(value)` must return the value, and `see_text(eval, text)` what `eval` or `exec` gets."""
+    """Like `compile`. Each observed expression gets a number, and becomes `sites[number]((value,))`.
+
+    That must return the value, and `sites` must be hashable. `see_text(eval, text)` gives what `eval` or `exec` gets.
+    """
     observed = ast.fix_missing_locations(_Observe(skips_line).visit(copy.deepcopy(tree)))
-    return _linked(compile(observed, filename, mode, flags, dont_inherit=True), {_SEE: see, _SEE_TEXT: see_text})
+    return _linked(compile(observed, filename, mode, flags, dont_inherit=True), {_SITES: sites, _SEE_TEXT: see_text})
 
 
-def _linked(code: CodeType, functions: dict[str, Any]) -> CodeType:
+def _linked(code: CodeType, objects: dict[str, Any]) -> CodeType:
     constants = (
-        _linked(each, functions) if type(each) is CodeType else functions.get(each, each) if type(each) is str else each
+        _linked(each, objects) if type(each) is CodeType else objects.get(each, each) if type(each) is str else each
         for each in code.co_consts
     )
     return code.replace(co_consts=tuple(constants))
@@ -85,20 +90,22 @@ class _Observe(ast.NodeVisitor):
             keyword.value = self._seen_if_function(keyword.value)
         is_evaluation = isinstance(called, ast.Name) and called.id in ("eval", "exec")
         if is_evaluation and node.args and not isinstance(node.args[0], ast.Starred):
-            node.args[0] = self._wrapped(_SEE_TEXT, copy.copy(called), node.args[0])
+            text = ast.Call(_placeholder(_SEE_TEXT), [copy.copy(called), node.args[0]], [])
+            node.args[0] = text if not self._skips_line(node.lineno) else node.args[0]
         return node
 
     def _seen_if_function(self, node: ast.expr) -> ast.expr:
         return self._seen(node) if isinstance(node, ast.Name | ast.Attribute | ast.Call | ast.Subscript) else node
 
     def _seen(self, node: ast.expr) -> ast.expr:
-        return node if hasattr(node, "is_observer") else self._wrapped(_SEE, node)
-
-    def _wrapped(self, placeholder: str, *arguments: ast.expr) -> ast.expr:
-        if self._skips_line(arguments[-1].lineno):
-            return arguments[-1]
-        # The compiler warns of a constant that is called, but not of a conditional, which it then folds away.
-        observer = ast.IfExp(ast.Constant(True), ast.Constant(placeholder), ast.Constant(None))
-        call = ast.copy_location(ast.Call(observer, list(arguments), []), arguments[-1])
+        if hasattr(node, "is_observer") or self._skips_line(node.lineno):
+            return node
+        site = ast.Subscript(_placeholder(_SITES), ast.Constant(next(_site_numbers)), ast.Load())
+        call = ast.copy_location(ast.Call(site, [ast.Tuple([node], ast.Load())], []), node)
         vars(call)["is_observer"] = True
         return call
+
+
+def _placeholder(text: str) -> ast.expr:
+    """The compiler warns of a constant that is called, but not of a conditional, which it then folds away."""
+    return ast.IfExp(ast.Constant(True), ast.Constant(text), ast.Constant(None))

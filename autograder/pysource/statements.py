@@ -18,6 +18,7 @@ _IS_MAIN = re.compile(r"__name__ (==|is|in) .*'__main__'.*|'__main__' (==|is|in)
 _FILE_NAME = re.compile(r"[\w-]*\.[A-Za-z]\w{0,10}$")
 _BLOCK_START = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 _MAX_BLOCKS_JOINED = 40
+_WRAPPING_MAGIC = re.compile(r"\A%%(?:time|capture) *$|^%time +", re.MULTILINE)
 _MAGIC = re.compile(r"^([ \t]*)[%!](?![= ]).*", re.MULTILINE)
 
 
@@ -138,6 +139,8 @@ def _parse(source: str, filename: str) -> list[ast.stmt]:
         from IPython.core.inputtransformer2 import TransformerManager
 
         source = re.sub(r"(?m)^(?=(?:pip|conda) install )", "%", source)
+        if filename.startswith("<cell"):  # what such a magic wraps is then run statement by statement, like any cell
+            source = _WRAPPING_MAGIC.sub("", source)
         python: str = TransformerManager().transform_cell(source)
         return ast.parse(python, filename).body
 

@@ -53,6 +53,10 @@ def reading(expression):
         (["import numpy as np\nb = os.path.join('/home', 'ada')"], "' '.join(np.loadtxt(f'{b}/data/x.txt', str))"),
         (["b = '/content/drive/'"], "open(f'{b}data/' + os.listdir(b + 'data')[0]).read()"),
         (["b = '/content/'\nwith open(b + 'new.txt', 'w') as f: f.write('one two')"], "open(b + 'new.txt').read()"),
+        (
+            ["b = '/content/drive/hw/out'\nos.makedirs(b)\nopen(b + '/a', 'w').write('one two')"],
+            "open(b + '/a').read()",
+        ),
         (["import shutil\nshutil.copy2('data/x.txt', 'y.txt')"], "open('y.txt').read()"),
     ],
 )
@@ -74,6 +78,7 @@ def test_a_lone_run_is_a_magic(grader):
     [
         "median = median([3, 1, 2])\nassert median == 2",
         "del median",
+        "%%time\nmedian = median([1])",
         "for words in words().split(): pass",
         "sorted = 1",
     ],
