@@ -30,7 +30,7 @@ from autograder.pysource.statements import Statement, statements
 
 _watches: list[Watch] = []  # the last is in force
 _MAX_SEARCHED = 2000  # objects, when looking for a value among a function's arguments
-_TURNS_WATCHED = 50
+_TURNS_WATCHED = 20
 
 
 class Use(NamedTuple):

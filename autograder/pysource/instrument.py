@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import copy
 from collections.abc import Callable, Mapping
 from itertools import count
 from types import CodeType
@@ -29,7 +28,7 @@ def compile_observed(
 
     That must return the value, and `sites` must be hashable. `see_text(eval, text)` gives what `eval` or `exec` gets.
     """
-    observed = ast.fix_missing_locations(_Observe(skips_line).visit(copy.deepcopy(tree)))
+    observed = _Observe(skips_line).visit(tree)
     return _linked(compile(observed, filename, mode, flags, dont_inherit=True), {_SITES: sites, _SEE_TEXT: see_text})
 
 
@@ -42,19 +41,25 @@ def _linked(code: CodeType, objects: dict[str, Any]) -> CodeType:
 
 
 class _Observe(ast.NodeVisitor):
-    """Wraps what is called, what is passed to a call, and each dotted name that does not begin at a local variable."""
+    """Wraps what is called, what is passed to a call, and each dotted name that does not begin at a local variable.
+
+    It builds new nodes, and leaves the tree that it was given as it is.
+    """
 
     def __init__(self, skips_line: Callable[[int], bool]) -> None:
         self._skips_line = skips_line
         self._locals: set[str] = set()
 
     def generic_visit(self, node: Any) -> Any:
-        for field, value in ast.iter_fields(node):
-            if field not in _LEFT_ALONE and isinstance(value, list):
-                value[:] = [self.visit(each) if isinstance(each, ast.AST) else each for each in value]
-            elif field not in _LEFT_ALONE and isinstance(value, ast.AST):
-                setattr(node, field, self.visit(value))
-        return node
+        new = type(node).__new__(type(node))
+        vars(new).update(vars(node))
+        for field in node._fields:
+            value = None if field in _LEFT_ALONE else getattr(node, field, None)
+            if isinstance(value, list):
+                setattr(new, field, [self.visit(each) if isinstance(each, ast.AST) else each for each in value])
+            elif isinstance(value, ast.AST) and value._fields:
+                setattr(new, field, self.visit(value))
+        return new
 
     def visit_Constant(self, node: ast.Constant) -> ast.AST:
         return node
@@ -65,9 +70,9 @@ class _Observe(ast.NodeVisitor):
         outer, inside = self._locals, list(ast.walk(node))
         self._locals = outer | {each.arg for each in inside if isinstance(each, ast.arg)}
         self._locals |= {each.id for each in inside if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)}
-        self.generic_visit(node)
+        observed = self.generic_visit(node)
         self._locals = outer
-        return node
+        return observed
 
     visit_AsyncFunctionDef = visit_Lambda = visit_FunctionDef
 
@@ -83,14 +88,15 @@ class _Observe(ast.NodeVisitor):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         called = node.func
-        self.generic_visit(node)
+        node = self.generic_visit(node)
         node.func = self._seen(node.func)
         node.args = [self._seen_if_function(each) for each in node.args]
         for keyword in node.keywords:
             keyword.value = self._seen_if_function(keyword.value)
         is_evaluation = isinstance(called, ast.Name) and called.id in ("eval", "exec")
         if is_evaluation and node.args and not isinstance(node.args[0], ast.Starred):
-            text = ast.Call(_placeholder(_SEE_TEXT), [copy.copy(called), node.args[0]], [])
+            at = _position(node)
+            text = ast.Call(_placeholder(_SEE_TEXT, at), [called, node.args[0]], [], **at)
             node.args[0] = text if not self._skips_line(node.lineno) else node.args[0]
         return node
 
@@ -100,12 +106,17 @@ class _Observe(ast.NodeVisitor):
     def _seen(self, node: ast.expr) -> ast.expr:
         if hasattr(node, "is_observer") or self._skips_line(node.lineno):
             return node
-        site = ast.Subscript(_placeholder(_SITES), ast.Constant(next(_site_numbers)), ast.Load())
-        call = ast.copy_location(ast.Call(site, [ast.Tuple([node], ast.Load())], []), node)
+        at = _position(node)
+        site = ast.Subscript(_placeholder(_SITES, at), ast.Constant(next(_site_numbers), **at), ast.Load(), **at)
+        call = ast.Call(site, [ast.Tuple([node], ast.Load(), **at)], [], **at)
         vars(call)["is_observer"] = True
         return call
 
 
-def _placeholder(text: str) -> ast.expr:
+def _position(node: ast.expr) -> dict[str, Any]:
+    return {name: getattr(node, name) for name in node._attributes}
+
+
+def _placeholder(text: str, at: dict[str, Any]) -> ast.expr:
     """The compiler warns of a constant that is called, but not of a conditional, which it then folds away."""
-    return ast.IfExp(ast.Constant(True), ast.Constant(text), ast.Constant(None))
+    return ast.IfExp(ast.Constant(True, **at), constant := ast.Constant(text, **at), constant, **at)
