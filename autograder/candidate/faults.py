@@ -42,7 +42,7 @@ _SPELT_LIKE_THOSE = frozenset({"mathy", "pandasai", "pandoc", "scapy", "torchx"}
 _SYSTEM_FOLDERS = ("/etc/", "/usr/", "/sys/", "/dev/")
 _SCRATCH_FOLDERS = ("/", "/tmp", "/var/tmp", "/home", "/mnt")  # where code makes a file or folder of its own
 _REACH_OTHER_PROCESSES = frozenset({"kill", "killpg", "pidfd_send_signal", "prlimit", "fcntl"})
-_REFUSALS = (errno.EACCES, errno.EPERM, errno.ENOSYS, errno.EOPNOTSUPP)
+_REFUSALS = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSYS, errno.EOPNOTSUPP)
 
 
 def machine_cause(error: BaseException) -> MachineCause | None:

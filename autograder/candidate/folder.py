@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import errno
 import io
 import os
 import re
@@ -71,7 +72,9 @@ class _Redirected:
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         try:
             return self._function(*arguments, **keywords)
-        except (FileNotFoundError, PermissionError):
+        except OSError as error:
+            if error.errno not in (errno.ENOENT, errno.EACCES, errno.EPERM, errno.EROFS):
+                raise
             mode = arguments[1] if len(arguments) > 1 else keywords.get("mode", "")
             is_new = self._function.__name__ in _MAKE_FOLDERS or str(mode).startswith(("w", "a", "x"))
             local = self._redirection.local(arguments[0], is_new) if arguments else None

@@ -17,4 +17,10 @@ def command() -> None:
     if not diagnosis.can_grade:
         click.echo(f"{diagnosis.advice}\n`grade` will refuse without --no-sandbox. The other commands need no sandbox.")
         raise SystemExit(1)
+    if not diagnosis.read_only_view:
+        click.echo(
+            "User namespaces are not allowed here, so a student's code sets the access time of each file that it "
+            "reads. It cannot see those times itself. If students can log in to this machine, they can: mount its "
+            "disks with `noatime`."
+        )
     click.echo("Time, memory, disk and process limits cover each student's whole process tree. Ready to grade.")

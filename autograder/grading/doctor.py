@@ -19,6 +19,7 @@ class Diagnosis:
     workers: int
     landlock_abi: int = 0
     promises: dict[str, bool] = field(default_factory=dict)  # about a student's code
+    read_only_view: bool = False  # whether its reading of a file is also hidden from users of this machine
     advice: str = ""  # what to do, where it falls short
 
     @property
@@ -33,13 +34,14 @@ def doctor(*, course: str | Path = ".") -> Diagnosis:
     if diagnosis.advice:
         return diagnosis
     from autograder.grading.backends.warm import WarmBackend  # imports on Linux alone
-    from autograder.sandbox import landlock
+    from autograder.sandbox import landlock, read_only
 
     diagnosis.landlock_abi, confinement = landlock.abi(), machine.choose_confinement(sandbox=True)
     assert confinement
     secrets = [str(Path(course, name).resolve()) for name in ("solutions", "source", "submitted", "grades.db")]
     nothing = Stage(Assignment("doctor", "doctor", (), (), {}, {}, {}), [], visible=False, seed=0)
     with closing(WarmBackend(nothing, confinement, secrets, jobs=1)) as backend:
+        diagnosis.read_only_view = read_only.is_possible(str(backend.scratch))
         try:
             backend.catalogue()
             with closing(backend.worker(0)) as worker:

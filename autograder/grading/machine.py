@@ -120,30 +120,30 @@ def extra_libraries(secrets: Sequence[str]) -> list[str]:
     return _search_path("LD_LIBRARY_PATH", [*secrets, os.path.realpath(os.path.expanduser("~"))])
 
 
-def font_cache(scratch: Path) -> Path:
-    """Where matplotlib keeps its list of fonts. That takes seconds to make, so it is kept between runs if it can be."""
+def font_cache() -> Path | None:
+    """Where matplotlib's list of fonts is kept between runs, since it takes seconds to make."""
     spec = find_spec("matplotlib") if _importable("matplotlib") else None
     if spec and spec.origin:
         install = hashlib.sha256(os.fsencode(f"{spec.origin} {os.path.getmtime(spec.origin)}")).hexdigest()[:16]
-        caches = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "autograder").resolve()
-        with suppress(OSError):
-            caches.mkdir(parents=True, exist_ok=True)
-            if os.access(caches, os.W_OK):
-                return caches / f"matplotlib-{install}"
-    return scratch / "matplotlib"
+        caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+        return Path(caches, "autograder", f"fonts-{install}").absolute()
+    return None
 
 
-def fill_font_cache(variables: Mapping[str, str]) -> None:
-    """Confined code can only read the list, and warns if there is none. So an ordinary process makes it first."""
-    folder = Path(variables["MPLCONFIGDIR"])
-    if not _importable("matplotlib") or any(folder.glob("fontlist-*.json")):
+def provide_font_list(variables: Mapping[str, str]) -> None:
+    """Put the list where these variables tell matplotlib to look. Confined code cannot make it, and would warn."""
+    if (cache := font_cache()) is None:
         return
-    folder.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent) as draft:  # so that another run never reads half a list
-        command = [sys.executable, "-P", "-c", "import matplotlib.font_manager"]
-        subprocess.run(command, env={**variables, "MPLCONFIGDIR": draft}, capture_output=True)
-        for made in Path(draft).glob("fontlist-*.json"):
-            shutil.move(made, folder / made.name)
+    folder = variables["MPLCONFIGDIR"]
+    with suppress(OSError):
+        shutil.copytree(cache, folder, copy_function=shutil.copyfile)
+        return
+    subprocess.run([sys.executable, "-P", "-c", "import matplotlib.font_manager"], env=variables, capture_output=True)
+    if any(Path(folder).glob("fontlist-*.json")):
+        with suppress(OSError):  # a home that is read-only, or another run that was faster
+            cache.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=cache.parent) as draft:  # so that no run reads half a list
+                shutil.copytree(folder, Path(draft, "fonts")).rename(cache)
 
 
 def environment(home: Path, secrets: Sequence[str]) -> dict[str, str]:
@@ -162,7 +162,7 @@ def environment(home: Path, secrets: Sequence[str]) -> dict[str, str]:
         "LANG": "C.UTF-8",
         "USER": "student",
         "MPLBACKEND": "Agg",
-        "MPLCONFIGDIR": str(font_cache(home)),
+        "MPLCONFIGDIR": str(home / "matplotlib"),
         "NBGRADER_EXECUTION": "autograde",
         "PIP_NO_INDEX": "1",
         "CUDA_VISIBLE_DEVICES": "",

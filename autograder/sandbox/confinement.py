@@ -14,7 +14,7 @@ from typing import ClassVar, NamedTuple
 
 from msgspec import Struct
 
-from autograder.sandbox import landlock
+from autograder.sandbox import landlock, read_only
 from autograder.sandbox.kernel import PR_SET_NO_NEW_PRIVS, drop_capabilities, prctl
 from autograder.sandbox.seccomp import Filters
 from autograder.sandbox.system_calls import answer_call
@@ -27,6 +27,7 @@ class Access(Struct, frozen=True):
     readable: tuple[str, ...]
     writable: tuple[str, ...]  # the first is the working folder
     limits: Limits
+    scratch: str  # holds the writable folders, and is closed to other users
 
 
 class Entered(NamedTuple):
@@ -40,6 +41,9 @@ class Confinement(Struct, frozen=True, tag=True):
     """Resource limits alone, which is what --no-sandbox leaves. Subclasses add a sandbox."""
 
     is_sandbox: ClassVar[bool] = False
+
+    def start_worker(self, access: Access) -> None:
+        """Runs first, in the process from which the monitor and the spawner descend."""
 
     def prepare(self, access: Access) -> Callable[[bool], Entered]:
         """Do the slow parts, in the spawner. Each child calls the result right after its fork, with one thread.
@@ -75,6 +79,10 @@ class KernelSandbox(Confinement, frozen=True):
     is_sandbox: ClassVar[bool] = True
     landlock_abi: int
     filters: Filters
+
+    def start_worker(self, access: Access) -> None:
+        if read_only.is_possible(access.scratch):
+            read_only.enter(access.scratch)
 
     def prepare(self, access: Access) -> Callable[[bool], Entered]:
         set_limits = super().prepare(access)

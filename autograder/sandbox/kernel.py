@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 1, 36, 38
 _CAPABILITY_VERSION_3 = 0x20080522
-_PIDFD_OPEN, _OPENAT2 = 434, 437  # the same on every processor
+_PIDFD_OPEN, _OPENAT2, _MOUNT_SETATTR = 434, 437, 442  # the same on every processor
 _MFD_CLOEXEC, _RESOLVE_NO_MAGICLINKS, _AT_EMPTY_PATH = 1, 2, 0x1000
 _STATX_BASIC_STATS_AND_BTIME = 0xFFF
+_CLONE_NEWUSER, _CLONE_NEWNS, _MS_BIND, _AT_RECURSIVE = 0x10000000, 0x20000, 0x1000, 0x8000
 
 
 class StatLayout(NamedTuple):
@@ -51,6 +52,20 @@ def prctl(option: int, value: int) -> None:
 def drop_capabilities() -> None:
     """For good: with no_new_privs set, not even root's exec brings them back."""
     _call("capset", bytes((ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0)), bytes(24))
+
+
+def unshare_user_and_mounts() -> None:
+    """Since the user namespace is new too, the kernel passes no change of mounts back to the machine's own."""
+    _call("unshare", _CLONE_NEWUSER | _CLONE_NEWNS)
+
+
+def bind_mount_on_itself(path: str) -> None:
+    _call("mount", os.fsencode(path), os.fsencode(path), None, _MS_BIND, None)
+
+
+def set_read_only(mount: str, read_only: bool, recursive: bool) -> None:
+    attributes = struct.pack("QQQQ", read_only, not read_only, 0, 0)  # to set, and to clear
+    syscall(_MOUNT_SETATTR, -1, os.fsencode(mount), _AT_RECURSIVE * recursive, attributes, len(attributes))
 
 
 def memory_file(name: str) -> int:

@@ -86,6 +86,7 @@ def _start_worker(program: Program, descriptors: list[int], order: Any) -> None:
     spawners_link, monitors_link = (Link(socket.socket(fileno=descriptor)) for descriptor in descriptors)
     if core is not None:
         os.sched_setaffinity(0, {core})
+    confinement.start_worker(access)
     if (spawner := os.fork()) == 0:
         monitors_link.connection.close()
         _exit_after(_spawn, program, spawners_link, confinement, access, request)

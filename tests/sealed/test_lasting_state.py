@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from autograder.sandbox import read_only
 from tests.engine.courses import NAME, answer, cell, grader_for, native_course, notebook, script, write
 
 TESTS = "import pytest\n@pytest.mark.question('f')\ndef test_f(student):\n    assert student.f(5) == 5"
@@ -55,14 +56,23 @@ READERS = {
 }
 
 
+def test_a_hidden_input_cannot_be_recorded_in_access_times(grader, packages, tmp_path):
+    if not read_only.is_possible(str(tmp_path)):
+        pytest.skip("needs user namespaces")
+    (packages / "shortcut").symlink_to("bit0")
+    (packages / "folder").mkdir()
+    paths = [str(packages / name) for name in ("bit0", "bit1", "shortcut", "folder")]
+    for path in paths:
+        os.utime(path, (1000, 1000), follow_symlinks=False)
+    record(grader, f"[(os.stat(p), os.listdir(p) if os.path.isdir(p) else open(p).read()) for p in {paths}]")
+    assert [os.lstat(path).st_atime for path in paths] == [1000] * 4
+
+
 @pytest.mark.parametrize("reader", READERS.values(), ids=READERS)
 def test_a_hidden_input_cannot_be_read_back_from_access_times(grader, packages, reader):
     paths = [str(packages / f"bit{n}") for n in range(BITS)]
-    for path in paths:
-        os.utime(path, (1000, 1000))
-    record(grader, f"[open(path).read() for n, path in enumerate({paths}) if x >> n & 1]")
-    if sum((os.stat(path).st_atime > 1000) << n for n, path in enumerate(paths)) != 5:
-        pytest.skip("this file system keeps no access times")
+    for n, path in enumerate(paths):  # as a run could leave them where there are no user namespaces
+        os.utime(path, (2000 if 5 >> n & 1 else 1000, 1000))
     assert printed(grader, f"def read(path): return {reader}\nprint([int(read(p)) for p in {paths}])") == (
         f"{[1000] * BITS}\n"
     )

@@ -27,6 +27,8 @@ class ColdBackend(Backend):
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage, Path(tempfile.mkdtemp(prefix="autograder-")).resolve())
+        self.environment = machine.environment(self.scratch, [])
+        machine.provide_font_list(self.environment)
         self.calibration = Calibration()
         self._first: ColdWorker | None = ColdWorker(self, 0)
 
@@ -62,9 +64,8 @@ class ColdWorker(Worker):
     def launch(self) -> Catalogue:
         backend, pipe = self._backend, subprocess.PIPE
         command = [sys.executable, "-P", "-m", "autograder.examiner", "cold", self._journal, self.folder.path]
-        environment = machine.environment(backend.scratch, [])
         with (backend.scratch / "examiner.log").open("ab") as log:
-            self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, env=environment)  # type: ignore[arg-type]
+            self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, env=backend.environment)  # type: ignore[arg-type]
         self._send(backend.stage.setup)
         assert self._process.stdout
         if not (answer := self._process.stdout.read()):

@@ -45,7 +45,7 @@ class WarmBackend(Backend):
         self._cores = machine.cores() if jobs >= len(machine.cores()) else []
         private = [*secrets, str(scratch)]
         environment = machine.environment(scratch, private)
-        machine.fill_font_cache(environment)
+        machine.provide_font_list(environment)
         self._readable = [*interpreter_paths(), *machine.extra_packages(private), *machine.extra_libraries(private)]
         self._readable.append(environment["MPLCONFIGDIR"])
         self._examiners = WarmParent("autograder.examiner", environment, scratch)
@@ -84,7 +84,8 @@ class WarmBackend(Backend):
         limits = Limits(
             int(settings.memory_mb * MEGABYTE) + extra, int(settings.disk_mb * MEGABYTE) + extra, settings.processes
         )
-        return Access((*self._readable, *readable), tuple(str(folder.path) for folder in writable), limits)
+        folders = tuple(str(folder.path) for folder in writable)
+        return Access((*self._readable, *readable), folders, limits, str(self.scratch))
 
     def worker(self, number: int) -> WarmWorker:
         theirs, ours = (
