@@ -68,7 +68,7 @@ class Folder:
         remove(self.path)
         self.path.mkdir(parents=True)  # fails, as it must, if anything of the last user's is left
         write_files(self.path, self._files)
-        for path in (self.path, *(path for path, _ in walk(self.path))):
+        for path in (str(self.path), *(path for path, _ in walk(self.path))):
             os.utime(path, _LAID_AT)
         self._pristine, self._root = set(self._state()), self.path.stat().st_mtime_ns
         self.given_size = sum(size + _BLOCK for _, _, size, _ in self._pristine)
