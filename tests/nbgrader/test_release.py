@@ -82,7 +82,11 @@ def test_an_nbgrader_release_holds_no_secret_and_matches_the_loader(tmp_path):
     assert set(released) == {"a.ipynb", "x.csv"} and b"SECRET" not in released["a.ipynb"]
     expected = [each.source for each in load_assignment(tmp_path, "ps1").templates[0].cells]
     assert [each.source for each in read_notebook(released["a.ipynb"], "a")] == expected
-    assert {name: data for name, data in snapshot(tmp_path).items() if not name.startswith("release/")} == before
+    assert {
+        name: data
+        for name, data in snapshot(tmp_path).items()
+        if not name.startswith(("release/", "solutions/ps1/.released/"))
+    } == before
 
 
 def test_cells_without_ids_give_the_same_release_each_time(tmp_path):
