@@ -23,6 +23,8 @@ class _Entry(Struct):
 
 
 class Mark(Struct):
+    """One entry of equivalent.toml."""
+
     change: CodeChange  # its place is the mark's own
     why: str
 

@@ -19,6 +19,8 @@ class CodeChange(Struct, frozen=True):
 
 
 class Mutation(Struct):
+    """What came of the mutants of one assignment."""
+
     caught: int = 0
     survivors: list[CodeChange] = []  # they earn every point, and no one has said why they should
     equivalent: list[tuple[CodeChange, str]] = []  # with the author's reason
@@ -30,6 +32,8 @@ class Mutation(Struct):
 
 
 class Validation(Struct):
+    """The report on one assignment. It is true if the assignment is sound."""
+
     assignment: str
     problems: list[str] = []
     warnings: list[str] = []

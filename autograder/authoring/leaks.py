@@ -23,6 +23,7 @@ _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
 def leaks(assignment: Assignment, places: Places) -> Iterator[Finding]:
+    """Look through the assignment's public files, and then through its release."""
     public = assignment.files | assignment.visible_tests | assignment.blank
     found = list(_leaks_in(places.public, public, assignment, places))
     yield from found
@@ -38,6 +39,7 @@ def leaks(assignment: Assignment, places: Places) -> Iterator[Finding]:
 
 
 def _leaks_in(folder: Path, files: Files, assignment: Assignment, places: Places) -> Iterator[Finding]:
+    """Each copy of a hidden file, a solution, a hidden test or a model answer among these files."""
     secrets = assignment.hidden_tests | assignment.reference
     originals = {_squeezed(data): name for name, data in secrets.items() if _is_secret(name, data)}
     texts = {}

@@ -41,6 +41,7 @@ def unusable_reference(assignment: Assignment, places: Places) -> list[Finding]:
 
 
 def lint(assignment: Assignment, places: Places) -> Iterator[Finding]:
+    """Findings about file names, settings and rubrics, and those peculiar to the assignment's kind."""
     yield from _misnamed_files(places)
     for name in (name for name in assignment.settings.preload if not find_spec(name.partition(".")[0])):
         yield warning(places.config, f"`preload` has {name}, which is not installed.")

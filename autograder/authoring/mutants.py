@@ -19,12 +19,15 @@ from autograder.pysource.statements import statements, without_magics
 
 @dataclass(frozen=True)
 class Mutant:
+    """The reference with one change."""
+
     change: CodeChange
     questions: tuple[str, ...]  # those whose tests should catch it
     _piece: SolutionPiece
     _source: str
 
     def submission(self, reference: Files) -> Files:
+        """The reference's files, with this change made."""
         file, cell = self._piece.file, self._piece.cell
         if cell is None:
             return reference | {file: self._source.encode()}
@@ -34,6 +37,7 @@ class Mutant:
 
 
 def mutants(assignment: Assignment, places: Places) -> Iterator[Mutant]:
+    """Every mutant of the parts of the reference that students have to write."""
     pieces = places.kind.solution_pieces(assignment)
     parsed = [(piece, statement) for piece in pieces for statement in _python_statements(piece.source)]
     users = _Users(assignment, [statement for _, statement in parsed])

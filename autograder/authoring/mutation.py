@@ -36,6 +36,8 @@ def _hasty_grader(usual: Grader) -> Grader:
 
 
 class MutationTest:
+    """Grades mutants, and sorts them into caught, marked as equivalent, and surviving."""
+
     def __init__(self, marks: list[Mark], marks_file: str, skipped: Collection[str]) -> None:
         """`skipped` are the questions that the reference itself does not pass."""
         self._skipped = skipped

@@ -78,6 +78,7 @@ def _numbers(value: float, is_axis: bool) -> Iterator[ast.AST]:
 
 
 def _calls(call: ast.Call) -> Iterator[ast.AST]:
+    """A call with the opposite function, without the function, or with its arguments changed."""
     function = call.func
     name = function.attr if isinstance(function, ast.Attribute) else getattr(function, "id", "")
     if name in _OPPOSITES and isinstance(function, ast.Attribute):
@@ -96,6 +97,7 @@ def _calls(call: ast.Call) -> Iterator[ast.AST]:
 
 
 def _replacements(node: ast.AST, parent: ast.AST) -> Iterator[ast.AST]:
+    """The nodes that could stand in this one's place after a small slip."""
     match node:
         case ast.expr() if _is_number(node) and not isinstance(getattr(node, "op", None), ast.Not | ast.Invert):
             yield from _numbers(ast.literal_eval(node), getattr(parent, "arg", "") in _AXES)

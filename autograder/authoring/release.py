@@ -16,6 +16,8 @@ from autograder.files import OutputFolder, write_files, zip_bytes
 
 
 class Release(Struct, frozen=True):
+    """Where one assignment's release is."""
+
     name: str
     folder: Path
     archive: Path

@@ -65,6 +65,7 @@ def names_to_validate(course: Path, name: str | None) -> list[str]:
 
 
 def _validate(course: Path, name: str, mutants: bool, jobs: int | None, progress: Progress) -> Validation:
+    """First what can be found by reading, and then, if the reference is usable, what takes grading."""
     report, assignment, kind = Validation(name), None, kind_of(course)
     if finding := kind.unfinished().get(name):
         report.add([finding])
@@ -109,6 +110,7 @@ def _grade(
     jobs: int | None,
     progress: Progress,
 ) -> None:
+    """Grade the reference, the template, the known answers and, unless `marks` is None, the mutants."""
     unproven: set[str] = set()
     with _reporting(report, places.solutions), ThreadPoolExecutor(1) as background, ExitStack() as graders:
         # They start side by side.

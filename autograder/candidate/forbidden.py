@@ -90,7 +90,8 @@ def compile_watched(source: Any, filename: str, mode: str, flags: int = 0) -> Co
 class Watch:
     """Compiles the student's code and collects the uses that it makes. It is the import hook for their modules."""
 
-    def __init__(self, plan: RunPlan, folder: str) -> None:
+    def __init__(self, plan: RunPlan, folder: str, namespace: dict[str, Any]) -> None:
+        self._namespace = namespace
         self._plan, self._folder = plan, os.path.join(folder, "")
         self._objects = ForbiddenObjects(plan.forbidden)
         self._own_files: set[str] = set()
@@ -120,14 +121,21 @@ class Watch:
         if not (rules := self._objects.rules_against(value)):
             return
         frames = [each for each, _ in walk_stack(frame) if each.f_code.co_filename in self._own_files]
-        names = (each.f_code.co_qualname.partition(".")[0] for each in frames)
-        owner = next((name for name in names if name in self._plan.answers), "")
+        owner = self._owner(value, frames)
         uses = [use for rule, name in rules if (use := Use(rule, name, owner)) not in self._uses]
         if uses and frames and id(value) not in self._passed_in:
             if any(self._is_called_by_instructor(each) and _is_among_arguments(value, each) for each in frames):
                 self._passed_in[id(value)] = value  # the instructor chose it, not the student
             else:
                 self._uses.update(dict.fromkeys(uses, frames[-1].f_lineno))
+
+    def _owner(self, value: Any, frames: list[FrameType]) -> str:
+        """The answer that the value itself is, as after `median = np.median`, else the innermost that is running."""
+        answers = {name: self._namespace.get(name) for name in sorted(self._plan.answers)}
+        by_code = {each.__code__: name for name, each in answers.items() if type(each) is FunctionType}
+        names = [name for name, each in answers.items() if each is value]
+        names += (by_code.get(each.f_code) or each.f_code.co_qualname.partition(".")[0] for each in frames)
+        return next((name for name in names if name in answers), "")
 
     def _is_called_by_instructor(self, frame: FrameType) -> bool:
         caller = frame.f_back
@@ -163,18 +171,21 @@ class Watch:
         return spec
 
     def _is_in_folder(self, path: str) -> bool:
-        """A student's own folder may also hold their virtual environment, and the visible tests."""
+        """A student's own folder may also hold their Python, and the visible tests."""
         is_test = os.path.basename(path).startswith(("test_", "conftest."))
-        return os.path.abspath(path).startswith(self._folder) and "-packages" not in path and not is_test
+        is_library = "-packages" in path or path.startswith(os.path.dirname(os.__file__))
+        return os.path.abspath(path).startswith(self._folder) and not (is_test or is_library)
 
     @contextmanager
-    def over_running_session(self, namespace: dict[str, Any]) -> Iterator[None]:
+    def over_running_session(self) -> Iterator[None]:
         """Watch the functions that a student's live notebook has already defined, by swapping their code."""
         originals = {
             each: each.__code__
             for each in gc.get_objects()
             if type(each) is FunctionType
-            and (each.__globals__ is namespace or self._is_in_folder(each.__globals__.get("__file__") or "/"))
+            and (
+                each.__globals__ is self._namespace or self._is_in_folder(str(each.__globals__.get("__file__") or "/"))
+            )
         }
         observed = {
             _place(code): code

@@ -63,6 +63,7 @@ class _Shell(InteractiveShell):
         pass
 
     def system(self, cmd: str) -> None:
+        """Run a `!` command, unless it needs the network."""
         if _INSTALLS.search(cmd) or _DOWNLOADS.search(cmd):
             self.outputs.skipped_a_download |= bool(_DOWNLOADS.search(cmd))
             print(f"[skipped, since grading has no network: {cmd}]")

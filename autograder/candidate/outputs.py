@@ -44,6 +44,7 @@ class Outputs:
         return [(stream, run[0] if stream == "display" else "".join(run)) for stream, run in runs]
 
     def take_as_notebook(self) -> list[dict[str, Any]]:
+        """What `take` gives, as a notebook's outputs."""
         if self.room <= 0:
             self.pieces.append(("stderr", "\n[further output is not shown]\n"))
         return [
@@ -65,6 +66,8 @@ class Outputs:
 
 
 class _Stream(io.TextIOBase):
+    """Stands as stdout or stderr."""
+
     encoding = "utf-8"
 
     def __init__(self, outputs: Outputs, name: str) -> None:

@@ -132,7 +132,7 @@ class Shell:
         if plan.has_moved:
             PathRedirection(os.getcwd()).install()
         if plan.forbidden and not self.watch:
-            self.watch = Watch(plan, os.getcwd())
+            self.watch = Watch(plan, os.getcwd(), self.namespace)
             self.watch.start()
 
     def _statements(self, *modes: CellMode) -> list[tuple[int, Statement]]:

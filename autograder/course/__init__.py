@@ -32,6 +32,7 @@ def submissions_folder(course: Path) -> Path:
 
 
 def load_assignment(course: Path, name: str) -> Assignment:
+    """Load an assignment of any kind, with the paths that students' code must not be able to read."""
     from autograder.course.history import with_earlier_releases  # here, so that an examiner imports the model alone
 
     kind = kind_of(course)

@@ -1,4 +1,4 @@
-"""The files that an author keeps beside an assignment, in either format: settings, rubrics and known answers.
+"""The files that an author keeps beside an assignment, of any kind: settings, rubrics and known answers.
 
 Readers add what is wrong to `errors`, leave that part out, and go on.
 """
@@ -58,6 +58,7 @@ def read_files(folder: Path) -> Files:
 
 
 def read_toml(path: Path, errors: list[str]) -> dict[str, Any]:
+    """The file's tables. A file that is missing or cannot be read gives none."""
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
     except UnicodeDecodeError:
@@ -91,6 +92,7 @@ def read_table(table: object, kind: type[T], where: str, errors: list[str], also
 
 
 def read_config(path: Path, errors: list[str]) -> Config:
+    """Read assignment.toml. Without the file, every setting has its default."""
     table, keys = read_toml(path, errors), _Heading.__struct_fields__
     heading = read_table({key: table.pop(key) for key in keys if key in table}, _Heading, str(path), errors)
     settings = read_table(table, Settings, str(path), errors, also=keys)
@@ -117,6 +119,7 @@ def with_rules(questions: Iterable[Question], config: Config, path: Path, errors
 
 
 def with_rubrics(questions: Iterable[Question], path: Path, errors: list[str]) -> tuple[Question, ...]:
+    """The questions, with the model answers and rubric items from the file at `path`."""
     by_name = {question.name: question for question in questions}
     written = [name for name, question in by_name.items() if question.manual]
     for name, table in read_toml(path, errors).items():
@@ -131,6 +134,7 @@ def with_rubrics(questions: Iterable[Question], path: Path, errors: list[str]) -
 
 
 def read_python(content: bytes, path: Path, errors: list[str]) -> ast.Module | None:
+    """Parse an author's Python file, or report why that fails and return None."""
     try:
         return ast.parse(python_text(content), path)
     except (SyntaxError, ValueError) as error:

@@ -16,6 +16,8 @@ Positive = Annotated[float, Meta(gt=0)]
 
 
 class Role(StrEnum):
+    """What a cell is for."""
+
     TEXT = "text"  # prose, a task's statement too
     GIVEN = "given"  # code that the instructor supplies
     ANSWER = "answer"  # where the student answers, in code or in prose
@@ -25,6 +27,8 @@ class Role(StrEnum):
 
 
 class TemplateCell(Struct, frozen=True):
+    """One cell of the notebook that students get."""
+
     id: str  # unique in its notebook: the grade_id, else the notebook's cell id, else "cell-<position>"
     role: Role
     kind: str  # "code", "markdown" or "raw"
@@ -46,12 +50,16 @@ class TemplateCell(Struct, frozen=True):
 
 
 class Template(Struct, frozen=True):
+    """A notebook that students get."""
+
     name: str  # the notebook's file name
     cells: tuple[TemplateCell, ...]
     earlier: tuple[tuple[TemplateCell, ...], ...] = ()  # the cells of each earlier release that differs
 
 
 class RubricItem(Struct, frozen=True, forbid_unknown_fields=True):
+    """One remark that a marker can give a written answer, with the points that it adds or takes."""
+
     text: str
     points: Fraction
 
@@ -66,6 +74,8 @@ class Rules(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Question(Struct, frozen=True):
+    """What is scored as one: by its checks, or by hand if it is `manual`."""
+
     name: str
     manual: bool = False
     points: Fraction | None = None  # None where pytest's marks give the points
@@ -77,6 +87,8 @@ class Question(Struct, frozen=True):
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    """What an instructor sets for a whole assignment, in assignment.toml."""
+
     time_limit: Positive | None = None  # CPU seconds for a cell or check; None derives it from the reference
     memory_mb: Positive = 2048
     disk_mb: Positive = 256
@@ -109,6 +121,8 @@ TEST_CELLS = Runner("autograder.examiner.cells.suite:CellSuite", works_among_hid
 
 
 class Assignment(Struct, frozen=True):
+    """All that is needed to grade one assignment, whatever its kind."""
+
     name: str
     title: str
     templates: tuple[Template, ...]

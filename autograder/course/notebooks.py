@@ -17,6 +17,8 @@ _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 class RawCell(Struct):
+    """A cell as the file has it, before it is matched to a template."""
+
     kind: str  # "code", "markdown" or "raw"
     source: str  # lines end in "\n"
     id: str | None = None  # the notebook format's own, or Colab's
@@ -61,6 +63,7 @@ def read_document(data: bytes, name: str) -> dict[str, Any]:
 
 
 def _fault(data: bytes, error: Exception) -> str:
+    """Why these bytes are not a notebook, as the rest of a sentence that begins with the file's name."""
     start = data[:200].lstrip(b"\xef\xbb\xbf \t\r\n")
     if not start:
         return "is empty"

@@ -37,6 +37,7 @@ def ungraded(outline: Outline, status: Status, problem: str) -> Result:
 
 
 def held_check(check: CheckOutline) -> CheckResult:
+    """The result of a check that no submission can be given, because of the check itself."""
     if check.broken:
         why = f"The reference solution fails it: {check.broken}\nMend the test or the reference; `validate` shows more."
     else:
@@ -86,6 +87,7 @@ class Scorer:
         )
 
     def question(self, outline: QuestionOutline, checks: Mapping[str, CheckResult]) -> QuestionResult:
+        """The question's result from those of its checks. A written answer is left for a marker."""
         question, cells = self._questions[outline.name], self._answers[outline.name]
         edited = [cell for cell in cells if cell.edited]
         text = "\n\n".join(cell.source for cell in cells) if edited else self._written(question)
@@ -101,6 +103,7 @@ class Scorer:
         return result
 
     def _score(self, result: QuestionResult, question: Question, untouched: bool) -> None:
+        """Fill in the status, points and notes. `untouched` says that the student wrote nothing for it."""
         failing = [check for check in result.checks if check.status is not Status.PASSED]
         for check in failing:
             if check.status is Status.UNANSWERED:

@@ -1,4 +1,4 @@
-"""A student's notebook as the candidate runs it: its code cells, and where each test cell falls among them."""
+"""A student's notebook as the candidate runs it: its code cells, where the checks fall among them, and a plan."""
 
 from __future__ import annotations
 

@@ -187,6 +187,7 @@ def remember(source: str, label: str = "cell") -> str:
 
 @lru_cache(maxsize=4096)
 def statements(source: str, label: str = "cell") -> tuple[Statement, ...]:
+    """A cell's statements, magics included. `label` begins the file name that tracebacks show."""
     filename = remember(source, label)
     try:
         nodes: list[ast.stmt | BaseException] = [*_parse(source, filename)]

@@ -18,6 +18,8 @@ _MARKS = {Status.PASSED: "ok", Status.UNANSWERED: "not answered yet"}
 
 @dataclass
 class CheckedQuestion:
+    """How one question fared in the visible tests."""
+
     name: str
     status: Status
     failures: list[tuple[str, str]]  # each check's description and message
@@ -27,6 +29,8 @@ class CheckedQuestion:
 
 @dataclass(repr=False)
 class CheckReport:
+    """What `check` found. It is true if every visible check passes."""
+
     questions: list[CheckedQuestion]
     notes: list[str]
 
@@ -73,6 +77,7 @@ def check(target: str | Path | None = None, *, folder: str | Path = ".", quiet: 
 
 
 def _check_file(folder: Path, file: Path | None) -> CheckReport:
+    """Run the file from top to bottom in a process of its own, and then its tests."""
     assignment, files = load_released(folder, file)
     with Grader(assignment, jobs=1, sandbox=False, visible=True) as grader:
         result, outline = grader.grade(files), grader.outline
@@ -95,6 +100,7 @@ def _check_file(folder: Path, file: Path | None) -> CheckReport:
 
 
 def _check_namespace(namespace: dict[str, Any], folder: Path, question: str | None) -> CheckReport:
+    """Run the tests on the names that the student's session has now."""
     from autograder.student.live import run_live
 
     assignment, _ = load_released(folder, None, any_notebook=True)

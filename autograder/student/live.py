@@ -22,6 +22,7 @@ from autograder.grading.script import plan_for
 def run_live(
     assignment: Assignment, folder: Path, namespace: dict[str, Any], question: str | None
 ) -> dict[str, list[tuple[Check, Outcome]]]:
+    """Each question's checks with their outcomes: those of one question, or with None of all."""
     setup = make_setup(assignment, [], folder, folder, visible=True, seed=0)
     events: list[Event] = []
     generators = states()
@@ -31,8 +32,8 @@ def run_live(
         shell = Shell()
         shell.namespace.update({name: value for name, value in namespace.items() if name != "In"})
         job = Job([], [Step(id, 0) for id in checks], plan=encode(plan := plan_for(assignment)))
-        shell.watch = Watch(plan, str(folder)) if plan.forbidden else None
-        with shell.watch.over_running_session(namespace) if shell.watch else nullcontext():
+        shell.watch = Watch(plan, str(folder), namespace) if plan.forbidden else None
+        with shell.watch.over_running_session() if shell.watch else nullcontext():
             NotebookRun(setup, suite, Calibration(), job, events.append).run_beside(shell)
     finally:
         suite.close()

@@ -116,5 +116,8 @@ def test_allowed(grader, source):
     assert notes(grader, source) == {}
 
 
-def test_another_questions_function_is_charged_to_that_question_alone(grader):
-    assert list(notes(grader, "def f(y): return first(y)", first="def first(y): return np.tanh(y)")) == ["first"]
+@pytest.mark.parametrize(
+    "first", ["def first(y): return np.tanh(y)", "first = lambda y: np.tanh(y)", "first = np.tanh"]
+)
+def test_another_questions_function_is_charged_to_that_question_alone(grader, first):
+    assert list(notes(grader, "def f(y): return first(y)", first)) == ["first"]

@@ -19,6 +19,8 @@ from autograder.pysource.lexical import python_text
 
 
 class NotebookKind(Kind):
+    """A template notebook, with a reference solution and pytest files kept apart from it."""
+
     def is_present(self) -> bool:
         return bool(self.names())
 

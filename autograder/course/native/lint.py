@@ -26,6 +26,7 @@ def lint(assignment: Assignment, places: Locations) -> Iterator[Finding]:
 
 
 def _test_findings(assignment: Assignment, places: Locations) -> Iterator[Finding]:
+    """Misspelt marks, tests that hide each other, and visible tests that ask for the reference."""
     for folder, files in ((places.solutions, assignment.hidden_tests), (places.public, assignment.visible_tests)):
         for name in (name for name in files if PurePosixPath(name).match("test_*.py")):
             tests = set()

@@ -24,6 +24,7 @@ def assignment_names(course: Path) -> list[str]:
 
 
 def load_assignment(course: Path, name: str) -> Assignment:
+    """The released part of the assignment, together with what solutions/<name>/ holds."""
     names = assignment_names(course)
     if not names:
         raise AutograderError(
@@ -124,6 +125,7 @@ def _is_test(path: PurePosixPath) -> bool:
 
 
 def _read_cells(raw: list[RawCell], path: Path, errors: list[str]) -> tuple[list[TemplateCell], list[Question]]:
+    """The template's cells, and a question for each answer cell."""
     cells, questions, prose = [], [], ""
     first_with_id: dict[str, int] = {}
     for index, each in enumerate(raw):

@@ -24,6 +24,8 @@ _AUTOGRADE = "Autograde BaseConverter"
 
 
 class NbgraderConfig(Struct, frozen=True):
+    """The options of an nbgrader course that matter here."""
+
     root: Path
     structure: str
     source_directory: str
@@ -64,6 +66,7 @@ class NbgraderConfig(Struct, frozen=True):
         return self.folder(step, ".")
 
     def require_supported(self) -> None:
+        """Refuse a course whose grades would differ from nbgrader's because of an option."""
         if self.unsupported:
             raise AutograderError(
                 f"{CONFIG_FILES[0]} has options that can change grades and that autograder does not support:\n"
@@ -94,6 +97,7 @@ def load_options(course: Path) -> Any:
 
 
 def read_config(course: Path) -> NbgraderConfig:
+    """The course's options, with nbgrader's defaults for those that it does not set."""
     options = load_options(course)
 
     def get(sections: str, name: str, default: Any, kind: Any = None) -> Any:

@@ -19,6 +19,8 @@ _EXPORTS = (".md", ".rmd", ".qmd", ".myst", ".py", ".html", ".pdf", ".tex", ".zi
 
 
 class Extras(Struct):
+    """An assignment's files other than its notebooks."""
+
     shared: Files = {}  # students have them
     hidden: Files = {}  # only tests may read them
     solved: Files = {}  # the instructor's version of the files that students edit
@@ -26,6 +28,7 @@ class Extras(Struct):
 
 
 def read_extras(config: NbgraderConfig, name: str, masters: list[Master]) -> Extras:
+    """A file is hidden if only hidden tests import it, if it has a marked region, or if nbgrader holds it back."""
     folder = config.folder(config.source_directory, name)
     found = {path: (folder / path).read_bytes() for path in _walk(folder, [*config.ignore, *_NEVER])}
     found.pop(config.autotest_file, None)

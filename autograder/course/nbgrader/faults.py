@@ -30,6 +30,7 @@ def release_faults(config: NbgraderConfig, name: str) -> list[str]:
 
 
 def _faults(cell: MasterCell, config: NbgraderConfig) -> Iterator[str]:
+    """The ways in which this cell's markers would let students see what they should not."""
     source = cell.raw.source
     found: list[str] = []
     if cell.flag("solution") and config.solution.begin not in source:

@@ -17,6 +17,8 @@ from autograder.pysource.lexical import python_text
 
 
 class NbgraderKind(Kind):
+    """Master notebooks in source/<name>/, whose test cells are the checks."""
+
     every_cell_must_run = False
     why_not_scaffolded = (
         "is an nbgrader course, which is graded as it stands: an assignment is a folder of notebooks in source/. "

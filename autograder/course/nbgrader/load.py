@@ -31,6 +31,7 @@ def read_masters(config: NbgraderConfig, name: str) -> list[Master]:
 
 
 def load_assignment(course: Path, name: str) -> Assignment:
+    """The masters give the templates, the tests and the reference. solutions/<name>/ may add settings."""
     config = read_config(course)
     config.require_supported()
     masters = read_masters(config, name)

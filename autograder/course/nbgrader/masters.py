@@ -66,11 +66,14 @@ class MasterCell(Struct):
 
 
 class Master(Struct):
+    """One of the instructor's notebooks, with solutions and hidden tests in it."""
+
     path: Path
     cells: list[MasterCell]
     kernel: str
 
     def id_faults(self) -> Iterator[str]:
+        """A message for each graded cell without an id, and for each id that repeats."""
         first: dict[str, MasterCell] = {}
         for cell in self.cells:
             if cell.is_graded and not cell.grade_id:
@@ -121,6 +124,7 @@ def read_cells(path: Path) -> list[MasterCell]:
 
 
 def read_master(config: NbgraderConfig, path: Path) -> Master:
+    """Read a master, and put the course's header and footer around it."""
     kernel = _mapping(_mapping(read_document(path.read_bytes(), str(path)).get("metadata")).get("kernelspec"))
     language = str(kernel.get("language") or "python")
     if "python" not in language.lower():

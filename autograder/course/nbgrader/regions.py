@@ -18,6 +18,7 @@ class Markers(Struct, frozen=True):
     enforced: bool = True  # whether a region is an error outside the kind of cell that it is meant for
 
     def lines(self, source: str) -> Iterator[tuple[Place, str]]:
+        """Each line, with where it stands in relation to the regions."""
         place: Place = "outside"
         for line in source.split("\n"):
             if self.begin in line:
@@ -30,6 +31,7 @@ class Markers(Struct, frozen=True):
                 yield place, line
 
     def remove(self, source: str, stub: str | None = None) -> str:
+        """The source without its regions, or with `stub` in the place of each."""
         kept = []
         for place, line in self.lines(source):
             if place == "outside":

@@ -41,6 +41,7 @@ _QUIET = logging.Logger("nbgrader", logging.CRITICAL)  # its errors come back as
 
 
 def student_files(course: Path, name: str) -> Files:
+    """The released notebooks, and the files that go with them."""
     config = read_config(course)
     masters = read_masters(config, name)
     extras = read_extras(config, name, masters)

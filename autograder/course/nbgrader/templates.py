@@ -13,6 +13,7 @@ from autograder.course.nbgrader.masters import Master, MasterCell
 
 
 def build_templates(masters: list[Master], config: NbgraderConfig) -> tuple[tuple[Template, ...], tuple[Question, ...]]:
+    """Each graded cell is a question. An id that two notebooks share gets the notebook's name before it."""
     uses = Counter(cell.grade_id for master in masters for cell in master.cells if cell.is_graded)
     templates, questions = [], []
     for master in masters:
