@@ -27,6 +27,7 @@ _FIRST_USES = {
 
 
 def preload(modules: Iterable[str]) -> None:
+    """Import those that can be, and use the large libraries once."""
     for name in modules:
         if name not in sys.modules and _LEFT_TO_CHILDREN.isdisjoint(name.split(".")):
             with suppress(Exception, SystemExit):  # whichever cell needs it will report that

@@ -31,6 +31,7 @@ _THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA", "RAYON")
 
 
 def can_fork() -> bool:
+    """Whether the warm backend can run here."""
     return sys.platform == "linux" and hasattr(os, "fork") and _importable("resource") and _importable("fcntl")
 
 
@@ -68,7 +69,7 @@ def why_no_sandbox() -> str:
 
 
 def choose_confinement(sandbox: bool | None) -> Confinement | None:
-    """`sandbox` is True to insist on one, None to use one if there is one, False to go without. None: not Linux."""
+    """`sandbox` is as for a grader. Returns None where not even limits can be set, which is everywhere but Linux."""
     lack = "" if sandbox is False else why_no_sandbox()
     if lack and sandbox:
         raise AutograderError(f"There is no sandbox here, so no one was graded. {lack}", NO_SANDBOX_ADVICE)
@@ -113,10 +114,12 @@ def _search_path(variable: str, secrets: Sequence[str]) -> list[str]:
 
 
 def extra_packages(secrets: Sequence[str]) -> list[str]:
+    """The folders on PYTHONPATH that graded code may use."""
     return _search_path("PYTHONPATH", secrets)
 
 
 def extra_libraries(secrets: Sequence[str]) -> list[str]:
+    """The folders on LD_LIBRARY_PATH that graded code may use. A home folder holds too much else."""
     return _search_path("LD_LIBRARY_PATH", [*secrets, os.path.realpath(os.path.expanduser("~"))])
 
 

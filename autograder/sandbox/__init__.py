@@ -9,6 +9,8 @@ supervisor (parent.py)
 
 from typing import NamedTuple
 
+MEGABYTE = 1 << 20
+
 
 class ParentLost(Exception):
     """A warm parent, a monitor, a spawner or their supervisor has gone."""
@@ -16,6 +18,14 @@ class ParentLost(Exception):
 
 class CannotConfine(Exception):
     """The kernel refused a part of the sandbox."""
+
+
+class Limits(NamedTuple):
+    """For a process together with all its descendants."""
+
+    memory: int  # bytes, beyond what its warm parent holds
+    disk: int
+    tasks: int  # processes and threads
 
 
 class Usage(NamedTuple):

@@ -10,15 +10,16 @@ import resource
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from msgspec import Struct
 
-from autograder.sandbox import landlock, read_only
+from autograder.sandbox import Limits, landlock, read_only
 from autograder.sandbox.kernel import PR_SET_NO_NEW_PRIVS, drop_capabilities, prctl
 from autograder.sandbox.seccomp import Filters
-from autograder.sandbox.system_calls import answer_call
-from autograder.sandbox.tree import Limits, Tree
+
+if TYPE_CHECKING:
+    from autograder.sandbox.tree import Tree
 
 _OPEN_FILES = 512
 
@@ -102,6 +103,8 @@ class KernelSandbox(Confinement, frozen=True):
         return enter
 
     def start_monitor(self, access: Access) -> Callable[[int, Tree], None]:
+        from autograder.sandbox.system_calls import answer_call  # here, so that no confined process imports it
+
         drop_capabilities()  # it looks up files for the child, and must find no more than the child would
         return partial(answer_call, self.filters, access.writable)
 

@@ -22,7 +22,6 @@ from autograder.sandbox.confinement import Access, AnyConfinement, Confinement, 
 from autograder.sandbox.folder import remove
 from autograder.sandbox.kernel import PR_SET_CHILD_SUBREAPER, PR_SET_PDEATHSIG, prctl
 from autograder.sandbox.link import Link
-from autograder.sandbox.monitor import monitor
 from autograder.sandbox.private_multiprocessing import adapt_multiprocessing, reserve_addresses_at_each_fork
 
 
@@ -90,6 +89,8 @@ def _start_worker(program: Program, descriptors: list[int], order: Any) -> None:
     if (spawner := os.fork()) == 0:
         monitors_link.connection.close()
         _exit_after(_spawn, program, spawners_link, confinement, access, request)
+    from autograder.sandbox.monitor import monitor  # here, so that no confined process imports it
+
     spawners_link.connection.close()
     with monitors_link.connection, suppress(ParentLost):
         monitor(monitors_link, confinement, access, spawner)

@@ -11,21 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec import Struct
-
-from autograder.sandbox import Usage
+from autograder.sandbox import MEGABYTE, Limits, Usage
 from autograder.sandbox.folder import holds_more_than
 
-MEGABYTE = 1 << 20
 _TICKS, _PAGE = os.sysconf("SC_CLK_TCK"), os.sysconf("SC_PAGE_SIZE")
-
-
-class Limits(Struct, frozen=True):
-    """For a process together with all its descendants."""
-
-    memory: int  # bytes, beyond what its warm parent holds
-    disk: int
-    tasks: int
 
 
 class _Process(NamedTuple):

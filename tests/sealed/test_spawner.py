@@ -7,9 +7,10 @@ import sys
 import time
 from pathlib import Path
 
+from autograder.sandbox import Limits
 from autograder.sandbox.link import Link
 from autograder.sandbox.server import _introduce
-from autograder.sandbox.tree import Limits, Tree
+from autograder.sandbox.tree import Tree
 
 
 def test_a_silent_child_is_still_introduced():

@@ -62,6 +62,7 @@ class ColdWorker(Worker):
         self._process: subprocess.Popen[bytes] | None = None
 
     def launch(self) -> Catalogue:
+        """Start the process, which collects the tests and then waits for a job."""
         backend, pipe = self._backend, subprocess.PIPE
         command = [sys.executable, "-P", "-m", "autograder.examiner", "cold", self._journal, self.folder.path]
         with (backend.scratch / "examiner.log").open("ab") as log:

@@ -18,14 +18,13 @@ from autograder.grading import machine
 from autograder.grading.backends.base import Backend, Worker
 from autograder.grading.backends.stage import Stage
 from autograder.pysource.statements import imported_modules
-from autograder.sandbox import ParentLost, Usage
+from autograder.sandbox import MEGABYTE, Limits, ParentLost, Usage
 from autograder.sandbox.confinement import Access, Confinement
 from autograder.sandbox.folder import Folder
 from autograder.sandbox.kernel import memory_file
 from autograder.sandbox.parent import Spawner, WarmParent
 from autograder.sandbox.readable import interpreter_paths
 from autograder.sandbox.scratch import claim_scratch
-from autograder.sandbox.tree import MEGABYTE, Limits
 
 _EXAMINERS_EXTRA = 2048 * MEGABYTE  # room for copies of what the student's code returns
 _SANDBOX_TEST_SECONDS = 60

@@ -75,6 +75,7 @@ class ClusterGrader(BaseGrader):
             self._changed.notify_all()
 
     def _watch_workers(self) -> None:
+        """Admit workers as they join, and fail the run if none is fit."""
         last_seen = time.monotonic()
         while not self._failure:
             try:
@@ -125,6 +126,8 @@ class ClusterGrader(BaseGrader):
         return ""
 
     def _begin(self, address: str, threads: int) -> str:
+        """Start a grader on a worker. Returns why the worker is refused, if it is."""
+
         def begin() -> tuple[Outline | None, str]:
             options: dict[str, Any] = {"sandbox": self._sandbox, "allow_unsealed": self._allow_unsealed}
             options.update(secrets=self._secrets, time_limits=self.time_limits, jobs=threads)
