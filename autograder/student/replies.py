@@ -2,12 +2,26 @@
 
 from __future__ import annotations
 
+import hashlib
+
 from msgspec import Struct
 
 from autograder.results import Status
 
 SIGN_IN = "/sign-in#"  # browsers keep what follows to themselves, so no proxy logs a token
 HIDDEN_REMAIN = "These are only the visible checks. Hidden checks remain, and they decide your score."
+UNCHANGED = "These files are the same as your last upload, so that attempt stands. Did you save first?"
+
+
+def cell_hash(source: str) -> str:
+    return hashlib.sha256("".join(source.split()).encode(errors="replace")).hexdigest()[:12]
+
+
+class ReleasedCells(Struct):
+    """The `cell_hash` of each cell of a released notebook, by which `submit` tells a blank copy from an answered one."""
+
+    answers: list[str]
+    others: list[str]
 
 
 class Offer(Struct):
@@ -15,6 +29,7 @@ class Offer(Struct):
 
     assignments: dict[str, list[str]]
     max_bytes: int
+    notebooks: dict[str, dict[str, ReleasedCells]] = {}  # by assignment, then by file name
 
 
 class VisibleCheck(Struct):
@@ -54,6 +69,8 @@ class Preview(Struct):
 
 
 class Receipt(Struct):
+    """The proof of one attempt."""
+
     id: int
     title: str
     student: str
@@ -64,3 +81,6 @@ class Receipt(Struct):
     files: dict[str, str]  # the SHA-256 of each
     attempts_left: int | None
     preview: Preview | None = None
+    cost: str = ""  # of its lateness
+    not_counted: str = ""  # why it cannot count
+    unchanged: bool = False  # the same files had been sent last, so no attempt was added

@@ -25,7 +25,8 @@ from autograder.errors import AutograderError
 from autograder.intake.choose.scripts import decode
 from autograder.pysource.lexical import imported_modules
 from autograder.results import Status
-from autograder.student.replies import HIDDEN_REMAIN, SIGN_IN, Offer, Preview, Receipt
+from autograder.student.choosing import ChosenFiles, choose_files, which_assignment
+from autograder.student.replies import HIDDEN_REMAIN, SIGN_IN, UNCHANGED, Offer, Preview, Receipt
 
 T = TypeVar("T")
 
@@ -36,6 +37,10 @@ class SignInFailed(AutograderError):
     """The link is mistyped or revoked."""
 
 
+class CostNotAccepted(AutograderError):
+    """Handing in now would replace an attempt that costs less. Nothing was stored."""
+
+
 class _NoRedirects(HTTPRedirectHandler):
     """A token goes to the address in its link, and nowhere else."""
 
@@ -44,6 +49,8 @@ class _NoRedirects(HTTPRedirectHandler):
 
 
 class Server:
+    """The web app, as one student reaches it with their personal link."""
+
     def __init__(self, link: str) -> None:
         self.address, _, self._token = link.strip().partition(SIGN_IN)
         if not (self.address.startswith(("http://", "https://")) and self._token.isalnum() and self._token.isascii()):
@@ -53,8 +60,9 @@ class Server:
     def offer(self) -> Offer:
         return self._call("assignments", Offer)
 
-    def hand_in(self, name: str, files: Files) -> Receipt:
-        return self._call(f"assignments/{quote(name, safe='')}/attempts", Receipt, msgspec.msgpack.encode(files))
+    def hand_in(self, name: str, files: Files, *, accept_cost: bool = False) -> Receipt:
+        path = f"assignments/{quote(name, safe='')}/attempts" + "?accept_cost=1" * accept_cost
+        return self._call(path, Receipt, msgspec.msgpack.encode(files))
 
     def preview(self, name: str, receipt: Receipt, patience: float) -> Preview | None:
         """Asks often at first, and then ever more rarely."""
@@ -74,7 +82,7 @@ class Server:
             with error:
                 is_ours = error.headers.get_content_type() == "text/plain"
                 message = error.read(2000).decode(errors="replace") if is_ours else ""
-            fault = SignInFailed if error.code == 401 else AutograderError
+            fault = {401: SignInFailed, 428: CostNotAccepted}.get(error.code, AutograderError)
             raise fault(message or f"{self.address} answered {error.code} {error.reason}. Try the browser.") from None
         except (OSError, HTTPException, ValueError) as error:
             raise AutograderError(
@@ -99,22 +107,24 @@ def submit(
     folder: str | Path = ".",
     wait: float = 120,
     quiet: bool = False,
+    yes: bool = False,
 ) -> Submitted:
     """Hand in your work as it is saved on disk, print the receipt, and wait for the visible checks.
 
     It asks for your personal link once in each folder. Never write the link in a notebook: others will read that.
+    Before late work replaces an earlier attempt, it says what that costs and asks, unless `yes`.
     """
     folder = Path(folder).resolve()
     server, offer = _sign_in(link or os.environ.get(LINK_VARIABLE, ""), folder)
     paths = [folder / file for file in files]
-    name = _which_assignment(offer, assignment, paths[0].parent if paths else folder, paths)
-    chosen = _choose(paths, folder, offer.assignments[name])
-    if sum(path.stat().st_size for path in chosen.values()) > offer.max_bytes:
+    name = which_assignment(offer, assignment, paths[0].parent if paths else folder, paths)
+    chosen = choose_files(offer, name, paths, folder)
+    if sum(path.stat().st_size for path in chosen.paths.values()) > offer.max_bytes:
         raise AutograderError(
-            f"Nothing was handed in: {', '.join(chosen)} is over the limit of {offer.max_bytes // 2**20} MB. "
+            f"Nothing was handed in: {', '.join(chosen.paths)} is over the limit of {offer.max_bytes // 2**20} MB. "
             "Clear large outputs and save again."
         )
-    receipt = server.hand_in(name, {label: path.read_bytes() for label, path in chosen.items()})
+    receipt = _hand_in(server, name, {label: path.read_bytes() for label, path in chosen.paths.items()}, yes)
     say = (lambda lines: None) if quiet else (lambda lines: click.echo("\n".join(lines)))
     say(_receipt_lines(receipt, server.address, chosen))
     try:
@@ -146,60 +156,39 @@ def _sign_in(given: str, folder: Path) -> tuple[Server, Offer]:
     return server, offer
 
 
-def _which_assignment(offer: Offer, asked: str, folder: Path, paths: list[Path]) -> str:
-    present = {path.stem for path in paths or folder.glob("*.ipynb")}
-    by_file = [name for name, files in offer.assignments.items() if present & {Path(file).stem for file in files}]
-    found = [asked] if asked else by_file if len(by_file) == 1 else [folder.name]
-    if found[0] in offer.assignments:
-        return found[0]
-    cause = f"There is no open assignment {asked!r}" if asked else "It is not clear which assignment this is"
-    names = ", ".join(offer.assignments)
-    raise AutograderError(f"{cause}. " + (f"Name one with --assignment: {names}." if names else "None is open yet."))
-
-
-def _choose(paths: list[Path], folder: Path, expected: list[str]) -> dict[str, Path]:
-    """By the name to hand each in under: the files named or expected, and the student's modules that they import."""
-    if missing := [path for path in paths if not path.is_file()]:
-        raise AutograderError(f"There is no file {missing[0]}.")
-    chosen = {path.name: path for path in paths}
-    if len(chosen) < len(set(paths)):
-        raise AutograderError("Two of those files have the same name. Put them in a zip, and hand that in.")
-    if not paths:
-        chosen = {name: folder / name for name in expected if ".." not in name and (folder / name).is_file()}
-        chosen = {name: path for name, path in chosen.items() if path.is_relative_to(folder)}
-        notebooks = sorted(folder.glob("*.ipynb"))
-        if len(notebooks) != 1 and not any(name.endswith(".ipynb") for name in chosen):
-            raise AutograderError(f"{folder} has no {' or '.join(expected)}. Name yours: autograder submit FILE")
-        if len(notebooks) == 1:
-            chosen[notebooks[0].name] = notebooks[0]
-    unread = list(chosen.values())
-    for path in unread:
-        for module in (path.with_name(f"{name}.py") for name in sorted(_imports(path))):
-            if module.name not in chosen and module.is_file():
-                chosen[module.name] = module
-                unread.append(module)
-    return chosen
-
-
-def _imports(path: Path) -> set[str]:
+def _hand_in(server: Server, name: str, files: Files, yes: bool) -> Receipt:
+    """If this would cost points that an earlier attempt has, ask first."""
     try:
-        if path.suffix.lower() == ".ipynb":
-            code = "\n".join(cell.source for cell in read_notebook(path.read_bytes(), path.name) if cell.kind == "code")
-        else:
-            code = decode(path.read_bytes(), path.name) if path.suffix.lower() == ".py" else ""
-    except AutograderError:  # the server keeps it all the same, and says what is wrong with it
-        return set()
-    return imported_modules(code.replace("\N{NO-BREAK SPACE}", " "))
+        return server.hand_in(name, files, accept_cost=yes)
+    except CostNotAccepted as warning:
+        click.echo(warning, err=True)
+        try:
+            answer = input("Hand in all the same? [y/N] ")
+        except (EOFError, NotImplementedError):  # nobody is there to ask
+            answer = ""
+        if answer.strip().lower() not in ("y", "yes"):
+            raise AutograderError("Nothing was handed in. To hand in without being asked, add --yes.") from None
+        return server.hand_in(name, files, accept_cost=True)
 
 
-def _receipt_lines(receipt: Receipt, address: str, chosen: dict[str, Path]) -> Iterator[str]:
-    yield f"Handed in: {receipt.title}, attempt {receipt.number} of {receipt.student}, to {address}"
+def _receipt_lines(receipt: Receipt, address: str, chosen: ChosenFiles) -> Iterator[str]:
+    attempt = f"{receipt.title}, attempt {receipt.number} of {receipt.student}"
+    if receipt.unchanged:
+        yield f"Nothing new was handed in. {UNCHANGED}"
+        yield f"It is {attempt}, at {address}"
+    else:
+        yield f"{'Stored' if receipt.not_counted else 'Handed in'}: {attempt}, to {address}"
     yield f"  time     {receipt.time}" + (f" ({receipt.late} late)" if receipt.late else "")
+    if receipt.cost:
+        yield f"  cost     {receipt.cost}"
     yield f"  receipt  {receipt.hash}"
-    for label, path in chosen.items():
+    for label, path in chosen.paths.items():
         yield f"  file     {label}, as saved at {datetime.fromtimestamp(path.stat().st_mtime):%Y-%m-%d %H:%M:%S}"
     if receipt.attempts_left is not None:
         yield f"  attempts left: {receipt.attempts_left}"
+    yield from (f"note: {note}" for note in chosen.notes)
+    if receipt.not_counted:
+        yield f"This attempt does not count, because {receipt.not_counted}."
 
 
 def _preview_lines(preview: Preview | None, address: str) -> Iterator[str]:

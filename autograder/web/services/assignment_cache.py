@@ -9,9 +9,10 @@ from tempfile import TemporaryDirectory
 
 from autograder.authoring.release import release
 from autograder.course import load_assignment
-from autograder.course.model import Assignment
+from autograder.course.model import Assignment, Role
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
+from autograder.student.replies import ReleasedCells, cell_hash
 
 FRESH_SECONDS = 5
 
@@ -61,6 +62,18 @@ class AssignmentCache:
     def expected_files(self) -> list[str]:
         found = self.latest()
         return [*(template.name for template in found.templates), *found.editable] if found else []
+
+    @property
+    def released_cells(self) -> dict[str, ReleasedCells]:
+        """By the notebook's file name."""
+        found = self.latest()
+        return {
+            template.name: ReleasedCells(
+                [cell_hash(cell.source) for cell in template.cells if cell.role is Role.ANSWER],
+                [cell_hash(cell.source) for cell in template.cells if cell.role is not Role.ANSWER],
+            )
+            for template in (found.templates if found else ())
+        }
 
     def release_zip(self) -> bytes:
         """Made afresh, since release/ may be out of date. It raises where the release would leak."""
