@@ -18,7 +18,7 @@ def cell_hash(source: str) -> str:
 
 
 class ReleasedCells(Struct):
-    """The `cell_hash` of each cell of a released notebook, by which `submit` tells a blank copy from an answered one."""
+    """The `cell_hash` of a released notebook's cells, by which `submit` tells a blank copy from an answered one."""
 
     answers: list[str]
     others: list[str]

@@ -20,10 +20,7 @@ import click
 import msgspec
 
 from autograder.course.model import Files
-from autograder.course.notebooks import read_notebook
 from autograder.errors import AutograderError
-from autograder.intake.choose.scripts import decode
-from autograder.pysource.lexical import imported_modules
 from autograder.results import Status
 from autograder.student.choosing import ChosenFiles, choose_files, which_assignment
 from autograder.student.replies import HIDDEN_REMAIN, SIGN_IN, UNCHANGED, Offer, Preview, Receipt

@@ -1,8 +1,13 @@
 import shutil
+import threading
 
 import pytest
+from playwright.sync_api import sync_playwright
+from werkzeug.serving import make_server
 
-from tests.web.school import HALF, RIGHT, TELLTALE, notebook, open_school, write_course
+from autograder.web.store.links import Access, link_staff, link_students
+from tests.web.pages import see
+from tests.web.school import CLASS, HALF, PATIENCE, RIGHT, TELLTALE, notebook, open_school, write_course
 
 
 @pytest.fixture(scope="session")
@@ -37,3 +42,70 @@ def idle_school(school, monkeypatch):
     monkeypatch.setattr("autograder.web.services.previewer.Previewer.check", lambda self, attempt: None)
     monkeypatch.setattr("autograder.web.services.grading_queue.GradingQueue.catch_up", lambda self, uploader=None: None)
     return school
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """Not for the whole session, since Playwright keeps an event loop running in this thread."""
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not path:
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture
+def sign_in(chromium):
+    """Afterwards, no page may have logged anything, broken its policy or asked for anything that a student named."""
+    events = []
+
+    def log(message):
+        is_refusal = "status of 401" in message.text or "status of 409" in message.text
+        if not is_refusal and "favicon" not in message.location["url"]:
+            events.append(message.text)
+
+    def open_link(link, **options):
+        page = chromium.new_context(viewport={"width": 375, "height": 700}, **options).new_page()
+        page.set_default_timeout(PATIENCE * 1000)
+        base = link.partition("/sign-in")[0]
+        page.on("console", log)
+        page.on("pageerror", events.append)
+        page.on("request", lambda r: (r.url.startswith(base) and "loaded" not in r.url) or events.append(r.url))
+        page.goto(link)
+        if "#" in link:
+            see(page, "Sign out")
+            assert "#" not in page.url
+        return page
+
+    yield open_link
+    for context in chromium.contexts:
+        context.close()
+    assert events == []
+
+
+@pytest.fixture
+def address(school):
+    """Where a browser finds the `school` fixture's app."""
+    server = make_server("127.0.0.1", 0, school.app, threaded=True)
+    threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}).start()
+    yield f"http://127.0.0.1:{server.port}"
+    server.shutdown()
+
+
+@pytest.fixture
+def visit(school, address, sign_in):
+    """Opens a page in a new browser, as a student (by id), as "Prof", or as a marker (any other name)."""
+
+    def open_as(person, path=""):
+        if person in [student.id for student in CLASS]:
+            token = link_students(school.book, [person], who="test")[person]
+        else:
+            token = link_staff(
+                school.book, person, Access.INSTRUCTOR if person == "Prof" else Access.MARKER, who="test"
+            )
+        page = sign_in(f"{address}/sign-in#{token}", base_url=address)
+        if path:
+            page.goto(path)
+        return page
+
+    return open_as

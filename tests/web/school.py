@@ -17,6 +17,7 @@ from autograder.web.store.links import Access, link_staff, link_students
 from autograder.web.store.stages import Stage, set_stage
 from tests.nbgrader import build
 
+PATIENCE = 120  # seconds, for a busy machine
 SECRETS = ("735119", "1470238", "MODEL-ANSWER")  # a hidden input, its expected value, and the model answer
 HIDDEN_CHECK = "Doubles a large number."
 HIDDEN = f'''
@@ -80,7 +81,7 @@ def write_course(root, names=("lab",)):
 
 
 def eventually(condition):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + PATIENCE
     while not (found := condition()):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.03)

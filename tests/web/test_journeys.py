@@ -1,20 +1,14 @@
 """A student, a marker and the instructor, in Chromium against the real server."""
 
-import csv
-import shutil
 from fractions import Fraction
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from autograder.files import zip_bytes
 from autograder.gradebook.book import Gradebook
 from tests.reports.markup import HOSTILE_HTML, HOSTILE_SVG, PNG
+from tests.web.pages import downloaded, file, follow, press, rows, see
 from tests.web.school import HALF, HIDDEN_CHECK, RIGHT, notebook, serving, with_outputs, write_course
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the PATH")
-expect.set_options(timeout=60_000)
 
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section,lab (7002)
@@ -23,9 +17,6 @@ Student,ID,SIS User ID,SIS Login ID,Section,lab (7002)
 "Rook, Ben",32,00472,ben,A,
 "Sable, Cyd",33,00473,cyd,A,
 """
-UNLABELLED = """[...document.querySelectorAll('input:not([type=hidden]), select, textarea, button')]
-    .filter(control => !(control.labels?.length || control.ariaLabel || control.matches('button:not(:empty)')))
-    .map(control => control.outerHTML)"""
 
 
 def hostile_notebook():
@@ -36,60 +27,6 @@ def hostile_notebook():
     bundles = [{"text/html": markup}, {"image/svg+xml": HOSTILE_SVG}, {"application/javascript": "console.log('ran')"}]
     outputs = [{"output_type": "display_data", "data": bundle, "metadata": {}} for bundle in bundles]
     return with_outputs(notebook(code, essay, attachments=attachments), outputs)
-
-
-def file(name, content):
-    return {"name": name, "mimeType": "application/octet-stream", "buffer": content}
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def follow(page, name):
-    page.get_by_role("link", name=name).first.click()
-
-
-def see(page, text):
-    """And the page that shows it fits a phone, with a label on every control."""
-    expect(page.get_by_text(text).first).to_be_visible()
-    page.wait_for_load_state()
-    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"], page.url
-    assert page.evaluate(UNLABELLED) == []
-
-
-def downloaded(page, click, name):
-    with page.expect_download() as download:
-        click(page, name)
-    return download.value.path()
-
-
-def rows(path):
-    return list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
-
-
-@pytest.fixture
-def sign_in():
-    """Afterwards, no page may have logged anything, broken its policy or asked for anything that a student named."""
-    events = []
-
-    def open_link(link):
-        page = browser.new_context(viewport={"width": 375, "height": 700}).new_page()
-        page.set_default_timeout(60_000)
-        base = link.partition("/sign-in")[0]
-        page.on("console", lambda message: "favicon" in message.location["url"] or events.append(message.text))
-        page.on("pageerror", events.append)
-        page.on("request", lambda r: (r.url.startswith(base) and "loaded" not in r.url) or events.append(r.url))
-        page.on("dialog", lambda dialog: dialog.accept())
-        page.goto(link)
-        see(page, "Sign out")
-        assert "#" not in page.url
-        return page
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
-        yield open_link
-    assert events == []
 
 
 def test_the_three_journeys(sign_in, tmp_path):

@@ -17,7 +17,7 @@ from tests.web.school import RIGHT, hidden_fields, notebook, serving
 NEXT = "/marking/lab/next?q=essay"
 
 
-def address(school, student):
+def page_of(school, student):
     return f"/marking/lab/answers/{school.attempts(student)[-1].id}?q=essay"
 
 
@@ -33,7 +33,7 @@ def mark(marker, path, page=None, **fields):
 def test_markers_get_different_answers_never_a_blank_one_and_see_no_names(idle_school, monkeypatch):
     school, markers = idle_school, [idle_school.staff(name) for name in ("Mo", "Nia", "Oz")]
     given = [marker.post(NEXT).location for marker in markers]
-    assert sorted(given[:2]) == [address(school, "ada"), address(school, "ben")]
+    assert sorted(given[:2]) == [page_of(school, "ada"), page_of(school, "ben")]
     assert "Nothing is left" in markers[2].text(given[2])
     assert markers[0].post(NEXT).location == given[0]
     assert "Mo is marking this answer now" in markers[2].text(given[0])
@@ -49,7 +49,7 @@ def test_markers_get_different_answers_never_a_blank_one_and_see_no_names(idle_s
 
 def test_the_second_to_save_overwrites_nothing_unseen_and_loses_nothing_typed(idle_school):
     school, mo, nia = idle_school, idle_school.staff("Mo"), idle_school.staff("Nia")
-    path = address(school, "ada")
+    path = page_of(school, "ada")
     seen = nia.text(path)
     mark(mo, path, item=["1"], comment="Fine")
     refusal = mark(nia, path, seen, points="0.5", comment="Typed at length")
@@ -63,7 +63,7 @@ def test_the_second_to_save_overwrites_nothing_unseen_and_loses_nothing_typed(id
 
 
 def test_an_excusal_does_not_let_a_stale_page_overwrite_a_mark(idle_school):
-    school, nia, path = idle_school, idle_school.staff("Nia"), address(idle_school, "ada")
+    school, nia, path = idle_school, idle_school.staff("Nia"), page_of(idle_school, "ada")
     seen = nia.text(path)
     mark(school.staff("Mo"), path, points="3")
     school.instructor().post("/class/lab/student/excuse?id=ada", reason="ill")
@@ -72,7 +72,7 @@ def test_an_excusal_does_not_let_a_stale_page_overwrite_a_mark(idle_school):
 
 
 def test_a_slip_saves_no_mark(idle_school):
-    mo, path = idle_school.staff("Mo"), address(idle_school, "ada")
+    mo, path = idle_school.staff("Mo"), page_of(idle_school, "ada")
     for fields in ({}, {"points": "two"}, {"points": "4"}, {"points": "-1"}, {"item": "9"}, {"comment": "Alone"}):
         assert 'role="alert"' in mark(mo, path, **fields)
     assert essay(idle_school, "ada").points is None
@@ -80,25 +80,25 @@ def test_a_slip_saves_no_mark(idle_school):
 
 def test_every_mark_follows_its_rubric_item(idle_school):
     school, mo = idle_school, idle_school.staff("Mo")
-    mark(mo, address(school, "ada"), item=["1", "2"])
-    mark(mo, address(school, "ben"), item=["1"], points="0,25")
+    mark(mo, page_of(school, "ada"), item=["1", "2"])
+    mark(mo, page_of(school, "ben"), item=["1"], points="0,25")
     mo.post("/marking/lab/rubric?q=essay", **{"points-1": "1.5"})
     assert [essay(school, student).points for student in ("ada", "ben", "cyd")] == [2.5, 1.75, 0]
     mo.post("/marking/lab/rubric?q=essay", text="Too long", points="-1")
-    mark(mo, address(school, "ada"), item=["1", "3"])
+    mark(mo, page_of(school, "ada"), item=["1", "3"])
     assert essay(school, "ada").points == 0.5
 
 
 def test_an_answer_that_changes_is_marked_again(school):
-    mo, path = school.staff("Mo"), address(school, "ada")
+    mo, path = school.staff("Mo"), page_of(school, "ada")
     for student in ("ada", "ben"):
-        mark(mo, address(school, student), points="1")
+        mark(mo, page_of(school, student), points="1")
     seen = mo.text(path)
     for student, text in {"ada": "Rewritten", "ben": "BEN-WROTE"}.items():
         school.student(student).upload(notebook(RIGHT + "  # again", text))
     school.wait_for_grades()
     assert "has changed in the meantime" in mark(mo, path, seen, points="3")
-    assert mo.post(NEXT).location == address(school, "ada")
+    assert mo.post(NEXT).location == page_of(school, "ada")
     assert "Look again" in mo.text(path) and "Rewritten" in mo.text(path)
     assert "Nothing is left" in mark(mo, path, points="1")
 
