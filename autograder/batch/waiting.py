@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 
 from autograder.batch.graders import is_sound
 from autograder.course.model import Assignment
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
+from autograder.gradebook.model import Grade
 from autograder.grading.base_grader import BaseGrader
 from autograder.grading.fingerprint import fingerprint, tests_part
 from autograder.intake.model import Submission
@@ -92,13 +93,13 @@ class ReadyResults:
         return len(self._results)
 
 
-def is_out_of_date(book: Gradebook, assignment: Assignment) -> bool:
+def is_out_of_date(book: Gradebook, assignment: Assignment, grades: Mapping[str, Grade] | None = None) -> bool:
     """Whether the tests have changed since the class was graded, or a regrade has not reached everybody."""
     current = book.runs.current(assignment.name)
     if current is None:
         return False
     has_changed = tests_part(current.tests) != tests_part(fingerprint(assignment))
-    return has_changed or any(grade.stale and grade.problem for grade in book.grades(assignment.name).values())
+    return has_changed or any(g.stale and g.problem for g in (grades or book.grades(assignment.name)).values())
 
 
 def grade_waiting(

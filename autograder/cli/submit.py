@@ -17,5 +17,5 @@ def command(files: tuple[Path, ...], assignment: str, wait: float, yes: bool) ->
     from autograder.student.submit import submit
 
     done = submit(*files, assignment=assignment, wait=wait, yes=yes)
-    if done.receipt.not_counted or (done.preview and done.preview.unreadable):
+    if not done.receipt.is_sound or (done.preview and done.preview.unreadable):
         raise SystemExit(1)

@@ -8,6 +8,8 @@ from autograder.errors import AutograderError, WrongCall
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.model import ChangeKind
 from autograder.gradebook.numbers import Number, parse_points
+from autograder.gradebook.plans import Action
+from autograder.gradebook.store.journal import PlanKind
 from autograder.reports.graded import GradedClass
 from autograder.reports.groups import Group, groups_of
 from autograder.reports.mistakes import mistake_path, proven_mistake
@@ -60,6 +62,18 @@ def group(
             with change.mistake.open("x", encoding="utf-8") as file:
                 file.write(source)
         return change
+
+
+def deciding(
+    graded: GradedClass, found: Group, points: Fraction | None, comment: str, clear: bool, who: str, reason: str
+) -> Action[GroupChange]:
+    """What `group` does with points and a comment, as an action on `graded.book` to show, apply and undo."""
+
+    def perform(_: Gradebook) -> GroupChange:
+        _decide(graded, change := GroupChange(found), points, comment, clear, who, reason)
+        return change
+
+    return Action(PlanKind.REVIEW, graded.name, f"decided for a group in {found.question}", perform, who, reason)
 
 
 def _decide(

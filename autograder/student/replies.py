@@ -84,3 +84,8 @@ class Receipt(Struct):
     cost: str = ""  # of its lateness
     not_counted: str = ""  # why it cannot count
     unchanged: bool = False  # the same files had been sent last, so no attempt was added
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether it can be graded, and can count."""
+        return not (self.not_counted or (self.preview and self.preview.unreadable))

@@ -174,7 +174,7 @@ def _receipt_lines(receipt: Receipt, address: str, chosen: ChosenFiles) -> Itera
         yield f"Nothing new was handed in. {UNCHANGED}"
         yield f"It is {attempt}, at {address}"
     else:
-        yield f"{'Stored' if receipt.not_counted else 'Handed in'}: {attempt}, to {address}"
+        yield f"{'Handed in' if receipt.is_sound else 'Stored, but not a valid attempt'}: {attempt}, to {address}"
     yield f"  time     {receipt.time}" + (f" ({receipt.late} late)" if receipt.late else "")
     if receipt.cost:
         yield f"  cost     {receipt.cost}"

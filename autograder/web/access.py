@@ -16,9 +16,11 @@ ADMITS = {
     "student": {Access.STUDENT},
     "api": {Access.STUDENT},
     "marking": {Access.MARKER, Access.INSTRUCTOR},
+    "changes": {Access.MARKER, Access.INSTRUCTOR},
     "instructor": {Access.INSTRUCTOR},
     "one_student": {Access.INSTRUCTOR},
     "export": {Access.INSTRUCTOR},
+    "report": {Access.INSTRUCTOR},
     "review": {Access.INSTRUCTOR},
     "people": {Access.INSTRUCTOR},
     "confirmation": set(Access),  # each person reaches only their own

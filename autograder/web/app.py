@@ -14,11 +14,12 @@ from werkzeug.exceptions import HTTPException, NotFound, RequestEntityTooLarge
 
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
+from autograder.gradebook.grades.final import RIVAL_ATTEMPTS
 from autograder.gradebook.grades.summaries import points_so_far
 from autograder.gradebook.times import format_duration, format_time, now, parse_zone
 from autograder.intake.files.limits import MB
 from autograder.reports import plots
-from autograder.reports.render import render_code, render_markdown
+from autograder.reports.render import render_code, render_markdown, render_phrase
 from autograder.reports.render.markdown import render_inline
 from autograder.results import format_points
 from autograder.student.replies import HIDDEN_REMAIN
@@ -26,7 +27,7 @@ from autograder.web import auth, forms
 from autograder.web.access import check_access, may_read
 from autograder.web.services.site import Site
 from autograder.web.settings import MAX_FORM
-from autograder.web.views import api, export, instructor, marking, one_student, people, student
+from autograder.web.views import api, changes, export, instructor, marking, one_student, people, report, review, student
 from autograder.web.views.common import in_browser, render_message
 
 HEADERS = {
@@ -64,7 +65,7 @@ def create_app(site: Site) -> Flask:
     app.after_request(_add_headers)
     app.register_error_handler(HTTPException, _http_error)
     app.register_error_handler(AutograderError, _our_error)
-    for views in (auth, forms, student, api, marking, instructor, one_student, export, people):
+    for views in (auth, forms, student, api, marking, changes, instructor, one_student, review, report, export, people):
         app.register_blueprint(views.pages)
     for rule in app.url_map.iter_rules():
         if "POST" in (rule.methods or ()) and not rule.endpoint.startswith(("auth.", "api.")):
@@ -73,9 +74,12 @@ def create_app(site: Site) -> Flask:
     jinja = app.jinja_env
     jinja.undefined, jinja.trim_blocks, jinja.lstrip_blocks = StrictUndefined, True, True
     jinja.filters.update(points=format_points, time=format_time, duration=format_duration, relative=_relative)
-    jinja.filters.update(when=_when, markdown=render_markdown, inline=render_inline, code=render_code)
+    jinja.filters.update(
+        when=_when, markdown=render_markdown, inline=render_inline, code=render_code, phrase=render_phrase
+    )
     jinja.filters.update(message=render_message, labelled=lambda values: [(each, each) for each in values])
     jinja.globals.update(course=site.course.name, settings=site.settings, HIDDEN_REMAIN=HIDDEN_REMAIN)
+    jinja.globals.update(RIVAL_ATTEMPTS=RIVAL_ATTEMPTS)
     jinja.globals.update(plots=plots, points_so_far=points_so_far, page_forms=forms.page_forms)
     return app
 

@@ -43,9 +43,18 @@ def say(text: str, kind: str = "good") -> None:
     visit().news.messages.append((kind, text))
 
 
-def report(changed: bool, text: str) -> None:
-    """Say `text` only if something did change."""
-    say(*(text, "good") if changed else ("Nothing changed: that was already so.", "warn"))
+def report(changed: bool, text: str, undo: int | None = None) -> None:
+    """Say `text` only if something did change. `undo` is the number of the change, if it can be taken back."""
+    if changed:
+        say(text)
+        visit().news.undo = undo
+    else:
+        say("Nothing changed: that was already so.", "warn")
+
+
+def back() -> ResponseReturnValue:
+    """Return to the page that held the form."""
+    return redirect(g.form.page or url_for("auth.home"), 303)
 
 
 def confirm(
@@ -77,7 +86,7 @@ def following_the_rules(view: Callable[..., ResponseReturnValue]) -> Callable[..
                 if not g.form.page or (isinstance(error, AutograderError) and not may_read(error)):
                     raise
                 say(error.message if isinstance(error, AutograderError) else str(error.description), "bad")
-                return make_response(_back_to(g.form))
+                return make_response(_back_unsaved())
             theirs.news.saved = g.form.action if g.is_finished else ""
             theirs.last = Outcome(fingerprint, _copy(response), theirs.news)
             return response
@@ -143,8 +152,7 @@ def decide(id: str) -> ResponseReturnValue:
     if action := asked.choices.get(request.form.get("choice", "")):
         return action()
     say("Cancelled. Nothing was changed.", "warn")
-    g.is_finished = False
-    return _back_to(asked.form)
+    return _back_unsaved()
 
 
 def _waiting(id: str) -> Confirmation | None:
@@ -157,9 +165,9 @@ def _too_late() -> ResponseReturnValue:
     return redirect(url_for("auth.home"), 303)
 
 
-def _back_to(form: SentForm) -> ResponseReturnValue:
-    visit().news.refused = form
-    return redirect(form.page or url_for("auth.home"), 303)
+def _back_unsaved() -> ResponseReturnValue:
+    visit().news.refused, g.is_finished = g.form, False
+    return back()
 
 
 def _signer() -> URLSafeSerializer:

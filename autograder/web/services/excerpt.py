@@ -68,10 +68,10 @@ def answer_texts(book: Gradebook, answers: Sequence[Answer]) -> dict[str, str]:
 def marked_attempt(book: Gradebook, name: str, answer: Answer) -> Attempt | None:
     """The earlier attempt whose answer was marked, if the answer has changed since."""
     grade = answer.grade
-    if grade.mark is None or grade.mark.value.answer in (None, grade.answer_digest):
+    if grade.mark is None or not grade.waits or grade.mark.value.answer in (None, grade.answer_digest):
         return None
     marked = (grade.name, grade.mark.value.answer)
-    for attempt in reversed(book.attempts.of(name, [answer.student]).get(answer.student, [])):
+    for attempt in reversed(book.records(name, [answer.student])[answer.student].attempts):
         scored = (row for _, scores in book.runs.scores_over_time(attempt.id) for row in scores.questions)
         if attempt.id != answer.attempt.id and any((row[0], row[3]) == marked for row in scored):
             return attempt

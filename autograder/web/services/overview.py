@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from autograder.batch.waiting import is_out_of_date
 from autograder.gradebook.grades.summaries import GradeSummary, Topic, by_cause, remarks_on, summaries
 from autograder.gradebook.model import Standing
 from autograder.gradebook.times import format_time, now
@@ -12,6 +13,8 @@ from autograder.web.services.site import ServedAssignment
 from autograder.web.store.marking import progress_by_question
 from autograder.web.store.regrades import regrades_of
 from autograder.web.store.stages import stage_of
+
+_OUTDATED = "not yet graded with the current tests"
 
 
 @dataclass
@@ -34,6 +37,8 @@ class Overview:
         book, name, self.grades = served.source.book, served.name, served.grades.current()
         self.summaries, self.marking = summaries(self.grades), progress_by_question(book, name, self.grades)
         self.stage, self.scheme = stage_of(book, name), book.scheme(name)
+        assignment = served.source.latest()
+        self.is_out_of_date = assignment is not None and is_out_of_date(book, assignment, self.grades)
         self.regrades = [regrade for regrade in regrades_of(book, name) if not regrade.answered_at]
         self.handed_in = sum(summary.attempt is not None for summary in self.summaries.values())
         self.queued = sum(summary.is_queued for summary in self.summaries.values())
@@ -55,13 +60,24 @@ class Overview:
         policy = self.scheme.policy
         if policy.due and now() < policy.due:
             yield f"The deadline, {format_time(policy.due, policy.timezone)}, has not passed yet."
+        elif policy.closes and now() < policy.closes:
+            yield f"Late work was to be accepted until {format_time(policy.closes, policy.timezone)}."
+        elif waiting := sum(
+            not g.attempt and bool(g.free_until and now() < g.free_until) for g in self.grades.values()
+        ):
+            yield f"Students who could still hand in without a penalty, by slip days or an extension: {waiting}."
+        if self.is_out_of_date:
+            yield "The scores are out of date: the tests have changed since the class was graded."
         if self.unfinished:
             yield f"Students whose work is not fully graded or marked, and who will see no total: {self.unfinished}."
 
     @property
     def findings(self) -> list[Attention]:
         urgent = {
-            "Held": [(summary.student, summary.problem) for summary in self.having(Standing.HELD)],
+            "Held": [
+                (summary.student, _OUTDATED if self.grades[summary.student].stale else summary.problem)
+                for summary in self.having(Standing.HELD)
+            ],
             "Grader errors": [(summary.student, summary.problem) for summary in self.having(Standing.GRADER_ERROR)],
             "Regrade requests": [(asked.student, f"{asked.question}: {asked.reason}") for asked in self.regrades],
         }

@@ -28,6 +28,7 @@ class News:
     """What the next page shows of the last form."""
 
     messages: list[tuple[str, str]] = field(default_factory=list)  # each is "good", "warn" or "bad", and its text
+    undo: int | None = None  # the change that it made, to offer to take back
     refused: SentForm | None = None  # to fill in again
     saved: str = ""  # the action of the form whose draft the browser can now drop
 

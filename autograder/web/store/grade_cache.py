@@ -7,6 +7,7 @@ import threading
 from sqlalchemy import Connection, func, select
 
 from autograder.gradebook.book import Gradebook
+from autograder.gradebook.grades.records import with_teammates
 from autograder.gradebook.model import ChangeKind, Grade
 from autograder.gradebook.store.schema import attempts, changes, gradings
 
@@ -31,12 +32,14 @@ class GradeCache:
         book = self.book
         with self._lock, book.database.read() as connection:
             last_change, *others = connection.execute(_LAST_IDS).one()
-            version = others, book.runs.current(self.name), book.class_of(self.name)
+            version = others, book.runs.all(self.name), book.journal.all(), book.class_of(self.name)
             marked = self._marked_since(connection) if version == self._version else None
             if marked is None:
                 self._grades = dict(book.grades(self.name))
             elif marked:
-                self._grades = self._grades | dict(book.grades(self.name, marked))
+                self._grades = self._grades | dict(
+                    book.grades(self.name, with_teammates(marked, book.teams(self.name)) & self._grades.keys())
+                )
             self._last_change, self._version = last_change, version
             return self._grades
 

@@ -13,7 +13,7 @@ from sqlalchemy import select
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.edit import Conflict
-from autograder.gradebook.model import Attempt, Grade, QuestionGrade
+from autograder.gradebook.model import Attempt, Grade, QuestionGrade, Standing
 from autograder.gradebook.store.schema import answer_numbers, attempts, claims
 from autograder.gradebook.times import now
 from autograder.results import Status, format_points
@@ -66,7 +66,19 @@ def answer_in(grade: Grade, question: str) -> Answer | None:
 
 
 def answers_in(grades: Mapping[str, Grade], question: str) -> list[Answer]:
-    return [answer for grade in grades.values() if (answer := answer_in(grade, question))]
+    """A team has one answer."""
+    own = (grade for student, grade in grades.items() if not grade.team or representative(grades, student) == student)
+    return [answer for grade in own if (answer := answer_in(grade, question))]
+
+
+def representative(grades: Mapping[str, Grade], author: str) -> str:
+    """The member who stands for a team in marking, or a lone student. `author` can also be a team's name."""
+    if author in grades:
+        team = grades[author].team
+    else:
+        team = next((grade.team for grade in grades.values() if grade.team and grade.team.name == author), None)
+    members = [member for member in team.members if member in grades] if team else []
+    return next((member for member in members if grades[member].status is not Standing.EXCUSED), author)
 
 
 def progress_of(question: str, answers: Sequence[Answer]) -> MarkingProgress:

@@ -10,10 +10,7 @@ from sqlalchemy import select
 
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.grades.final import eligible
-from autograder.gradebook.model import Attempt, ChangeKind
-from autograder.gradebook.policy import Policy
-from autograder.gradebook.store.changes import value_of
+from autograder.gradebook.grades.terms import Cost, Terms
 from autograder.gradebook.store.schema import stages
 from autograder.gradebook.times import now
 
@@ -28,28 +25,23 @@ class Stage(StrEnum):
     PUBLISHED = "published"
 
 
-class Window(Struct, frozen=True):
-    """One student's side of an assignment at one moment."""
+class HandInWindow(Struct, frozen=True):
+    """One student's side of an assignment at one moment. The pages show these terms, and handing in obeys them."""
 
     stage: Stage  # their own: it stays open while their extension runs
-    policy: Policy
-    attempts: list[Attempt]
-    used: int  # of the limit on attempts
-    discounted: dict[int, str]  # why an attempt does not count, by its id
+    terms: Terms
+    closes: datetime | None  # the last moment at which work is accepted, which publication can bring forward
+    cost: Cost  # of handing in at this moment
     refusal: str  # why they cannot hand in; empty if they can
 
 
 def stage_of(book: Gradebook, name: str) -> Stage:
-    query = select(stages.c.stage).where(stages.c.assignment == name).order_by(stages.c.id.desc()).limit(1)
-    with book.database.read() as connection:
-        return Stage(connection.scalar(query) or Stage.HIDDEN)
+    return _stages(book, name)[-1][0]
 
 
-def was_published(book: Gradebook, name: str) -> bool:
-    """Whether students may have read their feedback, even if it is hidden now."""
-    query = select(stages.c.id).filter_by(assignment=name, stage=Stage.PUBLISHED)
-    with book.database.read() as connection:
-        return connection.scalar(query) is not None
+def first_published(book: Gradebook, name: str) -> datetime | None:
+    """From when students may have read their feedback, even if it is hidden now."""
+    return next((at for stage, at in _stages(book, name) if stage is Stage.PUBLISHED), None)
 
 
 def set_stage(book: Gradebook, name: str, stage: Stage, *, who: str) -> None:
@@ -59,16 +51,30 @@ def set_stage(book: Gradebook, name: str, stage: Stage, *, who: str) -> None:
         connection.execute(stages.insert(), {"assignment": name, "stage": stage, "who": who, "at": now()})
 
 
-def window(book: Gradebook, name: str, student: str, at: datetime) -> Window:
-    """Nobody can both see their hidden checks' results and hand in again: they could feel their way to the tests."""
+def window(book: Gradebook, name: str, student: str, at: datetime) -> HandInWindow:
+    """Nobody can both see their hidden checks' results and hand in again: they could feel their way to the tests.
+
+    So publishing ends late work for everybody. An extension that runs past it lasts, with the grace and slip days.
+    """
     with book.database.read():
-        stage, policy = stage_of(book, name), book.policy(name, student)
-        extension = value_of(book.changes.in_force(name, [student])[student], ChangeKind.EXTENSION)
-        attempts = book.attempts.of(name, [student]).get(student, [])
-    extended_to = extension and (extension.by or extension.until) and (policy.due or extension.until)
-    if stage is Stage.PUBLISHED and extended_to and at <= extended_to + policy.grace:
-        stage = Stage.OPEN
-    accepted, discounted = eligible(attempts, policy)
-    used = sum(attempt.uses_the_limit for attempt in accepted)
+        (stage, since), terms = _stages(book, name)[-1], book.terms(name, student)
+    closes, cost = terms.closes, terms.cost(at)
+    if stage is Stage.PUBLISHED and (extended_to := _extended_to(terms)) and extended_to + terms.policy.grace >= since:
+        closes = terms.free_until or extended_to
+        stage = Stage.OPEN if at <= closes else stage
     closed = {Stage.HIDDEN: "the assignment is not open", Stage.PUBLISHED: "the scores are published"}
-    return Window(stage, policy, attempts, used, discounted, closed.get(stage) or policy.refusal(at, used))
+    return HandInWindow(stage, terms, closes, cost, closed.get(stage) or cost.refusal)
+
+
+def _extended_to(terms: Terms) -> datetime | None:
+    """The student's own deadline, if it is later than the class's or the class has none."""
+    if terms.class_due is None:
+        return terms.extension.until if terms.extension else None
+    return terms.policy.due if terms.policy.due != terms.class_due else None
+
+
+def _stages(book: Gradebook, name: str) -> list[tuple[Stage, datetime]]:
+    """Each stage that the assignment has had, and since when."""
+    query = select(stages.c.stage, stages.c.at).where(stages.c.assignment == name).order_by(stages.c.id)
+    with book.database.read() as connection:
+        return [(Stage(stage), at) for stage, at in connection.execute(query)] or [(Stage.HIDDEN, now())]

@@ -2,7 +2,7 @@
 
 import msgspec
 from flask import Blueprint, Response, request
-from werkzeug.exceptions import BadRequest
+from werkzeug.exceptions import BadRequest, PreconditionRequired
 
 from autograder.course.model import Files
 from autograder.gradebook.times import now
@@ -11,6 +11,7 @@ from autograder.student.replies import Offer
 from autograder.web.services.handing_in import own_attempt, own_window, preview_for, receipt_for, take
 from autograder.web.services.site import site
 from autograder.web.store.stages import Stage, stage_of
+from autograder.web.store.uploads import CostlyHandIn
 
 pages = Blueprint("api", __name__, url_prefix="/api/assignments")
 
@@ -29,9 +30,12 @@ def upload(name: str) -> Response:
         files = msgspec.msgpack.decode(request.get_data(), type=Files)
     except ValueError:
         raise BadRequest("The body must be a MessagePack map from file names to bytes.") from None
-    number = take(name, files, at).id
+    try:
+        attempt = take(name, files, at, accept_cost="accept_cost" in request.args)
+    except CostlyHandIn as warning:
+        raise PreconditionRequired(str(warning)) from None
     theirs = own_window(name)
-    return _json(receipt_for(name, theirs, own_attempt(theirs, number)))
+    return _json(receipt_for(name, theirs, own_attempt(theirs, attempt.id), unchanged=attempt.submitted_at != at))
 
 
 @pages.get("/<name>/attempts/<int:attempt>/checks")

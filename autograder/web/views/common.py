@@ -13,6 +13,7 @@ from typing import IO
 from flask import Response, g, request, send_file
 from markupsafe import Markup
 from werkzeug.datastructures import FileStorage
+from werkzeug.exceptions import NotFound
 
 from autograder.course.model import Files
 from autograder.errors import AutograderError, Reader, worded_for
@@ -25,6 +26,7 @@ from autograder.reports.render.markdown import render_inline
 from autograder.web.access import visitor
 from autograder.web.services.site import site
 from autograder.web.store.links import Access
+from autograder.web.store.stages import StudentRefusal
 
 SCRATCH = "autograder-"  # how the names of our temporary folders start
 
@@ -33,6 +35,13 @@ def require_assignment() -> None:
     """Before a view: answer 404 if its address names an assignment that the course does not have."""
     if request.view_args and "name" in request.view_args:
         site().assignment(request.view_args["name"])
+
+
+def named_student() -> str:
+    """The student whose id is in the query. It cannot be in the path, since it can be any text."""
+    if found := site().book.students.get(request.args.get("id", "")):
+        return found.id
+    raise NotFound
 
 
 def field(name: str) -> str:
@@ -69,6 +78,15 @@ def render_message(said: str | Exception) -> Markup:
 
 def uploaded_name(upload: FileStorage) -> str:
     return file_name((upload.filename or "").replace("\\", "/"))
+
+
+def uploaded_files() -> Files:
+    """The form's `files`, by name."""
+    chosen = [each for each in request.files.getlist("files") if each.filename]
+    files = {uploaded_name(each): each.read() for each in chosen}
+    if len(files) < len(chosen):
+        raise StudentRefusal("Nothing was handed in: two of the files have the same name. Put them in a zip.")
+    return files
 
 
 def saved(name: str, content: IO[bytes], folder: Path) -> Path:

@@ -1,6 +1,5 @@
 """The instructor's pages for the course, and for one assignment."""
 
-import shutil
 import statistics
 import tempfile
 from datetime import datetime
@@ -12,22 +11,24 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import BadRequest
 
+from autograder.batch.teams import read_teams, setting_teams
 from autograder.errors import AutograderError
+from autograder.gradebook import plans
 from autograder.gradebook.editing import decisions
 from autograder.gradebook.times import parse_zone
-from autograder.reports.class_report import report_page
 from autograder.web import forms
 from autograder.web.access import visitor
 from autograder.web.services.overview import Overview
 from autograder.web.services.site import site
-from autograder.web.store.stages import Stage, set_stage, stage_of, was_published
+from autograder.web.store.stages import Stage, first_published, set_stage, stage_of
 from autograder.web.views import common
-from autograder.web.views.common import SCRATCH, field
+from autograder.web.views.changes import carry_out
+from autograder.web.views.common import SCRATCH, counted, field
 
 pages = Blueprint("instructor", __name__, url_prefix="/class")
 pages.before_request(common.require_assignment)
 
-_POLICY_FIELDS = ("due", "grace", "penalty", "per", "cap", "cutoff", "attempts", "count")
+_POLICY_FIELDS = ("due", "grace", "penalty", "per", "cap", "cutoff", "attempts", "count", "slip_days")
 _REOPENING = (
     "The scores were published, so students may have read their feedback, with the hidden checks' results. "
     "Reopening hides the scores and lets everybody hand in again."
@@ -59,6 +60,8 @@ def assignment(name: str) -> ResponseReturnValue:
         job=served.queue.job,
         overview=overview,
         students=book.students.all(),
+        changes=plans.undoable(book, name),
+        teams=list(dict.fromkeys(book.teams(name).values())),
         zone=zone,
         due=_local(policy.due, zone),
         statistics=statistics,
@@ -75,7 +78,7 @@ def stage(name: str) -> ResponseReturnValue:
         served.source.reload()
         served.source.release_zip()  # refuses one that would leak
         served.previewer.warm_up()
-        if was_published(book, name) and stage_of(book, name) is not Stage.OPEN:
+        if first_published(book, name) and stage_of(book, name) is not Stage.OPEN:
             return forms.confirm("Open it again?", {"Reopen": change}, [_REOPENING])
     if chosen is Stage.PUBLISHED:
         book.outline(name)  # refuses what has never been graded
@@ -91,34 +94,62 @@ def deadline(name: str) -> ResponseReturnValue:
     if shown and field("due") in (shown, shown.removesuffix(":00")):
         del parts["due"]  # or a new time zone would move it
     zone = field("timezone") or ("UTC" if field("due") else None)
-    done = decisions.deadline(name, timezone=zone, who=visitor().name, course=site().course, **parts)
-    forms.report(done.policy != policy, f"The deadline is saved: {done.policy.describe()}.")
-    return _back(name)
+    signed = {"who": visitor().name, "course": site().course}
+    plan = decisions.deadline(name, timezone=zone, dry_run=True, **signed, **parts).plan
+    assert plan  # since something was given to change
+    return carry_out(plan.action, "Change the deadline?", lambda done: f"Saved: {done.outcome.describe()}.")
+
+
+@pages.post("/<name>/teams")
+def teams(name: str) -> ResponseReturnValue:
+    upload = request.files.get("table")
+    wanted = read_teams(upload.read(), common.uploaded_name(upload)) if upload else _typed_teams(field("teams"))
+    action = setting_teams(name, wanted, who=visitor().name)
+    return carry_out(action, "Change the teams?", lambda done: f"There are now {counted(len(done.outcome), 'team')}.")
 
 
 @pages.post("/<name>/grade")
 def grade(name: str) -> ResponseReturnValue:
-    upload = request.files.get("download")
     download = None
-    if upload:
+    if upload := request.files.get("download"):
         download = common.saved(common.uploaded_name(upload), upload.stream, Path(tempfile.mkdtemp(prefix=SCRATCH)))
-    try:
-        site().assignment(name).queue.grade_class(download, visitor().name)
-    except AutograderError:
-        if download:
-            shutil.rmtree(download.parent)
-        raise
+    options = {"force": True} if field("force") else {}
+    site().assignment(name).queue.grade_class(download, who=visitor().name, **options)
+    return _back(name)
+
+
+@pages.post("/<name>/grade/decide")
+def decide_on_grading(name: str) -> ResponseReturnValue:
+    if not site().assignment(name).queue.decide(field("plan"), apply=bool(field("apply"))):
+        forms.say("Those scores were applied, discarded or replaced already. This is how things stand.", "warn")
+    elif not field("apply"):
+        forms.say("The new scores are discarded. Nothing was changed.")
+    return _back(name)
+
+
+@pages.post("/<name>/cross-check")
+def cross_check(name: str) -> ResponseReturnValue:
+    served = site().assignment(name)
+    served.source.reload()
+    if Overview(served).is_out_of_date:
+        raise AutograderError("The scores are out of date. Grade the class first, and then cross-check it.")
+    served.queue.grade_class(None, who=visitor().name, stored=True, cross_check=True, plan_only=False)
     return _back(name)
 
 
 @pages.get("/<name>/progress")
 def progress(name: str) -> ResponseReturnValue:
-    return render_template("instructor/job.html", name=name, job=site().assignment(name).queue.job)
+    return render_template("instructor/progress.html", name=name, job=site().assignment(name).queue.job)
 
 
-@pages.get("/<name>/report")
-def report(name: str) -> ResponseReturnValue:
-    return common.standalone(report_page(name, course=site().course))
+def _typed_teams(text: str) -> dict[str, list[str]]:
+    teams: dict[str, list[str]] = {}
+    for line in filter(str.strip, text.splitlines()):
+        team, _, members = line.partition(":")
+        if not (team.strip() and members.strip()):
+            raise AutograderError(f"{line!r} is not a team. Write it like this: red: ada, ben")
+        teams.setdefault(team.strip(), []).extend(filter(None, map(str.strip, members.split(","))))
+    return teams
 
 
 def _change_stage(name: str, chosen: Stage) -> ResponseReturnValue:

@@ -1,6 +1,6 @@
 """Marking written answers. An answer's address names an attempt, never a student."""
 
-import hashlib
+from fractions import Fraction
 from typing import Any
 
 from flask import Blueprint, redirect, render_template, request, session, url_for
@@ -9,16 +9,20 @@ from werkzeug.exceptions import NotFound
 
 from autograder.course.model import Question
 from autograder.errors import AutograderError
+from autograder.gradebook.model import Item
 from autograder.intake import read_work
 from autograder.intake.model import Work
 from autograder.reports.feedback_view import notebook_views
 from autograder.reports.render import MarkdownDocument, render_markdown
+from autograder.results import format_points
 from autograder.web.access import visitor
 from autograder.web.forms import say
 from autograder.web.services.excerpt import answer_texts, excerpt, marked_attempt
 from autograder.web.services.site import site
 from autograder.web.store import marking
 from autograder.web.store.marking import NOT_MARKABLE, EnteredMark, MarkingQueue
+from autograder.web.store.rubric import RubricRow, editing_rubric, rubric_of, rubric_version
+from autograder.web.views.changes import carry_out
 from autograder.web.views.common import counted, field, points_field
 
 pages = Blueprint("marking", __name__, url_prefix="/marking")
@@ -42,7 +46,7 @@ def question(name: str) -> ResponseReturnValue:
         claims=marking.claimed(book, name, queue.question),
         people=book.students.all() if session.get("names") else None,
         back=request.args.get("back", type=int),
-        rubric_version=_rubric_version(name, queue.question),
+        rubric_version=rubric_version(rubric_of(book, name, queue.question)),
         **_context(name, queue),
     )
 
@@ -108,14 +112,15 @@ def notebook(name: str, attempt: int) -> ResponseReturnValue:
 
 @pages.post("/<name>/rubric")
 def rubric(name: str) -> ResponseReturnValue:
-    asked = _question(name).name
-    with site().book.edit(name, [], who=visitor().name) as edit:
-        for item in list(edit.scheme.rubrics.get(asked, {}).values()):
-            if (points := points_field(f"points-{item.id}")) is not None:
-                edit.rubric_item(asked, item.id, points)
-        if field("text") and (points := points_field("points")) is not None:
-            edit.rubric_item(asked, None, points, field("text"))
-    return redirect(url_for(".question", name=name, q=asked), 303)
+    asked, removed = _queue(name).question, request.form.getlist("remove", type=int)
+    rows = [
+        RubricRow(item.id, field(f"text-{item.id}"), _item_points(item), item.id in removed)
+        for item in rubric_of(site().book, name, asked)
+    ]
+    if field("text") or field("points"):
+        rows.append(RubricRow(None, field("text"), points_field("points")))
+    action = editing_rubric(name, asked, rows, field("version"), who=visitor().name)
+    return carry_out(action, "Change the marks that use these items?", lambda _: "The rubric is saved.")
 
 
 @pages.post("/<name>/names")
@@ -124,8 +129,10 @@ def names(name: str) -> ResponseReturnValue:
     return redirect(url_for(".question", name=name, q=_question(name).name), 303)
 
 
-def _rubric_version(name: str, asked: str) -> str:
-    return hashlib.sha256(repr(site().book.scheme(name).rubrics.get(asked)).encode()).hexdigest()[:16]
+def _item_points(item: Item) -> Fraction | None:
+    """The form shows points rounded, so an item whose field is untouched keeps its exact points."""
+    key = f"points-{item.id}"
+    return item.points if field(key) == format_points(item.points) else points_field(key)
 
 
 def _question(name: str) -> Question:
@@ -137,9 +144,10 @@ def _question(name: str) -> Question:
 
 
 def _student(name: str, attempt: int) -> str:
+    """The student under whose id this attempt's answers are marked."""
     if attempt >= 2**63 or (student := marking.author_of(site().book, name, attempt)) is None:
         raise NotFound
-    return student
+    return marking.representative(site().assignment(name).grades.current(), student)
 
 
 def _queue(name: str) -> MarkingQueue:
@@ -169,7 +177,7 @@ def _context(name: str, queue: MarkingQueue) -> dict[str, Any]:
         "prompt": render_markdown(asked.prompt, None, document),
         "model_answer": render_markdown(asked.model_answer, None, document) if asked.model_answer else "",
         "max_points": scheme.questions[asked.name].max_points,
-        "rubric": list(scheme.rubrics.get(asked.name, {}).values()),
+        "rubric": rubric_of(site().book, name, asked.name),
         "queue": queue,
         "progress": queue.progress,
     }

@@ -1,4 +1,4 @@
-"""The instructor's page for one student. The student's id comes in the query, since it can be any text."""
+"""The instructor's page for one student."""
 
 from typing import Any
 
@@ -9,11 +9,11 @@ from werkzeug.exceptions import NotFound
 from autograder.errors import AutograderError
 from autograder.gradebook.editing import decisions
 from autograder.gradebook.editing.decisions import GradeEdit
+from autograder.gradebook.editing.slip_days import setting_slip_days, slip_accounts
 from autograder.gradebook.grades.summaries import is_queued
 from autograder.gradebook.history import read_history
 from autograder.gradebook.model import ChangeKind
-from autograder.gradebook.store.changes import value_of
-from autograder.gradebook.times import now
+from autograder.gradebook.times import now, parse_days
 from autograder.results import format_points
 from autograder.web.access import visitor
 from autograder.web.forms import report, say
@@ -21,7 +21,9 @@ from autograder.web.services.site import site
 from autograder.web.store.regrades import answer_regrade, regrades_of
 from autograder.web.store.stages import Stage, stage_of, window
 from autograder.web.views import common
-from autograder.web.views.common import field, points_field
+from autograder.web.views.changes import carry_out
+from autograder.web.views.common import field, named_student, points_field
+from autograder.web.views.review import waiting_groups
 
 pages = Blueprint("one_student", __name__, url_prefix="/class/<name>/student")
 pages.before_request(common.require_assignment)
@@ -31,9 +33,9 @@ _WITHDRAWN = "withdrawn in the web app"
 
 @pages.get("")
 def show(name: str) -> ResponseReturnValue:
-    book, id = site().book, _student()
+    book, id = site().book, named_student()
     history, outlines = read_history(book, name, id), [outline for _, outline in book.runs.outlines(name).values()]
-    in_force = book.changes.in_force(name, [id])[id]
+    record = book.records(name, [id])[id]
     return render_template(
         "instructor/student.html",
         name=name,
@@ -41,27 +43,29 @@ def show(name: str) -> ResponseReturnValue:
         history=history,
         queued=history.grade and is_queued(history.grade),
         scheme=book.scheme(name),
-        attempts=book.attempts.of(name, [id]).get(id, []),
+        attempts=record.attempts,
+        groups=waiting_groups(name, id),
+        slip_days=slip_accounts(book, [id])[id],
         results={question.name: question for question in history.result.questions} if history.result else {},
         checks={check.id: check for each in outlines for question in each.questions for check in question.checks},
         regrades=regrades_of(book, name, id),
-        extension=value_of(in_force, ChangeKind.EXTENSION),
-        penalty=value_of(in_force, ChangeKind.PENALTY),
-        choice=value_of(in_force, ChangeKind.CHOICE),
+        extension=record.value(ChangeKind.EXTENSION),
+        penalty=record.value(ChangeKind.PENALTY),
+        choice=record.value(ChangeKind.CHOICE),
     )
 
 
 @pages.get("/feedback")
 def feedback(name: str) -> ResponseReturnValue:
-    if page := common.feedback_page(name, _student()):
+    if page := common.feedback_page(name, named_student()):
         return page
     raise NotFound
 
 
 @pages.get("/attempts/<int:attempt>")
 def files(name: str, attempt: int) -> ResponseReturnValue:
-    book, id = site().book, _student()
-    for each in book.attempts.of(name, [id]).get(id, []):
+    book, id = site().book, named_student()
+    for each in book.records(name, [id])[id].attempts:
         if each.id == attempt:
             return common.download_files(f"{name}-{id}", book.attempts.submission(each.digest).files)
     raise NotFound
@@ -74,7 +78,7 @@ def override(name: str) -> ResponseReturnValue:
         raise AutograderError("Enter points, or a comment for the student.")
     given: dict[str, Any] = {"question": question, "comment": comment, "above_max": "above_max" in request.form}
     what = "comment on" if points is None else "override of"
-    edit = decisions.override(name, _student(), points, **given, **_signature())
+    edit = decisions.override(name, named_student(), points, **given, **_signature())
     return _done(name, edit, f"The {what} {question or 'the total'} is saved.")
 
 
@@ -92,10 +96,13 @@ def withdraw(name: str) -> ResponseReturnValue:
     }
     if kind not in names:
         raise NotFound
-    book, student = site().book, _student()
+    book, student = site().book, named_student()
     before = book.grade(name, student)
     with book.edit(name, [student], who=visitor().name, why=_WITHDRAWN) as edit:
-        edit.record(student, ChangeKind(kind), question, None)
+        if kind == ChangeKind.OVERRIDE:
+            edit.override(student, None, question)  # with the comment that came with it
+        else:
+            edit.record(student, ChangeKind(kind), question, None)
     done = GradeEdit(before, book.grade(name, student), book.policy(name, student), bool(edit.entries))
     return _done(name, done, f"{names[ChangeKind(kind)]} is withdrawn.")
 
@@ -104,7 +111,7 @@ def withdraw(name: str) -> ResponseReturnValue:
 def penalty(name: str) -> ResponseReturnValue:
     if (points := points_field("penalty")) is None:
         raise AutograderError("Enter the points to take off. To waive the penalty, enter 0.")
-    edit = decisions.override(name, _student(), penalty=points, **_signature())
+    edit = decisions.override(name, named_student(), penalty=points, **_signature())
     if edit.after.override:
         say("The total is set by hand, so no penalty applies until you withdraw that override.", "warn")
     return _done(name, edit, f"The late penalty is set to {format_points(points)}.")
@@ -114,28 +121,41 @@ def penalty(name: str) -> ResponseReturnValue:
 def choose(name: str) -> ResponseReturnValue:
     if (number := request.form.get("attempt", type=int)) is None:
         raise AutograderError("Choose an attempt.")
-    edit = decisions.override(name, _student(), attempt=number, **_signature())
+    edit = decisions.override(name, named_student(), attempt=number, **_signature())
     return _done(name, edit, f"Attempt {number} now counts.")
 
 
 @pages.post("/extend")
 def extend(name: str) -> ResponseReturnValue:
-    book, student, attempts = site().book, _student(), request.form.get("attempts", type=int)
+    book, student, attempts = site().book, named_student(), request.form.get("attempts", type=int)
     if not field("until") and attempts is None:
         raise AutograderError("Enter a new deadline, or a number of extra attempts.")
     if attempts and book.policy(name).attempts is None:
         raise AutograderError("This assignment has no limit on attempts, so extra ones would change nothing.")
+    if attempts and not field("until") and window(book, name, student, now()).stage is Stage.PUBLISHED:
+        raise AutograderError(
+            "The scores are published, so they cannot hand in, and extra attempts alone would change nothing. "
+            "Give them a new deadline too."
+        )
     edit = decisions.extend(name, student, until=field("until") or None, attempts=attempts, **_signature())
-    if refusal := window(book, name, student, now()).refusal:
-        say(f"They still cannot hand in here, because {refusal}. For that they need a later deadline.", "warn")
+    theirs = window(book, name, student, now())
+    if theirs.refusal and theirs.stage is not Stage.HIDDEN:
+        say(f"They cannot hand in here now, because {theirs.refusal}.", "warn")
     elif stage_of(book, name) is Stage.PUBLISHED:
         say("They can hand in until their deadline, and their scores are hidden from them until then.", "warn")
     return _done(name, edit, "The extension is saved.")
 
 
+@pages.post("/slip-days")
+def slip_days(name: str) -> ResponseReturnValue:
+    days = parse_days(field("days"))
+    action = setting_slip_days(days, named_student(), who=visitor().name, why=field("reason"))
+    return carry_out(action, "Change their slip days?", lambda _: f"Their extra slip days are now {days}.")
+
+
 @pages.post("/excuse")
 def excuse(name: str) -> ResponseReturnValue:
-    return _done(name, decisions.excuse(name, _student(), **_signature()), "They are excused.")
+    return _done(name, decisions.excuse(name, named_student(), **_signature()), "They are excused.")
 
 
 @pages.post("/regrades/<int:regrade>")
@@ -144,12 +164,6 @@ def reply(name: str, regrade: int) -> ResponseReturnValue:
     answered = answer_regrade(site().book, name, regrade, field("reply"), points_field("points"), **options)
     say(f"Your reply is saved, and the student can read it. {answered.effect}")
     return _back(name)
-
-
-def _student() -> str:
-    if found := site().book.students.get(request.args.get("id", "")):
-        return found.id
-    raise NotFound
 
 
 def _signature() -> dict[str, Any]:
@@ -166,4 +180,4 @@ def _done(name: str, edit: GradeEdit, what: str) -> ResponseReturnValue:
 
 
 def _back(name: str) -> ResponseReturnValue:
-    return redirect(url_for(".show", name=name, id=_student()), 303)
+    return redirect(url_for(".show", name=name, id=named_student()), 303)

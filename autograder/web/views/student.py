@@ -1,78 +1,49 @@
 """A student's pages. Their id comes from the sign-in alone, and a grade reaches a template only once published."""
 
-from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
 
-from autograder.gradebook.model import WEB, Grade
-from autograder.gradebook.policy import Policy
+from autograder.course.model import Files
+from autograder.gradebook.model import WEB
 from autograder.gradebook.times import now
+from autograder.student.replies import UNCHANGED
 from autograder.web.access import visitor
-from autograder.web.forms import say
+from autograder.web.forms import confirm, say
 from autograder.web.services.handing_in import own_attempt, own_window, preview_for, receipt_for, take
 from autograder.web.services.site import site
+from autograder.web.services.student_view import StudentAssignment
 from autograder.web.store.regrades import MAX_REASON, ask_for_regrade, open_to_regrade, regrades_of
-from autograder.web.store.stages import Stage, StudentRefusal, Window, window
-from autograder.web.views.common import download, download_files, feedback_page, field, uploaded_name
+from autograder.web.store.stages import Stage, window
+from autograder.web.store.uploads import CostlyHandIn
+from autograder.web.views.common import download, download_files, feedback_page, field, uploaded_files
 
 pages = Blueprint("student", __name__, url_prefix="/work")
 
 
-@dataclass
-class AssignmentRow:
-    id: int
-    time: datetime | None
-    discounted: str
-    unreadable: bool
-
-
-@dataclass
-class Sheet:
-    """An assignment as one student may see it. It does not say which attempt is their best."""
-
-    name: str
-    title: str
-    policy: Policy
-    used: int
-    refusal: str
-    attempts: list[AssignmentRow]
-    grade: Grade | None
-
-
-def _sheet(name: str, theirs: Window) -> Sheet:
-    attempts = [
-        AssignmentRow(a.id, a.submitted_at, theirs.discounted.get(a.id, ""), bool(preview and preview.unreadable))
-        for a in theirs.attempts
-        for preview in [preview_for(a)]
-    ]
-    grade = site().book.grade(name, visitor().student) if theirs.stage is Stage.PUBLISHED else None
-    return Sheet(
-        name, site().assignment(name).source.title, theirs.policy, theirs.used, theirs.refusal, attempts, grade
-    )
-
-
 @pages.get("/")
 def home() -> ResponseReturnValue:
-    windows = {name: window(site().book, name, visitor().student, now()) for name in site().names()}
-    sheets = [_sheet(name, theirs) for name, theirs in windows.items() if theirs.stage is not Stage.HIDDEN]
-    sheets.sort(key=lambda sheet: (bool(sheet.refusal), not sheet.policy.due, sheet.policy.due or 0))
-    return render_template("student/home.html", sheets=sheets)
+    student = visitor().student
+    windows = {name: window(site().book, name, student, now()) for name in site().names()}
+    shown = [StudentAssignment(name, student, each) for name, each in windows.items() if each.stage is not Stage.HIDDEN]
+    shown.sort(key=lambda each: (bool(each.window.refusal), not each.terms.policy.due, each.terms.policy.due or 0))
+    return render_template("student/home.html", assignments=shown)
 
 
 @pages.get("/<name>")
 def assignment(name: str) -> ResponseReturnValue:
     book, student = site().book, visitor().student
-    sheet, served = _sheet(name, own_window(name)), site().assignment(name)
-    if not sheet.refusal:
+    mine, served = StudentAssignment(name, student, own_window(name)), site().assignment(name)
+    if not mine.window.refusal:
         served.previewer.warm_up()
     return render_template(
         "student/assignment.html",
-        sheet=sheet,
+        mine=mine,
         expected=served.source.expected_files,
-        regrades=regrades_of(book, name, student) if sheet.grade else [],
+        regrades=regrades_of(book, name, student) if mine.grade else [],
         askable=open_to_regrade(book, name, student),
         max_reason=MAX_REASON,
     )
@@ -87,14 +58,18 @@ def release(name: str) -> ResponseReturnValue:
 
 @pages.post("/<name>/attempts")
 def upload(name: str) -> ResponseReturnValue:
-    at, chosen = now(), [each for each in request.files.getlist("files") if each.filename]
-    files = {uploaded_name(each): each.read() for each in chosen}
-    if len(files) < len(chosen):
-        raise StudentRefusal("Nothing was handed in: two of the files have the same name. Put them in a zip.")
-    attempt = take(name, files, at)
+    hand_in = partial(_hand_in, name, at=now(), files=uploaded_files())  # a yes keeps the time of the upload
+    try:
+        return hand_in(accept_cost=False)
+    except CostlyHandIn as warning:
+        return confirm("Hand in late?", {"Hand in late": partial(hand_in, accept_cost=True)}, [warning.message])
+
+
+def _hand_in(name: str, at: datetime, files: Files, accept_cost: bool) -> ResponseReturnValue:
+    attempt = take(name, files, at, accept_cost=accept_cost)
     if attempt.submitted_at != at:
-        say("These files are the same as your last upload, so that attempt stands. Did you save first?", "warn")
-    return redirect(url_for(".receipt", name=name, attempt=attempt.id), 303)
+        say(f"Nothing new was handed in. {UNCHANGED}", "warn")
+    return redirect(url_for("student.receipt", name=name, attempt=attempt.id), 303)
 
 
 @pages.get("/<name>/attempts/<int:attempt>")
@@ -106,7 +81,6 @@ def receipt(name: str, attempt: int) -> ResponseReturnValue:
         name=name,
         receipt=receipt_for(name, theirs, found),
         is_upload=found.source == WEB,
-        discounted=theirs.discounted.get(attempt, ""),
     )
 
 
