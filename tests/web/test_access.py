@@ -20,13 +20,14 @@ ADMITTED = {
     "marking": STAFF,
     "class": {"instructor"},
     "people": {"instructor"},
+    "changes": STAFF,
     "confirm": {"student", *STAFF},
 }
 PUBLIC = {"", "sign-in", "sign-out", "base.css", "static"}
 
 
 def requests(school, owner="ada", name="lab"):
-    values = {"name": name, "attempt": school.attempts(owner)[0].id, "regrade": 1, "id": "x", "filename": "app.js"}
+    values = {"name": name, "attempt": school.attempts(owner)[0].id, "regrade": 1, "id": "x", "change": 99, "filename": "app.js"}
     urls = school.app.url_map.bind("localhost")
     for rule in school.app.url_map.iter_rules():
         for method in rule.methods - {"HEAD", "OPTIONS"}:
@@ -69,13 +70,13 @@ def test_a_route_refuses_everyone_that_it_is_not_for_and_changes_nothing(idle_sc
 
 def test_a_route_serves_those_that_it_is_for_under_a_strict_policy(idle_school, monkeypatch):
     school = idle_school
-    monkeypatch.setattr("autograder.web.services.grading_queue.GradingQueue.grade_class", lambda *_: None)
+    monkeypatch.setattr("autograder.web.services.grading_queue.GradingQueue.grade_class", lambda *_, **__: None)
     school.stage("published")
     everyone = visitors(school)
     for method, path, area in sorted(requests(school), key=lambda each: each[0]):
         # The forms are sent empty, so a complaint about that is as good as success.
         expected = (
-            {200, 302, 303, *[409] * (area == "people")}
+            {200, 302, 303, *[409] * ("links.csv" in path or "/group" in path)}
             if method == "GET"
             else {200, 303, 400, 404, 409, *[401] * (area == "sign-in")}
         )

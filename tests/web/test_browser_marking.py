@@ -8,6 +8,7 @@ from matplotlib.image import imsave
 from playwright.sync_api import expect
 
 from autograder.gradebook.model import Student
+from autograder.web.services.assignment_cache import AssignmentCache
 from autograder.web.store.marking import claimed
 from tests.nbgrader import build
 from tests.web.pages import follow, lacks, press, see
@@ -71,8 +72,7 @@ def test_the_rubric_is_edited_in_one_form_shown_first_and_undone(idle_school, vi
     press(mo, "Apply")
     see(mo, "The rubric is saved")
     assert essay(school, "ada").points == 2
-    school.site.assignment("lab").source._assignment = None  # as after a restart
-    school.site.assignment("lab").source.reload()
+    AssignmentCache(school.course, "lab", school.book).reload()  # as after a restart
     mo.goto(page_of(school, "ben"))
     assert mo.locator(".rubric label").count() == 3 and mo.locator(".rubric math").count() == 1
 

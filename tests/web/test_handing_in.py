@@ -26,7 +26,7 @@ def test_an_upload_gets_a_receipt_its_visible_results_and_a_hidden_grade(school)
     assert (school.book.grade("lab", "dov").points, len(school.attempts("dov"))) == (4, 2)
 
     assert "cannot be graded as it is" in dov.checks(dov.upload(b"%PDF", "lab.pdf").location)
-    assert "Cannot be read" in dov.text("/work/")
+    assert "Cannot be graded" in dov.text("/work/lab")
 
     # An edit of the visible tests takes effect, and a broken one stops nobody from handing in.
     served, tests = school.site.assignment("lab"), school.course / "assignments/lab/test_lab_visible.py"

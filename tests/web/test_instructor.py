@@ -11,7 +11,8 @@ from tests.web.school import CLASS, HALF, HIDDEN, RIGHT, eventually, notebook, o
 def test_the_deadline_form_sets_and_clears_the_policy(idle_school):
     school, prof = idle_school, idle_school.instructor()
     form = {"due": "2031-07-01T18:00", "timezone": "Europe/Berlin", "penalty": "10", "cutoff": "36h", "count": "best"}
-    page = prof.said("/class/lab/deadline", **form)
+    prof.post("/class/lab/deadline", **form)
+    page = prof.text("/class/lab")
     policy = school.book.policy("lab")
     assert (policy.due, policy.penalty, policy.count) == (datetime(2031, 7, 1, 16, tzinfo=UTC), 10, "best")
     assert 'value="2031-07-01T18:00:00"' in page and 'value="1d 12h"' in page
@@ -50,7 +51,8 @@ def test_nothing_ungraded_is_published_and_nothing_broken_is_opened(idle_school)
 def test_a_class_list_is_read_and_a_bad_one_is_named(idle_school):
     prof = idle_school.instructor()
     listed = "Username;First name;Last name\r\nada;Ada;Quill\r\nzoe;Zoë;Vale\r\n".encode("utf-16")
-    page = prof.said("/people/roster", roster=(io.BytesIO(listed), "../class.csv"), covers="all")
+    prof.agree("/people/roster", "Apply", roster=(io.BytesIO(listed), "../class.csv"), covers="all")
+    page = prof.text("/people/")
     assert "Zoë Vale" in page and page.count("Dropped") == 3
     refusal = prof.post("/people/roster", roster=(io.BytesIO(b"\0\1"), "photo.csv"))
     assert refusal.status_code == 409 and "photo.csv" in refusal.text and "autograder-" not in refusal.text
@@ -80,7 +82,7 @@ def test_messages_name_the_apps_controls_and_no_options(idle_school):
 def test_a_bad_zip_is_reported_and_changes_nothing(school):
     prof, before = school.instructor(), school.book.grades("lab")
     prof.post("/class/lab/grade", download=(io.BytesIO(b"PK cut short"), "submissions.zip"))
-    page = eventually(lambda: "Grading failed" in (text := prof.text("/class/lab/progress")) and text)
+    page = eventually(lambda: "Grading failed" in (text := prof.text("/class/lab")) and text)
     assert "submissions.zip" in page and school.book.grades("lab") == before
 
 

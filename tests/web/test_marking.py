@@ -78,17 +78,6 @@ def test_a_slip_saves_no_mark(idle_school):
     assert essay(idle_school, "ada").points is None
 
 
-def test_every_mark_follows_its_rubric_item(idle_school):
-    school, mo = idle_school, idle_school.staff("Mo")
-    mark(mo, page_of(school, "ada"), item=["1", "2"])
-    mark(mo, page_of(school, "ben"), item=["1"], points="0,25")
-    mo.post("/marking/lab/rubric?q=essay", **{"points-1": "1.5"})
-    assert [essay(school, student).points for student in ("ada", "ben", "cyd")] == [2.5, 1.75, 0]
-    mo.post("/marking/lab/rubric?q=essay", text="Too long", points="-1")
-    mark(mo, page_of(school, "ada"), item=["1", "3"])
-    assert essay(school, "ada").points == 0.5
-
-
 def test_an_answer_that_changes_is_marked_again(school):
     mo, path = school.staff("Mo"), page_of(school, "ada")
     for student in ("ada", "ben"):

@@ -12,12 +12,17 @@ from autograder.course import load_assignment
 from autograder.course.model import Assignment, Role
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
+from autograder.gradebook import plans
+from autograder.gradebook.rubrics import merged
+from autograder.gradebook.store.journal import PlanKind
 from autograder.student.replies import ReleasedCells, cell_hash
 
 FRESH_SECONDS = 5
 
 
 class AssignmentCache:
+    """It reads the files again at most every few seconds. Any thread may use it."""
+
     def __init__(self, course: Path, name: str, book: Gradebook) -> None:
         self.course, self.name, self.book = course, name, book
         self.problem = ""  # why it does not load at the moment
@@ -36,8 +41,7 @@ class AssignmentCache:
                 self.problem = error.message if isinstance(error, AutograderError) else str(error)
                 raise AutograderError(self.problem) from error
             if self._assignment is None or found != self._assignment:
-                with self.book.edit(self.name, [], why="read from solutions/") as edit:
-                    edit.read_rubrics(found.questions)
+                self._read_rubrics(found)
                 self._assignment = found
             self.problem = ""
             return self._assignment
@@ -75,6 +79,13 @@ class AssignmentCache:
             for template in (found.templates if found else ())
         }
 
+    @property
+    def has_unread_rubric(self) -> bool:
+        """Whether rubric.toml has a change that moves marks, and so waits for the instructor to grade again."""
+        found, stored = self.latest(), self.book.scheme(self.name).rubrics
+        pairs = [(tuple(stored.get(q.name, {}).values()), q.rubric) for q in (found.questions if found else ())]
+        return any(merged(items, filed) != items for items, filed in pairs)
+
     def release_zip(self) -> bytes:
         """Made afresh, since release/ may be out of date. It raises where the release would leak."""
         assignment = self.assignment
@@ -84,3 +95,14 @@ class AssignmentCache:
                     (made,) = release(self.name, course=self.course, out=folder)
                     self._release = assignment, made.archive.read_bytes()
             return self._release[1]
+
+    def _read_rubrics(self, assignment: Assignment) -> None:
+        """Take over rubric.toml at once, unless that would move a mark: the instructor is shown those first."""
+
+        def read(book: Gradebook) -> None:
+            with book.edit(self.name, [], why="read from solutions/") as edit:
+                edit.read_rubrics(assignment.questions)
+
+        with self.book.database.write():
+            if not plans.preview(self.book, plans.Action(PlanKind.RUBRIC, self.name, "", read)).moves:
+                read(self.book)

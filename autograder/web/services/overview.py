@@ -38,7 +38,7 @@ class Overview:
         self.summaries, self.marking = summaries(self.grades), progress_by_question(book, name, self.grades)
         self.stage, self.scheme = stage_of(book, name), book.scheme(name)
         assignment = served.source.latest()
-        self.is_out_of_date = assignment is not None and is_out_of_date(book, assignment, self.grades)
+        self.is_out_of_date = assignment is not None and self.scheme.is_graded and (is_out_of_date(book, assignment, self.grades) or served.source.has_unread_rubric)
         self.regrades = [regrade for regrade in regrades_of(book, name) if not regrade.answered_at]
         self.handed_in = sum(summary.attempt is not None for summary in self.summaries.values())
         self.queued = sum(summary.is_queued for summary in self.summaries.values())
@@ -67,7 +67,7 @@ class Overview:
         ):
             yield f"Students who could still hand in without a penalty, by slip days or an extension: {waiting}."
         if self.is_out_of_date:
-            yield "The scores are out of date: the tests have changed since the class was graded."
+            yield "The scores are out of date: the tests or the rubric have changed since the class was graded."
         if self.unfinished:
             yield f"Students whose work is not fully graded or marked, and who will see no total: {self.unfinished}."
 

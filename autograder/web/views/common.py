@@ -49,14 +49,7 @@ def field(name: str) -> str:
 
 
 def points_field(name: str) -> Fraction | None:
-    return typed_points(field(name))
-
-
-def typed_points(text: str) -> Fraction | None:
-    try:
-        return parse_number(text) if text else None
-    except ValueError:
-        raise AutograderError(f"{text!r} is not a number. Write it like 7 or 7.5.") from None
+    return parse_points(field(name) or None)
 
 
 def counted(number: int, noun: str) -> str:

@@ -42,7 +42,7 @@ def _export(name: str, format: str) -> Export:
         options = {
             "column": request.args.get("column", "").strip(),
             "scale": _SCALING.get(request.args.get("scale", "")),
-            "out_of": common.typed_points(request.args.get("out_of", "").strip()),
+            "out_of": request.args.get("out_of", "").strip() or None,
             "missing_zero": "missing_zero" in request.args,
         }
         if options["out_of"] is not None and options["scale"] is False:

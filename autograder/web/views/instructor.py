@@ -15,7 +15,8 @@ from autograder.batch.teams import read_teams, setting_teams
 from autograder.errors import AutograderError
 from autograder.gradebook import plans
 from autograder.gradebook.editing import decisions
-from autograder.gradebook.times import parse_zone
+from autograder.gradebook.times import now, parse_zone
+from autograder.gradebook.editing.backing_up import backup
 from autograder.web import forms
 from autograder.web.access import visitor
 from autograder.web.services.overview import Overview
@@ -44,6 +45,13 @@ _STAGE_NEWS = {
 def home() -> ResponseReturnValue:
     assignments = [(served, Overview(served)) for served in site().assignments()]
     return render_template("instructor/home.html", assignments=assignments, students=site().book.students.all())
+
+
+@pages.get("/.backup")
+def download_backup() -> ResponseReturnValue:
+    with tempfile.TemporaryDirectory(prefix=SCRATCH) as folder:
+        copy = backup(Path(folder, f"grades-{now():%Y%m%d-%H%M%S}.db"), course=site().course)
+        return common.download(copy.name, copy.read_bytes())
 
 
 @pages.get("/<name>")
@@ -105,7 +113,7 @@ def teams(name: str) -> ResponseReturnValue:
     upload = request.files.get("table")
     wanted = read_teams(upload.read(), common.uploaded_name(upload)) if upload else _typed_teams(field("teams"))
     action = setting_teams(name, wanted, who=visitor().name)
-    return carry_out(action, "Change the teams?", lambda done: f"There are now {counted(len(done.outcome), 'team')}.")
+    return carry_out(action, "Change the teams?", lambda done: f"The assignment now has {counted(len(done.outcome), 'team')}.")
 
 
 @pages.post("/<name>/grade")

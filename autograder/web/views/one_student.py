@@ -1,5 +1,6 @@
 """The instructor's page for one student."""
 
+from pathlib import PurePath
 from typing import Any
 
 from flask import Blueprint, redirect, render_template, request, url_for
@@ -12,7 +13,7 @@ from autograder.gradebook.editing.decisions import GradeEdit
 from autograder.gradebook.editing.slip_days import setting_slip_days, slip_accounts
 from autograder.gradebook.grades.summaries import is_queued
 from autograder.gradebook.history import read_history
-from autograder.gradebook.model import ChangeKind
+from autograder.gradebook.model import Attempt, ChangeKind
 from autograder.gradebook.times import now, parse_days
 from autograder.results import format_points
 from autograder.web.access import visitor
@@ -41,6 +42,7 @@ def show(name: str) -> ResponseReturnValue:
         name=name,
         title=site().assignment(name).source.title,
         history=history,
+        events=[(event, _without_folders(event.what, record.attempts)) for event in history.events],
         queued=history.grade and is_queued(history.grade),
         scheme=book.scheme(name),
         attempts=record.attempts,
@@ -164,6 +166,13 @@ def reply(name: str, regrade: int) -> ResponseReturnValue:
     answered = answer_regrade(site().book, name, regrade, field("reply"), points_field("points"), **options)
     say(f"Your reply is saved, and the student can read it. {answered.effect}")
     return _back(name)
+
+
+def _without_folders(text: str, attempts: list[Attempt]) -> str:
+    """An attempt's source is a path on the server, of which only the last part means anything in a browser."""
+    for source in {attempt.source for attempt in attempts} - {""}:
+        text = text.replace(source, PurePath(source).name)
+    return text
 
 
 def _signature() -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The class list, and everybody's links. A link can be shown only when it is made."""
 
 import io
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +14,12 @@ from werkzeug.exceptions import NotFound
 from autograder.errors import AutograderError
 from autograder.lms.roster.departures import MostWouldLeave
 from autograder.lms.roster.importing import Roster
-from autograder.lms.roster.importing import roster as read_roster
+from autograder.lms.roster.importing import reading_class_list
+from autograder.lms.kept import KeptList
+from autograder.gradebook.plans import Plan, undoable
+from autograder.gradebook.editing.slip_days import setting_slip_days
+from autograder.gradebook.times import parse_days
+from autograder.web.views.changes import carry_out
 from autograder.lms.tables.writing import table_bytes
 from autograder.student.replies import SIGN_IN
 from autograder.web.access import visitor
@@ -35,6 +41,9 @@ def home() -> ResponseReturnValue:
         staff=[link for link in working if link.student is None],
         linked={link.student: link for link in working if link.student},
         visit=visit(),
+        assignments=site().names(),
+        slip_days=site().book.slip_days_allowed([""])[""],  # the budget, since nobody has that id
+        changes=undoable(site().book, ""),
     )
 
 
@@ -42,22 +51,32 @@ def home() -> ResponseReturnValue:
 def roster() -> ResponseReturnValue:
     if not (upload := request.files.get("roster")):
         raise AutograderError("Choose a class list first.")
-    file, content, covers = uploaded_name(upload), upload.read(), field("covers")
+    file = KeptList(uploaded_name(upload), upload.read(), field("id_column"), assignment=field("assignment"))
+    covers = "more" if file.assignment else field("covers")
     try:
-        return _read_list(file, content, add=covers == "more", replace=covers == "all")
+        return _read_list(file, add=covers == "more", replace=covers == "all")
     except MostWouldLeave as error:
-        choices = {
-            "Add these students": partial(_read_list, file, content, add=True),
-            "Replace the class": partial(_read_list, file, content, replace=True),
+        choices: dict[str, Callable[[], ResponseReturnValue]] = {
+            "Add these students": partial(_read_list, file, add=True),
+            "Replace the class": partial(_read_list, file, replace=True),
         }
         return confirm("Is this list the whole class?", choices, [error.message])
 
 
 @pages.post("/match")
 def match() -> ResponseReturnValue:
-    if not (field("label") and field("student")):
+    label, student = field("label"), field("student")
+    if not (label and student):
         raise AutograderError("Enter both the other id and the student whom it stands for.")
-    return _report(read_roster(match={field("label"): field("student")}, course=site().course))
+    action = reading_class_list(None, match={label: student}, who=visitor().name)
+    return carry_out(action, f"Are {label} and {student} one student?", _describe, always_ask=True)
+
+
+@pages.post("/slip-days")
+def slip_days() -> ResponseReturnValue:
+    days = parse_days(field("days") or 0)
+    action = setting_slip_days(days, who=visitor().name)
+    return carry_out(action, "Change the slip days?", lambda _: f"Each student has {counted(days, 'slip day')}.")
 
 
 @pages.post("/links.csv")
@@ -120,19 +139,17 @@ def revoke_link() -> ResponseReturnValue:
     return _back()
 
 
-def _read_list(file: str, content: bytes, **options: Any) -> ResponseReturnValue:
-    with TemporaryDirectory(prefix=SCRATCH) as folder:
-        return _report(read_roster(saved(file, io.BytesIO(content), Path(folder)), course=site().course, **options))
+def _read_list(file: KeptList, *, add: bool = False, replace: bool = False) -> ResponseReturnValue:
+    action = reading_class_list(file, add=add, replace=replace, who=visitor().name)
+    return carry_out(action, f"Read {file.name}?", _describe)
 
 
-def _report(read: Roster) -> ResponseReturnValue:
-    if read.source:
-        say(f"{read.source}: the class has {counted(len(read.students), 'student')}, {len(read.joined)} new.")
-    if read.left:
-        say(f"These have left the class and cannot sign in; their grades are kept: {', '.join(read.left)}.", "warn")
+def _describe(plan: Plan[Roster]) -> str:
+    read = plan.outcome
     for line in read.namesakes + read.notes:
         say(line, "warn")
-    return _back()
+    source = f"{read.source}: the" if read.source else "The"
+    return f"{source} class has {counted(len(read.students), 'student')}. {len(read.joined)} joined, and {len(read.left)} left."
 
 
 def _chosen_link() -> SignInLink | None:
