@@ -27,7 +27,14 @@ PUBLIC = {"", "sign-in", "sign-out", "base.css", "static"}
 
 
 def requests(school, owner="ada", name="lab"):
-    values = {"name": name, "attempt": school.attempts(owner)[0].id, "regrade": 1, "id": "x", "change": 99, "filename": "app.js"}
+    values = {
+        "name": name,
+        "attempt": school.attempts(owner)[0].id,
+        "regrade": 1,
+        "id": "x",
+        "change": 99,
+        "filename": "app.js",
+    }
     urls = school.app.url_map.bind("localhost")
     for rule in school.app.url_map.iter_rules():
         for method in rule.methods - {"HEAD", "OPTIONS"}:

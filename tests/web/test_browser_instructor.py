@@ -1,10 +1,8 @@
 """An instructor's jobs, each finished in Chromium."""
 
-import json
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
-from fractions import Fraction
 
 from playwright.sync_api import expect
 
@@ -32,7 +30,9 @@ def is_tidy(page, school):
 
 def test_a_regrade_is_shown_asked_about_and_undone(school, visit):
     school.stage("published")
-    (school.course / "solutions/lab/test_lab.py").write_text(HIDDEN.replace('def test_small', '@pytest.mark.points(2)\ndef test_small'))
+    (school.course / "solutions/lab/test_lab.py").write_text(
+        HIDDEN.replace("def test_small", "@pytest.mark.points(2)\ndef test_small")
+    )
     school.site.assignment("lab").source.reload()
     prof = visit("Prof")
     see(prof, "Scores out of date")
@@ -87,7 +87,9 @@ def test_another_assignments_zip_is_stopped_and_held_work_is_settled(school, vis
 
     versions = {"a.ipynb": notebook(RIGHT), "b.ipynb": notebook(WRONG)}
     held = {f"{id}/{name}": data for id in ("ada", "ben", "cyd") for name, data in versions.items()}
-    unfold(prof, "an LMS zip").get_by_label("LMS zip").set_input_files(file("lab.zip", zip_bytes(held | {"dov/lab.pdf": b"%PDF"})))
+    unfold(prof, "an LMS zip").get_by_label("LMS zip").set_input_files(
+        file("lab.zip", zip_bytes(held | {"dov/lab.pdf": b"%PDF"}))
+    )
     press(prof, "Grade")
     press(prof, "Apply the new scores")
     expect(prof.locator("#job.warn")).to_contain_text("4 students had no score")
@@ -149,7 +151,13 @@ def test_a_second_sections_list_signs_nobody_out_and_a_wrong_choice_is_undone(id
 def test_deadlines_penalties_and_extensions(idle_school, visit):
     school, prof, due = idle_school, visit("Prof", "/class/lab"), datetime(2020, 7, 1, 16, tzinfo=UTC)
     form = unfold(prof, "Deadline")
-    for label, text in {"Due": "2020-07-01T18:00", "Time zone": "Europe/Berlin", "Late penalty": "10", "Greatest": "10", "Attempts": "1"}.items():
+    for label, text in {
+        "Due": "2020-07-01T18:00",
+        "Time zone": "Europe/Berlin",
+        "Late penalty": "10",
+        "Greatest": "10",
+        "Attempts": "1",
+    }.items():
         form.get_by_label(label).first.fill(text)
     press(prof, "Save the deadline")
     expect(prof.locator(".moves tr", has_text="Cyd Sable").locator(".number")).to_have_text(["1", "0.3"])

@@ -11,8 +11,8 @@ from autograder.authoring.release import release
 from autograder.course import load_assignment
 from autograder.course.model import Assignment, Role
 from autograder.errors import AutograderError
-from autograder.gradebook.book import Gradebook
 from autograder.gradebook import plans
+from autograder.gradebook.book import Gradebook
 from autograder.gradebook.rubrics import merged
 from autograder.gradebook.store.journal import PlanKind
 from autograder.student.replies import ReleasedCells, cell_hash

@@ -38,7 +38,11 @@ class Overview:
         self.summaries, self.marking = summaries(self.grades), progress_by_question(book, name, self.grades)
         self.stage, self.scheme = stage_of(book, name), book.scheme(name)
         assignment = served.source.latest()
-        self.is_out_of_date = assignment is not None and self.scheme.is_graded and (is_out_of_date(book, assignment, self.grades) or served.source.has_unread_rubric)
+        self.is_out_of_date = (
+            assignment is not None
+            and self.scheme.is_graded
+            and (is_out_of_date(book, assignment, self.grades) or served.source.has_unread_rubric)
+        )
         self.regrades = [regrade for regrade in regrades_of(book, name) if not regrade.answered_at]
         self.handed_in = sum(summary.attempt is not None for summary in self.summaries.values())
         self.queued = sum(summary.is_queued for summary in self.summaries.values())

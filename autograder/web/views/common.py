@@ -16,9 +16,8 @@ from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import NotFound
 
 from autograder.course.model import Files
-from autograder.errors import AutograderError, Reader, worded_for
+from autograder.errors import Reader, worded_for
 from autograder.files import zip_bytes
-from autograder.gradebook.numbers import parse_number
 from autograder.intake.files.names import file_name
 from autograder.reports.feedback_pages import FeedbackPages
 from autograder.reports.render import content_security_policy

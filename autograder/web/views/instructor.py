@@ -15,8 +15,8 @@ from autograder.batch.teams import read_teams, setting_teams
 from autograder.errors import AutograderError
 from autograder.gradebook import plans
 from autograder.gradebook.editing import decisions
-from autograder.gradebook.times import now, parse_zone
 from autograder.gradebook.editing.backing_up import backup
+from autograder.gradebook.times import now, parse_zone
 from autograder.web import forms
 from autograder.web.access import visitor
 from autograder.web.services.overview import Overview
@@ -113,7 +113,9 @@ def teams(name: str) -> ResponseReturnValue:
     upload = request.files.get("table")
     wanted = read_teams(upload.read(), common.uploaded_name(upload)) if upload else _typed_teams(field("teams"))
     action = setting_teams(name, wanted, who=visitor().name)
-    return carry_out(action, "Change the teams?", lambda done: f"The assignment now has {counted(len(done.outcome), 'team')}.")
+    return carry_out(
+        action, "Change the teams?", lambda done: f"The assignment now has {counted(len(done.outcome), 'team')}."
+    )
 
 
 @pages.post("/<name>/grade")

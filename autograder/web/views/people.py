@@ -1,25 +1,19 @@
 """The class list, and everybody's links. A link can be shown only when it is made."""
 
-import io
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
 
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
 
 from autograder.errors import AutograderError
-from autograder.lms.roster.departures import MostWouldLeave
-from autograder.lms.roster.importing import Roster
-from autograder.lms.roster.importing import reading_class_list
-from autograder.lms.kept import KeptList
-from autograder.gradebook.plans import Plan, undoable
 from autograder.gradebook.editing.slip_days import setting_slip_days
+from autograder.gradebook.plans import Plan, undoable
 from autograder.gradebook.times import parse_days
-from autograder.web.views.changes import carry_out
+from autograder.lms.kept import KeptList
+from autograder.lms.roster.departures import MostWouldLeave
+from autograder.lms.roster.importing import Roster, reading_class_list
 from autograder.lms.tables.writing import table_bytes
 from autograder.student.replies import SIGN_IN
 from autograder.web.access import visitor
@@ -27,7 +21,8 @@ from autograder.web.forms import confirm, say, visit
 from autograder.web.services.site import site
 from autograder.web.store import links
 from autograder.web.store.links import Access, SignInLink
-from autograder.web.views.common import SCRATCH, counted, download, field, saved, uploaded_name
+from autograder.web.views.changes import carry_out
+from autograder.web.views.common import counted, download, field, uploaded_name
 
 pages = Blueprint("people", __name__, url_prefix="/people")
 
