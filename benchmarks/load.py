@@ -35,7 +35,7 @@ from autograder.student.replies import SIGN_IN, Preview, Receipt
 from autograder.student.submit import Server
 from autograder.web.store import uploads
 from autograder.web.store.links import link_students
-from autograder.web.store.stages import Stage, set_stage
+from autograder.web.store.stages import AssignmentStage, set_stage
 from benchmarks.measuring import Table, measure, workplace
 from benchmarks.synthetic import COURSE, submissions
 from benchmarks.workloads import hand_in_to_nbgrader, make_workload, write_nbgrader_course
@@ -55,7 +55,7 @@ class Class:
         self.address = instructor.partition(SIGN_IN)[0]
         book.students.put(map(Student, students))
         self._tokens = link_students(book, students, who="benchmark")
-        set_stage(book, name, Stage.OPEN, who="benchmark")
+        set_stage(book, name, AssignmentStage.OPEN, who="benchmark")
 
     def hand_in(self, student: str, files: Files) -> tuple[Receipt, Preview, float, float]:
         """With the seconds until the receipt, and until the visible results."""

@@ -29,8 +29,8 @@ from autograder.web.app import create_app
 from autograder.web.services.site import Site
 from autograder.web.settings import ServerSettings
 from autograder.web.store import uploads
-from autograder.web.store.links import Access, link_staff, link_students
-from autograder.web.store.stages import Stage, set_stage
+from autograder.web.store.links import UserRole, link_staff, link_students
+from autograder.web.store.stages import AssignmentStage, set_stage
 from benchmarks.measuring import Table, measure, workplace
 from benchmarks.workloads import hand_in, make_workload
 
@@ -73,7 +73,7 @@ def mid_term(book: Gradebook) -> dict[str, str]:
                 if question.status is Status.UNMARKED:
                     edit.mark(student, question.name, Fraction(1))
                     edit.comment(student, "Say why.", question.name)
-    set_stage(book, NAME, Stage.OPEN, who="benchmark")
+    set_stage(book, NAME, AssignmentStage.OPEN, who="benchmark")
     return link_students(book, ids, who="benchmark")
 
 
@@ -101,7 +101,7 @@ def student_actions(app: Flask, book: Gradebook, id: str, token: str) -> Iterato
     yield "  receipt", False, lambda: student.get(receipt)
     yield "  visible checks", False, lambda: student.get(f"{receipt}/checks")
     yield "  their files", False, lambda: student.get(f"{receipt}/files")
-    set_stage(book, NAME, Stage.PUBLISHED, who="benchmark")
+    set_stage(book, NAME, AssignmentStage.PUBLISHED, who="benchmark")
     yield "  scores", False, lambda: student.get(home)
     yield "  feedback", False, lambda: student.get(f"{home}/feedback")
     questions = (question.name for question in book.grade(NAME, id).questions if question.points is not None)
@@ -113,7 +113,7 @@ def stranger_visits(app: Flask, login: str) -> None:
 
 
 def marker_actions(app: Flask, book: Gradebook, id: str) -> Iterator[Action]:
-    marker, home = Browser(app, link_staff(book, "Marker", Access.MARKER, who="benchmark")), f"/marking/{NAME}"
+    marker, home = Browser(app, link_staff(book, "Marker", UserRole.MARKER, who="benchmark")), f"/marking/{NAME}"
     attempt, points = book.grade(NAME, id).attempt.id, count()
     answer = f"{home}/answers/{attempt}?q={QUESTION}"
 
@@ -138,7 +138,7 @@ def marker_actions(app: Flask, book: Gradebook, id: str) -> Iterator[Action]:
 
 
 def instructor_actions(app: Flask, book: Gradebook, id: str) -> Iterator[Action]:
-    prof, home = Browser(app, link_staff(book, "Prof", Access.INSTRUCTOR, who="benchmark")), f"/class/{NAME}"
+    prof, home = Browser(app, link_staff(book, "Prof", UserRole.INSTRUCTOR, who="benchmark")), f"/class/{NAME}"
     days = count(1)
 
     def decide(what: str, **fields: object) -> None:

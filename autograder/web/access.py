@@ -8,22 +8,22 @@ from werkzeug.exceptions import Forbidden, Unauthorized
 from autograder.errors import AutograderError
 from autograder.web.services.site import site
 from autograder.web.settings import MAX_CLASS_ZIP, MAX_FORM
-from autograder.web.store.links import Access, Visitor, holder, session_holder, vouched_for
+from autograder.web.store.links import UserRole, Visitor, holder, session_holder, vouched_for
 from autograder.web.store.stages import StudentRefusal
 
 # By blueprint. One that is not listed is closed to everybody.
 ADMITS = {
-    "student": {Access.STUDENT},
-    "api": {Access.STUDENT},
-    "marking": {Access.MARKER, Access.INSTRUCTOR},
-    "changes": {Access.MARKER, Access.INSTRUCTOR},
-    "instructor": {Access.INSTRUCTOR},
-    "one_student": {Access.INSTRUCTOR},
-    "export": {Access.INSTRUCTOR},
-    "report": {Access.INSTRUCTOR},
-    "review": {Access.INSTRUCTOR},
-    "people": {Access.INSTRUCTOR},
-    "confirmation": set(Access),  # each person reaches only their own
+    "student": {UserRole.STUDENT},
+    "api": {UserRole.STUDENT},
+    "marking": {UserRole.MARKER, UserRole.INSTRUCTOR},
+    "changes": {UserRole.MARKER, UserRole.INSTRUCTOR},
+    "instructor": {UserRole.INSTRUCTOR},
+    "one_student": {UserRole.INSTRUCTOR},
+    "export": {UserRole.INSTRUCTOR},
+    "report": {UserRole.INSTRUCTOR},
+    "review": {UserRole.INSTRUCTOR},
+    "people": {UserRole.INSTRUCTOR},
+    "confirmation": set(UserRole),  # each person reaches only their own
 }
 _HAND_INS = ("student.upload", "api.upload")
 _INSTRUCTORS_UPLOADS = ("instructor.grade", "review.replace", "people.roster")
@@ -54,14 +54,14 @@ def visitor() -> Visitor:
 
 def may_read(error: AutograderError) -> bool:
     """An error that was not written for students may quote a solution."""
-    return isinstance(error, StudentRefusal) or (g.visitor is not None and visitor().access is not Access.STUDENT)
+    return isinstance(error, StudentRefusal) or (g.visitor is not None and visitor().access is not UserRole.STUDENT)
 
 
 def is_instructor(app: Flask, cookies: str) -> bool:
     """For a request that has not reached the app yet."""
     with app.test_request_context(environ_overrides={"HTTP_COOKIE": cookies}):
         found = session_holder(site().book, session.get("secret", ""))
-    return found is not None and found.access is Access.INSTRUCTOR
+    return found is not None and found.access is UserRole.INSTRUCTOR
 
 
 def _identify() -> Visitor | None:

@@ -6,14 +6,14 @@ from flask.typing import ResponseReturnValue
 from autograder.reports.render import stylesheet
 from autograder.web.access import visitor
 from autograder.web.services.site import site
-from autograder.web.store.links import Access, end_session, holder, start_session
+from autograder.web.store.links import UserRole, end_session, holder, start_session
 from autograder.web.store.marking import release_claims
 from autograder.web.views.common import field
 
 pages = Blueprint("auth", __name__)
 
 _BAD_LINK = "That link does not work. It may be incomplete, or have been replaced. Ask your instructor for a new one."
-_HOMES = {Access.STUDENT: "student.home", Access.MARKER: "marking.home", Access.INSTRUCTOR: "instructor.home"}
+_HOMES = {UserRole.STUDENT: "student.home", UserRole.MARKER: "marking.home", UserRole.INSTRUCTOR: "instructor.home"}
 
 
 @pages.get("/")
@@ -43,7 +43,7 @@ def leave() -> ResponseReturnValue:
     if visitor():
         end_session(site().book, session.get("secret", ""))
         site().visits.forget(visitor())
-        if visitor().access is not Access.STUDENT:
+        if visitor().access is not UserRole.STUDENT:
             release_claims(site().book, visitor().name)
     session.clear()
     return redirect(url_for(".sign_in"), 303)

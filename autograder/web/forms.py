@@ -27,7 +27,7 @@ from autograder.errors import AutograderError
 from autograder.gradebook.grades.summaries import ScoreChange
 from autograder.web.access import may_read, visitor
 from autograder.web.services.site import site
-from autograder.web.services.visits import Confirmation, News, Outcome, SentForm, Visit
+from autograder.web.services.visits import Confirmation, FormOutcome, News, SentForm, Visit
 
 pages = Blueprint("confirmation", __name__, url_prefix="/confirm")
 
@@ -88,7 +88,7 @@ def following_the_rules(view: Callable[..., ResponseReturnValue]) -> Callable[..
                 say(error.message if isinstance(error, AutograderError) else str(error.description), "bad")
                 return make_response(_back_unsaved())
             theirs.news.saved = g.form.action if g.is_finished else ""
-            theirs.last = Outcome(fingerprint, _copy(response), theirs.news)
+            theirs.last = FormOutcome(fingerprint, _copy(response), theirs.news)
             return response
 
     return handle

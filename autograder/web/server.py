@@ -22,7 +22,7 @@ from autograder.web.access import is_instructor
 from autograder.web.app import create_app
 from autograder.web.services.site import Site
 from autograder.web.settings import MAX_CLASS_ZIP, MAX_FORM, ServerSettings
-from autograder.web.store.links import Access, link_staff
+from autograder.web.store.links import UserRole, link_staff
 
 
 def serve(
@@ -54,7 +54,7 @@ def serve(
         server.channel_class = _channel_allowing(MAX_CLASS_ZIP + MAX_FORM, partial(is_instructor, app))
         shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
         address = settings.url.rstrip("/") or f"http://{shown}:{listener.getsockname()[1]}"
-        ready(address + SIGN_IN + link_staff(site.book, who, Access.INSTRUCTOR, who=who))
+        ready(address + SIGN_IN + link_staff(site.book, who, UserRole.INSTRUCTOR, who=who))
         server.run()
 
 

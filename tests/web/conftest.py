@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 from werkzeug.serving import make_server
 
-from autograder.web.store.links import Access, link_staff, link_students
+from autograder.web.store.links import UserRole, link_staff, link_students
 from tests.web.pages import see
 from tests.web.school import CLASS, HALF, PATIENCE, RIGHT, TELLTALE, notebook, open_school, write_course
 
@@ -101,7 +101,7 @@ def visit(school, address, sign_in):
             token = link_students(school.book, [person], who="test")[person]
         else:
             token = link_staff(
-                school.book, person, Access.INSTRUCTOR if person == "Prof" else Access.MARKER, who="test"
+                school.book, person, UserRole.INSTRUCTOR if person == "Prof" else UserRole.MARKER, who="test"
             )
         page = sign_in(f"{address}/sign-in#{token}", base_url=address)
         if path:

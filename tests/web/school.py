@@ -13,8 +13,8 @@ from autograder.gradebook.model import Student
 from autograder.web.app import create_app
 from autograder.web.services.site import Site
 from autograder.web.settings import ServerSettings
-from autograder.web.store.links import Access, link_staff, link_students
-from autograder.web.store.stages import Stage, set_stage
+from autograder.web.store.links import UserRole, link_staff, link_students
+from autograder.web.store.stages import AssignmentStage, set_stage
 from tests.nbgrader import build
 
 PATIENCE = 120  # seconds, for a busy machine
@@ -143,14 +143,14 @@ class School:
     def student(self, id):
         return Browser(self.app, link_students(self.book, [id], who="test")[id])
 
-    def staff(self, name, access=Access.MARKER):
+    def staff(self, name, access=UserRole.MARKER):
         return Browser(self.app, link_staff(self.book, name, access, who="test"))
 
     def instructor(self):
-        return self.staff("Prof", Access.INSTRUCTOR)
+        return self.staff("Prof", UserRole.INSTRUCTOR)
 
     def stage(self, stage, name="lab"):
-        set_stage(self.book, name, Stage(stage), who="test")
+        set_stage(self.book, name, AssignmentStage(stage), who="test")
 
     def attempts(self, student, name="lab"):
         return self.book.attempts.of(name, [student]).get(student, [])

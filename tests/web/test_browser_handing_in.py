@@ -76,7 +76,7 @@ def test_what_cannot_be_graded_or_cannot_count_is_never_called_handed_in(school,
     autograder.deadline("lab", attempts=2, course=school.course)
     dov = visit("dov")
     for number, (name, content, way_on) in enumerate(
-        [("lab.pdf", b"%PDF", "hand that in"), ("lab.ipynb", BLANK, "with no answers")], 1
+        [("lab.pdf", b"%PDF", "hand in the .ipynb file"), ("lab.ipynb", BLANK, "with no answers")], 1
     ):
         hand_in(dov, content, name)
         see(dov, f"Attempt {number} cannot be graded")

@@ -37,12 +37,12 @@ def test_a_regrade_is_shown_asked_about_and_undone(school, visit):
     prof = visit("Prof")
     see(prof, "Scores out of date")
     follow(prof, "Doubling, lab")
-    for button in ("Discard them", "Apply the new scores"):
+    for given, button in enumerate(("Discard them", "Apply the new scores")):
         press(prof, "Grade again")
         see(prof, "Nothing has changed yet")
         expect(prof.locator(".moves tr", has_text="Cyd Sable").locator(".number")).to_have_text(["1", "2"])
         assert points(school, "cyd") == 1
-        autograder.override("lab", "ben", len(button) % 4, question="essay", reason="meanwhile", course=school.course)
+        autograder.override("lab", "ben", given, question="essay", reason="meanwhile", course=school.course)
         press(prof, button)
     see(prof, "The gradebook changed while you were looking")
     press(prof, "Apply the new scores")

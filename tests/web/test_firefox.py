@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from autograder.web.store.links import Access, link_staff
+from autograder.web.store.links import UserRole, link_staff
 from tests.web.school import RIGHT, eventually, notebook
 
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
@@ -78,7 +78,7 @@ def test_the_keys_and_the_maths(school, address, tmp_path):
     school.student("dov").upload(notebook(RIGHT, r"$$ a = b \\ c = d $$ and $\frac{p}{q}$"))
     school.wait_for_grades()
     with firefox(tmp_path / "profile") as page:
-        page.call("Navigate", url=f"{address}/sign-in#{link_staff(school.book, 'Mo', Access.MARKER, who='test')}")
+        page.call("Navigate", url=f"{address}/sign-in#{link_staff(school.book, 'Mo', UserRole.MARKER, who='test')}")
         page.see("Sign out")
         page.call("Navigate", url=f"{address}/marking/lab/answers/{school.attempts('dov')[0].id}?q=essay")
         assert box("c")["top"] >= box("a")["bottom"] and box("q")["top"] >= box("p")["bottom"]

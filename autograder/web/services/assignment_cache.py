@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from autograder.authoring.release import release
+from autograder.batch.renames import follow_rename
 from autograder.course import load_assignment
 from autograder.course.model import Assignment, Role
 from autograder.errors import AutograderError
@@ -26,6 +27,7 @@ class AssignmentCache:
     def __init__(self, course: Path, name: str, book: Gradebook) -> None:
         self.course, self.name, self.book = course, name, book
         self.problem = ""  # why it does not load at the moment
+        self.doubts: list[str] = []  # on whether it is another assignment, renamed
         self._assignment: Assignment | None = None
         self._read_at = -float("inf")
         self._release: tuple[Assignment, bytes] | None = None
@@ -41,6 +43,7 @@ class AssignmentCache:
                 self.problem = error.message if isinstance(error, AutograderError) else str(error)
                 raise AutograderError(self.problem) from error
             if self._assignment is None or found != self._assignment:
+                self.doubts = follow_rename(self.book, self.course, found).problems
                 self._read_rubrics(found)
                 self._assignment = found
             self.problem = ""

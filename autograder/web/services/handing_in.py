@@ -18,7 +18,7 @@ from autograder.student.replies import Preview, Receipt
 from autograder.web.access import visitor
 from autograder.web.services.site import site
 from autograder.web.store import uploads
-from autograder.web.store.stages import HandInWindow, Stage, window
+from autograder.web.store.stages import HandInWindow, AssignmentStage, window
 
 _BLANK = "It is the assignment as it was handed out, with no answers. Save your work, and hand in the copy that has it."
 
@@ -28,7 +28,7 @@ log = logging.getLogger("autograder")
 def own_window(name: str) -> HandInWindow:
     """A hidden assignment looks like one that does not exist."""
     theirs = window(site().book, name, visitor().student, now())
-    if theirs.stage is Stage.HIDDEN:
+    if theirs.stage is AssignmentStage.HIDDEN:
         raise NotFound
     return theirs
 

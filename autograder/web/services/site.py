@@ -32,6 +32,7 @@ class ServedAssignment:
 
     def __init__(self, source: AssignmentCache, settings: ServerSettings) -> None:
         self.name, self.source = source.name, source
+        source.latest()  # if it was renamed, this brings its records along before any page reads them
         self.grades = GradeCache(source.book, source.name)
         self.previewer = Previewer(source, settings)
         self.queue = GradingQueue(source, settings, self.previewer)

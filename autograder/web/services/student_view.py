@@ -12,7 +12,7 @@ from autograder.gradebook.times import format_duration
 from autograder.web.services.handing_in import preview_for
 from autograder.web.services.site import site
 from autograder.web.store import uploads
-from autograder.web.store.stages import HandInWindow, Stage, first_published
+from autograder.web.store.stages import HandInWindow, AssignmentStage, first_published
 
 
 @dataclass
@@ -30,7 +30,7 @@ class StudentAssignment:
     def __init__(self, name: str, student: str, window: HandInWindow) -> None:
         book, terms = site().book, window.terms
         self.name, self.title, self.window, self.terms = name, site().assignment(name).source.title, window, terms
-        is_published = window.stage is Stage.PUBLISHED
+        is_published = window.stage is AssignmentStage.PUBLISHED
         grade = book.grade(name, student)
         counting = grade.attempt if is_published or terms.policy.count == "latest" else None
         self.attempts = [self._row(attempt, counting) for attempt in terms.attempts]

@@ -34,7 +34,7 @@ class News:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FormOutcome:
     """How a form was answered, so that the same form sent again gets the same answer."""
 
     fingerprint: bytes
@@ -58,7 +58,7 @@ class Confirmation:
 class Visit:
     lock: threading.Lock = field(default_factory=threading.Lock)  # one person's forms are handled one at a time
     news: News = field(default_factory=News)
-    last: Outcome | None = None
+    last: FormOutcome | None = None
     confirmation: Confirmation | None = None
     # Only links' hashes are stored, so the newest are kept here for whoever made them.
     issued_link: tuple[str, str] | None = None  # whose it is, and the link

@@ -21,7 +21,7 @@ from autograder.gradebook.times import now
 MAX_NAME = 80
 
 
-class Access(StrEnum):
+class UserRole(StrEnum):
     STUDENT = "student"
     MARKER = "marker"
     INSTRUCTOR = "instructor"
@@ -30,14 +30,14 @@ class Access(StrEnum):
 class Visitor(Struct, frozen=True):
     """Somebody who is signed in."""
 
-    access: Access
+    access: UserRole
     name: str
     student: str = ""  # the id, for a student
 
 
 class SignInLink(Struct, frozen=True):
     id: int
-    access: Access
+    access: UserRole
     name: str
     student: str | None
     at: datetime
@@ -49,11 +49,11 @@ def link_students(book: Gradebook, students: Iterable[str], *, who: str) -> dict
     with book.database.write() as connection:
         for chunk in in_chunks(tokens):
             connection.execute(links.update().where(links.c.student.in_(chunk)).values(revoked=True))
-            connection.execute(links.insert(), [_row(tokens[s], Access.STUDENT, "", s, who) for s in chunk])
+            connection.execute(links.insert(), [_row(tokens[s], UserRole.STUDENT, "", s, who) for s in chunk])
     return tokens
 
 
-def link_staff(book: Gradebook, name: str, access: Access, *, who: str) -> str:
+def link_staff(book: Gradebook, name: str, access: UserRole, *, who: str) -> str:
     """A token for a marker or an instructor, in place of any that this name had."""
     name, token = " ".join(name.split()), _new_token()
     if not 0 < len(name) <= MAX_NAME:
@@ -64,7 +64,7 @@ def link_staff(book: Gradebook, name: str, access: Access, *, who: str) -> str:
     return token
 
 
-def add_staff(book: Gradebook, name: str, access: Access, *, who: str) -> str:
+def add_staff(book: Gradebook, name: str, access: UserRole, *, who: str) -> str:
     """A token for a new marker or instructor. Marks are put down to a name, so no two people can share one."""
     with book.database.write():
         for link in working_links(book):
@@ -85,7 +85,7 @@ def working_links(book: Gradebook) -> list[SignInLink]:
     query = select(*links.c["id", "role", "name", "student", "at"]).where(~links.c.revoked).order_by(links.c.id)
     with book.database.read() as connection:
         return [
-            SignInLink(row.id, Access(row.role), row.name, row.student, row.at) for row in connection.execute(query)
+            SignInLink(row.id, UserRole(row.role), row.name, row.student, row.at) for row in connection.execute(query)
         ]
 
 
@@ -116,7 +116,7 @@ def _visitor(book: Gradebook, which: ColumnElement[bool]) -> Visitor | None:
         row = connection.execute(select(*links.c["role", "name", "student"]).where(which, ~links.c.revoked)).first()
         if row is None:
             return None
-        return _enrolled(book.students.get(row.student)) if row.student else Visitor(Access(row.role), row.name)
+        return _enrolled(book.students.get(row.student)) if row.student else Visitor(UserRole(row.role), row.name)
 
 
 def vouched_for(book: Gradebook, login: str) -> Visitor | None:
@@ -126,7 +126,7 @@ def vouched_for(book: Gradebook, login: str) -> Visitor | None:
 
 
 def _enrolled(student: Student | None) -> Visitor | None:
-    return Visitor(Access.STUDENT, student.name or student.id, student.id) if student and student.enrolled else None
+    return Visitor(UserRole.STUDENT, student.name or student.id, student.id) if student and student.enrolled else None
 
 
 def _new_token() -> str:
@@ -138,6 +138,6 @@ def _digest(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
-def _row(token: str, access: Access, name: str, student: str | None, who: str) -> dict[str, object]:
+def _row(token: str, access: UserRole, name: str, student: str | None, who: str) -> dict[str, object]:
     signed = {"who": who, "at": now(), "revoked": False}
     return {"digest": _digest(token), "role": access, "name": name, "student": student, **signed}

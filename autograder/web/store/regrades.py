@@ -13,7 +13,7 @@ from autograder.gradebook.book import Gradebook
 from autograder.gradebook.store.schema import regrades
 from autograder.gradebook.times import now
 from autograder.results import format_points
-from autograder.web.store.stages import Stage, StudentRefusal, window
+from autograder.web.store.stages import AssignmentStage, StudentRefusal, window
 
 MAX_REASON = 2000
 
@@ -64,7 +64,7 @@ def regrades_of(book: Gradebook, name: str, student: str | None = None) -> list[
 def open_to_regrade(book: Gradebook, name: str, student: str) -> list[str]:
     """Once the scores are published, a student can ask about each question that has points, once."""
     with book.database.read():
-        if window(book, name, student, now()).stage is not Stage.PUBLISHED:
+        if window(book, name, student, now()).stage is not AssignmentStage.PUBLISHED:
             return []
         asked = {regrade.question for regrade in regrades_of(book, name, student)}
         return [q.name for q in book.grade(name, student).questions if q.points is not None and q.name not in asked]

@@ -19,7 +19,7 @@ class StudentRefusal(AutograderError):
     """A student's request cannot be met. The message is written for them, and gives nothing away."""
 
 
-class Stage(StrEnum):
+class AssignmentStage(StrEnum):
     HIDDEN = "hidden"
     OPEN = "open"
     PUBLISHED = "published"
@@ -28,25 +28,25 @@ class Stage(StrEnum):
 class HandInWindow(Struct, frozen=True):
     """One student's side of an assignment at one moment. The pages show these terms, and handing in obeys them."""
 
-    stage: Stage  # their own: it stays open while their extension runs
+    stage: AssignmentStage  # their own: it stays open while their extension runs
     terms: Terms
     closes: datetime | None  # the last moment at which work is accepted, which publication can bring forward
     cost: Cost  # of handing in at this moment
     refusal: str  # why they cannot hand in; empty if they can
 
 
-def stage_of(book: Gradebook, name: str) -> Stage:
+def stage_of(book: Gradebook, name: str) -> AssignmentStage:
     return _stages(book, name)[-1][0]
 
 
 def first_published(book: Gradebook, name: str) -> datetime | None:
     """From when students may have read their feedback, even if it is hidden now."""
-    return next((at for stage, at in _stages(book, name) if stage is Stage.PUBLISHED), None)
+    return next((at for stage, at in _stages(book, name) if stage is AssignmentStage.PUBLISHED), None)
 
 
-def set_stage(book: Gradebook, name: str, stage: Stage, *, who: str) -> None:
+def set_stage(book: Gradebook, name: str, stage: AssignmentStage, *, who: str) -> None:
     with book.database.write() as connection:
-        if stage is Stage.PUBLISHED:
+        if stage is AssignmentStage.PUBLISHED:
             book.outline(name)  # refuses what has never been graded
         connection.execute(stages.insert(), {"assignment": name, "stage": stage, "who": who, "at": now()})
 
@@ -59,10 +59,10 @@ def window(book: Gradebook, name: str, student: str, at: datetime) -> HandInWind
     with book.database.read():
         (stage, since), terms = _stages(book, name)[-1], book.terms(name, student)
     closes, cost = terms.closes, terms.cost(at)
-    if stage is Stage.PUBLISHED and (extended_to := _extended_to(terms)) and extended_to + terms.policy.grace >= since:
+    if stage is AssignmentStage.PUBLISHED and (extended_to := _extended_to(terms)) and extended_to + terms.policy.grace >= since:
         closes = terms.free_until or extended_to
-        stage = Stage.OPEN if at <= closes else stage
-    closed = {Stage.HIDDEN: "the assignment is not open", Stage.PUBLISHED: "the scores are published"}
+        stage = AssignmentStage.OPEN if at <= closes else stage
+    closed = {AssignmentStage.HIDDEN: "the assignment is not open", AssignmentStage.PUBLISHED: "the scores are published"}
     return HandInWindow(stage, terms, closes, cost, closed.get(stage) or cost.refusal)
 
 
@@ -73,8 +73,8 @@ def _extended_to(terms: Terms) -> datetime | None:
     return terms.policy.due if terms.policy.due != terms.class_due else None
 
 
-def _stages(book: Gradebook, name: str) -> list[tuple[Stage, datetime]]:
+def _stages(book: Gradebook, name: str) -> list[tuple[AssignmentStage, datetime]]:
     """Each stage that the assignment has had, and since when."""
     query = select(stages.c.stage, stages.c.at).where(stages.c.assignment == name).order_by(stages.c.id)
     with book.database.read() as connection:
-        return [(Stage(stage), at) for stage, at in connection.execute(query)] or [(Stage.HIDDEN, now())]
+        return [(AssignmentStage(stage), at) for stage, at in connection.execute(query)] or [(AssignmentStage.HIDDEN, now())]

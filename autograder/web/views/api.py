@@ -10,7 +10,7 @@ from autograder.results import dump
 from autograder.student.replies import Offer
 from autograder.web.services.handing_in import own_attempt, own_window, preview_for, receipt_for, take
 from autograder.web.services.site import site
-from autograder.web.store.stages import Stage, stage_of
+from autograder.web.store.stages import AssignmentStage, stage_of
 from autograder.web.store.uploads import CostlyHandIn
 
 pages = Blueprint("api", __name__, url_prefix="/api/assignments")
@@ -18,7 +18,7 @@ pages = Blueprint("api", __name__, url_prefix="/api/assignments")
 
 @pages.get("")
 def offer() -> Response:
-    shown = [served for served in site().assignments() if stage_of(site().book, served.name) is not Stage.HIDDEN]
+    shown = [served for served in site().assignments() if stage_of(site().book, served.name) is not AssignmentStage.HIDDEN]
     files = {each.name: each.source.expected_files for each in shown}
     return _json(Offer(files, site().settings.max_upload, {each.name: each.source.released_cells for each in shown}))
 

@@ -15,7 +15,7 @@ from autograder.gradebook.store.journal import PlanKind
 from autograder.web import forms
 from autograder.web.access import visitor
 from autograder.web.services.site import site
-from autograder.web.store.links import Access
+from autograder.web.store.links import UserRole
 from autograder.web.store.marking import MarkingQueue
 from autograder.web.views.common import counted
 
@@ -51,7 +51,7 @@ def carry_out(
 
     if not (always_ask or shown.needs_consent):
         return apply()
-    if visitor().access is not Access.INSTRUCTOR:
+    if visitor().access is not UserRole.INSTRUCTOR:
         return forms.confirm(question, {button: apply}, moves=_for_a_marker(shown.moves))
     return forms.confirm(question, {button: apply}, _who_comes_and_goes(shown), shown.moves)
 
@@ -60,7 +60,7 @@ def carry_out(
 def undo(change: int) -> ResponseReturnValue:
     """Markers can edit rubrics, and so undo that. The rest is the instructor's."""
     found = next((each for each in site().book.journal.all() if each.id == change), None)
-    if found is None or (visitor().access is not Access.INSTRUCTOR and found.kind != PlanKind.RUBRIC):
+    if found is None or (visitor().access is not UserRole.INSTRUCTOR and found.kind != PlanKind.RUBRIC):
         raise NotFound
 
     def done(plan: Plan[list[str]]) -> str:

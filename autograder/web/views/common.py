@@ -18,13 +18,14 @@ from werkzeug.exceptions import NotFound
 from autograder.course.model import Files
 from autograder.errors import Reader, worded_for
 from autograder.files import zip_bytes
+from autograder.gradebook.numbers import parse_points
 from autograder.intake.files.names import file_name
 from autograder.reports.feedback_pages import FeedbackPages
 from autograder.reports.render import content_security_policy
 from autograder.reports.render.markdown import render_inline
 from autograder.web.access import visitor
 from autograder.web.services.site import site
-from autograder.web.store.links import Access
+from autograder.web.store.links import UserRole
 from autograder.web.store.stages import StudentRefusal
 
 SCRATCH = "autograder-"  # how the names of our temporary folders start
@@ -57,7 +58,7 @@ def counted(number: int, noun: str) -> str:
 
 def in_browser(said: str | Exception) -> str:
     """A message as the visitor should read it: with their way on, and without the server's own folders."""
-    is_student = g.get("visitor") is not None and visitor().access is Access.STUDENT
+    is_student = g.get("visitor") is not None and visitor().access is UserRole.STUDENT
     text = worded_for(Reader.STUDENT if is_student else Reader.BROWSER, said)
     course = site().course
     folders = f"{re.escape(str(course))}|{re.escape(tempfile.gettempdir())}.{SCRATCH}\\w+"

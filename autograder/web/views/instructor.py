@@ -1,5 +1,6 @@
 """The instructor's pages for the course, and for one assignment."""
 
+import copy
 import statistics
 import tempfile
 from datetime import datetime
@@ -21,7 +22,7 @@ from autograder.web import forms
 from autograder.web.access import visitor
 from autograder.web.services.overview import Overview
 from autograder.web.services.site import site
-from autograder.web.store.stages import Stage, first_published, set_stage, stage_of
+from autograder.web.store.stages import AssignmentStage, first_published, set_stage, stage_of
 from autograder.web.views import common
 from autograder.web.views.changes import carry_out
 from autograder.web.views.common import SCRATCH, counted, field
@@ -35,9 +36,9 @@ _REOPENING = (
     "Reopening hides the scores and lets everybody hand in again."
 )
 _STAGE_NEWS = {
-    Stage.HIDDEN: "Students can no longer see this assignment.",
-    Stage.OPEN: "Students can download this assignment and hand in. They see no scores.",
-    Stage.PUBLISHED: "Students can now see their scores and feedback.",
+    AssignmentStage.HIDDEN: "Students can no longer see this assignment.",
+    AssignmentStage.OPEN: "Students can download this assignment and hand in. They see no scores.",
+    AssignmentStage.PUBLISHED: "Students can now see their scores and feedback.",
 }
 
 
@@ -57,6 +58,7 @@ def download_backup() -> ResponseReturnValue:
 @pages.get("/<name>")
 def assignment(name: str) -> ResponseReturnValue:
     book, served = site().book, site().assignment(name)
+    job = copy.copy(served.queue.job)  # first, so that a finished job is never shown beside the grades before it
     overview = Overview(served)
     policy = overview.scheme.policy
     zone = policy.timezone or book.usual_timezone()
@@ -65,7 +67,7 @@ def assignment(name: str) -> ResponseReturnValue:
         name=name,
         title=served.source.title,
         served=served,
-        job=served.queue.job,
+        job=job,
         overview=overview,
         students=book.students.all(),
         changes=plans.undoable(book, name),
@@ -78,17 +80,17 @@ def assignment(name: str) -> ResponseReturnValue:
 
 @pages.post("/<name>/stage")
 def stage(name: str) -> ResponseReturnValue:
-    if field("stage") not in list(Stage):
+    if field("stage") not in list(AssignmentStage):
         raise BadRequest
-    book, chosen, served = site().book, Stage(field("stage")), site().assignment(name)
+    book, chosen, served = site().book, AssignmentStage(field("stage")), site().assignment(name)
     change = partial(_change_stage, name, chosen)
-    if chosen is Stage.OPEN:
+    if chosen is AssignmentStage.OPEN:
         served.source.reload()
         served.source.release_zip()  # refuses one that would leak
         served.previewer.warm_up()
-        if first_published(book, name) and stage_of(book, name) is not Stage.OPEN:
+        if first_published(book, name) and stage_of(book, name) is not AssignmentStage.OPEN:
             return forms.confirm("Open it again?", {"Reopen": change}, [_REOPENING])
-    if chosen is Stage.PUBLISHED:
+    if chosen is AssignmentStage.PUBLISHED:
         book.outline(name)  # refuses what has never been graded
         return forms.confirm("Publish the scores?", {"Publish": change}, list(Overview(served).before_publishing()))
     return change()
@@ -162,7 +164,7 @@ def _typed_teams(text: str) -> dict[str, list[str]]:
     return teams
 
 
-def _change_stage(name: str, chosen: Stage) -> ResponseReturnValue:
+def _change_stage(name: str, chosen: AssignmentStage) -> ResponseReturnValue:
     book = site().book
     if changed := stage_of(book, name) is not chosen:
         set_stage(book, name, chosen, who=visitor().name)

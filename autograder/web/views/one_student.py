@@ -20,7 +20,7 @@ from autograder.web.access import visitor
 from autograder.web.forms import report, say
 from autograder.web.services.site import site
 from autograder.web.store.regrades import answer_regrade, regrades_of
-from autograder.web.store.stages import Stage, stage_of, window
+from autograder.web.store.stages import AssignmentStage, stage_of, window
 from autograder.web.views import common
 from autograder.web.views.changes import carry_out
 from autograder.web.views.common import field, named_student, points_field
@@ -134,16 +134,16 @@ def extend(name: str) -> ResponseReturnValue:
         raise AutograderError("Enter a new deadline, or a number of extra attempts.")
     if attempts and book.policy(name).attempts is None:
         raise AutograderError("This assignment has no limit on attempts, so extra ones would change nothing.")
-    if attempts and not field("until") and window(book, name, student, now()).stage is Stage.PUBLISHED:
+    if attempts and not field("until") and window(book, name, student, now()).stage is AssignmentStage.PUBLISHED:
         raise AutograderError(
             "The scores are published, so they cannot hand in, and extra attempts alone would change nothing. "
             "Give them a new deadline too."
         )
     edit = decisions.extend(name, student, until=field("until") or None, attempts=attempts, **_signature())
     theirs = window(book, name, student, now())
-    if theirs.refusal and theirs.stage is not Stage.HIDDEN:
+    if theirs.refusal and theirs.stage is not AssignmentStage.HIDDEN:
         say(f"They cannot hand in here now, because {theirs.refusal}.", "warn")
-    elif stage_of(book, name) is Stage.PUBLISHED:
+    elif stage_of(book, name) is AssignmentStage.PUBLISHED:
         say("They can hand in until their deadline, and their scores are hidden from them until then.", "warn")
     return _done(name, edit, "The extension is saved.")
 

@@ -20,7 +20,7 @@ from autograder.web.access import visitor
 from autograder.web.forms import confirm, say, visit
 from autograder.web.services.site import site
 from autograder.web.store import links
-from autograder.web.store.links import Access, SignInLink
+from autograder.web.store.links import UserRole, SignInLink
 from autograder.web.views.changes import carry_out
 from autograder.web.views.common import counted, download, field, uploaded_name
 
@@ -112,7 +112,7 @@ def student_link() -> ResponseReturnValue:
 
 @pages.post("/staff-link")
 def staff_link() -> ResponseReturnValue:
-    access = Access.INSTRUCTOR if field("access") == Access.INSTRUCTOR else Access.MARKER
+    access = UserRole.INSTRUCTOR if field("access") == UserRole.INSTRUCTOR else UserRole.MARKER
     return _issued(field("name"), links.add_staff(site().book, field("name"), access, who=visitor().name))
 
 
@@ -144,7 +144,8 @@ def _describe(plan: Plan[Roster]) -> str:
     for line in read.namesakes + read.notes:
         say(line, "warn")
     source = f"{read.source}: the" if read.source else "The"
-    return f"{source} class has {counted(len(read.students), 'student')}. {len(read.joined)} joined, and {len(read.left)} left."
+    size = counted(len(read.students), "student")
+    return f"{source} class has {size}. {len(read.joined)} joined, and {len(read.left)} left."
 
 
 def _chosen_link() -> SignInLink | None:

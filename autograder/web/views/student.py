@@ -17,7 +17,7 @@ from autograder.web.services.handing_in import own_attempt, own_window, preview_
 from autograder.web.services.site import site
 from autograder.web.services.student_view import StudentAssignment
 from autograder.web.store.regrades import MAX_REASON, ask_for_regrade, open_to_regrade, regrades_of
-from autograder.web.store.stages import Stage, window
+from autograder.web.store.stages import AssignmentStage, window
 from autograder.web.store.uploads import CostlyHandIn
 from autograder.web.views.common import download, download_files, feedback_page, field, uploaded_files
 
@@ -28,7 +28,7 @@ pages = Blueprint("student", __name__, url_prefix="/work")
 def home() -> ResponseReturnValue:
     student = visitor().student
     windows = {name: window(site().book, name, student, now()) for name in site().names()}
-    shown = [StudentAssignment(name, student, each) for name, each in windows.items() if each.stage is not Stage.HIDDEN]
+    shown = [StudentAssignment(name, student, each) for name, each in windows.items() if each.stage is not AssignmentStage.HIDDEN]
     shown.sort(key=lambda each: (bool(each.window.refusal), not each.terms.policy.due, each.terms.policy.due or 0))
     return render_template("student/home.html", assignments=shown)
 
@@ -99,7 +99,7 @@ def files(name: str, attempt: int) -> ResponseReturnValue:
 
 @pages.get("/<name>/feedback")
 def feedback(name: str) -> ResponseReturnValue:
-    if own_window(name).stage is Stage.PUBLISHED:
+    if own_window(name).stage is AssignmentStage.PUBLISHED:
         site().downloading.count(visitor().student)
         if page := feedback_page(name, visitor().student):
             return page
