@@ -18,7 +18,7 @@ from autograder.student.replies import Preview, Receipt
 from autograder.web.access import visitor
 from autograder.web.services.site import site
 from autograder.web.store import uploads
-from autograder.web.store.stages import HandInWindow, AssignmentStage, window
+from autograder.web.store.stages import AssignmentStage, HandInWindow, window
 
 _BLANK = "It is the assignment as it was handed out, with no answers. Save your work, and hand in the copy that has it."
 

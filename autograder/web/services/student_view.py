@@ -12,7 +12,7 @@ from autograder.gradebook.times import format_duration
 from autograder.web.services.handing_in import preview_for
 from autograder.web.services.site import site
 from autograder.web.store import uploads
-from autograder.web.store.stages import HandInWindow, AssignmentStage, first_published
+from autograder.web.store.stages import AssignmentStage, HandInWindow, first_published
 
 
 @dataclass

@@ -59,10 +59,17 @@ def window(book: Gradebook, name: str, student: str, at: datetime) -> HandInWind
     with book.database.read():
         (stage, since), terms = _stages(book, name)[-1], book.terms(name, student)
     closes, cost = terms.closes, terms.cost(at)
-    if stage is AssignmentStage.PUBLISHED and (extended_to := _extended_to(terms)) and extended_to + terms.policy.grace >= since:
+    if (
+        stage is AssignmentStage.PUBLISHED
+        and (extended_to := _extended_to(terms))
+        and extended_to + terms.policy.grace >= since
+    ):
         closes = terms.free_until or extended_to
         stage = AssignmentStage.OPEN if at <= closes else stage
-    closed = {AssignmentStage.HIDDEN: "the assignment is not open", AssignmentStage.PUBLISHED: "the scores are published"}
+    closed = {
+        AssignmentStage.HIDDEN: "the assignment is not open",
+        AssignmentStage.PUBLISHED: "the scores are published",
+    }
     return HandInWindow(stage, terms, closes, cost, closed.get(stage) or cost.refusal)
 
 
@@ -77,4 +84,6 @@ def _stages(book: Gradebook, name: str) -> list[tuple[AssignmentStage, datetime]
     """Each stage that the assignment has had, and since when."""
     query = select(stages.c.stage, stages.c.at).where(stages.c.assignment == name).order_by(stages.c.id)
     with book.database.read() as connection:
-        return [(AssignmentStage(stage), at) for stage, at in connection.execute(query)] or [(AssignmentStage.HIDDEN, now())]
+        return [(AssignmentStage(stage), at) for stage, at in connection.execute(query)] or [
+            (AssignmentStage.HIDDEN, now())
+        ]

@@ -18,7 +18,9 @@ pages = Blueprint("api", __name__, url_prefix="/api/assignments")
 
 @pages.get("")
 def offer() -> Response:
-    shown = [served for served in site().assignments() if stage_of(site().book, served.name) is not AssignmentStage.HIDDEN]
+    shown = [
+        served for served in site().assignments() if stage_of(site().book, served.name) is not AssignmentStage.HIDDEN
+    ]
     files = {each.name: each.source.expected_files for each in shown}
     return _json(Offer(files, site().settings.max_upload, {each.name: each.source.released_cells for each in shown}))
 

@@ -20,7 +20,7 @@ from autograder.web.access import visitor
 from autograder.web.forms import confirm, say, visit
 from autograder.web.services.site import site
 from autograder.web.store import links
-from autograder.web.store.links import UserRole, SignInLink
+from autograder.web.store.links import SignInLink, UserRole
 from autograder.web.views.changes import carry_out
 from autograder.web.views.common import counted, download, field, uploaded_name
 

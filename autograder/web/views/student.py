@@ -28,7 +28,11 @@ pages = Blueprint("student", __name__, url_prefix="/work")
 def home() -> ResponseReturnValue:
     student = visitor().student
     windows = {name: window(site().book, name, student, now()) for name in site().names()}
-    shown = [StudentAssignment(name, student, each) for name, each in windows.items() if each.stage is not AssignmentStage.HIDDEN]
+    shown = [
+        StudentAssignment(name, student, each)
+        for name, each in windows.items()
+        if each.stage is not AssignmentStage.HIDDEN
+    ]
     shown.sort(key=lambda each: (bool(each.window.refusal), not each.terms.policy.due, each.terms.policy.due or 0))
     return render_template("student/home.html", assignments=shown)
 
