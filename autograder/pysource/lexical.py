@@ -18,6 +18,7 @@ _IMPORTED_MODULES = re.compile(r"^[ \t]*+(?:(?:from|%?run) +(?:-\w +)?(\w+)|impo
 _NOT_IMPLEMENTED = re.compile(r"(?:def [^\n]{0,200}?: *)?raise NotImplementedError")
 _RESULT = re.compile(r"\b(?:return|yield)\b")
 _MAX_NAMES_IN_A_STATEMENT = 20
+_MAY_LOAD = re.compile(r"import|%run|%load_ext|sys\.path")
 _FENCED = re.compile(r"^```[\w ]*\n(.*?)(?:^```|\Z)", re.MULTILINE | re.DOTALL)
 _TOKEN = re.compile(
     r"""\"\"\"(?:[^"\\]++|\\.?|"(?!""))*+(?:\"\"\")? | '''(?:[^'\\]++|\\.?|'(?!''))*+(?:''')?
@@ -127,6 +128,11 @@ def imported_modules(source: str) -> set[str]:
     """The top-level packages and modules that it imports or runs, anywhere."""
     clauses = ",".join(map("".join, _IMPORTED_MODULES.findall(source))).split(",")
     return {parts[0].partition(".")[0] for parts in map(str.split, clauses) if parts}
+
+
+def words_near_imports(source: str) -> frozenset[str]:
+    """Every word on a line that may load a module, even through `importlib` or a magic. It errs towards too many."""
+    return words("\n".join(line for line in source.split("\n") if _MAY_LOAD.search(line)))
 
 
 def is_import(statement: str) -> bool:

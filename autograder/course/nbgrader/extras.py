@@ -13,6 +13,7 @@ from msgspec import Struct
 from autograder.course.model import Files
 from autograder.course.nbgrader.config import NbgraderConfig
 from autograder.course.nbgrader.masters import Master
+from autograder.pysource import lexical
 
 _NEVER = ("*.ipynb*", "__pycache__", ".git", ".virtual_documents", ".DS_Store", "gradebook.db", "grades.db*")
 _EXPORTS = (".md", ".rmd", ".qmd", ".myst", ".py", ".html", ".pdf", ".tex", ".zip")
@@ -103,8 +104,7 @@ def _reachable(code: str, files: Files, roots: set[str]) -> set[str]:
     """The files that this code imports, itself or through others. It may take in a few too many."""
     modules, reached = {path: _modules(path, roots) for path in files}, set[str]()
     while code:
-        lines = (line for line in code.split("\n") if re.search(r"import|%run|%load_ext|sys\.path", line))
-        words = {word for line in lines for word in re.findall(r"\w+", line)}
+        words = lexical.words_near_imports(code)
         new = {path for path, names in modules.items() if names & words} - reached
         reached |= new
         code = "\n".join(files[path].decode(errors="replace") for path in new)
