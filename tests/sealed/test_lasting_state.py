@@ -174,3 +174,12 @@ def test_shared_memory_from_a_given_cell_is_each_students_own(tmp_path):
     with grader_for(tmp_path) as grader:
         handed_in = {f"{NAME}.ipynb": notebook(given, answer("f", source))}
         assert [grader.grade(handed_in).points for _ in range(2)] == [1, 1]
+
+
+def test_bad_arguments_to_stat_are_errors_and_do_not_harm_the_monitor(grader):
+    source = """
+addresses = [ctypes.c_ulong(address) for address in (1, 1 << 47, (1 << 63) - 1, (1 << 64) - 1)]
+print({libc.statx(-100, address, 0, 0xFFF, bytes(256)) for address in addresses}, end=" ")
+print({libc.statx(-100, b".", 0, 0xFFF, address) for address in addresses}, libc.statx(-7, b"a", 0, 0, bytes(256)))
+"""
+    assert printed(grader, source) == "{-1} {-1} -1\n"
