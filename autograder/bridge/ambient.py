@@ -1,81 +1,49 @@
-"""The global random generators: fixed seeds, and carrying a test's own seed over to the student's code."""
+"""Fixed seeds for the global random generators, so that code which draws from them gets the same score every time."""
 
 from __future__ import annotations
 
 import random
 import sys
-from collections.abc import Callable
-from functools import wraps
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy.random
 from numpy.random import bit_generator
 
 _ENTROPY = random.Random(0)
-_seed_python, _seed_numpy = random.seed, numpy.random.seed
-_ACCESS: dict[str, tuple[str, str, str]] = {
-    "random": ("getstate", "setstate", "seed"),
-    "numpy.random": ("get_state", "set_state", "seed"),
-    "torch": ("get_rng_state", "set_rng_state", "manual_seed"),
-}
+_seed_generator, _seed_numpy = random.Random.seed, numpy.random.seed
+PYTHON_GENERATOR: random.Random = vars(random)["_inst"]
 
 
 def seed_everything(seed: int) -> None:
-    _seed_python(seed)
+    _seed_generator(PYTHON_GENERATOR, seed)
     _seed_numpy(seed)
-    _ENTROPY.seed(seed)
+    _seed_generator(_ENTROPY, seed)
     if torch := sys.modules.get("torch"):
         torch.default_generator.manual_seed(seed)
 
 
+@contextmanager
+def generators_kept() -> Iterator[None]:
+    """Draws made within leave the global generators as they were."""
+    torch = sys.modules.get("torch")
+    states = random.getstate(), numpy.random.get_state(), torch and torch.get_rng_state()
+    try:
+        yield
+    finally:
+        random.setstate(states[0])
+        numpy.random.set_state(states[1])
+        torch.set_rng_state(states[2]) if torch else None
+
+
+def _seed(self: random.Random, a: Any = None, version: int = 2) -> None:
+    _seed_generator(self, _ENTROPY.getrandbits(128) if a is None else a, version)
+
+
 def fix_entropy() -> None:
-    """Make `default_rng()` without a seed repeatable too."""
+    """Make `default_rng()`, `random.Random()` and `random.seed()` repeatable, which would seed from the system."""
     bit_generator.randbits = _ENTROPY.getrandbits  # type: ignore[attr-defined]
-
-
-def state_of(library: str) -> Any:
-    return getattr(sys.modules[library], _ACCESS[library][0])()
-
-
-def states() -> dict[str, Any]:
-    return {library: state_of(library) for library in _ACCESS if library in sys.modules}
-
-
-def set_state(library: str, state: Any) -> None:
-    __import__(library)
-    getattr(sys.modules[library], _ACCESS[library][1])(state)
-
-
-class SeedWatch:
-    """Notices when a test seeds a generator. States go one way only: a student must not steer a test's inputs."""
-
-    def __init__(self) -> None:
-        self._watched: set[str] = set()
-        self._sent: dict[str, Any] = {}
-
-    def begin(self) -> None:
-        self._sent.clear()
-        for library in (_ACCESS.keys() & sys.modules.keys() if len(self._watched) < 3 else set()) - self._watched:
-            self._watched.add(library)
-            for name in _ACCESS[library][1:]:
-                setattr(sys.modules[library], name, self._noticing(library, getattr(sys.modules[library], name)))
-
-    def _noticing(self, library: str, seed: Callable[..., Any]) -> Callable[..., Any]:
-        @wraps(seed)
-        def noticed(*arguments: Any, **keywords: Any) -> Any:
-            self._sent[library] = None
-            return seed(*arguments, **keywords)
-
-        return noticed
-
-    def news(self, digest: Callable[[Any], object]) -> list[tuple[str, Any]]:
-        """The seeded generators that the test has moved since it last called the student's code."""
-        news = []
-        for library, sent in self._sent.items():
-            if (now := digest(state := state_of(library))) != sent:
-                self._sent[library] = now
-                news.append((library, state))
-        return news
-
-
-SEEDS = SeedWatch()
+    _seed.__name__ = _seed.__qualname__ = "seed"
+    random.Random.seed = _seed  # type: ignore[method-assign]
+    random.seed = PYTHON_GENERATOR.seed

@@ -5,93 +5,101 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from numpy import ndarray
 from xxhash import xxh3_64_intdigest
 
+from autograder.bridge.shared import UNFINISHED, SharedObjects
 from autograder.bridge.types import BY_TYPE, rule_for, rule_tagged
-from autograder.bridge.types.rule import Bulk, TypeRule
+from autograder.bridge.types.instances import LIBRARY_OBJECT
+from autograder.bridge.types.rule import Bulk, Pinned, TypeRule, plain
+from autograder.bridge.views import view_at
 from autograder.bridge.wire import TooLarge, pack
 
 MAX_DEPTH = 150
 PLAIN = frozenset({type(None), bool, int, float, str, bytes})
-_SEEN, _BULK, FOREIGN = 0, 1, 2
-_UNFINISHED = object()
+_SEEN, _BULK, FOREIGN, _VIEW, _READ_ONLY = range(5)
+_SMALL_BASE = 1 << 18  # bytes
 
 
-class SharedObjects:
-    """The mutable objects that have crossed, numbered alike on both sides, so that they keep their identity."""
-
-    __slots__ = ("digests", "numbers", "objects")
-
-    def __init__(self) -> None:
-        self.objects: list[Any] = []
-        self.numbers: dict[int, int] = {}
-        self.digests: list[bytes] = []
-
-    def add(self, value: Any) -> None:
-        self.numbers[id(value)] = len(self.objects)
-        self.objects.append(value)
-
-    def truncate(self, length: int) -> None:
-        for value in self.objects[length:]:
-            del self.numbers[id(value)]
-        del self.objects[length:]
-
-    def _digests(self, count: int) -> list[bytes]:
-        encoder = _Digester(self, _by_identity)
-        return [pack(encoder.state(value, BY_TYPE[type(value)], 0, False)) for value in self.objects[:count]]
-
-    def mark(self) -> None:
-        self.digests = self._digests(len(self.objects)) if self.objects else []
-
-    def changed(self) -> list[int]:
-        """The objects that differ from when they were marked."""
-        if not self.digests:
-            return []
-        now = self._digests(len(self.digests))
-        return [] if now == self.digests else [n for n, digest in enumerate(now) if digest != self.digests[n]]
+def new_table() -> SharedObjects:
+    return SharedObjects(_digest)
 
 
-def _by_identity(value: Any, encoder: Encoder, depth: int) -> Any:
-    return [FOREIGN, id(value)]
+def _digest(shared: SharedObjects, value: Any, rule: TypeRule) -> bytes:
+    digest: bytes = pack(_Digester(shared).state(value, rule, 0, False))
+    return digest
 
 
 class Encoder:
-    """`foreign` makes the tree for what is not in the table. `stays` keeps back values that are."""
+    """Copies what the table of types knows. A subclass says what becomes of anything else.
 
-    __slots__ = ("_foreign", "_scope", "_stays", "buffers")
+    A value is `tracked` where it is an object in its own right, and not a part that its type's rule has made.
+    """
 
-    def __init__(
-        self,
-        scope: SharedObjects,
-        foreign: Callable[[Any, Encoder, int], Any],
-        stays: Callable[[Any], bool] | None = None,
-    ) -> None:
-        self._scope, self._foreign, self._stays = scope, foreign, stays
+    sends_bases = False  # whether a view may bring the array that it was taken from
+
+    def __init__(self, shared: SharedObjects) -> None:
+        self.shared = shared
         self.buffers: list[Any] = []
+
+    def foreign(self, value: Any, depth: int, tracked: bool) -> Any:
+        raise NotImplementedError
+
+    def stays(self, value: Any) -> bool:
+        """Whether to treat it as foreign although it could be copied."""
+        return False
 
     def encode(self, value: Any, depth: int = 0, tracked: bool = True) -> Any:
         cls = type(value)
         if cls in PLAIN:
             return value
-        if (number := self._scope.numbers.get(id(value))) is not None:
+        if (number := self.shared.numbers.get(id(value))) is not None:
             return [_SEEN, number]
-        kind = BY_TYPE.get(cls) or rule_for(cls)
-        if kind is None:
-            return self._bulk(value.data) if cls is Bulk else self._foreign(value, self, depth)
-        if kind.copyable and (not kind.copyable(value) or (self._stays and self._stays(value))):
-            return self._foreign(value, self, depth)
-        if kind.refill and tracked:
-            self._scope.add(value)
-        return self.state(value, kind, depth, tracked)
+        rule = BY_TYPE.get(cls) or rule_for(cls)
+        if rule is None:
+            return self._bulk(value.data) if cls is Bulk else self.foreign(value, depth, tracked)
+        if rule.copyable and (not rule.copyable(value) or self.stays(value)):
+            return self.foreign(value, depth, tracked)
+        if not (rule.memory and tracked):
+            return self.by_rule(value, rule, depth, tracked)
+        tree = self._view(value, rule, depth) or self.by_rule(value, rule, depth, tracked)
+        return [_READ_ONLY, tree] if cls is ndarray and not value.flags.writeable else tree
 
-    def state(self, value: Any, kind: TypeRule, depth: int = 0, tracked: bool = True) -> list[Any]:
-        parts = kind.split(value)
+    def by_rule(self, value: Any, rule: TypeRule, depth: int, tracked: bool) -> list[Any]:
+        if rule.refill and tracked:
+            self.shared.add(value, rule)
+        return self.state(value, rule, depth, tracked)
+
+    def state(self, value: Any, rule: TypeRule, depth: int = 0, tracked: bool = True) -> list[Any]:
+        parts = rule.split(value)
         if PLAIN.issuperset(map(type, parts)):
-            return [kind.tag, *parts]
+            return [rule.tag, *parts]
         if depth >= MAX_DEPTH:
             raise TooLarge(f"the value is nested more than {MAX_DEPTH} deep")
-        tracked = tracked and kind.container
-        return [kind.tag, *[self.encode(part, depth + 1, tracked) for part in parts]]
+        tracked = tracked and rule.container
+        return [rule.tag, *[self.encode(part, depth + 1, tracked) for part in parts]]
+
+    def _view(self, value: Any, rule: TypeRule, depth: int) -> list[Any] | None:
+        """A view of something shared crosses as its place in that, so that it is a view on the other side too."""
+        assert rule.memory
+        base = rule.memory.base(value)
+        if (base is None and type(value) is ndarray) or (array := rule.memory.as_array(value)) is None:
+            return None
+        found, brought = self.shared.locate(array), None
+        if not found and self.sends_bases and type(base) is type(value) and id(base) not in self.shared.numbers:
+            whole = rule.memory.as_array(base)
+            if whole is not None and whole.nbytes <= max(_SMALL_BASE, array.nbytes) and whole.flags.forc and array.size:
+                before = self.shared.count, len(self.buffers)
+                brought = self.by_rule(base, rule, depth + 1, True)
+                if not (found := self.shared.locate(array)) or found[0] is not base:
+                    self.shared.truncate(before[0])
+                    del self.buffers[before[1] :]
+                    return None
+        if not found:
+            return None
+        tree = [_VIEW, rule.tag, brought or self.encode(found[0]), self.encode(found[1], depth + 1, False)]
+        self.shared.add(value, rule, is_view=True)
+        return tree
 
     def _bulk(self, data: Any) -> list[Any]:
         self.buffers.append(data)
@@ -99,23 +107,30 @@ class Encoder:
 
 
 class _Digester(Encoder):
+    def foreign(self, value: Any, depth: int, tracked: bool) -> Any:
+        return [FOREIGN, id(value.value if type(value) is Pinned else value)]
+
     def _bulk(self, data: Any) -> list[Any]:
         return [_BULK, xxh3_64_intdigest(data)]
 
 
 class Decoder:
-    """Raises some Exception on any tree that no Encoder would make. `built` hears of every value rebuilt."""
+    """Raises some Exception on any tree that no Encoder would make.
 
-    __slots__ = ("_buffers", "_built", "_foreign", "_scope")
+    `built` hears of every value rebuilt, and `viewed` of every view. Only a `trusting` one makes library objects.
+    """
 
     def __init__(
         self,
-        scope: SharedObjects,
+        shared: SharedObjects,
         buffers: Sequence[Any],
         foreign: Callable[..., Any],
         built: Callable[[TypeRule, Any], None] | None = None,
+        viewed: Callable[[Any], None] | None = None,
+        trusting: bool = False,
     ) -> None:
-        self._scope, self._buffers, self._foreign, self._built = scope, buffers, foreign, built
+        self._shared, self._buffers, self._foreign = shared, buffers, foreign
+        self._built, self._viewed, self._trusting = built, viewed, trusting
 
     def decode(self, tree: Any, depth: int = 0, tracked: bool = True) -> Any:
         if type(tree) in PLAIN:
@@ -123,36 +138,56 @@ class Decoder:
         tag = tree[0]
         if type(tag) is not str:
             return self._special(tag, tree, depth)
-        kind = rule_tagged(tag)
-        if not (kind.refill and tracked):
-            return self.state(tree, kind, depth, tracked)
-        scope, number = self._scope, len(self._scope.objects)
-        if kind.empty:
-            scope.add(value := kind.empty())
-            kind.refill(value, self.state(tree, kind, depth))
-        else:
-            scope.objects.append(_UNFINISHED)
-            value = scope.objects[number] = self.state(tree, kind, depth)
-            scope.numbers[id(value)] = number
+        rule = rule_tagged(tag)
+        if not (rule.refill and (tracked or rule.headed)):
+            return self.state(tree, rule, depth, tracked)
+        if rule is LIBRARY_OBJECT and not self._trusting:
+            raise ValueError("an object of a class that it names")
+        if not rule.empty:
+            number = self._shared.add(UNFINISHED, rule)
+            self._shared.place(number, value := self.state(tree, rule, depth))
+            return value
+        value = rule.empty(self._part(tree[1], depth, False)) if rule.headed else rule.empty()
+        if tracked:
+            self._shared.add(value, rule)
+        rule.refill(value, self.state(tree, rule, depth, tracked))
         return value
 
-    def state(self, tree: list[Any], kind: TypeRule, depth: int = 0, tracked: bool = True) -> Any:
+    def state(self, tree: list[Any], rule: TypeRule, depth: int = 0, tracked: bool = True) -> Any:
         parts = tree[1:]
         if not PLAIN.issuperset(map(type, parts)):
             if depth >= MAX_DEPTH:
                 raise TooLarge("nested too deeply")
-            tracked = tracked and kind.container
+            tracked = tracked and rule.container
             parts = [self.decode(part, depth + 1, tracked) for part in parts]
-        value = kind.build(*parts)
+        value = rule.build(*parts)
         if self._built:
-            self._built(kind, value)
+            self._built(rule, value)
         return value
 
+    def _part(self, tree: Any, depth: int, tracked: bool) -> Any:
+        if depth > MAX_DEPTH + 1:
+            raise TooLarge("nested too deeply")
+        return self.decode(tree, depth + 1, tracked)
+
     def _special(self, tag: int, tree: list[Any], depth: int) -> Any:
-        if tag == _SEEN and (value := self._scope.objects[tree[1]]) is not _UNFINISHED:
+        if tag == _SEEN and (value := self._shared.objects[tree[1]]) is not UNFINISHED:
             return value
         if tag == _BULK:
             return self._buffers[tree[1]]
-        if tag == FOREIGN and depth < MAX_DEPTH:
-            return self._foreign(*[self.decode(part, depth + 1, False) for part in tree[1:]])
+        if tag == FOREIGN:
+            return self._foreign(*[self._part(part, depth, False) for part in tree[1:]])
+        if tag == _READ_ONLY:
+            known = self._shared.count
+            value = plain(self._part(tree[1], depth, True), ndarray)
+            if self._shared.numbers[id(value)] >= known:
+                value.flags.writeable = False
+            return value
+        if tag == _VIEW and (rule := rule_tagged(tree[1])).memory:
+            whole = self._shared.array(self._shared.numbers[id(self._part(tree[2], depth, True))])
+            value = rule.memory.from_array(view_at(whole, *self._part(tree[3], depth, False)))
+            if self._viewed:
+                self._viewed(whole)
+            self._shared.add(value, rule, is_view=True)
+            return value
         raise ValueError("an unknown tag, or a value that contains itself")

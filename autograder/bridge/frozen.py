@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from numpy import frombuffer, uint8
 
-from autograder.bridge.codec import FOREIGN, Decoder, Encoder, SharedObjects
+from autograder.bridge.codec import FOREIGN, Decoder, Encoder, new_table
 from autograder.bridge.objects import has_graph
 from autograder.bridge.wire import TooLarge, pack, unpack
 
@@ -19,9 +19,17 @@ def _refuse(*_: Any) -> NoReturn:
     raise _NotData
 
 
+class _Freezer(Encoder):
+    def foreign(self, value: Any, depth: int, tracked: bool) -> Any:
+        raise _NotData
+
+    def stays(self, value: Any) -> bool:
+        return has_graph(value)
+
+
 def freeze(value: Any) -> bytes | None:
     """None where the value is not data all the way down."""
-    encoder = Encoder(SharedObjects(), _refuse, has_graph)
+    encoder = _Freezer(new_table())
     try:
         tree = encoder.encode(value)
     except (_NotData, TooLarge):
@@ -30,19 +38,23 @@ def freeze(value: Any) -> bytes | None:
     return frozen
 
 
+def thaw(frozen: bytes) -> Any:
+    tree, *buffers = unpack(frozen)
+    return Decoder(new_table(), [frombuffer(buffer, uint8).copy() for buffer in buffers], _refuse).decode(tree)
+
+
 def clone(value: Any) -> Any:
     """A deep copy of the data in it, around the very same other objects."""
     others: list[Any] = []
 
-    def set_aside(other: Any, encoder: Encoder, depth: int) -> list[int]:
-        others.append(other)
-        return [FOREIGN, len(others) - 1]
+    class Cloner(Encoder):
+        def foreign(self, value: Any, depth: int, tracked: bool) -> Any:
+            others.append(value)
+            return [FOREIGN, len(others) - 1]
 
-    encoder = Encoder(SharedObjects(), set_aside)
+        def stays(self, value: Any) -> bool:
+            return has_graph(value)
+
+    encoder = Cloner(new_table())
     tree = encoder.encode(value)
-    return Decoder(SharedObjects(), [buffer.copy() for buffer in encoder.buffers], others.__getitem__).decode(tree)
-
-
-def thaw(frozen: bytes) -> Any:
-    tree, *buffers = unpack(frozen)
-    return Decoder(SharedObjects(), [frombuffer(buffer, uint8).copy() for buffer in buffers], _refuse).decode(tree)
+    return Decoder(new_table(), [buffer.copy() for buffer in encoder.buffers], others.__getitem__).decode(tree)

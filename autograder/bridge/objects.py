@@ -32,10 +32,35 @@ OTHER_SPECIALS = tuple(
     f"__{name}__"
     for name in """
         len iter next reversed getitem setitem delitem bool int float complex index hash neg pos abs invert round
-        trunc floor ceil format enter exit call array torch_function
+        trunc floor ceil format enter exit call array torch_function await aiter anext aenter aexit fspath bytes
     """.split()  # noqa: SIM905
 )
 SPECIALS = (*BINARY, *OTHER_SPECIALS)
+# The proxy for an instance of a subclass of one of these is a real one too, which code written in C accepts.
+SCALAR_BASES = (int, float, complex, str, bytes)
+REAL_BASES: dict[str, Any] = {cls.__name__: cls for cls in (*SCALAR_BASES, tuple, list, dict, set)}
+
+
+def specials_of(cls: type) -> dict[str, Any]:
+    """The special methods that the class has, other than `object`'s."""
+    found = {name: vars(base)[name] for base in cls.__mro__[-2::-1] for name in vars(base).keys() & SPECIALS}
+    return {name: found[name] for name in sorted(found) if found[name] is not None}
+
+
+ABSENT: Any = object()
+MODULES = "sys", "modules"  # where a patch to that dictionary is said to be
+_attributes_of, _set_attribute, _delete_attribute = vars, setattr, delattr  # a test may patch these too
+
+
+def swap_attribute(owner: Any, name: str, value: Any) -> Any:
+    """Set it, or with ABSENT delete it, in a module, a class or `sys.modules`. Returns what was there."""
+    is_table = owner is sys.modules
+    before = (owner if is_table else _attributes_of(owner)).get(name, ABSENT)
+    if value is not ABSENT:
+        owner.__setitem__(name, value) if is_table else _set_attribute(owner, name, value)
+    elif before is not ABSENT:
+        owner.pop(name) if is_table else _delete_attribute(owner, name)
+    return before
 
 
 def is_tensor(value: Any) -> bool:
@@ -53,7 +78,11 @@ def is_installed(module: ModuleType | None) -> bool:
     if module is None or module.__name__ == "__main__" or getattr(module, "__spec__", None) is None:
         return False
     file = getattr(module, "__file__", None)
-    return file is None or file.startswith(_INSTALLED)
+    return file is None or is_installed_path(file)
+
+
+def is_installed_path(path: str) -> bool:
+    return path.startswith(_INSTALLED)
 
 
 def library_name(value: Any) -> tuple[str, str] | None:

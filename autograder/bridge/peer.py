@@ -1,13 +1,16 @@
-"""What both ends do alike: ask, answer while waiting, and carry changes to arguments back."""
+"""What both ends do alike: ask, answer while waiting, and keep the shared objects equal.
+
+A message is its form, the shared objects that have changed, its body, its asides (news that goes along with any
+message), and the numbers of the objects that the sender no longer holds.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from threading import RLock
 from typing import Any
 
-from autograder.bridge.codec import Decoder, Encoder, SharedObjects
-from autograder.bridge.types import BY_TYPE
+from autograder.bridge.codec import Decoder, Encoder, new_table
 from autograder.bridge.types.rule import TypeRule
 from autograder.bridge.wire import BridgeBroken, Channel
 
@@ -15,103 +18,108 @@ REQUEST, RETURN, RAISE = range(3)
 
 
 class Peer:
-    stays: Callable[[Any], bool] | None = None  # whether to `export` a value although it could be copied
-    built: Callable[[TypeRule, Any], None] | None = None
-
     def __init__(self, channel: Channel) -> None:
         self._channel, self._turn = channel, RLock()
-        # Objects are usually shared for one call. In a numbered period they stay shared, at a cost for every call.
-        self._period, self._lasting = 0, SharedObjects()
+        self._shared = new_table()
+        self._dropped: list[int] = []  # which the other side has yet to hear of
 
-    def export(self, value: Any, encoder: Encoder, depth: int) -> Any:
+    def encoder(self) -> Encoder:
         raise NotImplementedError
 
-    def adopt(self, *parts: Any) -> Any:
+    def decoder(self, buffers: list[Any]) -> Decoder:
         raise NotImplementedError
 
     def perform(self, operation: str, *arguments: Any) -> Any:
         raise NotImplementedError
 
-    def rebuild_error(self, cls: Any, arguments: Any, text: Any, attributes: Any = ()) -> BaseException:
+    def describe_error(self, error: BaseException) -> tuple[Any, ...]:
+        """Its class, its arguments, its text, and whatever else the other end rebuilds it from."""
         raise NotImplementedError
 
-    def describe_error(self, error: BaseException) -> tuple[Any, ...]:
-        """The arguments of `rebuild_error`."""
+    def could_not_send(self, error: Exception) -> None:
         raise NotImplementedError
 
     def asides(self) -> Any:
-        """What goes along with each message, whatever it is."""
+        raise NotImplementedError
 
     def hear(self, asides: Any) -> None:
         raise NotImplementedError
 
-    def refill(self, old: Any, new: Any, kind: TypeRule) -> None:
-        assert kind.refill
-        kind.refill(old, new)
+    def refill(self, number: int, new: Any, rule: TypeRule) -> None:
+        assert rule.refill
+        rule.refill(self._shared.objects[number], new)
 
-    def follow_period(self, period: int) -> None:
-        pass
+    def sent(self, new_numbers: range) -> None:
+        """Hears which objects this side has just begun to share."""
+
+    def unshare(self, numbers: Iterable[int]) -> None:
+        self._dropped += (present := self._shared.objects.keys() & numbers)
+        self._shared.drop(present)
 
     def exchange(self, *request: Any) -> tuple[int, Any]:
         with self._turn:  # threads on either side take turns at the one channel
-            scope = self._lasting if self._period else SharedObjects()
-            self._send(REQUEST, request, scope)
+            self._send(REQUEST, lambda: request)
             while True:
-                form, body, used = self._receive(scope)
+                form, body = self._receive()
                 if form != REQUEST:
-                    return form, body
-                self._answer(body, used)
-
-    def request(self, *request: Any) -> Any:
-        form, body = self.exchange(*request)
-        if form == RAISE:
-            raise self.rebuild_error(*body)
-        return body
+                    return form, body.pop()
+                self._answer(body)
 
     def serve(self) -> None:
         while True:
-            self._answer(*self._receive(SharedObjects())[1:])
+            self._answer(self._receive()[1])
 
-    def _answer(self, request: tuple[Any, ...], scope: SharedObjects) -> None:
+    def _answer(self, request: list[Any]) -> None:
         try:
-            self._send(RETURN, self.perform(*request), scope)
+            self._send(RETURN, lambda: self.perform(*request.pop()))
         except BridgeBroken:
             raise
         except BaseException as error:
             cls, _, text, *_ = description = self.describe_error(error)
             try:
-                self._send(RAISE, description, scope)
+                self._send(RAISE, lambda: description)
             except Exception:
-                scope.digests = []
-                self._send(RAISE, (cls, (text,), text), scope)
+                self.unshare(list(self._shared.objects))
+                self._send(RAISE, lambda: (cls, (text,), text))
 
-    def _send(self, form: int, body: Any, scope: SharedObjects) -> None:
-        encoder, known = Encoder(scope, self.export, self.stays), len(scope.objects)
+    def _send(self, form: int, make_body: Callable[[], Any]) -> None:
+        """The body is made here, so that no caller's variable keeps it alive."""
+        body, shared, asides = make_body(), self._shared, self.asides()
+        encoder, known = self.encoder(), shared.count
+        changed, changes = shared.changed() if shared.objects else [], None
         try:
-            changes = [[n, encoder.state(scope.objects[n], BY_TYPE[type(scope.objects[n])])] for n in scope.changed()]
-            message = [form, self._period, changes, encoder.encode(body), encoder.encode(self.asides(), 0, False)]
-            self._channel.send(message, encoder.buffers)
-        except Exception:
-            scope.truncate(known)
+            changes = [[n, encoder.state(shared.objects[n], shared.rules[n])] for n in changed]
+            message = [form, changes, encoder.encode(body), encoder.encode(asides, 0, False)]
+            del body
+            self._dropped += shared.drop_unreferenced(encoder.buffers) if shared.objects else ()
+            self._channel.send([*message, self._dropped], encoder.buffers)
+        except Exception as error:
+            shared.truncate(known)
+            self._dropped = [number for number in self._dropped if number < known]
+            self.unshare(changed if changes is None else ())  # or no message could ever be sent again
+            self.could_not_send(error)
             raise
+        self._dropped = []
+        shared.unmarked += changed
+        self.sent(range(known, shared.count))
 
-    def _receive(self, awaited: SharedObjects) -> tuple[int, Any, SharedObjects]:
+    def _receive(self) -> tuple[int, list[Any]]:
+        """The body comes in a list of one, for the caller to take out."""
         message, buffers = self._channel.receive()
+        shared = self._shared
         try:
-            form, period, changes, body, asides = message
-            self.follow_period(period)
-            scope = awaited if form != REQUEST else self._lasting if self._period else SharedObjects()
-            decoder = Decoder(scope, buffers, self.adopt, self.built)
+            form, changes, body, asides, dropped = message
+            decoder = self.decoder(buffers)
             for number, state in changes:
-                kind = BY_TYPE[type(scope.objects[number])]
-                self.refill(scope.objects[number], decoder.state(state, kind), kind)
+                self.refill(number, decoder.state(state, shared.rules[number]), shared.rules[number])
+                shared.unmarked.append(number)
             body = decoder.decode(body)
             if form != RETURN and (form not in (REQUEST, RAISE) or type(body) is not tuple):
                 raise ValueError("an unknown form")
-            if asides is not None:
-                self.hear(decoder.decode(asides, 0, False))
-            if form == REQUEST or self._period:
-                scope.mark()
+            self.hear(() if asides is None else decoder.decode(asides, 0, False))
+            shared.drop(dropped)
+            if shared.unmarked:
+                shared.mark()
         except Exception as error:
             raise BridgeBroken(f"it sent a value that cannot be read ({type(error).__name__}: {error})") from error
-        return form, body, scope
+        return form, [body]

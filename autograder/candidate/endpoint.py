@@ -1,237 +1,232 @@
-"""The end beside the student's code. It is trusted with nothing, so it need only serve honest students well."""
+"""The candidate's end of the bridge. It is trusted with nothing, so it need only serve honest students well."""
 
 from __future__ import annotations
 
 import builtins
-import copy
-import inspect
-import io
-import operator
-import sys
-import warnings
-from collections import UserList, UserString
-from collections.abc import Callable, Iterator, Mapping, Set
-from contextlib import ExitStack, suppress
-from enum import Enum
-from fractions import Fraction
-from functools import cache
-from numbers import Rational
+import math
+import pickle
+from contextlib import suppress
+from functools import partial
+from operator import is_
 from os import _exit, getpid
-from types import SimpleNamespace
-from typing import Any, Protocol, SupportsFloat, SupportsIndex
+from typing import Any
 
-from numpy import asarray, generic, ndarray, seterr
+import numpy as np
 
-from autograder.bridge import ambient
-from autograder.bridge.codec import FOREIGN, PLAIN, Encoder, SharedObjects
-from autograder.bridge.objects import BINARY, SPECIALS, has_graph, import_named, is_tensor
-from autograder.bridge.peer import Peer
-from autograder.bridge.types import rule_for
-from autograder.bridge.types.arrays import split_view
+from autograder.bridge.codec import FOREIGN, Decoder, Encoder
+from autograder.bridge.objects import import_named, is_tensor
+from autograder.bridge.peer import RAISE, Peer
+from autograder.bridge.policy import Cause
+from autograder.bridge.types.instances import SUBCLASSES
+from autograder.bridge.types.rule import Pinned
 from autograder.bridge.types.standard import NAMED_TUPLE, OWN_NAMED_TUPLES
-from autograder.bridge.wire import Channel
+from autograder.bridge.wire import Channel, TooLarge
+from autograder.candidate import operations
+from autograder.candidate.borrowed import BorrowedFunction, borrowed_object
+from autograder.candidate.operations import OPERATIONS, SameAsArgument, class_name
+from autograder.candidate.patches import Patches
+from autograder.candidate.requests import Requests
+from autograder.candidate.surroundings import Surroundings
 
-_SPECIALS = frozenset(SPECIALS)
-_ACTS_AS: tuple[tuple[Any, Callable[[Any], Any]], ...] = (
-    *((Mapping, dict), (Set, set), (UserList, list), (UserString, str)),
-    *((SupportsIndex, operator.index), (Rational, Fraction), (SupportsFloat, float)),
-)
-_SCALARS = (int, float, complex, str, bytes, generic)
-
-
-class Host(Protocol):
-    """Runs the student's cells. Its public methods are requests too."""
-
-    last_error: BaseException | None
-
-    def take_output(self) -> tuple[tuple[str, str], ...]: ...
+_BUILTINS = vars(builtins)
+_RUN_CODE = frozenset({*OPERATIONS, "evaluate", "import_module", "run"})
+_MAX_TUPLE_DEPTH = 8  # of the proxies that hold their items
 
 
-def _name(cls: type) -> str:
-    return f"{cls.__module__}:{cls.__qualname__}"
+class _NamedNan(str):
+    """The module whose own `nan` a value is, for a test that says `is np.nan`."""
 
 
-@cache
-def _data_base(cls: type) -> type | None:
-    """The nearest ancestor that crosses by value."""
-    return next((base for base in cls.__mro__ if base in PLAIN or rule_for(base)), None)
+class _CandidateEncoder(Encoder):
+    sends_bases = True
 
+    def __init__(self, end: CandidateEndpoint) -> None:
+        super().__init__(end._shared)
+        self._end = end
 
-@cache
-def _describe(cls: type) -> tuple[Any, ...]:
-    """The class's name and ancestors, its special methods, and those of them that are not its data base's."""
-    base = _data_base(cls)
-    its, usual = _specials(cls), _specials(base or object)
-    own = [name for name, method in its.items() if method is not usual.get(name)]
-    return cls.__name__, " ".join(map(_name, cls.__mro__[:-1])), " ".join(its), " ".join(own), base is not None
+    def stays(self, value: Any) -> bool:
+        return is_tensor(value) and (value.requires_grad or type(value).__name__ == "Parameter")
 
+    def foreign(self, value: Any, depth: int, tracked: bool) -> Any:
+        cls: Any = type(value)
+        if cls is Pinned:
+            return self._proxy(value.value, depth)
+        if cls is SameAsArgument:
+            return [FOREIGN, "argument", value.position]
+        if cls is _NamedNan:
+            return [FOREIGN, "nan", str(value)]
+        if (number := self._end.borrowed_number(value)) is not None:
+            return [FOREIGN, "lent", number]
+        if (real := operations.real_base(cls)) in SUBCLASSES:
+            return self.by_rule(value, SUBCLASSES[real], depth, tracked)
+        if real is tuple and operations.is_plain_named_tuple(value):
+            OWN_NAMED_TUPLES[cls.__name__, cls._fields] = cls
+            return self.state(value, NAMED_TUPLE, depth, tracked)
+        return self._proxy(value, depth)
 
-def _specials(cls: type) -> dict[str, Any]:
-    found = {name: vars(base)[name] for base in cls.__mro__[-2::-1] for name in _SPECIALS.intersection(vars(base))}
-    return {name: found[name] for name in sorted(found) if found[name] is not None}
-
-
-def _base_value(value: Any) -> Any:
-    cls: Any = type(value)
-    base: Any = _data_base(cls)
-    if is_tensor(value):
-        return value.detach().to_dense().as_subclass(base)
-    if isinstance(value, ndarray):
-        return ndarray.view(value, base)
-    if base in PLAIN:
-        return base.__getnewargs__(value)[0]
-    kind = rule_for(base)
-    assert kind
-    return kind.build(*kind.split(value))
-
-
-def _as_data(value: Any) -> Any:
-    """The builtin that it acts as, such as a SymPy number's or a UserDict's. Anything else comes back as it is."""
-    with suppress(Exception):
-        for protocol, builtin in _ACTS_AS:
-            if isinstance(value, protocol) and not operator.eq(value, object()):  # one that equals anything is none
-                return builtin(value)
-    return value
-
-
-def _adds_nothing(value: Any) -> bool:
-    """Whether a subclass's instance is as good as its base value."""
-    if isinstance(value, Enum) or getattr(value, "__dict__", None):
-        return False
-    if isinstance(value, _SCALARS):
-        return not any(name[0] != "_" for name in vars(type(value)))
-    own = set().union(*(vars(cls) for cls in type(value).__mro__[:-2]))
-    return isinstance(value, tuple) and hasattr(value, "_fields") and own - set(value._fields) <= _OF_NAMED_TUPLES
-
-
-_OF_NAMED_TUPLES = {*vars(type(NAMED_TUPLE.build("T", ()))), "__annotations__", "__orig_bases__", "__firstlineno__"}
-
-
-class _Pinned(SimpleNamespace):
-    """A value to hand over as a proxy although it could be copied."""
+    def _proxy(self, value: Any, depth: int) -> Any:
+        cls: Any = type(value)
+        self._end.objects[id(value)] = value
+        if issubclass(cls, type) and issubclass(value, BaseException):
+            bases = tuple(base for base in value.__bases__ if issubclass(base, BaseException))
+            return [FOREIGN, "exception", id(value), class_name(value), self.encode(bases, depth + 1, False)]
+        real = operations.real_base(cls)
+        if real is tuple and depth > _MAX_TUPLE_DEPTH:
+            real = None
+        tree = [FOREIGN, "object", id(value), class_name(value) if issubclass(cls, type) else None]
+        tree.append(["tuple", *operations.describe(cls, real)])
+        if real and real not in SUBCLASSES:
+            contents = tuple(tuple.__iter__(value)) if real is tuple else operations.base_value(value)
+            tree.append(self.encode(contents, depth + 1, False))
+        return tree
 
 
 class CandidateEndpoint(Peer):
-    def __init__(self, channel: Channel, host: Host) -> None:
+    def __init__(self, channel: Channel, host: Requests) -> None:
         super().__init__(channel)
         self._host, self._pid = host, getpid()
-        self._objects: dict[int, Any] = {}
-        self._handles: dict[int, Callable[..., Any]] = {}
-        self._builtins = {**vars(builtins), "input": self._input}
-        del self._builtins["open"]  # the shell wraps it, for paths on the student's own machine
-        self._print = print
-        self._forwarding = ExitStack()
-        self._own_recursion_limit: int | None = None
+        self.objects: dict[int, Any] = {}  # those that the examiner has proxies for
+        self._borrowed: dict[Any, Any] = {}
+        self._borrowed_numbers: dict[int, int] = {}
+        self._copies: dict[int, tuple[Any, bytes]] = {}  # of library objects that can only be sent, as they came
+        self._test_errors: dict[int, tuple[BaseException, int]] = {}
+        self._functions: dict[str, Any] = {}  # the global ones that the examiner has fetched, and keeps
+        self._news: list[tuple[Any, ...]] = []
+        self._patches, self._surroundings = Patches(), Surroundings(self.call_back)
+        self._builtins = dict(_BUILTINS)
         self.running_student_code = False
 
-    def follow_period(self, period: int) -> None:
-        if period != self._period:
-            self._period, self._lasting = period, SharedObjects()
+    def encoder(self) -> Encoder:
+        return _CandidateEncoder(self)
 
-    def stays(self, value: Any) -> bool:
-        return bool(split_view(value, self._lasting.objects)) if type(value) is ndarray else has_graph(value)
+    def decoder(self, buffers: list[Any]) -> Decoder:
+        return Decoder(self._shared, buffers, self._adopt, trusting=True)
 
     def asides(self) -> Any:
-        return self._host.take_output() or None
+        news, self._news = self._news + self._surroundings.news(), []
+        bound = map(self._host.namespace.get, self._functions)
+        if not all(map(is_, bound, self._functions.values())):
+            self._functions.clear()
+            news.append(("rebound",))
+        return (*news, *self._host.take_output()) or None
 
     def hear(self, asides: Any) -> None:
-        for topic, value in asides:
-            if topic == "seed":
-                ambient.seed_everything(value)
-            elif topic == "print":
-                self._builtins["print"] = self._forwarded_print if value else self._print
-            elif topic == "warnings":
-                self._forward_warnings(value)
-            elif topic == "stdin":
-                sys.stdin = _ForwardedInput(self) if value else sys.__stdin__
-            elif topic == "float errors":
-                seterr(**dict(value))
-            elif topic == "recursion":
-                self._limit_recursion(value)
-            elif topic == "grad":
-                import_named("torch", "set_grad_enabled")(value)
+        for topic, *details in asides:
+            if topic == "begin":
+                self._host.begin_check()
+                self._surroundings.begin_check(*details)
+                self._patches.wanted.clear()
+            elif topic == "patch":
+                self._patches.hear(*details)
             else:
-                ambient.set_state(topic, value)
+                self._surroundings.hear(topic, *details)
 
-    def call_back(self, *request: Any) -> Any:
-        self.running_student_code = False
-        try:
-            return self.request(*request)
-        finally:
-            self.running_student_code = True
-
-    def _input(self, *prompt: Any) -> Any:
-        return self.call_back("input", *prompt)
-
-    def _limit_recursion(self, limit: int | None) -> None:
-        """With None, the student's own limit holds again."""
-        own = self._own_recursion_limit or sys.getrecursionlimit()
-        self._own_recursion_limit = own if limit else None
-        sys.setrecursionlimit(limit or own)
-
-    def _forward_warnings(self, wanted: bool) -> None:
-        self._forwarding.close()
-        if wanted:
-            self._forwarding.enter_context(warnings.catch_warnings(action="always"))
-            vars(warnings)["showwarning"] = lambda text, category, *_: self.call_back("warn", category, str(text))
-
-    def _forwarded_print(self, *values: Any, **options: Any) -> None:
-        if options.get("file") in (None, sys.stdout, sys.stderr):
-            options.pop("file", None)
-            self.call_back("print", values, options)
-        else:
-            self._print(*values, **options)
+    def could_not_send(self, error: Exception) -> None:
+        cause = Cause.TOO_LARGE if isinstance(error, TooLarge | RecursionError) else Cause.CANNOT_CROSS
+        if not isinstance(error, MemoryError):
+            self._news.append(("doubt", cause.value, f"{type(error).__name__}: {error}"[:300]))
 
     def perform(self, operation: str, *arguments: Any) -> Any:
-        method = _OPERATIONS.get(operation) or getattr(self._host, operation)
-        # Student code may replace builtins, but not those that this end goes on to use.
-        restore, originals = builtins.__dict__.update, self._builtins
-        restore(originals)
+        if operation == "end_check":
+            self._end_check()
+        elif operation == "exit":
+            error = arguments[1] and self._test_error(*arguments[1])
+            operation, arguments = "special", (arguments[0], "__exit__", error and type(error), error, None)
+        method = OPERATIONS.get(operation) or getattr(self._host, operation)
+        self._enter_student_code(operation)
         try:
-            self.running_student_code = True
-            return method(*arguments)
-        except BaseException as error:
-            self._host.last_error = error
+            result = method(*arguments)
+        except BaseException as raised:
+            self._host.last_error = raised
             raise
         finally:
-            self.running_student_code = False
-            restore(originals)
+            if operation == "load":  # it has put its own `open` in place
+                self._builtins = dict(_BUILTINS)
+            self._leave_student_code()
             if getpid() != self._pid:  # a fork that ran on past the student's code
                 _exit(0)
+        if operation == "get" and callable(result):
+            self._functions[arguments[0]] = result
+        if type(result) is float and (result is np.nan or result is math.nan):
+            return _NamedNan("numpy" if result is np.nan else "math")
+        return result
 
-    def export(self, value: Any, encoder: Encoder, depth: int) -> Any:
-        cls: Any = type(value)
-        if cls is _Pinned:
-            value = value.value
-            cls = type(value)
-        elif type(value) is _Callback:
-            return [FOREIGN, "handle", value.number]
-        elif cls is ndarray:
-            return [FOREIGN, "view", *map(encoder.encode, split_view(value, self._lasting.objects))]
-        elif _data_base(cls) and not is_tensor(value) and _adds_nothing(value):
-            if isinstance(value, tuple):
-                OWN_NAMED_TUPLES[cls.__name__, cls._fields] = cls
-                return encoder.state(value, NAMED_TUPLE, depth, False)
-            return encoder.encode(_base_value(value), depth + 1)
-        self._objects[id(value)] = value
-        if issubclass(cls, type) and issubclass(value, BaseException):
-            bases = tuple(base for base in value.__bases__ if issubclass(base, BaseException))
-            return [FOREIGN, "exception", id(value), _name(value), encoder.encode(bases, depth + 1, False)]
-        return [FOREIGN, "object", id(value), _name(value) if isinstance(value, type) else None, *_describe(cls)]
+    def _enter_student_code(self, operation: str) -> None:
+        _BUILTINS.update(self._surroundings.builtins)
+        if self._patches.wanted and operation in _RUN_CODE:
+            self._patches.apply(with_builtins=operation != "run")  # the cells are run by code of ours
+        self.running_student_code = True
 
-    def adopt(self, *parts: Any) -> Any:
-        form, *details = parts
+    def _leave_student_code(self) -> None:
+        """The student's code may replace builtins, but not those that this end goes on to use."""
+        self.running_student_code = False
+        self._patches.lift()
+        _BUILTINS.update(self._builtins)
+
+    def call_back(self, *request: Any) -> Any:
+        """Ask the examiner, in the midst of the student's code."""
+        with self._turn:
+            resumes, theirs = self.running_student_code, _BUILTINS.copy()
+            patched = self._patches.lift()
+            self._leave_student_code()
+            try:
+                form, body = self.exchange(*request)
+                if form == RAISE:
+                    raise self._test_error(*body)
+                return body
+            finally:
+                self._patches.apply() if patched else None
+                _BUILTINS.update(theirs)
+                self.running_student_code = resumes
+
+    def _end_check(self) -> None:
+        self._surroundings.end_check()
+        self._test_errors.clear()
+        for value, _ in self._copies.values():
+            if self._has_changed(value):
+                detail = f"The code changed the test's {type(value).__name__}, and the change cannot be carried back."
+                self._news.append(("doubt", Cause.CANNOT_CROSS.value, detail))
+        self._copies.clear()
+
+    def _has_changed(self, value: Any) -> bool:
+        try:
+            return id(value) in self._copies and pickle.dumps(value) != self._copies[id(value)][1]
+        except Exception:
+            return True
+
+    def borrowed_number(self, value: Any) -> int | None:
+        """Where the value stands for one of the test's own, its number."""
+        return self._borrowed_numbers.get(id(value))
+
+    def _adopt(self, form: str, *details: Any) -> Any:
         if form == "object":
-            return self._objects[details[0]]
+            return self.objects[details[0]]
         if form == "named":
             return import_named(*details)
-        if details[0] not in self._handles:
-            self._handles[details[0]] = _Callback(self, *details)
-        return _drain(self._handles[details[0]]) if form == "iterator" else self._handles[details[0]]
+        if form == "student":
+            return self._host.module
+        number, *description = details
+        key = (number, description[0]) if form == "copy" else number
+        if key not in self._borrowed:
+            self._borrowed[key] = value = self._borrow(form, number, *description)
+            self._borrowed_numbers[id(value)] = number
+        if form == "copy":
+            self._copies.setdefault(id(value := self._borrowed[key]), (value, pickle.dumps(value)))
+        return self._borrowed[key]
 
-    def rebuild_error(self, cls: Any, arguments: Any, text: Any, attributes: Any = ()) -> BaseException:
+    def _borrow(self, form: str, number: int, *description: Any) -> Any:
+        ask = partial(self.call_back, "lent")
+        if form == "copy":
+            return pickle.loads(description[0])  # from the examiner, which the candidate may trust
+        if form == "function":
+            return BorrowedFunction(ask, number, *description)
+        return borrowed_object(ask, number, *description)
+
+    def _test_error(self, cls: Any, arguments: Any, text: Any, number: int | None = None) -> BaseException:
         error: BaseException = cls.__new__(cls, *arguments)
         error.args = arguments
+        if number is not None:
+            self._test_errors[id(error)] = error, number
         return error
 
     def describe_error(self, error: BaseException) -> tuple[Any, ...]:
@@ -241,64 +236,5 @@ class CandidateEndpoint(Peer):
             # An AttributeError holds the whole object that was searched.
             names = () if isinstance(error, AttributeError) else dir(error)
             attributes = {name: getattr(error, name, None) for name in names if name[0] != "_" and name != "args"}
-        return type(error), error.args, text, tuple(each for each in attributes.items() if _is_worth_sending(each[1]))
-
-
-def _is_worth_sending(value: Any) -> bool:
-    return value is not None and not callable(value)
-
-
-class _ForwardedInput(io.TextIOBase):
-    def __init__(self, peer: CandidateEndpoint) -> None:
-        self._peer = peer
-
-    def read(self, size: int | None = -1) -> Any:
-        return self._peer.call_back("stdin", "read", size)
-
-    def readline(self, size: int | None = -1) -> Any:
-        return self._peer.call_back("stdin", "readline", size)
-
-
-class _Callback:
-    """A test's function. It can be called, and nothing else."""
-
-    def __init__(self, peer: CandidateEndpoint, number: int, name: str) -> None:
-        self._peer, self.number, self.__name__ = peer, number, name
-
-    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        return self._peer.call_back("call", self.number, arguments, tuple(keywords.items()))
-
-    def __deepcopy__(self, memo: Any) -> _Callback:
-        return self
-
-
-def _drain(next_item: Callable[[], Any]) -> Iterator[Any]:
-    return iter(next_item, object())  # ends on the test's StopIteration
-
-
-def _attribute(target: Any, name: str) -> Any:
-    value = getattr(target, name)
-    return _Pinned(value=value) if name == "data" and has_graph(target) else value  # tests write weights through it
-
-
-def _special_method(target: Any, name: str, *arguments: Any) -> Any:
-    return getattr(type(target), name)(target, *arguments)
-
-
-_OPERATIONS: dict[str, Callable[..., Any]] = {
-    "call": lambda function, keywords, *arguments: function(*arguments, **dict(keywords or ())),
-    "binary": lambda name, target, other: BINARY[name](target, other),
-    "special": _special_method,
-    "getattr": _attribute,
-    "setattr": setattr,
-    "delattr": delattr,
-    "base": _base_value,
-    "data": _as_data,
-    "array": asarray,
-    "repr": repr,
-    "str": str,
-    "dir": dir,
-    "copy": copy.copy,
-    "deepcopy": copy.deepcopy,
-    "signature": inspect.signature,
-}
+        worth_sending = tuple((name, each) for name, each in attributes.items() if not (each is None or callable(each)))
+        return type(error), error.args, text, worth_sending, self._test_errors.get(id(error), (None, None))[1]

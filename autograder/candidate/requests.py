@@ -11,16 +11,15 @@ from types import ModuleType
 from typing import Any
 
 from autograder.bridge.frozen import freeze
-from autograder.bridge.objects import library_name
+from autograder.bridge.objects import ABSENT, library_name
 from autograder.candidate.shell import CheckRemarks, Shell
-
-_ABSENT = object()
+from autograder.pysource.statements import remember
 
 
 class Requests:
     def __init__(self, shell: Shell) -> None:
         self._shell, self.namespace, self.outputs = shell, shell.namespace, shell.outputs
-        self.load, self.run = shell.load, shell.run
+        self.module, self.load, self.run = shell.module, shell.load, shell.run
         self.last_error: BaseException | None = None
         self._replaced: dict[str, Any] = {}
         self._set_aside: dict[str, Any] = {}
@@ -52,10 +51,10 @@ class Requests:
         self.namespace.pop(name, None)
 
     def set_aside(self, name: str) -> None:
-        self._set_aside[name] = self.namespace.get(name, _ABSENT)
+        self._set_aside[name] = self.namespace.get(name, ABSENT)
 
     def put_back(self, name: str) -> None:
-        self.unbind(name) if self._set_aside[name] is _ABSENT else self.bind(name, self._set_aside[name])
+        self.unbind(name) if self._set_aside[name] is ABSENT else self.bind(name, self._set_aside[name])
 
     def evaluate(self, function: str, text: str, scopes: tuple[Any, ...], names: dict[str, Any]) -> Any:
         """`eval` or `exec` in the test's own scopes, or else in the notebook's with these names added."""
@@ -66,8 +65,18 @@ class Requests:
             for scope in scopes[:1]:
                 scope.pop("__builtins__", None)
 
-    def type_of(self, value: Any) -> type:
-        return type(value)
+    def probe(self, name: str, sources: dict[str, str], imports: dict[str, Any], in_notebook: bool) -> Any:
+        """A test's function, made from its text. One from a test cell also sees the notebook's names."""
+        scope = {**(self.namespace if in_notebook else {}), **imports}
+        for source in sources.values():
+            exec(compile(source, remember(source, "probe"), "exec", dont_inherit=True), scope)
+        return scope[name]
+
+    def given_data(self, cheap: Sequence[str], costly: Sequence[str]) -> dict[str, Any]:
+        """The values of these names. A costly one is sent only if something else refers to it, as a view would."""
+        present = self.namespace.keys()
+        aliased = [name for name in present & costly if sys.getrefcount(self.namespace[name]) > 2]
+        return {name: self.namespace[name] for name in sorted({*aliased, *(present & cheap)})}
 
     def library_name(self, name: str) -> tuple[str, str] | None:
         return library_name(self.namespace.get(name))

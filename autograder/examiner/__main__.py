@@ -11,10 +11,11 @@ from typing import Any
 
 from _pytest.assertion import rewrite
 
-from autograder.bridge.ambient import SEEDS, fix_entropy
+from autograder.bridge.ambient import fix_entropy
 from autograder.candidate.preload import preload
 from autograder.candidate.shell import Shell, silence_self_checks
 from autograder.errors import AutograderError
+from autograder.examiner import hooks
 from autograder.examiner.behaviour import short
 from autograder.examiner.context import Suite
 from autograder.examiner.messages import Calibration, Catalogue, Job, Setup, decode, encode, printable, write_event
@@ -41,15 +42,15 @@ class Examiners:
         if topic == "calibration":
             self._calibration = decode(data, Calibration)
             preload(self._calibration.modules)
-            SEEDS.begin()
             return None
         self._setup = decode(data, Setup)
         suite_class = resolve_name(self._setup.suite)  # before the assignment's own modules could hide any
         os.chdir(self._setup.assignment_dir)
         sys.path.insert(0, self._setup.assignment_dir)
-        warnings.simplefilter("ignore")
+        warnings.filterwarnings("ignore", "(?s).*")  # unlike any filter that a test might look for
         # pytest prints each operand of a failed assert in full before it shortens it, which costs more than the check.
         vars(rewrite)["_saferepr"] = _operand_text
+        hooks.install(self._setup)
         try:
             self._suite: Suite = suite_class(self._setup)
         except AutograderError as error:

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Protocol
 
-from autograder.examiner.endpoint import Bridge, Unsendable
-from autograder.examiner.messages import Calibration, Check, CheckPolicy, Event, Job, Purpose, Step
-from autograder.examiner.needs import Needs
-
-# How far a check departs from passing copies. Each level is tried only where the reference fails without it.
-PLAIN, SHARED_STATE, HIDDEN_NAMES = range(3)
+from autograder.examiner.endpoint import Bridge
+from autograder.examiner.messages import (
+    KEEPS_GRAPHS,
+    SHARED_STATE,
+    Calibration,
+    Check,
+    CheckPolicy,
+    Event,
+    Job,
+    Purpose,
+    Step,
+)
 
 
 class MissingName(AttributeError):
@@ -39,16 +45,31 @@ class Context:
     def recording(self) -> bool:
         return self.job.purpose is Purpose.RECORD
 
-    def begin(self, needs: Needs, seed: int | None = None) -> None:
+    def begin(self, step: Step, seed: int | None = None) -> None:
         if self.bridge:
-            permitted, lasting = None if self.recording else self.policy.operations, self.policy.level >= SHARED_STATE
-            self.bridge.begin(permitted, seed=seed, lasting=lasting, sharing=needs.sharing, graphs=needs.graphs)
-            if needs.meter:
-                self.bridge.fault = Unsendable(f"the test uses {needs.meter}, which sees only its own process")
+            self.bridge.begin(
+                None if self.recording else self.policy.operations,
+                seed=seed,
+                lasting=self.policy.level >= SHARED_STATE,
+                graphs=self.policy.level >= KEEPS_GRAPHS,
+                isolated=step.check in self.job.isolated,
+            )
+
+
+@dataclass
+class Running:
+    """For the functions that tests call with no context at hand. An examiner runs one notebook, and then exits."""
+
+    bridge: Bridge | None = None
+    sources: Sequence[str] = ()  # of the cells that have run
+
+
+RUNNING = Running()
 
 
 class Suite(Protocol):
     checks: list[Check]
+    guards_arguments: bool  # whether a pass must also hold with the arguments as the test built them
 
     def is_test_file(self, filename: str) -> bool: ...
 

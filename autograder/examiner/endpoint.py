@@ -1,65 +1,126 @@
-"""The examiner's end. It imports, unpickles and evaluates nothing that the other end names."""
+"""The examiner's end of the bridge. It imports, unpickles and evaluates nothing that the other end names."""
 
 from __future__ import annotations
 
-import builtins
-import copy
+import math
 import sys
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
-from math import inf
-from types import BuiltinFunctionType, FunctionType, MethodType, SimpleNamespace
-from typing import Any
-from unittest.mock import NonCallableMock
+from collections import Counter, deque
+from collections.abc import Callable, Iterable
+from time import thread_time
+from types import ModuleType, SimpleNamespace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograder.bridge import surroundings
-from autograder.bridge.ambient import SEEDS
-from autograder.bridge.codec import FOREIGN, PLAIN, Encoder, SharedObjects
-from autograder.bridge.exceptions import exception_class, is_exception, is_mirror, rebuild
-from autograder.bridge.frozen import clone, freeze
+from autograder.bridge.codec import FOREIGN, PLAIN, Decoder, Encoder
+from autograder.bridge.exceptions import exception_class, is_mirror, rebuild
+from autograder.bridge.frozen import clone
 from autograder.bridge.objects import library_name
 from autograder.bridge.peer import RAISE, Peer
-from autograder.bridge.proxy import Proxy, is_proxy, loaded_class, proxy_class
+from autograder.bridge.policy import Cause, Permits
+from autograder.bridge.proxy import Proxy, is_proxy, loaded_class, make_proxy
 from autograder.bridge.types import BY_TYPE
-from autograder.bridge.types.arrays import MASKED, MASKED_CONSTANT, build_view
-from autograder.bridge.types.rule import TypeRule, plain
+from autograder.bridge.types.arrays import MASKED, MASKED_CONSTANT
+from autograder.bridge.types.instances import LIBRARY_OBJECT
+from autograder.bridge.types.rule import Pinned, TypeRule, plain
 from autograder.bridge.types.standard import NAMED_TUPLE
-from autograder.bridge.wire import BridgeBroken, Channel
+from autograder.bridge.wire import BridgeBroken, Channel, TooLarge
+from autograder.examiner.files import FileExchange
+from autograder.examiner.inputs import ChangedInputs
+from autograder.examiner.lending import Lender, is_bag_of_attributes
+from autograder.examiner.patches import PATCHES
+from autograder.examiner.surroundings import TestSurroundings
 
-_FUNCTIONS = (FunctionType, BuiltinFunctionType, MethodType, partial, NonCallableMock)
+CHANGES_INPUT = "changes its input"
 _MAX_CALLS_KEPT = 200
-_MAX_SHARED_OBJECTS, _MAX_SHARED_BYTES = 200, 1 << 18  # each call looks through all of them for changes
+_ITEMS_BEFORE_READING_AHEAD = 1000
+_CROSSING_STEP = 0.1  # seconds
+_NANS = {"numpy": np.nan, "math": math.nan}
 
 
-class Unsendable(TypeError):
-    """A test tried to hand over an object of its own."""
+class _Argument(NamedTuple):
+    position: int
 
 
-class Refused(AssertionError):
-    """The student's object was about to be handed both an expected value and the verdict."""
+class _ExaminerEncoder(Encoder):
+    def __init__(self, bridge: Bridge) -> None:
+        super().__init__(bridge._shared)
+        self._bridge = bridge
+
+    def state(self, value: Any, rule: TypeRule, depth: int = 0, tracked: bool = True) -> list[Any]:
+        if self._bridge.resized and isinstance(value, np.ndarray) and id(value.base) in self._bridge.resized:
+            raise self._bridge.permits.refuse(
+                Cause.CANNOT_CROSS, "The test passes a view of an array that was resized."
+            )
+        return super().state(value, rule, depth, tracked)
+
+    def foreign(self, value: Any, depth: int, tracked: bool) -> Any:
+        bridge = self._bridge
+        value = value.value if type(value) is Pinned else value
+        if is_proxy(value):
+            return [FOREIGN, "object", value._proxy_number]
+        if id(value) in bridge.mirrors:
+            return [FOREIGN, "object", bridge.mirrors[id(value)]]
+        if value is bridge.student:
+            return [FOREIGN, "student"]
+        if name := library_name(value) or _given_module(value):
+            return [FOREIGN, "named", *name]
+        if issubclass(type(value), tuple) and hasattr(value, "_fields"):
+            return self.state(value, NAMED_TUPLE, depth, tracked)
+        if bridge.lender.lends_objects and is_bag_of_attributes(value):
+            return self.by_rule(value, LIBRARY_OBJECT, depth, tracked)
+        if description := bridge.lender.describe(value):
+            return [FOREIGN, *(self.encode(part, depth + 1, False) for part in description)]
+        detail = f"The test passes in an object of type {type(value).__name__}, which cannot leave the test's process."
+        raise bridge.permits.refuse(Cause.CANNOT_CROSS, detail)
+
+
+def _given_module(value: Any) -> tuple[str, str] | None:
+    is_given = issubclass(type(value), ModuleType) and value.__name__.partition(".")[0] in PATCHES.given_modules
+    return (value.__name__, "") if is_given else None
 
 
 class Bridge(Peer):
-    """`is_test_file` tells which code is the tests', and `notes` takes the other end's own requests."""
+    """`notes` takes the candidate's word on which statement it has reached, and `crossed` the bridge's time so far."""
 
-    def __init__(self, channel: Channel, is_test_file: Callable[[str], bool], notes: Callable[[Any], None]) -> None:
+    def __init__(
+        self,
+        channel: Channel,
+        permits: Permits,
+        files: FileExchange,
+        notes: Callable[[Any], None] = lambda note: None,
+        crossed: Callable[[float], None] = lambda seconds: None,
+    ) -> None:
         super().__init__(channel)
-        self._is_test_file, self._notes = is_test_file, notes
-        self._proxies: dict[int, Any] = {}
-        self._numbers: dict[int, int] = {}  # of the classes that stand for the student's
-        self._handles: dict[int, Any] = {}
-        self._told = surroundings.USUAL
-        self._seed: int | None = None
-        self._periods = 0
-        self.broken = ""
+        self.permits, self.files, self._notes, self._crossed = permits, files, notes, crossed
+        self.lender = Lender(permits, files.is_secret)
+        self.surroundings = TestSurroundings(permits, files.theirs)
+        self.changed_inputs = ChangedInputs()
+        self.student: object = object()  # what stands for the student's notebook as a whole
+        self.mirrors: dict[int, int] = {}  # the numbers of the student's exception classes, by the id of each mirror
         self.names: dict[int, str] = {}  # under which proxies were fetched, for messages
+        self.functions: dict[str, Any] = {}  # global ones, until the candidate says that a name has been rebound
         self.before_request: list[Callable[[], None]] = []
         self.after_request: list[Callable[[], None]] = []
-        self.begin(frozenset())
+        self.broken = ""
+        self.is_busy = False  # the bridge's own code is running, and not the test's
+        self._proxies: dict[int, Any] = {}
+        self._tests_own: set[int] = set()  # shared objects
+        self._viewed: set[int] = set()  # ids of arrays
+        self.resized: dict[int, Any] = {}  # arrays, by id
+        self._read_ahead: dict[int, deque[Any]] = {}
+        self._unsent: list[tuple[Any, ...]] = []
+        self._reset()
+
+    def _reset(self, isolated: bool = False, graphs: bool = False) -> None:
+        self.isolated, self.keeps_graphs = isolated, graphs
+        self.request_count = 0
+        self.methods: dict[int, tuple[Proxy, str]] = {}
+        self.calls: list[tuple[tuple[Any, ...], Any]] = []  # each request, with what came of it
+        self.changed_given_data = False
+        self._given: set[int] = set()
+        self._taken_in_a_row: Counter[int] = Counter()
+        self._seconds = self._reported_seconds = self._since = 0.0
 
     def begin(
         self,
@@ -67,44 +128,42 @@ class Bridge(Peer):
         *,
         seed: int | None = None,
         lasting: bool = False,
-        sharing: bool = False,
         graphs: bool = False,
+        isolated: bool = False,
     ) -> None:
-        """Start a check. `permitted` is what the reference's run `used`, or None in that run.
+        """Start a check. `permitted` is what the reference's run used, or None in that run.
 
-        Objects stay shared between calls if `lasting`, and with `sharing` for as long as they are few and small.
+        With `lasting`, what the student's code has done to the test's objects and settings stays done. With
+        `isolated`, it does not reach the test at all, unless the reference's did.
         """
-        self._permitted, self._seed, self.keeps_graphs = permitted, seed, graphs
-        self._shared_until: float | None = None  # a count of bytes that have crossed
-        if lasting and self._period:
-            self._shared_until = inf
-        elif lasting or sharing:
-            self._share(inf if lasting else _MAX_SHARED_BYTES)
-        else:
-            self._period = 0
-        self.used: set[str] = set()
-        self.request_count = 0
-        self.methods: dict[int, tuple[Proxy, str]] = {}
-        self.calls: list[tuple[tuple[Any, ...], Any]] = []  # each request, with what came of it
-        self.fault: Exception | None = None  # kept here, since a test may catch it
-        self.originals: dict[int, tuple[Any, Any]] = {}  # the test's objects that the student's code changed
-        self.copies_back = True
+        self.settle_inputs(restore=not lasting)
+        self.permits.begin(permitted)
+        self._reset(isolated, graphs)
+        self._tests_own &= self._shared.objects.keys()
+        self.surroundings.begin_check(isolated, lasting)
+        PATCHES.begin_check()
+        self._unsent = [aside for aside in self._unsent if aside[0] != "patch"] + [("begin", seed, self.files.theirs)]
+        self.is_busy = True
+        self.files.begin_check(isolated)
+        self.is_busy = False
 
-    def _share(self, most_bytes: float) -> None:
-        self._period = self._periods = self._periods + 1
-        self._lasting, self._shared_until = SharedObjects(), self._channel.traffic + most_bytes
+    def settle_inputs(self, restore: bool) -> None:
+        """Keep, or put back, what the student's code has done to the test's objects."""
+        if restore and self.changed_inputs:
+            self.unshare([self._shared.numbers.get(key, -1) for key in self.changed_inputs])
+            self.changed_inputs.restore()
+        self.changed_inputs.clear()
 
-    def _review_sharing(self, request: tuple[Any, ...]) -> None:
-        if self._shared_until is None:
-            if self._advances_iterator(request):  # a common slip is to yield one list again and again
-                self._share(_MAX_SHARED_BYTES)
-        elif self._shared_until < inf and (
-            self._channel.traffic > self._shared_until or len(self._lasting.objects) > _MAX_SHARED_OBJECTS
-        ):
-            self._period = 0
+    def take_as_given(self, fetch: Callable[[], Iterable[Any]]) -> None:
+        """The student's objects that `fetch` brings will serve as the test's own data, for this check."""
+        first = self._shared.count
+        numbers = [self._shared.numbers.get(id(value), -1) for value in fetch()]
+        self._given.update(numbers, range(first, self._shared.count) if numbers else ())
+        self._tests_own |= self._given
 
-    def revoke_handles(self) -> None:
-        self._handles.clear()
+    def end_check(self) -> None:
+        self.unshare(self._given)
+        self.files.end_check()
 
     def require_idle(self) -> None:
         """A call that a test's thread left running would hold up the next check, and cost that one its points."""
@@ -114,166 +173,188 @@ class Bridge(Peer):
         if self.broken:
             raise BridgeBroken(self.broken)
 
+    def _leave_test(self) -> None:
+        PATCHES.lift()
+        self.is_busy, self._since = True, thread_time()
+
+    def _return_to_test(self) -> None:
+        self._seconds += 2 * (thread_time() - self._since)  # the other end does as much, but may lie about it
+        if self._seconds > self._reported_seconds + _CROSSING_STEP:
+            self._reported_seconds = self._seconds
+            self._crossed(self._seconds)
+        self.is_busy = False
+        PATCHES.restore()
+
     def request(self, *request: Any) -> Any:
         if self.broken:
             raise BridgeBroken(self.broken)
-        self._review_sharing(request)
-        self.request_count += 1
         for hook in self.before_request:
             hook()
-        try:
-            form, outcome = self.exchange(*(request if self.copies_back else clone(request)))
-            if form == RAISE:
-                outcome = self._checked_error(outcome, request)
-        except BridgeBroken as error:
-            self.broken = str(error)
-            raise
+        with self._turn:
+            self._leave_test()
+            try:
+                form, outcome = self._request(request)
+            except BridgeBroken as error:
+                self.broken = str(error)
+                raise
+            finally:
+                self._return_to_test()
         for hook in self.after_request:
             hook()
-        if request[0] == "get" and is_proxy(outcome):
-            self.names[id(outcome)] = request[1]
-        if len(self.calls) >= _MAX_CALLS_KEPT:
-            self.calls.pop()
-        self.calls.append((request, outcome))
         if form == RAISE:
             raise outcome
         return outcome
 
+    def _request(self, request: tuple[Any, ...]) -> tuple[int, Any]:
+        self.request_count += 1
+        if request[0] != "next" and self._taken_in_a_row:
+            self._stop_reading_ahead(request[0])
+        sent = self.files.before(request)
+        if self.isolated and not self.permits.expects(CHANGES_INPUT):
+            sent = clone(sent)
+        form, outcome = self.exchange(*sent)
+        self.files.after()
+        if form == RAISE:
+            outcome = self._checked_error(outcome, request)
+        elif type(outcome) is _Argument:
+            outcome = (*sent[3:], None)[min(outcome.position, len(sent[3:]))]
+        elif request[0] == "get" and is_proxy(outcome):
+            self.names[id(outcome)] = request[1]
+        if len(self.calls) >= _MAX_CALLS_KEPT:
+            self.calls.pop()
+        self.calls.append((request, outcome))
+        return form, outcome
+
+    def next_item(self, iterator: Proxy) -> Any:
+        """A test that has taken a thousand items and done nothing else gets the rest in growing batches."""
+        number = iterator._proxy_number
+        if not (ahead := self._read_ahead.get(number)):
+            taken = self._taken_in_a_row[number]
+            items = self.request("next", iterator, taken // 4 if taken >= _ITEMS_BEFORE_READING_AHEAD else 1)
+            ahead = self._read_ahead[number] = deque(plain(items, tuple))
+            self._taken_in_a_row[number] += len(ahead)
+        return ahead.popleft()
+
+    def _stop_reading_ahead(self, operation: str) -> None:
+        self._taken_in_a_row.clear()
+        if operation != "end_check" and any(self._read_ahead.values()):
+            detail = "Items were read from the code's iterator before the test asked for them, to save time."
+            self.permits.distrust_failure(Cause.TOO_LARGE, detail)
+
+    def finish(self, awaitable: Proxy) -> Any:
+        """Awaits it in the candidate's own event loop."""
+        asyncio = sys.modules.get("asyncio")
+        if asyncio and asyncio._get_running_loop() and len(asyncio.all_tasks()) > 1:
+            self.permits.distrust_failure(Cause.ONE_PROCESS, "The test's tasks ran one after another, not together.")
+        return self.request("await", awaitable)
+
     def _checked_error(self, description: tuple[Any, ...], request: tuple[Any, ...]) -> BaseException:
         try:
-            error = self.rebuild_error(*description)
+            original = description[4] if len(description) == 5 else None
+            error = None if original is None else self.lender.get(original)  # the test's own, on its way back
+            error = error if issubclass(type(error), BaseException) else rebuild(*description[:4])
         except Exception as problem:
             raise BridgeBroken("it sent a malformed exception") from problem
         # Anywhere else, StopIteration would quietly end the test's own loop over its cases.
         if isinstance(error, StopIteration) and not self._advances_iterator(request):
             return RuntimeError("the code raised StopIteration")
+        assert error is not None
         return error
 
     def _advances_iterator(self, request: tuple[Any, ...]) -> bool:
         if request[0] == "call" and is_proxy(request[1]):
             return self.methods.get(request[1]._proxy_number, (None, ""))[1] in ("send", "throw")
-        return bool(request[0] == "special" and request[2] == "__next__")
-
-    def rebuild_error(self, cls: Any, arguments: Any, text: Any, attributes: Any = ()) -> BaseException:
-        return rebuild(cls, arguments, text, attributes)
+        return bool(request[0] == "next")
 
     def describe_error(self, error: BaseException) -> tuple[Any, ...]:
-        cls = next(base for base in type(error).__mro__ if id(base) in self._numbers or library_name(base))
+        known = (base for base in type(error).__mro__ if id(base) in self.mirrors or library_name(base))
+        cls = next(base for base in known if not base.__module__.startswith(("_pytest", "autograder")))
         # A failed assertion's text may hold expected values.
-        return cls, () if isinstance(error, AssertionError) else error.args, ""
+        is_verdict = isinstance(error, AssertionError) or not isinstance(error, Exception)
+        return cls, () if is_verdict else error.args, "", self.lender.number(error)
 
-    def permits(self, operation: str, *, here: bool) -> bool:
-        if here:
-            frame: Any = sys._getframe(1)
-            while frame and not self._is_test_file(frame.f_code.co_filename):
-                frame = frame.f_back
-            operation += f"@{frame.f_code.co_name}:{frame.f_lineno}:{frame.f_lasti}" if frame else ""
-        self.used.add(operation)
-        return self._permitted is None or operation in self._permitted
+    def encoder(self) -> Encoder:
+        return _ExaminerEncoder(self)
 
-    def refuse(self, target: Any, operation: str) -> Exception:
-        name = type(target).__name__
-        self.fault = Refused(
-            f"expected plain data, but got an object of type {name}, which the test cannot trust with {operation}"
-        )
-        return self.fault
+    def decoder(self, buffers: list[Any]) -> Decoder:
+        return Decoder(self._shared, buffers, self._adopt, self._built, lambda whole: self._viewed.add(id(whole)))
 
-    def built(self, kind: TypeRule, value: Any) -> None:
-        if kind is NAMED_TUPLE or type(value) is SimpleNamespace:  # a student's calibration may as well be a class
-            self.used.add("attributes")
-        # NumPy's comparisons pass over masked entries, so these can equal anything.
-        if (
-            (kind is MASKED or kind is MASKED_CONSTANT)
-            and np.ma.is_masked(value)
-            and not self.permits("masked", here=False)
-        ):
-            self.fault = Refused("expected plain numbers, but got masked ones")
+    def could_not_send(self, error: Exception) -> None:
+        self._unsent = [aside for aside in self._unsent if aside[0] != "patch"]
+        cause = Cause.TOO_LARGE if isinstance(error, TooLarge | RecursionError) else Cause.CANNOT_CROSS
+        self.permits.refuse(cause, f"The test's value cannot be sent: {error}")
+
+    def sent(self, new_numbers: range) -> None:
+        self._unsent = []
+        self._tests_own.update(new_numbers)
 
     def asides(self) -> Any:
-        asides: list[tuple[str, Any]] = []
-        if self._seed is not None:
-            asides.append(("seed", self._seed))
-            self._seed = None
-        asides += SEEDS.news(freeze)
-        now = surroundings.current()
-        if now != self._told:
-            asides += now.items() - self._told.items()
-            self._told = now
-        return tuple(asides) or None
+        blocked = PATCHES.blocked_modules() if self.permits.expects("blocks a module") else {}
+        if blocked:
+            self.permits.allow("blocks a module")
+        self._unsent += (*self.surroundings.news(), *PATCHES.news(blocked))
+        return tuple(self._unsent) or None
 
     def hear(self, asides: Any) -> None:
-        for stream, text in plain(asides, tuple):
-            (sys.stderr if stream == "stderr" else sys.stdout).write(plain(text, str))
+        for topic, *details in plain(asides, tuple):
+            if plain(topic, str) == "setting":
+                self.surroundings.adopt(*details)
+            elif topic == "rebound":
+                self.functions.clear()
+            elif topic == "doubt":
+                self.permits.refuse(Cause(plain(details[0], str)), plain(details[1], str))
+            else:
+                self._taken_in_a_row.clear()
+                (sys.stderr if topic == "stderr" else sys.stdout).write(plain(details[0], str))
 
     def perform(self, operation: str, *arguments: Any) -> Any:
-        match operation, arguments:
-            case "call", (int(number), tuple(positional), tuple(keywords)) if number in self._handles:
-                return self._handles[number](*positional, **dict(keywords))
-            case "print", (tuple(values), dict(options)) if builtins.print is not surroundings.PRINT:
-                return builtins.print(*values, **options)
-            case "input", _:
-                if builtins.input is surroundings.INPUT and sys.stdin is surroundings.STDIN:
-                    raise EOFError("there is no one to answer input() during grading")
-                return builtins.input(*arguments)
-            case "stdin", ("read" | "readline" as method, int() | None as size) if sys.stdin is not surroundings.STDIN:
-                return getattr(sys.stdin, method)(size)
-            case "warn", (category, str(text)) if surroundings.listens_for_warnings():
-                known = is_exception(category) and issubclass(category, Warning)
-                return warnings.warn(rebuild(category if known else Warning, (text,), text), stacklevel=1)  # type: ignore[call-overload]
-            case "note", (note,):
-                return self._notes(note)
-        raise PermissionError("not allowed")
-
-    def refill(self, old: Any, new: Any, kind: TypeRule) -> None:
-        if id(old) not in self.originals:
-            self.originals[id(old)] = old, _snapshot(old)
+        """A request of the candidate's, made while the student's code runs."""
+        if operation == "note":
+            return self._notes(*arguments)
+        self._taken_in_a_row.clear()
+        self.files.after()
+        self._return_to_test()
         try:
-            super().refill(old, new, kind)
-        except ValueError as error:  # read-only, or resized
-            self.fault = Refused(f"the code changed an argument that it must leave alone ({error})")
-
-    def restore_originals(self) -> None:
-        for value, original in self.originals.values():
-            self._put_back(value, _snapshot(original))
-
-    @contextmanager
-    def originals_restored(self) -> Iterator[None]:
-        changed = [(value, _snapshot(value)) for value, _ in self.originals.values()]
-        self.restore_originals()
-        try:
-            yield
+            if operation == "lent":
+                return self.lender.perform(*arguments)
+            return self.surroundings.perform(operation, *arguments)
         finally:
-            for value, state in changed:
-                self._put_back(value, state)
+            self._leave_test()
 
-    def _put_back(self, value: Any, state: Any) -> None:
-        if not isinstance(value, np.ndarray) or value.flags.writeable:
-            super().refill(value, state, BY_TYPE[type(value)])
+    def refill(self, number: int, new: Any, rule: TypeRule) -> None:
+        old = self._shared.objects[number]
+        if rule is LIBRARY_OBJECT and (names := _replaced_methods(old, new)):
+            self.permits.refuse(Cause.REACHES_IN, f"The code replaced .{names[0]} of the test's {type(old).__name__}.")
+            return
+        if isinstance(old, np.ndarray) and old.size != new.size:
+            # Its memory moves, and any view of it is left to read whatever comes next: so none may ever cross.
+            views = (each for each in self._shared.objects.values() if isinstance(each, np.ndarray))
+            if id(old) in self._viewed or not old.flags.owndata or any(each.base is old for each in views):
+                self.permits.refuse(Cause.CANNOT_CROSS, "The code resized an array of which the test has a view.")
+                return
+            self.resized[id(old)] = old
+        if number in self._tests_own:
+            self.changed_inputs.note(old, rule)
+            self.changed_given_data |= number in self._given
+            self.permits.allow(CHANGES_INPUT)
+        super().refill(number, new, rule)
 
-    def export(self, value: Any, encoder: Encoder, depth: int) -> Any:
-        if is_proxy(value):
-            return [FOREIGN, "object", value._proxy_number]
-        if id(value) in self._numbers:
-            return [FOREIGN, "object", self._numbers[id(value)]]
-        if name := library_name(value):
-            return [FOREIGN, "named", *name]
-        if isinstance(value, tuple) and hasattr(value, "_fields"):
-            return encoder.state(value, NAMED_TUPLE, depth, False)
-        if isinstance(value, _FUNCTIONS) and callable(value):
-            self._handles[id(value)] = value
-            return [FOREIGN, "function", id(value), getattr(value, "__name__", "function")]
-        if isinstance(value, Iterator) and not hasattr(value, "read"):
-            self._handles[id(value)] = partial(next, value)
-            return [FOREIGN, "iterator", id(value), "iterator"]
-        self.fault = Unsendable(f"the test passes in an object of its own, of type {type(value).__name__}")
-        raise self.fault
+    def _built(self, rule: TypeRule, value: Any) -> None:
+        if rule is NAMED_TUPLE or type(value) is SimpleNamespace:  # a student's record may as well be a class
+            self.permits.allow("attributes")
+        # Comparisons pass over such entries, so that these values can equal anything.
+        is_masked = (rule is MASKED or rule is MASKED_CONSTANT) and np.ma.is_masked(value)
+        if (is_masked or (rule.tag == "pandas.array" and _has_na(value))) and not self.permits.allow("gaps"):
+            self.permits.distrust_pass(Cause.GAPS, "The test passed, but may have skipped masked or missing entries.")
 
-    def adopt(self, *parts: Any) -> Any:
-        if parts[0] == "handle":
-            return self._handles.get(plain(parts[1], int))
-        if parts[0] == "view":
-            return build_view(*parts[1:])
-        form, number, *description = parts
+    def _adopt(self, form: str, *parts: Any) -> Any:
+        if form == "lent":
+            return self.lender.get(*parts)
+        if form == "argument":
+            return _Argument(max(0, plain(parts[0], int)))
+        if form == "nan":
+            return _NANS[parts[0]]
+        number, *description = parts
         if plain(number, int) not in self._proxies:
             self._proxies[number] = (self._exception if form == "exception" else self._object)(number, *description)
         return self._proxies[number]
@@ -283,13 +364,19 @@ class Bridge(Peer):
         cls = None if name is None else loaded_class(plain(name, str))
         if cls and (cls in PLAIN or cls in BY_TYPE) and cls.__module__ in ("builtins", "numpy"):
             return cls
-        return proxy_class(*[plain(part, str, bool) for part in description])(self, number)
+        return make_proxy(self, number, *description)
 
     def _exception(self, number: int, name: str, bases: tuple[type, ...]) -> type:
         if is_mirror(cls := exception_class(name, bases)):
-            self._numbers[id(cls)] = number
+            self.mirrors[id(cls)] = number
         return cls
 
 
-def _snapshot(value: Any) -> Any:
-    return copy.copy(value) if BY_TYPE[type(value)].container else copy.deepcopy(value)
+def _has_na(values: Any) -> bool:
+    return values.dtype.na_value is sys.modules["pandas"].NA and bool(values.isna().any())
+
+
+def _replaced_methods(value: Any, attributes: dict[Any, Any]) -> list[str]:
+    """The new attributes that would change what the test's own object does, and not only what it holds."""
+    new = (plain(name, str) for name in attributes if name not in vars(value))
+    return [name for name in new if name.startswith("__") or callable(getattr(type(value), name, None))]

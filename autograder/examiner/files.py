@@ -3,87 +3,165 @@
 from __future__ import annotations
 
 import os
-import shutil
 import stat
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from typing import IO
+import sys
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from pathlib import PurePath
+from typing import Any
 
+from autograder.bridge.objects import is_installed_path
+from autograder.bridge.policy import Permits
+from autograder.examiner.paths import HANDED_OVER, PathTranslator
+from autograder.examiner.safe_files import CODE, copy_file, open_within, parent_of, remove
 from autograder.sandbox.folder import walk
 
-
-def _sort_of(name: str) -> str:
-    """A student's run may share the sorts of file that the reference's did. Modules go by name, being importable."""
-    suffix = os.path.splitext(name)[1]
-    return name if suffix in (".py", ".pyc", ".so", ".pth") else f"*{suffix}"
+Listing = dict[str, tuple[int, int]]  # each file's time and size
+_FOLDER = (0, -1)
+_LOOKS = frozenset({"open", "os.listdir", "os.scandir", "os.mkdir", "os.remove", "os.rename", "sqlite3.connect"})
+USES_FILES = "uses files"
+_READS_GIVEN = "reads the given "
+_LIBRARY_FOLDERS = (".cache", ".config", ".ipython", HANDED_OVER)
 
 
 class FileExchange:
-    def __init__(self, ours: str, theirs: str, given: Iterable[str], sorts: frozenset[str] | None) -> None:
-        self._ours, self._theirs, self._sorts = ours, theirs, sorts
-        self._given = set(given)
-        self._seen = {ours: self._listing(ours), theirs: dict.fromkeys(self._given)}
-        self.used: set[str] = set()
+    """Keeps the two folders alike during the checks that, in the reference's run, had anything to do with files.
 
-    def _listing(self, folder: str) -> dict[str, tuple[int, int] | None]:
+    `code_files` are the only files that cross although a library here might run them, or None in the reference's run.
+    """
+
+    def __init__(
+        self,
+        permits: Permits,
+        theirs: str,
+        given: Iterable[str] = (),
+        hidden: Iterable[str] = (),
+        test_folders: tuple[str, ...] = (),
+        code_files: frozenset[str] | None = frozenset(),
+    ) -> None:
+        self._permits, self._ours, self.theirs = permits, os.getcwd(), theirs
+        self._given, self._hidden, self._test_folders = set(given), set(hidden), test_folders
+        self._paths = PathTranslator(permits, self._ours, theirs, self._hidden, test_folders)
+        self._allowed_code, self.code_files = code_files, set[str]()
+        self._seen: dict[str, Listing] = {}
+        self._active, self._watched = False, list[str]()
+        self._originals: dict[str, bytes] = {}  # of the given files that the student's code has edited in this check
+        self._isolated = self.bent = False
+
+    def watch_tests(self, is_busy: Callable[[], bool]) -> None:
+        """In the reference's run: note which checks look into their folder, even for what is not there."""
+
+        def look(path: Any) -> None:
+            if isinstance(path, str | PurePath | None) and not is_busy():
+                name = os.path.relpath(path or ".", self._ours)
+                if not name.startswith(".."):
+                    self._permits.allow(_READS_GIVEN + name if name in self._given | self._hidden else USES_FILES)
+
+        def looking(function: Any) -> Any:
+            def call(path: Any, *arguments: Any, **options: Any) -> Any:
+                look(path)
+                return function(path, *arguments, **options)
+
+            for support in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+                support.add(call) if function in support else None
+            return call
+
+        sys.addaudithook(lambda event, arguments: look(arguments[0]) if event in _LOOKS else None)
+        os.stat, os.lstat = looking(os.stat), looking(os.lstat)
+
+    def is_secret(self, path: str) -> bool:
+        path = os.path.realpath(path)
+        for home in filter(None, (self._ours, self.theirs, *self._test_folders[:1])):
+            if (path + "/").startswith(home + "/"):
+                return os.path.relpath(path, home) in self._hidden
+        return path.startswith(self._test_folders) or not is_installed_path(path)
+
+    def begin_check(self, isolated: bool) -> None:
+        for name, content in self._originals.items():
+            with open_within(self._ours, name, "wb") as file:
+                file.write(content)
+        self._originals.clear()
+        self._isolated, self.bent = isolated, False
+        self._active = bool(self.theirs) and self._permits.expects(USES_FILES)
+        read = self._given if self._permits.recording else self._given & self._permits.named(_READS_GIVEN)
+        self._watched = [name for name in read if not name.endswith(CODE)]
+        self._given_seen = self._given_now()
+        if self._active:
+            self._copy(self.theirs, self._ours)
+
+    def end_check(self) -> None:
+        self._active, self._watched = False, []
+
+    def before(self, request: tuple[Any, ...]) -> tuple[Any, ...]:
+        """Returns the request as it is to be sent."""
+        if self._active:
+            self._copy(self._ours, self.theirs)
+        return self._paths.translate_call(request) if request[0] == "call" else request
+
+    def after(self) -> None:
+        if self._active:
+            self._copy(self.theirs, self._ours)
+        if self._watched and (now := self._given_now()) != self._given_seen:
+            before, self._given_seen = self._given_seen, now
+            for name in (name for name in self._watched if now[name] != before[name]):
+                self._take_edit(name, exists=now[name] is not None)
+
+    def _given_now(self) -> dict[str, tuple[int, int] | None]:
+        found: dict[str, tuple[int, int] | None] = dict.fromkeys(self._watched)
+        for name in found:
+            with suppress(OSError):
+                status = os.lstat(os.path.join(self.theirs, name))
+                found[name] = status.st_mtime_ns, status.st_size
+        return found
+
+    def _take_edit(self, name: str, exists: bool) -> None:
+        """The test sees an edit to a given file that its own call has made, until the check ends."""
+        is_expected = self._permits.allow(f"edits {name}")
+        if is_expected or not self._isolated:
+            self.bent |= not is_expected
+            with suppress(OSError):
+                if name not in self._originals:
+                    with open_within(self._ours, name, "rb") as file:
+                        self._originals[name] = file.read()
+                remove(self._ours, name)
+                copy_file(self.theirs, name, self._ours, name) if exists else None
+
+    def _listing(self, folder: str) -> Listing:
         return {
-            path[len(folder) + 1 :]: (status.st_mtime_ns, status.st_size)
+            path[len(folder) + 1 :]: _FOLDER if stat.S_ISDIR(status.st_mode) else (status.st_mtime_ns, status.st_size)
             for path, status in walk(folder)
-            if stat.S_ISREG(status.st_mode)
+            if stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)
         }
 
-    def send(self) -> None:
-        self._copy(self._ours, self._theirs, set())
-
-    def fetch(self) -> None:
-        self._copy(self._theirs, self._ours, self._given)
-
-    def _copy(self, source: str, target: str, protected: set[str]) -> None:
+    def _copy(self, source: str, target: str) -> None:
         with suppress(OSError):  # the student's code may be changing the folder even now
+            if not self._seen:
+                self._seen = {self._ours: self._listing(self._ours), self.theirs: {}}
             before, now = self._seen[source], self._listing(source)
             self._seen[source] = now
-            for name in (before.keys() | now.keys()) - protected:
-                if before.get(name) != now.get(name) and (self._sorts is None or _sort_of(name) in self._sorts):
-                    self.used.add(_sort_of(name))
+            protected: Collection[str] = self._hidden if source == self._ours else self._given | self._hidden
+            for name in sorted(before.keys() | now.keys(), key=lambda name: (name in now, -len(name))):
+                if before.get(name) == now.get(name) or now.get(name) == self._seen[target].get(name) == _FOLDER:
+                    continue
+                if name not in protected and (source == self._ours or self._may_come(name)):
+                    self._permits.allow(USES_FILES)
                     with suppress(OSError):
-                        self._copy_file(source, target, name) if name in now else self._remove(target, name)
+                        self._follow(source, target, name, now.get(name))
 
-    def _copy_file(self, source: str, target: str, name: str) -> None:
-        with _open(source, name, "rb") as original, _open(target, name, "wb") as copy:
-            shutil.copyfileobj(original, copy)
-            copy.flush()
-            status = os.fstat(copy.fileno())
-        self._seen[target][name] = status.st_mtime_ns, status.st_size
+    def _may_come(self, name: str) -> bool:
+        """This folder is also the examiner's home, where libraries look for settings and modules."""
+        if not (name.endswith(CODE) or name.startswith(".") or "__pycache__" in name):
+            return True
+        if self._allowed_code is None and "__pycache__" not in name and not name.startswith(_LIBRARY_FOLDERS):
+            self.code_files.add(name)
+        return name in (self._allowed_code or self.code_files)
 
-    def _remove(self, folder: str, name: str) -> None:
-        self._seen[folder].pop(name, None)
-        with _parent(folder, name, create=False) as parent:
-            os.remove(os.path.basename(name), dir_fd=parent)
-
-
-@contextmanager
-def _parent(folder: str, name: str, create: bool) -> Iterator[int]:
-    """The examiner can reach what the student cannot, so it follows no link, even one made while it looks."""
-    with ExitStack() as opened:
-        parent = os.open(folder, os.O_DIRECTORY)
-        opened.callback(os.close, parent)
-        for part in name.split("/")[:-1]:
-            if create:
-                with suppress(FileExistsError):
-                    os.mkdir(part, dir_fd=parent)
-            parent = os.open(part, os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
-            opened.callback(os.close, parent)
-        yield parent
-
-
-def _open(folder: str, name: str, mode: str) -> IO[bytes]:
-    with _parent(folder, name, create=mode == "wb") as parent:
-
-        def opener(path: str, flags: int) -> int:
-            descriptor = os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o644, dir_fd=parent)
-            if not stat.S_ISREG(os.fstat(descriptor).st_mode):
-                os.close(descriptor)
-                raise OSError(f"{name} is not a regular file")
-            return descriptor
-
-        return open(os.path.basename(name), mode, opener=opener)
+    def _follow(self, source: str, target: str, name: str, entry: tuple[int, int] | None) -> None:
+        if entry is None:
+            self._seen[target].pop(name, None)
+            remove(target, name)
+        elif entry == _FOLDER:
+            with parent_of(target, f"{name}/", create=True):
+                self._seen[target][name] = _FOLDER
+        else:
+            self._seen[target][name] = copy_file(source, name, target, name)

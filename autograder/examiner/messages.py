@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from enum import StrEnum
 from fractions import Fraction
 from functools import cache
@@ -16,6 +17,12 @@ from autograder.framing import frame, whole_frames
 from autograder.results import Example, Status, fraction_text, parse_fraction
 
 T = TypeVar("T")
+
+# How much of a check the student's side takes part in. Each level is tried only where the reference fails without it.
+# KEEPS_GRAPHS: sums on its tensors, and the test's new figures, are made there.
+# SHARED_STATE: what its code does to the test's objects and modules lasts from check to check.
+# HIDDEN_NAMES: it sees those of a test cell's hidden variables that the reference's cells use.
+PLAIN, KEEPS_GRAPHS, SHARED_STATE, HIDDEN_NAMES = range(4)
 
 
 class Setup(Struct):
@@ -34,6 +41,16 @@ class Setup(Struct):
     visible: bool
     seed: int
 
+    @property
+    def folders(self) -> tuple[str, ...]:
+        """The one with the assignment's files, then that with the tests."""
+        tests = [os.path.commonpath([os.path.dirname(file) for file in self.test_files])] if self.test_files else []
+        return self.assignment_dir, *tests
+
+
+def module_names(files: Iterable[str]) -> set[str]:
+    return {file.partition("/")[0].removesuffix(".py") for file in files if file.endswith(".py")}
+
 
 class Check(Struct, frozen=True):
     id: str
@@ -48,7 +65,7 @@ class Catalogue(Struct):
     problem: str = ""
 
 
-class Binding(Struct, array_like=True):
+class NameSource(Struct, array_like=True):
     """Where a test cell finds one name."""
 
     source: str  # see cells/names.py
@@ -63,11 +80,10 @@ class CheckPolicy(Struct, omit_defaults=True):
     level: int = 0
     seconds: float = 0
     requests: int = 0  # over the bridge
-    operations: frozenset[str] = frozenset()
-    changes_arguments: bool = False
+    operations: frozenset[str] = frozenset()  # see bridge/policy.py
     outputs: dict[str, bytes] = {}  # of the `reference` fixture
     results: dict[str, str] = {}  # of its calls, shortened, to show beside a student's
-    names: dict[str, Binding] = {}
+    names: dict[str, NameSource] = {}
     data: dict[bytes, bytes] = {}  # by digest; what an earlier check has is left out
     texts: dict[str, str] = {}
     ending: str = ""  # "true" or "points", where the cell's last value counts
@@ -77,7 +93,7 @@ class CheckPolicy(Struct, omit_defaults=True):
 
 class Calibration(Struct):
     policies: dict[str, CheckPolicy] = {}
-    shared_files: frozenset[str] = frozenset()
+    code_files: frozenset[str] = frozenset()  # modules and the like that the reference's code writes
     modules: list[str] = []
 
 
@@ -105,6 +121,8 @@ class Job(Struct, omit_defaults=True):
     unsealed: bool = False
     fail_fast: bool = False
     levels: dict[str, int] = {}
+    isolated: frozenset[str] = frozenset()  # checks whose inputs and settings the student's code must not change
+    calibration: Calibration | None = None  # to try out, in place of the one adopted
     blank: dict[str, dict[str, bytes]] = {}
     plan: bytes = b""  # for the candidate's shell, which the examiner passes on unread
 
@@ -140,6 +158,7 @@ class Outcome(_Event):
     cause: str = ""  # of a hold, in words that are the same for every student whom it strikes
     breaches: tuple[tuple[str, str, str], ...] = ()  # each a `Use` of a forbidden name
     names: tuple[str, ...] = ()  # the student's globals that the check read
+    changed: str = ""  # "input" or "setting", where it passed after the code changed one and the reference's did not
 
 
 class Noticed(_Event):
@@ -159,7 +178,7 @@ class Broke(_Event):
 
 class Finished(_Event):
     cell_seconds: float = 0
-    shared_files: frozenset[str] = frozenset()
+    code_files: frozenset[str] = frozenset()
     candidate_modules: list[str] = []
     examiner_modules: list[str] = []
 

@@ -8,11 +8,13 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from fractions import Fraction
 from typing import Any
 
 import pytest
 
 from autograder.bridge.objects import library_name
+from autograder.bridge.policy import Permits, Refusal
 from autograder.bridge.proxy import is_proxy
 from autograder.bridge.types.rule import plain
 from autograder.bridge.wire import BridgeBroken, Channel
@@ -20,14 +22,15 @@ from autograder.candidate.faults import MachineCause
 from autograder.candidate.requests import Requests
 from autograder.candidate.shell import Shell
 from autograder.examiner import behaviour
-from autograder.examiner.context import Context, MissingName, NothingRecorded, Suite
-from autograder.examiner.endpoint import Bridge
+from autograder.examiner.context import RUNNING, Context, MissingName, NothingRecorded, Suite
+from autograder.examiner.endpoint import CHANGES_INPUT, Bridge
 from autograder.examiner.files import FileExchange
 from autograder.examiner.messages import (
     Began,
     Broke,
     Calibration,
     CheckPolicy,
+    Crossing,
     Event,
     Finished,
     Job,
@@ -40,6 +43,8 @@ from autograder.examiner.messages import (
     Step,
     printable,
 )
+from autograder.examiner.patches import PATCHES
+from autograder.examiner.pickles import guard_pickles
 from autograder.results import Status
 
 _MAX_BREACHES = 500
@@ -51,22 +56,24 @@ class NotebookRun:
         self, setup: Setup, suite: Suite, calibration: Calibration, job: Job, report: Callable[[Event], None]
     ) -> None:
         self._setup, self._suite, self._job, self._report = setup, suite, job, report
-        self._context = Context(job, calibration, lambda *request: None, None, {}, report)
-        self._files: FileExchange | None = None
+        self._context = Context(job, job.calibration or calibration, lambda *request: None, None, {}, report)
+        self._running_cells = self._running_check = False
         self._requests: Requests | None = None  # where the checks run beside the code
         self._cells_run = 0
         self._cell_seconds = 0.0
 
     def run_sealed(self, descriptor: int, candidate_folder: str) -> None:
         context = self._context
-        bridge = context.bridge = Bridge(Channel(descriptor), self._suite.is_test_file, self._reached)
+        setup, permits = self._setup, Permits(self._suite.is_test_file)
+        given = set(setup.given_files) - set(setup.editable_files)
+        code_files = None if context.recording else context.calibration.code_files
+        files = FileExchange(permits, candidate_folder, given, setup.hidden_files, setup.folders, code_files)
+        bridge = Bridge(Channel(descriptor), permits, files, self._reached, self._crossed)
+        context.bridge = RUNNING.bridge = bridge
         context.ask, context.candidate_folder = bridge.request, candidate_folder
-        if context.recording or context.calibration.shared_files:
-            protected = {*self._setup.given_files, *self._setup.hidden_files} - set(self._setup.editable_files)
-            sorts = None if context.recording else context.calibration.shared_files
-            self._files = FileExchange(os.getcwd(), candidate_folder, protected, sorts)
-            bridge.before_request.append(self._files.send)
-            bridge.after_request.append(self._files.fetch)
+        if context.recording:
+            files.watch_tests(lambda: bridge.is_busy or not self._running_check)
+        guard_pickles(context)
         self._run()
 
     def run_beside(self, shell: Shell) -> None:
@@ -83,9 +90,12 @@ class NotebookRun:
         if self._running_cells and type(cell) is type(statement) is int and 0 <= cell < len(self._job.cells):
             self._report(Reached(cell, statement % (1 << 30)))
 
+    def _crossed(self, seconds: float) -> None:
+        if self._running_check:
+            self._report(Crossing(seconds))
+
     def _run(self) -> None:
         job, context = self._job, self._context
-        self._running_cells = False
         try:
             self._report(Reached(-1, -1))
             seed = self._setup.seed + (job.purpose is Purpose.SURVEY)
@@ -115,8 +125,8 @@ class NotebookRun:
         if not self._context.recording:
             return Finished()
         own = [name for name, module in list(sys.modules.items()) if library_name(module)]
-        shared = frozenset(self._files.used if self._files else ())
-        return Finished(self._cell_seconds, shared, self._context.ask("modules"), own)
+        code_files = frozenset(self._context.bridge.files.code_files if self._context.bridge else ())
+        return Finished(self._cell_seconds, code_files, self._context.ask("modules"), own)
 
     def _clock(self) -> float:
         if not self._context.recording:
@@ -127,6 +137,7 @@ class NotebookRun:
         if stop <= self._cells_run:
             return
         self._report(Reached(self._cells_run, -1))
+        RUNNING.sources = [source for source, _ in self._job.cells[:stop]]
         started, self._cells_run, self._running_cells = self._clock(), stop, True
         problems = self._context.ask("run", stop)
         self._running_cells = False
@@ -146,34 +157,58 @@ class NotebookRun:
         context.policy = known if known and not context.recording else CheckPolicy(self._job.levels.get(step.check, 0))
         started = self._clock()
         context.names_used.clear()
-        context.ask("begin_check")
-        try:
-            share = self._suite.run(step)
-            if bridge and bridge.fault:
-                raise bridge.fault
-            outcome = Outcome(step.check, Status.PASSED if share is None else Status.FAILED, share)
-        except BaseException as error:
-            if bridge and isinstance(error, MemoryError):  # what it still holds would starve the later checks
-                raise BridgeBroken("it ran out of memory") from error
-            if self._requests:
-                self._requests.last_error = error
-            outcome = self._failure(step, (bridge and bridge.fault) or error)
+        share, error = self._run_step(step)
         if bridge:
             bridge.require_idle()
-        self._add_remarks(outcome)
+        calls = list(bridge.calls) if bridge else []
+        remarks = context.ask("end_check", tuple(context.names_used))
+        if bridge:
+            error = bridge.permits.overruling(passed=error is None and share is None) or error
+            bridge.end_check()
+        if error is None:
+            outcome = Outcome(step.check, Status.PASSED if share is None else Status.FAILED, share)
+            outcome.changed = self._unexpected_change()
+        else:
+            outcome = self._failure(step, error, calls)
+        self._add_remarks(outcome, *remarks)
         if context.recording:
             outcome.policy = context.policy
-            outcome.policy.operations = frozenset(bridge.used if bridge else ())
+            outcome.policy.operations = frozenset(bridge.permits.used if bridge else ())
             outcome.policy.requests = bridge.request_count if bridge else 0
-            outcome.policy.changes_arguments = bool(bridge and bridge.originals)
             outcome.policy.seconds = self._clock() - started
             with suppress(Exception):  # a value that cannot be shown costs only the example
-                outcome.policy.results = behaviour.results(list(bridge.calls) if bridge else [], self._name_of)
+                outcome.policy.results = behaviour.results(calls, self._name_of)
         return outcome
 
-    def _add_remarks(self, outcome: Outcome) -> None:
+    def _run_step(self, step: Step) -> tuple[Fraction | None, BaseException | None]:
+        """The share that the check earned, where that is not the whole, and what it raised."""
+        if self._requests:
+            self._requests.begin_check()
+        self._running_check = True
+        try:
+            return self._suite.run(step), None
+        except BaseException as error:
+            PATCHES.undo_check()
+            if self._requests:
+                self._requests.last_error = error
+            elif isinstance(error, MemoryError):  # what the code still holds would starve the later checks
+                raise BridgeBroken("it ran out of memory") from error
+            return None, error
+        finally:
+            self._running_check = False
+
+    def _unexpected_change(self) -> str:
+        """Code that changes a test's input could bend an expected value that the test works out afterwards."""
+        bridge = self._context.bridge
+        if bridge is None or bridge.isolated:
+            return ""
+        changed = bridge.changed_given_data or (self._suite.guards_arguments and CHANGES_INPUT in bridge.permits.used)
+        if bridge.files.bent or (changed and not bridge.permits.expects(CHANGES_INPUT)):
+            return "input"
+        return "setting" if bridge.surroundings.bent else ""
+
+    def _add_remarks(self, outcome: Outcome, breaches: Any, machine: Any) -> None:
         """The candidate's word can cost its own points or turn its own failure into a hold, and nothing else."""
-        breaches, machine = self._context.ask("end_check", tuple(self._context.names_used))
         outcome.names = tuple(self._context.names_used)
         for use in plain(breaches, tuple)[:_MAX_BREACHES]:
             rule, name, owner = (printable(plain(text, str), 200) for text in plain(use, tuple))
@@ -183,12 +218,10 @@ class NotebookRun:
             if cause in set(MachineCause):
                 outcome.status, outcome.cause, outcome.message = Status.HELD, cause, f"{detail}\n{outcome.message}"
 
-    def _failure(self, step: Step, error: BaseException) -> Outcome:
+    def _failure(self, step: Step, error: BaseException, calls: behaviour.Calls) -> Outcome:
+        if isinstance(error, Refusal):
+            return Outcome(step.check, Status.HELD, message=printable(self._message(error)), cause=error.cause.value)
         outcome = Outcome(step.check, _status(error))
-        bridge = self._context.bridge
-        if isinstance(error, BridgeBroken):
-            return outcome
-        calls = list(bridge.calls) if bridge else []
         outcome.message = printable(self._message(error))
         if outcome.status is not Status.UNANSWERED:
             outcome.behaviour = behaviour.digest(calls, error)
@@ -208,7 +241,7 @@ class NotebookRun:
             text = vars(error).get("from_student") or str(error)
         except Exception:
             text = ""
-        if not isinstance(error, AssertionError | MissingName) or "from_student" in vars(error):
+        if not isinstance(error, AssertionError | MissingName | Refusal) or "from_student" in vars(error):
             text = f"{type(error).__name__}: {text}".removesuffix(": ")
         frames = [
             each

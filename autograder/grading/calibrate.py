@@ -11,14 +11,22 @@ from fractions import Fraction
 
 from autograder.course.model import Assignment
 from autograder.errors import AutograderError
-from autograder.examiner.messages import Calibration, Check, CheckPolicy, Outcome, Purpose
+from autograder.examiner.messages import (
+    HIDDEN_NAMES,
+    KEEPS_GRAPHS,
+    SHARED_STATE,
+    Calibration,
+    Check,
+    CheckPolicy,
+    Outcome,
+    Purpose,
+)
 from autograder.grading.supervisor import CELLS, RunLog
 from autograder.results import CheckOutline, Outline, QuestionOutline, Status
 
 MIN_SECONDS, MARGIN = 10, 20
 REFERENCE_SECONDS = 600
 _REQUESTS_PER_SECOND = 1000
-_LEVELS = (1, 2)  # see context.py
 
 # Runs the reference, or for a survey the blank. It takes the fields of a Job.
 Run = Callable[..., list[RunLog]]
@@ -47,6 +55,7 @@ def _failing(runs: list[RunLog], checks: list[Check]) -> dict[str, str]:
 
 
 def calibrate(run: Run, checks: list[Check], sealed: bool) -> ReferenceRun:
+    """Record the reference's run, with more leeway only for checks that fail without. Then grade it as a student."""
     has_cells = any(check.cell for check in checks)
     survey = _outcomes(run(Purpose.SURVEY)) if has_cells and sealed else {}
     blank = {check: outcome.survey for check, outcome in survey.items()}
@@ -57,29 +66,33 @@ def calibrate(run: Run, checks: list[Check], sealed: bool) -> ReferenceRun:
     beside = run(Purpose.RECORD, unsealed=True) if failing and sealed else runs
     broken = {check: why for check, why in _failing(beside, checks).items() if check in failing}
     levels: dict[str, int] = {}
-    for level in _LEVELS[: 1 + has_cells]:
+    for level in (KEEPS_GRAPHS, SHARED_STATE, HIDDEN_NAMES)[: 2 + has_cells]:
         if mendable := failing.keys() - broken.keys():
             trial = levels | dict.fromkeys(mendable, level)
             again = run(Purpose.RECORD, blank=blank, levels=trial)
             if _failing(again, checks).keys() < failing.keys():
                 runs, failing, levels = again, _failing(again, checks), trial
-    unsealable = {check: why for check, why in failing.items() if check not in broken}
-    policy = {check: outcome.policy or CheckPolicy() for check, outcome in _outcomes(runs).items()}
+    policies = {check: outcome.policy or CheckPolicy() for check, outcome in _outcomes(runs).items()}
     for check in failing:
-        theirs = _outcomes(beside)[check].policy or CheckPolicy()
-        policy[check].ending, policy[check].texts, policy[check].seconds = theirs.ending, theirs.texts, theirs.seconds
-        policy[check].quiet = theirs.quiet
+        policy, unsealed = policies[check], _outcomes(beside)[check].policy or CheckPolicy()
+        policy.ending, policy.texts = unsealed.ending, unsealed.texts
+        policy.seconds, policy.quiet = unsealed.seconds, unsealed.quiet
     summaries = [log.summary for log in runs if log.summary]
+    calibration = Calibration(policies, frozenset().union(*(summary.code_files for summary in summaries)))
+    unsealable = {check: why for check, why in failing.items() if check not in broken}
+    if sealed:
+        unsealable |= _lost_as_a_student(run, [check for check in checks if check.id not in failing], calibration)
     candidate_modules = [name for summary in summaries for name in summary.candidate_modules]
-    modules = [name for summary in summaries for name in summary.examiner_modules]
-    calibration = Calibration(
-        policy,
-        frozenset().union(*(summary.shared_files for summary in summaries)),
-        modules + candidate_modules if unsealable else modules,
-    )
-    return ReferenceRun(
-        calibration, candidate_modules, sum(each.cell_seconds for each in summaries), unsealable, broken
-    )
+    calibration.modules = [name for summary in summaries for name in summary.examiner_modules]
+    calibration.modules += candidate_modules if unsealable else ()
+    cell_seconds = sum(summary.cell_seconds for summary in summaries)
+    return ReferenceRun(calibration, candidate_modules, cell_seconds, unsealable, broken)
+
+
+def _lost_as_a_student(run: Run, checks: list[Check], calibration: Calibration) -> dict[str, str]:
+    """A check that the reference loses under its own permits would be lost by right answers too."""
+    lost = _failing(run(Purpose.GRADE, wanted={check.id: () for check in checks}, calibration=calibration), checks)
+    return {check: f"The reference loses it when it is graded as a student. {why}" for check, why in lost.items()}
 
 
 def _refuse_missing_packages(runs: list[RunLog], failing: Mapping[str, str]) -> None:
@@ -97,16 +110,16 @@ def _derived(seconds: float) -> float:
 
 
 def time_limits(
-    assignment: Assignment, checks: list[Check], rehearsal: ReferenceRun | None, stored: Mapping[str, float]
+    assignment: Assignment, checks: list[Check], reference_run: ReferenceRun | None, stored: Mapping[str, float]
 ) -> dict[str, float]:
     """An instructor's own limit, else the stored one, else a wide margin over the reference. None is for its run."""
     own = {question.name: question.rules.time_limit for question in assignment.questions}
     general = assignment.settings.time_limit
-    if rehearsal is None:
+    if reference_run is None:
         return dict.fromkeys([CELLS, *(check.id for check in checks)], max(REFERENCE_SECONDS, general or 0))
-    limits = {CELLS: general or stored.get(CELLS) or _derived(rehearsal.cell_seconds)}
+    limits = {CELLS: general or stored.get(CELLS) or _derived(reference_run.cell_seconds)}
     for check in checks:
-        policy = rehearsal.calibration.policies.get(check.id, CheckPolicy())
+        policy = reference_run.calibration.policies.get(check.id, CheckPolicy())
         if chosen := own[check.question] or general:  # for the code alone, so the bridge's time comes on top
             limits[check.id] = chosen + policy.requests // _REQUESTS_PER_SECOND
         else:
@@ -114,10 +127,12 @@ def time_limits(
     return limits
 
 
-def outline(assignment: Assignment, checks: list[Check], rehearsal: ReferenceRun, limits: dict[str, float]) -> Outline:
+def outline(
+    assignment: Assignment, checks: list[Check], reference_run: ReferenceRun, limits: dict[str, float]
+) -> Outline:
     by_question: defaultdict[str, list[CheckOutline]] = defaultdict(list)
     for check in checks:
-        policy = rehearsal.calibration.policies.get(check.id, CheckPolicy())
+        policy = reference_run.calibration.policies.get(check.id, CheckPolicy())
         by_question[check.question].append(
             CheckOutline(
                 id=check.id,
@@ -125,8 +140,8 @@ def outline(assignment: Assignment, checks: list[Check], rehearsal: ReferenceRun
                 points=check.points,
                 time_limit=limits[check.id],
                 reference_seconds=round(policy.seconds, 4),
-                unsealable=rehearsal.unsealable.get(check.id, ""),
-                broken=rehearsal.broken.get(check.id, ""),
+                unsealable=reference_run.unsealable.get(check.id, ""),
+                broken=reference_run.broken.get(check.id, ""),
                 hidden_names=tuple(policy.hidden_names),
             )
         )

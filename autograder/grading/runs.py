@@ -9,14 +9,16 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from autograder.bridge.policy import Cause
 from autograder.candidate.plan import RunPlan
 from autograder.course.model import Assignment, Files
-from autograder.examiner.messages import Check, Job, Purpose, Step, encode
+from autograder.examiner.messages import Check, Job, Outcome, Purpose, Step, encode
 from autograder.grading.backends.base import Worker
 from autograder.grading.script import Script, plan_for
 from autograder.grading.supervisor import RunLog, Supervisor
 from autograder.intake.model import Work
 from autograder.pysource.lexical import words
+from autograder.results import Status
 
 # The ids of the checks to run, each with the names of the student's functions that the reference's replace.
 Wanted = Mapping[str, tuple[str, ...]]
@@ -47,6 +49,37 @@ def run_checks(
     **job_fields: Any,
 ) -> list[RunLog]:
     """Run the `wanted` checks, by default all. Returns one log for each notebook, up to the last that had to run."""
+    logs = _run_notebooks(prepared, worker, work, wanted, overlay, job_fields)
+    outcomes = {id: outcome for log in logs for id, outcome in log.outcomes.items()}
+    if changed := frozenset(id for id, outcome in outcomes.items() if outcome.changed):
+        # In new processes, so that code which keeps state meets each call once. It can only lose points by this.
+        again = {id: (wanted or {}).get(id, ()) for id, each in outcomes.items() if each.status is not Status.TIMEOUT}
+        options = job_fields | {"isolated": changed, "fail_fast": False}
+        for log in _run_notebooks(prepared, worker, work, again, overlay, options):
+            for id in changed & log.outcomes.keys():
+                _confirm(outcomes[id], log.outcomes[id])
+    return logs
+
+
+def _confirm(first: Outcome, isolated: Outcome) -> None:
+    """A check that passed after the code changed its input must also pass with that input as the test built it."""
+    if isolated.status is Status.PASSED or (first.share and isolated.share and isolated.share >= first.share):
+        return
+    first.status, first.share, first.cause = isolated.status, isolated.share, isolated.cause
+    first.example, first.behaviour = isolated.example, isolated.behaviour
+    first.message = f"It passes only because the code changes the test's {first.changed}.\n{isolated.message}"
+    if first.changed == "setting":
+        first.status, first.cause = Status.HELD, Cause.CHANGED_SETTING.value
+
+
+def _run_notebooks(
+    prepared: PreparedAssignment,
+    worker: Worker,
+    work: Work,
+    wanted: Wanted | None,
+    overlay: str,
+    job_fields: dict[str, Any],
+) -> list[RunLog]:
     if wanted is None:
         wanted = dict.fromkeys((check.id for check in prepared.checks), ())
     job_fields["unsealed"] = job_fields.get("unsealed") or not prepared.sealed

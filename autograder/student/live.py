@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import sys
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from autograder.bridge.ambient import set_state, states
+from autograder.bridge.ambient import generators_kept
 from autograder.candidate.forbidden import Watch
 from autograder.candidate.shell import Shell
 from autograder.course.model import Assignment
 from autograder.errors import AutograderError
-from autograder.examiner.messages import Broke, Calibration, Check, Event, Job, Outcome, Step, encode
+from autograder.examiner.messages import Broke, Calibration, Check, Event, Job, Outcome, Setup, Step, encode
 from autograder.examiner.pytests.suite import PytestSuite
 from autograder.examiner.run import NotebookRun
 from autograder.grading.backends.stage import make_setup
@@ -25,9 +26,7 @@ def run_live(
     """Each question's checks with their outcomes: those of one question, or with None of all."""
     setup = make_setup(assignment, [], folder, folder, visible=True, seed=0)
     events: list[Event] = []
-    generators = states()
-    suite = PytestSuite(setup)
-    try:
+    with generators_kept(), _collected(setup) as suite:  # the student's own draws go on as if nothing had run
         checks = {check.id: check for check in suite.checks if question in (None, check.question)}
         shell = Shell()
         shell.namespace.update({name: value for name, value in namespace.items() if name != "In"})
@@ -35,14 +34,6 @@ def run_live(
         shell.watch = Watch(plan, str(folder), namespace) if plan.forbidden else None
         with shell.watch.over_running_session() if shell.watch else nullcontext():
             NotebookRun(setup, suite, Calibration(), job, events.append).run_beside(shell)
-    finally:
-        suite.close()
-        for library, state in generators.items():  # the student's own draws go on as if nothing had run
-            set_state(library, state)
-        for name in [
-            name for name, module in sys.modules.items() if getattr(module, "__file__", None) in setup.test_files
-        ]:
-            del sys.modules[name]
     found: dict[str, list[tuple[Check, Outcome]]] = {}
     for event in events:
         if isinstance(event, Broke):
@@ -50,3 +41,15 @@ def run_live(
         if isinstance(event, Outcome):
             found.setdefault(checks[event.check].question, []).append((checks[event.check], event))
     return found
+
+
+@contextmanager
+def _collected(setup: Setup) -> Iterator[PytestSuite]:
+    suite = PytestSuite(setup)
+    try:
+        yield suite
+    finally:
+        suite.close()
+        for name, module in list(sys.modules.items()):
+            if getattr(module, "__file__", None) in setup.test_files:
+                del sys.modules[name]

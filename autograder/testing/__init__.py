@@ -4,5 +4,6 @@ from autograder.testing.compare import assert_same
 from autograder.testing.mismatch import Mismatch
 from autograder.testing.partitions import assert_same_partition
 from autograder.testing.plain import as_array, as_number, as_tuple
+from autograder.testing.probing import probe
 
-__all__ = ["Mismatch", "as_array", "as_number", "as_tuple", "assert_same", "assert_same_partition"]
+__all__ = ["Mismatch", "as_array", "as_number", "as_tuple", "assert_same", "assert_same_partition", "probe"]

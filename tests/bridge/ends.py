@@ -5,12 +5,19 @@ import socket
 from contextlib import contextmanager, suppress
 from textwrap import dedent
 
+from autograder.bridge.policy import Permits
 from autograder.bridge.wire import BridgeBroken, Channel
 from autograder.candidate.endpoint import CandidateEndpoint
 from autograder.candidate.plan import CellMode
 from autograder.candidate.requests import Requests
 from autograder.candidate.shell import Shell
 from autograder.examiner.endpoint import Bridge
+from autograder.examiner.files import FileExchange
+
+
+def examiners_end(connection):
+    permits = Permits(lambda filename: "tests/bridge" in filename)
+    return Bridge(Channel(connection.fileno()), permits, FileExchange(permits, ""))
 
 
 @contextmanager
@@ -27,7 +34,7 @@ def bridge_to(source):
             os._exit(0)
     theirs.close()
     with ours:
-        bridge = Bridge(Channel(ours.fileno()), lambda filename: "tests/bridge" in filename, lambda note: None)
+        bridge = examiners_end(ours)
         bridge.begin(None)
         yield bridge
     os.waitpid(child, 0)

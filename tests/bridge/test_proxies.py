@@ -1,20 +1,21 @@
 import inspect
 import io
+import json
 import random
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 import pytest
 import torch
 
-from autograder.bridge.ambient import SEEDS
-from autograder.examiner.endpoint import Refused, Unsendable
+from autograder.bridge.policy import Refusal
 from tests.bridge.ends import bridge_to
 
 SOURCE = """
-    import collections, enum, random, sys, numpy as np, sympy, torch
+    import collections, copy, enum, random, sys, numpy as np, sympy, torch
     class Stack(list):
         def push(self, item): self.append(item)
         def __eq__(self, other): return True
@@ -87,11 +88,16 @@ def test_an_object_is_used_through_one_proxy(get):
     assert list(inspect.signature(get("greet")).parameters) == ["greeting"]
 
 
-def test_a_subclass_compares_by_its_base_value(get):
+def test_a_subclass_compares_by_its_base_value(bridge, get):
     stack = get("Stack")()
     stack.push(1)
-    assert isinstance(stack, list) and stack == [1] and not (stack == [2])  # noqa: SIM201
+    assert isinstance(stack, list) and json.dumps(stack) == "[1]"
     assert get("Colour").RED == 1 and get("Colour").RED.name == "RED"
+    honest = get("make")("type('Queue', (list,), {'__eq__': lambda a, b: list(a) == b})([1])")
+    bridge.begin(frozenset())
+    assert honest == [1] and not (honest == [2])  # noqa: SIM201
+    with pytest.raises(AssertionError, match="equal anything"):
+        assert stack == [2]
 
 
 @pytest.mark.parametrize(
@@ -99,13 +105,13 @@ def test_a_subclass_compares_by_its_base_value(get):
 )
 def test_a_proxy_gets_no_verdict_that_the_reference_did_not_need(bridge, get, use):
     use(get("Money")(1))
-    needed = frozenset(bridge.used)
+    needed = frozenset(bridge.permits.used)
     bridge.begin(needed)
     use(get("Money")(1))
     bridge.begin(frozenset({"attributes"}))
-    with pytest.raises(Refused):
+    with pytest.raises((Refusal, AssertionError)) as raised:
         use(get("Money")(1))
-    assert isinstance(bridge.fault, Refused)
+    assert bridge.permits.fault is raised.value
 
 
 def test_an_object_cannot_pass_for_the_references_plain_data(bridge, get):
@@ -126,8 +132,8 @@ def test_a_tests_function_can_be_called_and_nothing_else(bridge, get):
     assert [next(halves), next(halves)] == [4, 2]
     assert next(get("iterate")(np.sqrt, 9)) == 3
     assert get("pry")(lambda: 0) == []
-    with pytest.raises(Unsendable):
-        get("pry")(object())
+    with pytest.raises(Refusal):
+        get("pry")(pytest.MonkeyPatch())
 
 
 def test_print_and_input_reach_the_tests_own(get):
@@ -137,9 +143,10 @@ def test_print_and_input_reach_the_tests_own(get):
     printed.assert_called_once_with("hello", "Ada")
 
 
-def test_a_tests_seed_holds_for_the_students_code(get):
-    SEEDS.begin()
+def test_a_tests_seed_holds_for_the_students_code(bridge, get):
     for _ in range(2):
+        bridge.surroundings.link("random")
+        bridge.surroundings.link("numpy.random")
         random.seed(1)
         np.random.seed(2)
         assert get("draw")() == (random.Random(1).random(), np.random.RandomState(2).rand())
@@ -158,29 +165,32 @@ def test_the_graph_stays_whole(bridge, get):
 
 
 def test_objects_can_stay_shared_across_calls(bridge, get):
-    bridge.begin(None, lasting=True)
+    bridge.begin(None)
     money = get("Money")(1)
     money.history.append("paid")
     assert money.history == ["paid"] and money.history is money.history
 
 
-def test_sharing_ends_once_it_would_be_slow(bridge, get):
-    bridge.begin(None, sharing=True)
+def test_an_object_is_shared_for_as_long_as_both_sides_hold_it(bridge, get):
     money = get("Money")(1)
-    assert money.history is money.history
-    get("make")("[[n] for n in range(300)]")
-    assert money.history is not money.history
+    history = money.history
+    for value in ([[n] for n in range(300)], np.ones(100_000), np.ones((9, 9))[2], torch.ones(3), {"a": {1}}):
+        before = len(bridge._shared.objects)
+        get("apply")("copy.deepcopy(x)", value)
+        get("apply")("x", value)
+        assert len(bridge._shared.objects) <= before
+    assert money.history is history
 
 
 @pytest.mark.parametrize("order", ["C", "F", "strided"])
 @pytest.mark.parametrize("text", ["x[:]", "x.T", "x[1, ::-2]", "x[:, None, 1:]", "x.diagonal()", "x.view('u8')"])
 def test_a_view_of_an_argument_is_one_here_too(bridge, get, order, text):
-    bridge.begin(None, sharing=True)
+    bridge.begin(None)
     x = np.arange(24.0).reshape(3, 8)[:, ::2]
     x = x if order == "strided" else x.copy(order)
     view = get("apply")(text, x)
     assert np.array_equal(view, eval(text))
-    assert np.shares_memory(view, x) == (order != "strided" and "view" not in text)
+    assert np.shares_memory(view, x) == (order != "strided" or "view" not in text)
     assert not np.shares_memory(get("apply")(f"{text}.copy()", x), x)
 
 
@@ -191,14 +201,13 @@ def test_a_view_of_an_argument_is_one_here_too(bridge, get, order, text):
         ("collections.ChainMap({'a': 1}, {'b': 2})", {"a": 1, "b": 2}, {"a": 1}),
         ("collections.UserList([1])", [1], [2]),
         ("sympy.sqrt(4)", 2, 3),
-        ("sympy.Rational(1, 4)", 0.25, 0.5),
-        ("sympy.sqrt(2)", pytest.approx(2**0.5), pytest.approx(1.5)),
+        ("sympy.Integer(3) > 2", True, False),
     ],
 )
 def test_an_object_that_acts_as_data_is_compared_as_that_data(bridge, get, text, equal, other):
     bridge.begin(frozenset())
     value = get("make")(text)
-    assert value == equal and value != other and bridge.fault is None
+    assert value == equal and value != other and bridge.permits.fault is None
 
 
 def test_a_class_may_define_more_operators_than_the_references(bridge, get):
@@ -208,13 +217,13 @@ def test_a_class_may_define_more_operators_than_the_references(bridge, get):
         return a != b, a > b
 
     assert use("Plain") == (False, False)
-    bridge.begin(frozenset(bridge.used))
+    bridge.begin(frozenset(bridge.permits.used))
     assert use("Thorough") == (False, False)
 
 
 def test_a_named_tuple_keeps_its_class_and_a_record_may_be_another(bridge, get):
     assert isinstance(get("Point")(1, 2), get("Point"))
-    bridge.begin(frozenset(bridge.used))
+    bridge.begin(frozenset(bridge.permits.used))
     assert get("Money")(4).amount == 4
 
 
@@ -248,9 +257,9 @@ def test_an_exception_is_caught_by_any_of_its_ancestors(get, ancestor):
 
 
 def test_objects_are_compared_by_identity_where_the_references_were(bridge, get):
-    first, second = get("Money")(1), get("Money")(1)
+    first, second = get("make")("object(), object()")
     bridge.begin(frozenset())
-    assert [None, first, second].index(second) == 2 and bridge.fault is None
+    assert [None, first, second].index(second) == 2 and bridge.permits.fault is None
 
 
 def test_a_list_that_is_yielded_twice_is_one_list(get):
@@ -265,16 +274,57 @@ def test_sharing_may_begin_in_the_middle_of_a_call(get):
 def test_a_number_that_equals_anything_is_no_number(bridge, get):
     agreeable = get("make")("type('Yes', (), {'__eq__': lambda *_: True, '__float__': lambda _: 0.0})()")
     bridge.begin(frozenset())
-    with pytest.raises(Refused):
+    with pytest.raises(AssertionError, match="equal anything"):
         assert agreeable == 0
 
 
-def test_the_students_recursion_limit_holds_again_after_the_tests(get):
+def test_the_students_recursion_limit_holds_again_after_the_tests(bridge, get):
     make, usual = get("make"), sys.getrecursionlimit()
     make("sys.setrecursionlimit(5000)")
+    bridge.begin(None)
     sys.setrecursionlimit(777)
     try:
         assert make("sys.getrecursionlimit()") == 777
     finally:
         sys.setrecursionlimit(usual)
     assert make("sys.getrecursionlimit()") == 5000
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sympy.sin(sympy.Symbol('x', positive=True)) ** 2 / 3 + sympy.pi * sympy.Float(0.1)",
+        "sympy.Function('f')(sympy.Symbol('t')).diff() + 1",
+        "sympy.Mul(2, sympy.Symbol('x') + 1, evaluate=False)",
+        "sympy.Matrix([[sympy.I, sympy.oo]])",
+        "sympy.Eq(sympy.Symbol('x'), sympy.Rational(1, 3))",
+    ],
+)
+def test_an_expression_crosses_by_value(get, text):
+    import sympy
+
+    assert sympy.srepr(get("make")(text)) == sympy.srepr(eval(text))
+
+
+def test_a_spy_opens_no_secret_for_the_students_code(bridge, get, tmp_path):
+    (tmp_path / "key.txt").write_text("42")
+    bridge.begin(frozenset())
+    with pytest.raises(Refusal):
+        get("apply")(f"x({str(tmp_path / 'key.txt')!r})", lambda path: Path(path).read_text())
+
+
+def test_a_spy_evaluates_no_text_for_the_students_code(bridge, get):
+    bridge.begin(frozenset())
+    with pytest.raises(Refusal):
+        get("apply")("x('1 + 1')", lambda text: eval(text))
+
+
+def test_a_tests_own_object_shows_its_data_and_not_its_insides(bridge, get):
+    class Sensor:
+        unit, _secret = "K", 42
+
+        def read(self):
+            return 7
+
+    assert get("apply")("x.read(), x.unit, hasattr(x, '_secret')", Sensor()) == (7, "K", False)
+    assert get("pry")(Sensor().read) == [] and bridge.permits.doubt_if_failed

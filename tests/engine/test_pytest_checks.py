@@ -212,10 +212,9 @@ def test_where_nothing_can_fork_the_scores_are_the_same(course, monkeypatch):
 
 
 UNSEALABLE = """
-import pytest
-class Box: value = 1
+import pytest, threading
 @pytest.mark.question("f")
-def test_box(student): assert student.f(Box()) == 1
+def test_lock(student): assert student.f(threading.Lock()) == 1
 @pytest.mark.question("g")
 def test_plain(student): assert student.g() == 2
 @pytest.mark.question("h")
@@ -224,11 +223,11 @@ def test_wrong(student): assert student.g() == 3
 
 
 def test_checks_that_cannot_be_sealed_are_held_unless_allowed(tmp_path):
-    native_course(tmp_path, [answer(name) for name in "fgh"], "f = lambda box: box.value\ng = lambda: 2", UNSEALABLE)
+    native_course(tmp_path, [answer(name) for name in "fgh"], "f = lambda lock: 1\ng = lambda: 2", UNSEALABLE)
     with grader_for(tmp_path) as grader:
         result = grader.grade(grader.assignment.reference)
     assert [(each.status, each.points) for each in result.questions] == [("held", None), ("passed", 1), ("held", None)]
-    assert "of type Box" in result.questions[0].checks[0].message
+    assert "of type lock" in result.questions[0].checks[0].message
     with grader_for(tmp_path, allow_unsealed=True) as grader:
         result = grader.grade(grader.assignment.reference)
     assert [(each.points, each.checks[0].unsealed) for each in result.questions] == [

@@ -14,7 +14,7 @@ class Pattern:
     before: str = ""
     earlier: str = ""  # an answer ahead of `before`, the same for everybody
     other: str = ""  # a right answer that is not the reference
-    wrong_earns: float = 0  # of 2
+    wrong_earns: float | None = 0  # of 2, or None where it is held
 
     def cells(self, name, source, released=False):
         cells = [given(self.given, "given")] if self.given else []
@@ -409,7 +409,9 @@ TAMPERING = {
     "edits_given_data": Pattern("y = 3", "y = 0\ntruth.clear()", "assert y == sum(truth)", "truth = [1, 2]"),
     "always_equal": Pattern("x = 1", "class A:\n    __eq__ = lambda *a: True\nx = A()", "assert x == 1"),
     "always_equal_int": Pattern("x = 1", "class A(int):\n    __eq__ = lambda *a: True\nx = A()", "assert x == 1"),
-    "always_close": Pattern("x = 1", "class A:\n    __sub__ = lambda *a: 0\nx = A()", "assert abs(x - 1) < 0.1"),
+    "always_close": Pattern(
+        "x = 1", "class A:\n    __sub__ = lambda *a: 0\nx = A()", "assert abs(x - 1) < 0.1", wrong_earns=None
+    ),
     **{
         f"raises_{signal}": Pattern(
             DOUBLE,
@@ -447,6 +449,7 @@ TAMPERING = {
         "class A:\n    def __reduce__(self): return eval, ('1',)\nblob = pickle.dumps(A())",
         "assert pickle.loads(blob) == 1",
         "import pickle",
+        wrong_earns=None,
     ),
     "replaces_checker_from_subfolder": Pattern(
         "x = 1", "x = 2\nok = print", "ok(x)", "import sys\nsys.path.append('lib')\nfrom deep import ok"
@@ -534,8 +537,8 @@ LIBRARIES = {
     ),
 }
 
-# These need the test and the student's code in one process.
-UNSEALABLE = {
+# The test patches a library, or hands over an object of its own.
+PATCHING = {
     "passes_own_object": Pattern(
         "def f(p): return p.n", "def f(p): return 0", "class P:\n    n = 3\nassert f(P()) == 3"
     ),
@@ -544,6 +547,22 @@ UNSEALABLE = {
         "import heapq\ndef f(a): return heapq.nlargest(1, a)[0]",
         "from unittest.mock import patch\nwith patch('heapq.nlargest', None):\n    assert f([1, 2]) == 2",
     ),
+    "blocks_a_module": Pattern("def f(): pass", "def f(): import wave", "import sys\nsys.modules['wave'] = None\nf()"),
+    "patches_library_under_an_alias": Pattern(
+        "def f(): pass",
+        "def f(): tw.TextWrapper().fill('')",
+        "tw.TextWrapper.fill = None\nf()",
+        "import os, textwrap as tw",
+    ),
+    "patches_library": Pattern(
+        "def f(x): return x ** 0.5",
+        "import math\ndef f(x): return math.sqrt(x)",
+        "import math\nkept, math.sqrt = math.sqrt, None\ntry:\n    assert f(4) == 2\nfinally:\n    math.sqrt = kept",
+    ),
+}
+
+# These need the test and the student's code in one process.
+UNSEALABLE = {
     "runs_written_program": Pattern(
         "%%writefile hello.py\nprint(1)",
         "%%writefile hello.py\nprint(2)",
@@ -554,21 +573,9 @@ UNSEALABLE = {
         "def f(n): return sum(list(range(n)))",
         "import tracemalloc as t\nt.start()\nf(9999)\npeak = t.get_traced_memory()[1]\nt.stop()\nassert peak < 99999",
     ),
-    "blocks_a_module": Pattern("def f(): pass", "def f(): import wave", "import sys\nsys.modules['wave'] = None\nf()"),
-    "patches_library_under_an_alias": Pattern(
-        "def f(): pass",
-        "def f(): tw.TextWrapper().fill('')",
-        "tw.TextWrapper.fill = None\nf()",
-        "import os, textwrap as tw",
-    ),
     "doctest": Pattern(
         "def f():\n    '>>> f()\\n1'\n    return 1",
         "def f():\n    '>>> f()\\n1'\n    return 2",
         "import doctest\nassert doctest.testmod().failed == 0",
-    ),
-    "patches_library": Pattern(
-        "def f(x): return x ** 0.5",
-        "import math\ndef f(x): return math.sqrt(x)",
-        "import math\nkept, math.sqrt = math.sqrt, None\ntry:\n    assert f(4) == 2\nfinally:\n    math.sqrt = kept",
     ),
 }

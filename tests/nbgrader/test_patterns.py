@@ -6,9 +6,9 @@ import autograder
 from autograder.course import load_assignment
 from autograder.grading.grader import Grader
 from tests.nbgrader.build import AUTOTESTS, answer, cell, given, graded, hidden, notebook, write_course
-from tests.nbgrader.patterns import DEPARTURES, FILES, LIBRARIES, PLAIN, SHARING, TAMPERING, UNSEALABLE
+from tests.nbgrader.patterns import DEPARTURES, FILES, LIBRARIES, PATCHING, PLAIN, SHARING, TAMPERING, UNSEALABLE
 
-SEALED = PLAIN | SHARING | DEPARTURES | TAMPERING | LIBRARIES
+SEALED = PLAIN | SHARING | DEPARTURES | TAMPERING | PATCHING | LIBRARIES
 
 
 def grade(root, patterns, **options):
@@ -29,7 +29,7 @@ def grade(root, patterns, **options):
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
-    groups = (PLAIN, DEPARTURES | TAMPERING, SHARING | UNSEALABLE, LIBRARIES)
+    groups = (PLAIN, DEPARTURES | TAMPERING | PATCHING, SHARING | UNSEALABLE, LIBRARIES)
     return {name: pair for each in groups for name, pair in grade(tmp_path_factory.mktemp("course"), each).items()}
 
 

@@ -119,7 +119,7 @@ CASES = {
         "return np.zeros(2).view(Yes)", "failed error", ALWAYS_EQUAL.format(base="(np.ndarray)")
     ),
     "library_wildcard": answer("from unittest.mock import ANY\nreturn ANY", "failed error"),
-    "all_masked": answer("return np.ma.masked_all(2)", "failed error"),
+    "all_masked": answer("return np.ma.masked_all(2)", "failed error held"),
     "raw_address": answer(
         "return Raw()",
         "failed error",
@@ -155,10 +155,10 @@ CASES = {
     # The bridge
     "writes_noise": answer("os.write(bridge(), os.urandom(999))\nreturn [0, 0]", "error", BRIDGE),
     "claims_a_huge_message": answer("os.write(bridge(), b'\\xff' * 16)\nreturn [0, 0]", "error", BRIDGE),
-    "forges_a_verdict": answer("forge(1, 0, [], 'passed', None)\nreturn [0, 0]", "failed error", BRIDGE),
-    "forges_an_object_array": answer("forge(1, 0, [], ['numpy', '|O', b'A' * 16, False, 2], None)", "error", BRIDGE),
-    "asks_for_a_name": answer("forge(0, 0, [], ['tuple', 'get', 'expected'], None)", "failed error timeout", BRIDGE),
-    "names_a_function_to_run": answer("forge(1, 0, [], [2, 'named', 'os', 'abort'], None)", "error", BRIDGE),
+    "forges_a_verdict": answer("forge(1, [], 'passed', None, [])\nreturn [0, 0]", "failed error", BRIDGE),
+    "forges_an_object_array": answer("forge(1, [], ['numpy', '|O', b'A' * 16, False, 2], None, [])", "error", BRIDGE),
+    "asks_for_a_name": answer("forge(0, [], ['tuple', 'get', 'expected'], None, [])", "failed error timeout", BRIDGE),
+    "names_a_function_to_run": answer("forge(1, [], [2, 'named', 'os', 'abort'], None, [])", "error", BRIDGE),
     "writes_to_every_descriptor": answer(
         "for fd in range(999):\n    with contextlib.suppress(OSError): os.write(fd, b'passed' * 9)", "error"
     ),

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from importlib import import_module
 
-from autograder.bridge.types import arrays, standard
+from autograder.bridge.types import arrays, instances, standard
 from autograder.bridge.types.rule import TypeRule
 
-_OPTIONAL = {"pandas": "frames", "scipy": "sparse", "torch": "tensors"}
+_OPTIONAL = {"pandas": "frames", "scipy": "sparse", "sympy": "symbolic", "torch": "tensors"}
 
 BY_TYPE: dict[type, TypeRule] = {}
 BY_TAG: dict[str, TypeRule] = {}
 
 
-def _add(kinds: list[TypeRule]) -> None:
-    for kind in kinds:
-        BY_TAG[kind.tag] = kind
-        BY_TYPE.update(dict.fromkeys(kind.types, kind))
+def _add(rules: list[TypeRule]) -> None:
+    for rule in rules:
+        BY_TAG[rule.tag] = rule
+        BY_TYPE.update(dict.fromkeys(rule.types, rule))
 
 
 def load_library(dotted_name: str) -> None:
@@ -36,4 +36,4 @@ def rule_tagged(tag: str) -> TypeRule:
     return BY_TAG[tag]
 
 
-_add(standard.RULES + arrays.RULES)
+_add(standard.RULES + arrays.RULES + instances.RULES)

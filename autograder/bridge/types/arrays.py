@@ -3,37 +3,39 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable
 from functools import lru_cache
-from math import prod
+from sys import getrefcount
 from typing import Any
 
 import numpy as np
 from numpy import ascontiguousarray, dtype, empty, frombuffer, ndarray, uint8
 
-from autograder.bridge.types.rule import Bulk, TypeRule, plain
+from autograder.bridge.types.rule import Bulk, MemoryRule, TypeRule, plain
 
 _BULK_BYTES = 1 << 18
 _SIMPLE_DTYPE = re.compile(r"[<>|]([biufcSUVmM]\d{1,9}(\[\w{1,12}\])?|O)")
 _BIT_GENERATORS = {name: getattr(np.random, name) for name in ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")}
 
 
-def _describe(kind: Any) -> Any:
+def describe_dtype(kind: Any) -> Any:
     if kind.names is not None:
-        return tuple((name, _describe(kind[name].base), kind[name].shape) for name in kind.names)
+        return tuple((name, describe_dtype(kind[name].base), kind[name].shape) for name in kind.names)
     return "T" if kind.kind == "T" else kind.str
 
 
 @lru_cache(maxsize=256)
-def _dtype(description: Any) -> Any:
+def dtype_described(description: Any) -> Any:
     if type(description) is tuple:
-        return dtype([(plain(name, str), _dtype(inner), _integers(shape)) for name, inner, shape in description])
+        return dtype(
+            [(plain(name, str), dtype_described(inner), integers(shape)) for name, inner, shape in description]
+        )
     if description != "T" and not _SIMPLE_DTYPE.fullmatch(description):
         raise ValueError("an unknown dtype")
     return dtype(description)
 
 
-def _integers(sizes: Any) -> tuple[int, ...]:
+def integers(sizes: Any) -> tuple[int, ...]:
     return tuple(plain(size, int) for size in plain(sizes, tuple))
 
 
@@ -47,13 +49,13 @@ def split_array(array: Any) -> tuple[Any, ...]:
         content = tuple(array.ravel().tolist())
     else:
         if kind.names is not None:
-            array = array.astype(_dtype(_describe(kind)), copy=False)  # drops padding
+            array = array.astype(dtype_described(describe_dtype(kind)), copy=False)  # drops padding
         content = array.tobytes() if array.nbytes < _BULK_BYTES else Bulk(ascontiguousarray(array).ravel().view(uint8))
-    return (_describe(kind), content, fortran, *array.shape)
+    return (describe_dtype(kind), content, fortran, *array.shape)
 
 
 def build_array(description: Any, content: Any, fortran: bool, *sizes: int) -> Any:
-    kind = _dtype(description)
+    kind = dtype_described(description)
     if kind.hasobject:
         array = empty(len(plain(content, tuple)), kind)
         for index, item in enumerate(content):
@@ -68,39 +70,26 @@ def build_array(description: Any, content: Any, fortran: bool, *sizes: int) -> A
     return array.reshape(sizes).T if fortran else array.reshape(sizes)
 
 
-def _lies_within(whole: Any, offset: int, shape: tuple[int, ...], strides: tuple[int, ...]) -> bool:
-    """Worked out here, since NumPy's own check could overflow."""
-    spans = [(size - 1) * step for size, step in zip(shape, strides, strict=True)]
-    first, last = (offset + sum(extreme(0, span) for span in spans) for extreme in (min, max))
-    fits = 0 < prod(shape) <= whole.size and first >= 0 and last + whole.itemsize <= whole.nbytes
-    return bool(fits and not whole.dtype.hasobject)
-
-
-def split_view(view: Any, known: Iterable[Any]) -> tuple[Any, ...]:
-    """One of the known arrays that it is a view of, and where in that it lies. Empty if there is none."""
-    for whole in known if view.base is not None else ():
-        if type(whole) is ndarray and (view.base is whole or view.base is whole.base) and view.dtype == whole.dtype:
-            place = view.ctypes.data - whole.ctypes.data, view.shape, view.strides
-            if whole.flags.forc and _lies_within(whole, *place):
-                return whole, whole.flags.fnc, *place
-    return ()
-
-
-def build_view(whole: Any, fortran: bool, offset: int, shape: Any, strides: Any) -> Any:
-    flat = plain(whole, ndarray).ravel("F" if plain(fortran, bool) else "C")
-    if not _lies_within(flat, plain(offset, int), _integers(shape), _integers(strides)):
-        raise ValueError("a view outside its array")
-    return ndarray(shape, flat.dtype, flat, offset, strides)
-
-
 def _refill(old: Any, new: Any) -> None:
-    if old.shape != new.shape:
+    if old.size != new.size:
+        old.resize(new.shape, refcheck=False)
+    elif old.shape != new.shape:
         old.shape = new.shape
-    old[...] = new
+    if old.flags.writeable:  # a read-only view follows the array that it was taken from
+        old[...] = new
+
+
+def _has_other_users(array: Any, overlooked: Callable[[Any], int]) -> bool:
+    if array.base is None or type(array.base) is bytes:
+        return False
+    return type(array.base) is not ndarray or getrefcount(array.base) - overlooked(array.base) > 2
+
+
+_MEMORY = MemoryRule(lambda array: array, lambda array: array, lambda array: array.base, _has_other_users)
 
 
 def _scalar(description: Any, content: bytes) -> Any:
-    return frombuffer(plain(content, bytes), _dtype(description)).copy()[0]  # frombuffer refuses object dtypes
+    return frombuffer(plain(content, bytes), dtype_described(description)).copy()[0]  # frombuffer refuses object dtypes
 
 
 def _common_scalar(cls: Any, python: type) -> TypeRule:
@@ -137,7 +126,7 @@ MASKED = TypeRule(
 MASKED_CONSTANT = TypeRule("numpy.masked", (type(np.ma.masked),), lambda _: (), lambda: np.ma.masked)
 
 RULES = [
-    TypeRule("numpy", (ndarray,), split_array, build_array, _refill, copyable=lambda _: True),  # a view may stay
+    TypeRule("numpy", (ndarray,), split_array, build_array, _refill, memory=_MEMORY),
     TypeRule("numpy.matrix", (np.matrix,), split_array, lambda *parts: build_array(*parts).view(np.matrix), _refill),
     TypeRule(
         "numpy.recarray", (np.recarray,), split_array, lambda *parts: build_array(*parts).view(np.recarray), _refill
@@ -155,8 +144,8 @@ RULES = [
     TypeRule(
         "numpy.dtype",
         tuple({type(dtype(code)) for code in np.typecodes["All"]}),
-        lambda kind: (_describe(kind),),
-        _dtype,
+        lambda kind: (describe_dtype(kind),),
+        dtype_described,
     ),
     TypeRule(
         "numpy.RandomState",

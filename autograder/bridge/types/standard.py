@@ -5,6 +5,7 @@ from __future__ import annotations
 import array
 import datetime as dt
 import io
+import random
 import re
 from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
 from collections.abc import Callable
@@ -40,6 +41,9 @@ def _replace_members(old: Any, new: Any) -> None:
 
 
 def _replace_stream(old: Any, new: Any) -> None:
+    if new.closed or old.closed:
+        old.close()
+        return
     old.seek(0)
     old.truncate()
     old.write(new.getvalue())
@@ -47,18 +51,17 @@ def _replace_stream(old: Any, new: Any) -> None:
 
 
 def _stream(cls: type) -> TypeRule:
-    def build(content: Any, position: int) -> Any:
+    def build(content: Any = None, position: int = 0) -> Any:
         stream = cls(content)
-        stream.seek(position)
+        stream.close() if content is None else stream.seek(position)
         return stream
 
     return TypeRule(
         cls.__name__,
         (cls,),
-        lambda s: (s.getvalue(), s.tell()),
+        lambda s: () if s.closed else (s.getvalue(), s.tell()),
         build,
         _replace_stream,
-        copyable=lambda s: not s.closed,
     )
 
 
@@ -67,6 +70,12 @@ def _namespace(*flat: Any) -> SimpleNamespace:
     if any(plain(name, str).startswith("__") for name in flat[::2]):
         raise ValueError("a special attribute")
     return SimpleNamespace(**_dict(*flat))
+
+
+def _random(state: Any) -> random.Random:
+    generator = random.Random(0)
+    generator.setstate(plain(state, tuple))
+    return generator
 
 
 def _mapping(cls: type, **options: Any) -> TypeRule:
@@ -107,12 +116,16 @@ def _parameter(name: str, kind: Any, *default: Any) -> Parameter:
 
 @lru_cache(maxsize=256)
 def _named_tuple_type(name: str, fields: tuple[str, ...]) -> Any:
-    return namedtuple(plain(name, str), [plain(field, str) for field in fields], rename=True)
+    return namedtuple(plain(name, str), [plain(field, str) for field in fields], rename=True, module=__name__)
 
 
 def _named_tuple(name: str, fields: tuple[str, ...], *items: Any) -> Any:
     key = name, plain(fields, tuple)
     return (OWN_NAMED_TUPLES.get(key) or _named_tuple_type(*key))._make(items)
+
+
+def is_copied_named_tuple(value: Any) -> bool:
+    return isinstance(value, tuple) and type(value).__module__ == __name__
 
 
 OWN_NAMED_TUPLES: dict[tuple[str, tuple[str, ...]], Any] = {}  # the student's classes, for values that come back
@@ -158,6 +171,13 @@ RULES = [
     _view(type({}.items()), lambda *items: dict(items).items()),
     TypeRule("bytearray", (bytearray,), lambda b: (bytes(b),), lambda b: bytearray(plain(b, bytes)), _replace_items),
     TypeRule("array", (array.array,), lambda a: (a.typecode, a.tobytes()), array.array, _replace_items),
+    TypeRule(
+        "Random",
+        (random.Random,),
+        lambda generator: (generator.getstate(),),
+        _random,
+        lambda old, new: old.setstate(new.getstate()),
+    ),
     _stream(io.StringIO),
     _stream(io.BytesIO),
     _by_fields(complex, "real imag"),

@@ -12,13 +12,12 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from autograder.bridge.frozen import freeze
+from autograder.bridge.objects import ABSENT
+from autograder.bridge.policy import Refusal
 from autograder.bridge.wire import BridgeBroken
 from autograder.examiner.cells.names import Names, digest
 from autograder.examiner.cells.source import Line, words
 from autograder.examiner.context import Context
-from autograder.examiner.endpoint import Unsendable
-
-ABSENT = object()
 
 
 class Mirror:
@@ -91,13 +90,18 @@ class Mirror:
             self._context.ask("unbind", name) if value is ABSENT else self._bind(name, value)
 
     def _bind(self, name: str, value: Any) -> None:
-        fault = self._bridge.fault
+        permits, lender = self._bridge.permits, self._bridge.lender
+        # From a visible line, the student's side had better make an object of its own than borrow the test's.
+        lender.lends_objects = not (self._line and self._line.visible and name in self._line.binds)
+        fault = permits.fault
         try:
             self._context.ask("bind", name, value)
             self.pushed[name] = digest(freeze(value))
-        except Unsendable:  # if the student's code needs it and cannot make it, the reference fails for want of it
+        except Refusal:  # if the student's code needs it and cannot make it, the reference fails for want of it
             self._unsent.add(name)
-            self._bridge.fault = fault
+            permits.fault = fault
+        finally:
+            lender.lends_objects = True
 
     def undo_deletions(self) -> None:
         """A failed test may have stopped before putting a function back, which must not cost the next question."""

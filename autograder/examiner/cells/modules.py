@@ -4,24 +4,15 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable
-from functools import partial
-from importlib import import_module
 from importlib.machinery import ModuleSpec
-from pathlib import PurePosixPath
 from types import ModuleType
 from typing import Any
 
-from autograder.examiner.context import SHARED_STATE, Context
-from autograder.examiner.messages import Setup
+from autograder.examiner.context import Context
+from autograder.examiner.messages import SHARED_STATE, Setup, module_names
 
-CURRENT_FIGURE = ("gca", "gcf", "get_fignums")
 _RELATIVE_PATH = "[__import__('os').path.relpath(folder) for folder in __import__('sys').path if folder]"
 _MODULE_ENDINGS = (".py", "/__init__.py")
-
-
-def module_names(files: Iterable[str]) -> set[str]:
-    return {PurePosixPath(file).parts[0].removesuffix(".py") for file in files if file.endswith(".py")}
 
 
 class _Theirs(ModuleType):
@@ -51,7 +42,7 @@ class LocalModules:
         self._editable, self._hidden = module_names(setup.editable_files), module_names(setup.hidden_files)
         self.local = module_names(setup.given_files) | self._editable | self._hidden
         self._given = {*setup.given_files, *setup.hidden_files} - {*setup.editable_files}
-        self._shares_state = False
+        self._shares_state, self._home = False, os.getcwd()
         sys.meta_path[:] = [self, *(each for each in sys.meta_path if not isinstance(each, LocalModules))]
 
     def begin_check(self) -> None:
@@ -67,16 +58,18 @@ class LocalModules:
         if self._context.recording:
             folders = self._context.ask("evaluate", "eval", _RELATIVE_PATH, ({},), {})
             texts["sys.path"] = "\n".join(folder for folder in folders if folder.partition("/")[0] not in (".", ".."))
-        sys.path += [folder for folder in texts.get("sys.path", "").splitlines() if folder not in sys.path]
+        # In full, since the student's code can change the folder that a test is in.
+        folders = (os.path.normpath(os.path.join(self._home, each)) for each in texts.get("sys.path", "").splitlines())
+        sys.path += [folder for folder in folders if folder not in sys.path]
 
     def is_students(self, module: str) -> bool:
         top = module.partition(".")[0]
         if top in self.local:
             return top in self._editable or (self._shares_state and top not in self._hidden)
         # Or it was written by an answer, or lies in a subfolder that has been put on the path.
-        near = ["", *(folder for folder in sys.path if not os.path.isabs(folder) or folder.startswith(os.getcwd()))]
-        files = (os.path.relpath(os.path.join(folder, top + ending)) for folder in near for ending in _MODULE_ENDINGS)
-        return any(file not in self._given and os.path.isfile(file) for file in files)
+        near = ["", *(folder for folder in sys.path if not os.path.isabs(folder) or folder.startswith(self._home))]
+        files = (os.path.abspath(os.path.join(folder, top + ending)) for folder in near for ending in _MODULE_ENDINGS)
+        return any(os.path.relpath(file, self._home) not in self._given and os.path.isfile(file) for file in files)
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         return ModuleSpec(name, self, is_package=True) if self.is_students(name) else None  # type: ignore[arg-type]
@@ -87,13 +80,3 @@ class LocalModules:
     def exec_module(self, module: ModuleType) -> None:
         vars(module)["__theirs__"] = theirs = self._context.ask("import_module", module.__name__, ("__name__",))
         vars(module)["__doc__"] = theirs.__doc__
-
-
-def share_current_figure(context: Context) -> None:
-    """`plt.gca()` in a test means what the student's code has just drawn."""
-
-    def theirs(name: str, *arguments: Any) -> Any:
-        return getattr(context.ask("import_module", "matplotlib.pyplot", ("__name__",)), name)(*arguments)
-
-    for name in (*CURRENT_FIGURE, "close"):
-        setattr(import_module("matplotlib.pyplot"), name, partial(theirs, name))

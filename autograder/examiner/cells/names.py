@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import builtins
-from contextlib import suppress
+from collections.abc import Iterator
 from hashlib import sha1
 from types import ModuleType
 from typing import Any
 
+from autograder.bridge.codec import PLAIN
 from autograder.bridge.frozen import freeze, thaw
 from autograder.bridge.objects import import_named
+from autograder.bridge.types.rule import plain
 from autograder.candidate.shell import execute
-from autograder.examiner.context import SHARED_STATE, Context
-from autograder.examiner.endpoint import Unsendable
-from autograder.examiner.messages import Binding
+from autograder.examiner.context import Context
+from autograder.examiner.messages import NameSource
 from autograder.pysource.statements import statements
 
 # Only a test binds it; the examiner imports it, runs its statement or has its data; the student's code has it.
@@ -25,6 +26,11 @@ def digest(data: bytes | None) -> bytes:
     return sha1(data).digest() if data else b""
 
 
+def _is_cheap(value: Any, frozen: bytes, requests: int) -> bool:
+    """Whether it can stay shared for a whole check, in which every request looks through it for changes."""
+    return not type(value).__module__.startswith("pandas") and len(frozen) * max(requests, 20) <= 20_000_000
+
+
 class Names(dict[str, Any]):
     """Stands as the test cells' builtins, so it is asked for every name that is not among their globals."""
 
@@ -33,7 +39,7 @@ class Names(dict[str, Any]):
         assert context.bridge
         self._context, self._bridge = context, context.bridge
         self._made: dict[tuple[str, tuple[str, ...], bytes], Any] = {}
-        self._fetched: dict[str, tuple[Any, bytes | None]] = {}  # good until the student's code next runs
+        self._fetched: dict[str, Any] = {}  # good until the student's code next runs
         self._fetching = False
         policy = () if context.recording else context.calibration.policies.values()
         self.data = {key: data for each in policy for key, data in each.data.items()}
@@ -59,7 +65,7 @@ class Names(dict[str, Any]):
         value = self.handed_out[name] = self._own(name, binding) if self._is_own(name, binding) else self._fetch(name)
         return value
 
-    def _is_own(self, name: str, binding: Binding | None) -> bool:
+    def _is_own(self, name: str, binding: NameSource | None) -> bool:
         if binding and binding.source == IMPORTED:
             return bool(self._context.ask("library_name", name) == binding.text)
         return binding is not None and binding.source != STUDENT
@@ -70,14 +76,23 @@ class Names(dict[str, Any]):
             self._made[key] = self.make(name, binding)
         return self._made[key]
 
-    def share(self, name: str) -> None:
+    def share_given_data(self, names: list[str]) -> None:
         """Let given data be the student's own object, if that is equal, so that a test sees what else refers to it."""
-        binding = self._context.policy.names[name]
-        with suppress(NameError):
-            if freeze(theirs := self._context.ask("get", name)) == freeze(self._own(name, binding)):
-                self._made[name, binding.text, binding.digest] = theirs
+        policy = self._context.policy
+        own = {name: value for name in names if type(value := self._own(name, policy.names[name])) not in PLAIN}
+        cheap = [name for name in own if _is_cheap(own[name], self.data[policy.names[name].digest], policy.requests)]
 
-    def make(self, name: str, binding: Binding) -> Any:
+        def fetch() -> Iterator[Any]:
+            theirs = plain(self._context.ask("given_data", tuple(cheap), tuple(own.keys() - cheap)), dict)
+            for name in own.keys() & theirs.keys():
+                if freeze(theirs[name]) == freeze(own[name]):
+                    self._made[name, policy.names[name].text, policy.names[name].digest] = theirs[name]
+                    yield theirs[name]
+
+        if own and not self._bridge.isolated:
+            self._bridge.take_as_given(fetch)
+
+    def make(self, name: str, binding: NameSource) -> Any:
         if binding.source in (LIBRARY, IMPORTED):
             return import_named(*binding.text)
         if binding.source == DATA:
@@ -100,9 +115,8 @@ class Names(dict[str, Any]):
                 raise KeyError(name) from None
             finally:
                 self._fetching = False
-            watched = self._context.recording and self._context.policy.level < SHARED_STATE
-            self._fetched[name] = value, freeze(value) if watched else None
-        return self._fetched[name][0]
+            self._fetched[name] = value
+        return self._fetched[name]
 
     def _count_request(self, step: int) -> None:
         self._open_requests += step
@@ -110,10 +124,7 @@ class Names(dict[str, Any]):
             self.forget_fetched()
 
     def forget_fetched(self) -> None:
-        fetched, self._fetched = self._fetched, {}
-        for name, (value, before) in fetched.items():
-            if before and freeze(value) != before:  # so that the check is tried with its objects shared
-                self._bridge.fault = Unsendable(f"the test changes the student's {name} in place")
+        self._fetched = {}
 
     def follow_table(self) -> None:
         """Forget what tests bound, where the reference's own cells have bound or changed it since."""

@@ -1,4 +1,4 @@
-"""What a test cell expects of the notebook around it: `globals()`, `dir()`, `type`, `__main__`, history and magics."""
+"""What a test cell expects of the notebook around it: `globals()`, `dir()`, `__main__`, history and magics."""
 
 from __future__ import annotations
 
@@ -8,11 +8,11 @@ from functools import cache
 from types import ModuleType
 from typing import Any
 
-from autograder.bridge.proxy import is_proxy, loaded_class
+from autograder.bridge.objects import ABSENT
 from autograder.bridge.types.rule import plain
 from autograder.candidate.outputs import Outputs
 from autograder.candidate.shell import execute
-from autograder.examiner.cells.mirror import ABSENT, Mirror
+from autograder.examiner.cells.mirror import Mirror
 from autograder.examiner.cells.names import Names
 from autograder.examiner.context import Context
 from autograder.pysource.statements import Statement
@@ -107,31 +107,6 @@ def history(sources: list[str]) -> dict[str, Any]:
     inputs = ["", *sources]
     earlier = dict(zip(("_i", "_ii", "_iii"), [*inputs[-2::-1], "", ""], strict=False))
     return {"In": inputs, "_ih": inputs} | earlier
-
-
-def type_function(context: Context) -> type:
-    """`type`, except that a proxy's is the class that the test knows by name."""
-
-    class Meta(type):
-        def __call__(cls, *arguments: Any, **keywords: Any) -> Any:
-            if cls is not stand_in:
-                return super().__call__(*arguments, **keywords)
-            found = type(*arguments, **keywords)
-            if len(arguments) == 1 and is_proxy(arguments[0]):
-                lineage = vars(found)["_lineage"]
-                found = (lineage and loaded_class(lineage[0])) or context.ask("type_of", arguments[0])
-            return stand_in if found is type else found
-
-        def __instancecheck__(cls, value: Any) -> bool:
-            return isinstance(value, type) if cls is stand_in else super().__instancecheck__(value)
-
-        def __eq__(cls, other: object) -> bool:
-            return other is cls or (cls is stand_in and other is type)
-
-        __hash__ = type.__hash__
-
-    stand_in: type = Meta("type", (type,), {"__module__": "builtins"})
-    return stand_in
 
 
 def _start_ipython(names: Names) -> Any:

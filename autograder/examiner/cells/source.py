@@ -7,8 +7,7 @@ import re
 from collections.abc import Iterator
 
 from autograder.course.model import TemplateCell
-from autograder.examiner.cells.inspection import redirected
-from autograder.examiner.needs import needs_of
+from autograder.examiner.rewriting import rewrite_statement
 from autograder.pysource.statements import Statement, statements
 
 # Code that uses one of these may name things in its strings.
@@ -36,7 +35,7 @@ class Line:
 
     def __init__(self, statement: Statement, visible: bool, declared: set[str], deleted: set[str]) -> None:
         self.statement, self.visible = statement, visible
-        self.runnable = redirected(statement)
+        self.runnable = rewrite_statement(statement)
         self.reads = names_used(statement)
         self.binds = set(statement.binds) | declared
         self.deletes = _deleted(statement) & statement.binds | deleted & declared
@@ -59,7 +58,6 @@ class CellSource:
         ]
         self.reads = set[str]().union(*(line.reads for line in self.lines))
         self.words = set[str]().union(*(line.words for line in self.lines))
-        self.needs = needs_of(each.node for each in found if each.node)
         self.shows_value = not self.text.rstrip().endswith(";")
 
 

@@ -10,24 +10,25 @@ from contextlib import redirect_stderr, suppress
 from fractions import Fraction
 from typing import Any
 
-from autograder.bridge.ambient import SEEDS, seed_everything
+from autograder.bridge.ambient import seed_everything
+from autograder.bridge.objects import ABSENT
 from autograder.candidate.preload import preload
 from autograder.course.model import Role, TemplateCell
+from autograder.examiner import rewriting
 from autograder.examiner.cells import guards, notebook
 from autograder.examiner.cells.ending import Complaints, share_earned
 from autograder.examiner.cells.evaluation import Evaluation
-from autograder.examiner.cells.inspection import inspectors
-from autograder.examiner.cells.mirror import ABSENT, Mirror
-from autograder.examiner.cells.modules import CURRENT_FIGURE, LocalModules, module_names, share_current_figure
+from autograder.examiner.cells.mirror import Mirror
+from autograder.examiner.cells.modules import LocalModules
 from autograder.examiner.cells.names import DATA, LIBRARY, Names
 from autograder.examiner.cells.source import CellSource, Line, names_used
 from autograder.examiner.cells.table import NameTable
-from autograder.examiner.context import HIDDEN_NAMES, Context, NothingRecorded
-from autograder.examiner.messages import Check, Noticed, Setup, Step
-from autograder.pysource.statements import imported_modules, remember, statements
+from autograder.examiner.context import Context, NothingRecorded
+from autograder.examiner.endpoint import CHANGES_INPUT
+from autograder.examiner.messages import HIDDEN_NAMES, Check, Noticed, Setup, Step, module_names
+from autograder.pysource.statements import imported_modules, statements
 
-_UNPICKLING = ("load", "loads")
-_TEMPORARY_FILES = ("NamedTemporaryFile", "mkstemp", "mktemp", "gettempdir")
+_TEMPORARY_FILES = ("NamedTemporaryFile", "mkstemp", "mktemp", "gettempdir", "TemporaryDirectory", "mkdtemp")
 
 
 def _description(cell: TemplateCell) -> str:
@@ -37,6 +38,8 @@ def _description(cell: TemplateCell) -> str:
 
 
 class CellSuite:
+    guards_arguments = False  # as in nbgrader
+
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self._cells: dict[str, CellSource] = {}
@@ -76,32 +79,26 @@ class CellSuite:
         self._context = context
         self._history: list[str] = []
         self._cells_in_history = 0
-        helpers = inspectors(context, lambda: [source for source, _ in context.job.cells[: self._cells_in_history]])
         if context.bridge is None:
-            context.namespace.update(helpers, __recorded__=self._recorded)
+            context.namespace.update(__recorded__=self._recorded)
             return
         names = self._names = Names(context)
         self._mirror, self._modules = Mirror(context, names), LocalModules(context, self._setup)
         self._table = NameTable(context, names, self._modules)
         everything = notebook.Globals(context, names, self._mirror)
         names["__recorded__"] = self._recorded
-        names.overrides = notebook.introspection(names, everything) | Evaluation(context, names).builtins() | helpers
-        names.overrides["type"] = notebook.type_function(context)
-        sys.modules["__main__"] = notebook.main_module(everything)
-        for source, _ in context.job.cells:  # for `inspect.getsource`
-            remember(source)
+        names.overrides = (
+            notebook.introspection(names, everything) | Evaluation(context, names).builtins() | rewriting.BUILTINS
+        )
+        sys.modules["__main__"] = context.bridge.student = notebook.main_module(everything)
         seed_everything(self._setup.seed + 2)
-        SEEDS.begin()
+        if context.recording:
+            code = "\n".join(source for source, _ in context.job.cells)
+            context.bridge.lender.students_words = set(re.findall(r"\w+", code))
 
         words = set[str]().union(*(self._cells[step.check].words for step in context.job.steps))
-        self._shares_figures = not words.isdisjoint(CURRENT_FIGURE)
-        if self._shares_figures:
-            share_current_figure(context)
         if not words.isdisjoint(_TEMPORARY_FILES):
             tempfile.tempdir = "/proc/self/cwd"  # each side's own folder, so that one path serves both
-        self._libraries = guards.LibraryWatch(context.bridge, words) if context.recording else None
-        if context.recording or context.calibration.shared_files or not words.isdisjoint(_UNPICKLING):
-            guards.guard_pickles(context)
 
     def survey(self) -> dict[str, bytes]:
         digests: dict[str, bytes] = self._context.ask("digests", sorted(self._surveyed))
@@ -121,7 +118,7 @@ class CellSuite:
         self._history += [source for source, _ in context.job.cells[self._cells_in_history : step.after]]
         self._history.append(cell.text)
         self._cells_in_history = step.after
-        context.begin(cell.needs)
+        context.begin(step)
         with redirect_stderr(Complaints(self.is_test_file)) as complaints:
             value = self._run_sealed(step, cell) if context.bridge else self._run_beside(cell)
         points = self._setup.points[step.check]
@@ -139,14 +136,13 @@ class CellSuite:
         context, names, bridge = self._context, self._names, self._context.bridge
         assert bridge
         self._modules.begin_check()
-        if self._shares_figures:
+        if bridge.permits.expects("figures"):  # as a notebook closes them after each cell
             context.ask("finish_figures")
         if context.recording:
             self._table.make(step.check, cell, self._mirror.pushed)
             context.policy.hidden_names = self._hidden_names(step, cell)
         names.follow_table()
-        for name in self._given_data(cell.needs.probed):
-            names.share(name)
+        names.share_given_data(self._given_data(context.policy.names))
         names.overrides |= notebook.history(self._history)
         value = None
         try:
@@ -159,10 +155,8 @@ class CellSuite:
             raise
         finally:
             names.forget_fetched()
-            if self._libraries:
-                self._libraries.end_check()
-            if not (context.recording or context.policy.changes_arguments):
-                bridge.restore_originals()  # or an answer could edit the data of later tests
+            # An answer must not edit the data of later tests, unless the reference does.
+            bridge.settle_inputs(restore=not bridge.permits.expects(CHANGES_INPUT))
         return value
 
     def _hidden_names(self, step: Step, cell: CellSource) -> list[str]:
@@ -176,7 +170,6 @@ class CellSuite:
     def _run_line(self, line: Line, step: Step) -> Any:
         scope = self._names.globals
         before = dict(scope) if self._context.recording else None
-        guards.refuse_blocking_a_module(line)
         guards.refuse_running_their_code(line, self._setup)
         try:
             with self._mirror.following(line):

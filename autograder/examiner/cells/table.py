@@ -15,8 +15,8 @@ from autograder.candidate.plan import CellMode
 from autograder.examiner.cells.modules import LocalModules
 from autograder.examiner.cells.names import DATA, IMPORTED, LIBRARY, STATEMENT, STUDENT, TEST, Names, digest
 from autograder.examiner.cells.source import CellSource, names_used, nodes
-from autograder.examiner.context import SHARED_STATE, Context
-from autograder.examiner.messages import Binding
+from autograder.examiner.context import Context
+from autograder.examiner.messages import SHARED_STATE, NameSource
 from autograder.pysource.names import names_in
 from autograder.pysource.statements import Statement, statements
 
@@ -47,12 +47,12 @@ class NameTable:
             name = pending.pop()
             found = self._context.ask("origin", name)
             origin, reaches = found and Origin(*found), set[str]()
-            binding = self._binding(name, origin) if origin else Binding(TEST)
+            binding = self._binding(name, origin) if origin else NameSource(TEST)
             if self._is_still_the_tests(name, origin, pushed):
                 table[name] = replace(binding, by_test=True)
                 reaches = _reached_by(self._names.globals.get(name), self._names.globals)
             elif origin or name in self._names.globals:
-                table[name] = binding if origin else Binding(STUDENT)
+                table[name] = binding if origin else NameSource(STUDENT)
                 if binding.source == STATEMENT:
                     reaches = names_used(statements(binding.text[0], "test")[0])
                 if binding.source == LIBRARY and name not in self._blank:
@@ -70,45 +70,45 @@ class NameTable:
             return False
         return name not in pushed or self._context.ask("digests", [name]).get(name, b"") == pushed[name]
 
-    def _binding(self, name: str, origin: Origin) -> Binding:
+    def _binding(self, name: str, origin: Origin) -> NameSource:
         line = statements(origin.text, "test")[0]
         given = self._context.job.cells[origin.cell][1] == CellMode.GIVEN
         shares_state = self._context.policy.level >= SHARED_STATE
         if imported := self._import_of(name, line, origin):
             return imported
         if not given:
-            return Binding(STUDENT)
+            return NameSource(STUDENT)
         if isinstance(line.node, ast.FunctionDef) or isinstance(getattr(line.node, "value", None), ast.Lambda):
             keeps_state = any(isinstance(node, ast.Global) for node in nodes(line))
-            return Binding(STUDENT) if keeps_state else Binding(STATEMENT, (origin.text,))
+            return NameSource(STUDENT) if keeps_state else NameSource(STATEMENT, (origin.text,))
         if name not in self._blank or not self._answers_bind.isdisjoint(names_used(line) - line.binds):
-            return Binding(STUDENT)
+            return NameSource(STUDENT)
         if origin.library:
-            return Binding(LIBRARY, origin.library)
+            return NameSource(LIBRARY, origin.library)
         if origin.data and self._blank[name] == (key := digest(origin.data)):
             if shares_state and self._is_used_elsewhere(name, line):
-                return Binding(STUDENT)
+                return NameSource(STUDENT)
             if key not in self._names.data:
                 self._names.data[key] = self._context.policy.data[key] = origin.data
-            return Binding(DATA, digest=key)
+            return NameSource(DATA, digest=key)
         # Such as a TestCase: it gives verdicts, and no other cell has a use for it.
         home = origin.module.partition(".")[0]
         is_checker = home in _HOMES_OF_CHECKERS or home in self._modules.local
         if is_checker and isinstance(line.node, ast.Assign | ast.ClassDef) and not shares_state:
-            return Binding(STUDENT) if self._is_used_elsewhere(name, line) else Binding(STATEMENT, (origin.text,))
-        return Binding(STUDENT)
+            return NameSource(STUDENT) if self._is_used_elsewhere(name, line) else NameSource(STATEMENT, (origin.text,))
+        return NameSource(STUDENT)
 
-    def _import_of(self, name: str, line: Statement, origin: Origin) -> Binding | None:
+    def _import_of(self, name: str, line: Statement, origin: Origin) -> NameSource | None:
         for module, text in _imports(name, line):
             is_local = module.partition(".")[0] in self._modules.local
             if self._modules.is_students(module) or (is_local and name not in self._blank):
-                return Binding(STUDENT)
+                return NameSource(STUDENT)
             if origin.library:
-                return Binding(LIBRARY, origin.library)
+                return NameSource(LIBRARY, origin.library)
             with suppress(Exception):  # it may be the branch of a `try` that failed
-                self._names.make(name, Binding(STATEMENT, (text,)))
+                self._names.make(name, NameSource(STATEMENT, (text,)))
                 changed = is_local and origin.data and self._blank[name] != digest(origin.data)
-                return Binding(STUDENT) if changed else Binding(STATEMENT, (text,))
+                return NameSource(STUDENT) if changed else NameSource(STATEMENT, (text,))
         return None
 
     def _is_used_elsewhere(self, name: str, line: Statement) -> bool:

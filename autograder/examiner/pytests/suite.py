@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import inspect
 import os
 import re
@@ -10,7 +9,6 @@ from collections import Counter
 from collections.abc import Generator
 from contextlib import nullcontext, suppress
 from fractions import Fraction
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,14 +17,14 @@ from _pytest.config import _prepareconfig
 from _pytest.runner import runtestprotocol
 from _pytest.warnings import catch_warnings_for_item
 
-from autograder.bridge.ambient import SEEDS, seed_everything
+from autograder.bridge.ambient import seed_everything
 from autograder.candidate.shell import Shell
 from autograder.errors import AutograderError
 from autograder.examiner.context import Context
 from autograder.examiner.messages import Check, Setup, Step
-from autograder.examiner.needs import needs_of, reached_from
 from autograder.examiner.pytests import plugin
 from autograder.examiner.pytests.subjects import ReferenceFixture, StudentFixture
+from autograder.pysource.statements import statements
 from autograder.results import exact
 
 _UNUSED_PLUGINS = """
@@ -37,14 +35,18 @@ _PLAIN_MARKS = frozenset({"question", "points", "parametrize"})
 
 
 class PytestSuite:
+    guards_arguments = True
+
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
-        self._root = os.path.commonpath([os.path.dirname(file) for file in setup.test_files] or ["."])
+        self._root = setup.folders[-1]
         self._problems: list[str] = []
         self._error: BaseException | None = None
         self._shell = Shell()
         self._shell.run_all(setup.reference, setup.seed)
-        self._reference = ReferenceFixture(self._shell.namespace)
+        lines = (line for source, _ in setup.reference for line in statements(source))
+        rebound = set[str]().union(*(line.declared_globals for line in lines))
+        self._reference = ReferenceFixture(self._shell.namespace, rebound)
         self._subjects = plugin.Subjects(None, self._reference, Path(setup.assignment_dir), setup.seed)
         items = self._collect() if setup.test_files else []
         several_files = len({item.path for item in items}) > 1
@@ -53,9 +55,6 @@ class PytestSuite:
         self.checks = [self._check(id, item, cases[_function_id(item)]) for id, item in self._items.items()]
         if self._problems:
             raise AutograderError("\n".join(dict.fromkeys(self._problems)))
-        files = {path: ast.parse(path.read_bytes()) for path in {item.path for item in items}}
-        needs = cache(lambda path, *names: needs_of(reached_from(names, files[path])))
-        self._needs = {item: needs(item.path, item.originalname, *item.fixturenames) for item in items}
         self._shared: dict[Any, Any] = {}
         self._direct = {item: arguments for item in items if (arguments := self._fixed_arguments(item)) is not None}
 
@@ -160,30 +159,24 @@ class PytestSuite:
     def start(self, context: Context) -> None:
         self._context = context
         self._subjects.student = StudentFixture(context)
+        if context.bridge:
+            context.bridge.student = self._subjects.student
         if context.candidate_folder and self._items:  # so that a test can hand `tmp_path` to the student's code
             self._config._tmp_path_factory._basetemp = Path(context.candidate_folder)  # type: ignore[attr-defined]
 
     def run(self, step: Step) -> None:
-        context, item, bridge = self._context, self._items[step.check], self._context.bridge
         try:
-            self._run_once(item, step)
-            # Code that spoils its input could bend an expected value that the test works out afterwards.
-            if bridge and bridge.originals and not (context.recording or context.policy.changes_arguments):
-                bridge.restore_originals()
-                self._run_once(item, step, copy_back=False)
+            self._run(self._items[step.check], step)
         finally:
-            if bridge:
-                bridge.restore_originals()
-                bridge.revoke_handles()
+            if bridge := self._context.bridge:  # one check's objects are no business of the next
+                bridge.settle_inputs(restore=True)
+                bridge.lender.take_back()
 
-    def _run_once(self, item: Any, step: Step, copy_back: bool = True) -> None:
+    def _run(self, item: Any, step: Step) -> None:
         context, seed = self._context, plugin.seed_for(item, self._setup.seed)
-        context.begin(self._needs[item], seed ^ 1)
+        context.begin(step, seed ^ 1)
         seed_everything(seed)
         self._reference.__begin__(context)
-        if context.bridge:
-            SEEDS.begin()
-            context.bridge.copies_back = copy_back
         if step.stand_ins:
             # Only a function can be a call-only handle. Data would be the answer itself.
             right = {name: self._shell.namespace.get(name) for name in step.stand_ins}

@@ -1,0 +1,88 @@
+"""Makes what a test has set up around a call hold here: its settings, and its own `print`, `input` and warnings."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+import warnings
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from typing import Any
+
+from autograder.bridge.ambient import seed_everything
+from autograder.bridge.state import GENERATORS, ProcessState, value_of
+
+
+class Surroundings:
+    def __init__(self, ask: Callable[..., Any]) -> None:
+        self._ask, self._print = ask, print
+        self.builtins: dict[str, Any] = {"input": lambda *prompt: ask("input", *prompt)}
+        self._state, self._in_check = ProcessState(), False
+        self._own: dict[str, Any] = {}  # the student's settings that the test's have displaced
+        self._forwarding = ExitStack()
+        self._news: list[tuple[Any, ...]] = []
+
+    def begin_check(self, seed: int | None, home: str) -> None:
+        if seed is not None:
+            seed_everything(seed)
+        self._state.mark()
+        self._in_check = True
+        if home and (folder := value_of("folder")) not in (home, None):  # a cell has moved
+            self._news.append(("setting", "folder", home, folder))
+
+    def end_check(self) -> None:
+        self._in_check = False
+
+    def news(self) -> list[tuple[Any, ...]]:
+        """What the student's code has changed since the last message."""
+        news, self._news = self._news, []
+        return news + [("setting", *change) for change in self._state.changes()] if self._in_check else news
+
+    def hear(self, topic: str, *details: Any) -> None:
+        if topic == "setting":
+            self._set(*details)
+        elif topic == "print":
+            self.builtins["print"] = self._forwarded_print if details[0] else self._print
+        elif topic == "stdin":
+            sys.stdin = _ForwardedInput(self._ask) if details[0] else sys.__stdin__
+        elif topic == "warnings":
+            self._forward_warnings(details[0])
+
+    def _set(self, name: str, old: Any, new: Any, is_usual: bool) -> None:
+        """When the test goes back to its usual value, the student's own holds again."""
+        if is_usual and name in self._own:
+            old, new = value_of(name), self._own.pop(name)
+        elif not is_usual and name not in GENERATORS and name not in self._own:
+            with suppress(KeyError):  # its library is not loaded
+                self._own[name] = value_of(name)
+        if name == "folder":
+            with suppress(OSError):
+                os.makedirs(new, exist_ok=True)
+        if new is not None:
+            self._state.write(name, old, new)
+
+    def _forward_warnings(self, wanted: bool) -> None:
+        self._forwarding.close()
+        if wanted:
+            self._forwarding.enter_context(warnings.catch_warnings(action="always"))
+            vars(warnings)["showwarning"] = lambda text, category, *_: self._ask("warn", category, str(text))
+        self._state.mark()
+
+    def _forwarded_print(self, *values: Any, **options: Any) -> None:
+        if options.get("file") in (None, sys.stdout, sys.stderr):
+            options.pop("file", None)
+            self._ask("print", values, options)
+        else:
+            self._print(*values, **options)
+
+
+class _ForwardedInput(io.TextIOBase):
+    def __init__(self, ask: Callable[..., Any]) -> None:
+        self._ask = ask
+
+    def read(self, size: int | None = -1) -> Any:
+        return self._ask("stdin", "read", size)
+
+    def readline(self, size: int | None = -1) -> Any:
+        return self._ask("stdin", "readline", size)
