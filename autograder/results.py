@@ -80,6 +80,7 @@ class CheckResult(Struct, omit_defaults=True):
     example: Example | None = None
     behaviour: str = ""  # of a failed check: a digest of what the student's code returned, however it is written
     unsealed: bool = False
+    changed_input: bool = False  # the code did, and the reference's does not; so it ran a second time, on copies
     stand_ins: tuple[str, ...] = ()  # it passed once these functions were replaced by right ones
     cause: str = ""  # of a held check, in words that are the same for every student whom it strikes
 

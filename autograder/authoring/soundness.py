@@ -4,17 +4,29 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from pathlib import Path
 from textwrap import indent
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from autograder.authoring.places import Places
+from autograder.authoring.probe_draft import probe_draft
 from autograder.course.authored import ALTERNATIVES, MISTAKES
 from autograder.course.findings import Finding, listed, problem, suggest, warning
-from autograder.course.model import Assignment, Variant
+from autograder.course.model import Assignment, Files, Variant
 from autograder.grading.grader import Grader
-from autograder.results import CheckOutline, CheckResult, Outline, QuestionResult, Result, Status, format_points
+from autograder.results import (
+    UNGRADED,
+    CheckOutline,
+    CheckResult,
+    Outline,
+    QuestionResult,
+    Result,
+    Status,
+    format_points,
+)
 
 TIME_MARGIN, SPACE_MARGIN = 3, 2
 _LOSING = (Status.FAILED, Status.ERROR, Status.TIMEOUT, Status.UNANSWERED)
@@ -46,6 +58,17 @@ def _quoted(text: str) -> str:
     return "\n" + indent("\n".join(text.strip().splitlines()[:12]), "  ")
 
 
+class _Answer(NamedTuple):
+    place: Path
+    files: Files
+    overlay: str = ""
+    questions: Collection[str] | None = None
+
+    @classmethod
+    def of(cls, variant: Variant, folder: Path, assignment: Assignment) -> _Answer:
+        return cls(folder / variant.name, *assignment.submission_of(variant), variant.questions or None)
+
+
 class Soundness:
     """Call `reference` first. A check that the reference fails is reported once, and counts for nothing after."""
 
@@ -56,6 +79,7 @@ class Soundness:
         self._unsealable = {check.id for _, check in _checks(self._outline) if check.unsealable}
         self._reported: set[str] = set()  # places of tests
         self._wrong_alternatives: set[str] = set()
+        self._results: dict[Path, Result] = {}  # of the mistakes
         self.unproven: set[str] = set()  # questions with a check that cannot be graded, or that the reference fails
 
     def reference(self) -> Iterator[Finding]:
@@ -82,9 +106,7 @@ class Soundness:
             elif check.unsealable and (question in listed_unsealed or check.id in listed_unsealed):
                 yield warning(place, "it runs unsealed, as the settings allow, so a student's code can read it.")
             elif check.unsealable:
-                advice = f'Rewrite it, or put unsealed = ["{question}"] in {config}.'
-                text = f"it cannot run sealed, so `grade` would hold it. {advice}{_quoted(check.unsealable)}"
-                yield from self._once(question, place, text)
+                yield from self._once(question, place, self._how_to_seal(question, check))
             if check.hidden_names:
                 names = listed(check.hidden_names)
                 yield warning(
@@ -93,6 +115,44 @@ class Soundness:
             if check.reference_seconds * TIME_MARGIN > check.time_limit:
                 took = f"the reference takes {check.reference_seconds:.2g} s of its {check.time_limit:g} s"
                 yield from self._once(question, place, f"{took}. Allow {TIME_MARGIN} times that or more in {config}.")
+
+    def _how_to_seal(self, question: str, check: CheckOutline) -> str:
+        text = f"it cannot run sealed, so `grade` would hold it.{_quoted(check.unsealable)}"
+        if draft := probe_draft(self._assignment, check.id):
+            text += "\nA probe would seal it. Students' code can read a probe, so keep expected values out of it:\n"
+            text += indent(draft, "  ")
+        return f'{text}\nOr let it run beside their code, with unsealed = ["{question}"] in {self._places.config}.'
+
+    def cross_check(self) -> Iterator[Finding]:
+        """Each known answer's sealed verdicts must be those of a run with the tests beside the code."""
+        assignment, folder = self._assignment, self._places.solutions
+        answers = [
+            _Answer(self._places.reference, assignment.reference),
+            _Answer(self._places.public, assignment.blank),
+            *(_Answer.of(each, folder / MISTAKES, assignment) for each in assignment.mistakes),
+            *(_Answer.of(each, folder / ALTERNATIVES, assignment) for each in assignment.alternatives),
+        ]
+        for answer, found in sorted(self._grader.map(self._differences, answers), key=lambda pair: pair[0].place):
+            for question, check, passes_sealed in found:
+                sealed, beside = ("passes", "fails") if passes_sealed else ("fails", "passes")
+                yield warning(
+                    self._places.check(check, question),
+                    f"{answer.place} {sealed} it sealed, but {beside} it in one process with the test. See the "
+                    "manual's table of departures. If none explains it, make the check a probe.",
+                )
+
+    def _differences(self, answer: _Answer) -> list[tuple[str, str, bool]]:
+        result = self._results.get(answer.place) or self._grader.grade(
+            answer.files, overlay=answer.overlay, only=answer.questions, hints=False
+        )
+        checks = [(each.name, check) for each in result.questions for check in each.checks]
+        beside = self._grader.cross_check(answer.files, answer.overlay, [check.id for _, check in checks])
+        return [
+            (question, check.id, check.status is Status.PASSED)
+            for question, check in checks
+            if check.id in beside and check.status not in UNGRADED and not (check.stand_ins or check.changed_input)
+            if (check.status is Status.PASSED) != (beside[check.id] is Status.PASSED)
+        ]
 
     def _once(self, question: str, place: str, what: str) -> Iterator[Finding]:
         self.unproven.add(question)
@@ -130,6 +190,7 @@ class Soundness:
         alike: defaultdict[tuple[str, ...], list[Variant]] = defaultdict(list)
         for mistake, result in results:
             place = self._places.solutions / MISTAKES / mistake.name
+            self._results[place] = result
             lost = [question for question in losses(result) if (question.points or 0) < self._points[question.name]]
             messages = [check.message for question in lost for check in _failing(question)]
             if result.problem:
@@ -156,8 +217,9 @@ class Soundness:
         untried = tuple(each for each in self._assignment.alternatives if each.name not in self._wrong_alternatives)
         for alternative, result in self._graded(grader or self._grader, untried, own_questions=grader is not None):
             place, findings = self._places.solutions / ALTERNATIVES / alternative.name, []
-            if result.problem:
-                findings.append(problem(place, f"it cannot be graded.{_quoted(result.problem)}"))
+            held = [c for each in result.questions if each.name not in self.unproven for c in each.checks if c.cause]
+            if why := result.problem or next((check.message for check in held), ""):
+                findings.append(problem(place, f"it cannot be graded.{_quoted(why)}"))
             elif own := [text for text in result.incidents if text.startswith("the code,")]:
                 findings.append(problem(place, f"it does not load.{_quoted(own[0])}"))
             elif not alternative.questions and alternative.name.endswith(".py"):

@@ -124,6 +124,7 @@ def _grade(
         report.add(proof.again(tight, " with another seed, a third of the time, and half the memory and disk"))
         report.add([*proof.template(), *proof.mistakes(), *proof.alternatives()])
         report.add(proof.alternatives(reseeded, " with another seed"))
+        report.add(proof.cross_check())
         report.summary = _summary(usual)
         if marks is not None:  # the slow parts, side by side
             tried = background.submit(list, () if unproven else try_it_findings(reseeded, places))

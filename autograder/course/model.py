@@ -152,6 +152,12 @@ class Assignment(Struct, frozen=True):
         """The hidden files that lie beside the assignment's own, wherever tests run."""
         return self.hidden_tests if self.runner.works_among_hidden_files else {}
 
+    def submission_of(self, variant: Variant) -> tuple[Files, str]:
+        """The files that stand for a known answer, and the code to run on top of them."""
+        if variant.name.endswith(".py"):
+            return self.reference, variant.content.decode("utf-8-sig", errors="replace")
+        return {variant.name: variant.content}, ""
+
     def without_hidden_tests(self) -> Assignment:
         templates = (replace(t, cells=tuple(replace(c, master="") for c in t.cells)) for t in self.templates)
         return replace(self, templates=tuple(templates), hidden_tests={})

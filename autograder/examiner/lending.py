@@ -19,7 +19,7 @@ from types import BuiltinFunctionType, CoroutineType, FunctionType, MethodType, 
 from typing import Any
 from unittest.mock import NonCallableMock
 
-from autograder.bridge.objects import BINARY, is_installed_path, library_name, specials_of
+from autograder.bridge.objects import BINARY, is_installed, is_installed_path, library_name, specials_of
 from autograder.bridge.policy import Cause, Permits
 from autograder.bridge.types.rule import plain
 
@@ -46,7 +46,7 @@ _WHOLE_OBJECT: dict[str, Callable[[Any], Any]] = {
 
 
 def _is_from_library(cls: type) -> bool:
-    return cls.__module__ == "builtins" or library_name(cls) is not None
+    return is_installed(sys.modules.get(cls.__module__))
 
 
 def _is_never_lent(cls: type) -> bool:
@@ -58,7 +58,7 @@ def is_bag_of_attributes(value: Any) -> bool:
     cls: Any = type(value)
     usual = cls.__new__ is object.__new__ and cls.__reduce_ex__ is object.__reduce_ex__
     usual = usual and cls.__reduce__ is object.__reduce__ and not vars(copyreg)["_slotnames"](cls)
-    return usual and hasattr(value, "__dict__") and _is_from_library(cls) and not _is_never_lent(cls)
+    return usual and hasattr(value, "__dict__") and library_name(cls) is not None and not _is_never_lent(cls)
 
 
 class _LibraryPickler(pickle.Pickler):

@@ -135,18 +135,18 @@ class Grader(BaseGrader):
                     question.mistake, question.hint = known.name, known.hint
         return result
 
-    def cross_check(self, files: Files) -> dict[str, Status]:
+    def cross_check(self, files: Files, overlay: str = "", checks: Collection[str] | None = None) -> dict[str, Status]:
         self.outline  # noqa: B018 - reports an assignment that cannot be prepared
         try:
-            return self._at_a_worker(read_work(self.assignment, files), cross_check)
+            return self._at_a_worker(
+                read_work(self.assignment, files), partial(cross_check, overlay=overlay, checks=checks)
+            )
         except (UnclearSubmission, GraderFault):
             return {}
 
     def grade_variant(self, variant: Variant, only: Collection[str] | None = None) -> Result:
-        if variant.name.endswith(".py"):
-            overlay = variant.content.decode("utf-8-sig", errors="replace")
-            return self.grade(self.assignment.reference, overlay=overlay, only=only, hints=False)
-        return self.grade({variant.name: variant.content}, only=only, hints=False)
+        files, overlay = self.assignment.submission_of(variant)
+        return self.grade(files, overlay=overlay, only=only, hints=False)
 
     def _known_mistakes(self, question: str) -> dict[str, Variant]:
         """By behaviour. They are graded when the first student fails the question."""

@@ -42,8 +42,8 @@ def held_check(check: CheckOutline) -> CheckResult:
         why = f"The reference solution fails it: {check.broken}\nMend the test or the reference; `validate` shows more."
     else:
         why = (
-            f"It cannot run sealed: {check.unsealable}\nRewrite it, or let it run beside the student's code: pass "
-            "--allow-unsealed, or list it under `unsealed` in assignment.toml."
+            f"It cannot run sealed: {check.unsealable}\n`validate` shows a probe that would seal it. Or let it run "
+            "beside the student's code: pass --allow-unsealed, or list it under `unsealed` in assignment.toml."
         )
     cause = "the reference solution fails the check" if check.broken else "the check cannot run sealed"
     return CheckResult(check.id, Status.HELD, None, why, cause=cause)

@@ -43,6 +43,7 @@ def grade_submission(
         outcomes |= _outcomes(logs)
     for id, outcome in outcomes.items():
         results[id] = check_result(outlines[id], outcome)
+        results[id].changed_input = outcome.changed == "input"
         results[id].unsealed = id in unsealed or not prepared.sealed
     for id in () if fail_fast else outlines.keys() - results.keys():  # unsealed code can cut its run short
         results[id] = CheckResult(id, Status.ERROR, outlines[id].points * 0, "The code ended the run early.")
@@ -59,9 +60,14 @@ def grade_submission(
     return Result(scored, repairs=work.repairs, incidents=list(dict.fromkeys(incidents))[:_MAX_INCIDENTS])
 
 
-def cross_check(prepared: PreparedAssignment, worker: Worker, work: Work) -> dict[str, Status]:
-    """Each check's status when it runs beside the student's code."""
-    return {id: each.status for id, each in _outcomes(run_checks(prepared, worker, work, unsealed=True)).items()}
+def cross_check(
+    prepared: PreparedAssignment, worker: Worker, work: Work, overlay: str = "", checks: Collection[str] | None = None
+) -> dict[str, Status]:
+    """The status of these checks, by default all, when they run beside the student's code."""
+    logs = run_checks(
+        prepared, worker, work, None if checks is None else dict.fromkeys(checks, ()), overlay, unsealed=True
+    )
+    return {id: outcome.status for id, outcome in _outcomes(logs).items()}
 
 
 def show_notebooks(prepared: PreparedAssignment, worker: Worker, work: Work) -> Work:
