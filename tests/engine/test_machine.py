@@ -1,6 +1,9 @@
 """A verdict does not depend on the machine: its Python, its disk, its caches or its load."""
 
+import csv
 import shutil
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -139,3 +142,17 @@ def test_time_on_the_bridge_is_not_the_students(share, status, seconds):
     worker = EndlessCheck(share)
     outcome = Supervisor(worker, Job([], [Step("c", 0)]), {"c": 10, CELLS: 10}, False).run({}).outcomes["c"]
     assert (outcome.status, bool(outcome.cause), worker.seconds - 1) == (status, status == "held", seconds)
+
+
+def test_each_command_of_a_term_works_on_this_python(tmp_path):
+    def run(*arguments):
+        command = [sys.executable, "-m", "autograder", *arguments]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    native_course(tmp_path, [answer("f")], RIGHT, TESTS, files={f"submitted/ada/{NAME}/{NAME}.py": RIGHT})
+    for command in ("validate", "grade", "feedback", "report"):
+        run(command, NAME)
+    (row,) = csv.DictReader(run("export", NAME, "--format", "scores").splitlines())
+    assert (row["student"], row["points"]) == ("ada", "1")
