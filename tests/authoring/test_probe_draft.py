@@ -24,7 +24,7 @@ def test_the_shown_probe_seals_the_check(tmp_path):
     assert "4242" not in draft.partition("def test_enter")[0]
     (tmp_path / f"solutions/{NAME}/test_{NAME}.py").write_text(HEAD + draft)
     with grader_for(tmp_path) as grader:
-        assert [statuses(grader.grade(script(each)))["enter"] for each in (RIGHT, WRONG)] == ["passed", "error"]
+        assert [statuses(grader.grade(script(each)))["enter"] for each in (RIGHT, WRONG)] == ["passed", "failed"]
 
 
 def test_validate_says_where_sealed_and_plain_verdicts_differ(tmp_path):

@@ -86,8 +86,7 @@ def test_a_reference_that_is_wrong_lucky_slow_or_unsealable(course):
         "def test_wrong(student):\n    assert student.median([1]) == 2",
         f"def test_luck(student, rng):\n    assert student.median([rng.random()]) == {lucky}",
         "def test_slow(student):\n    student.dawdle(0.15)",
-        "def test_own_object(student):\n    class Box:\n        def __iter__(self):\n            return iter([1])\n"
-        "    assert student.median(Box()) == 1",
+        "def test_own_object(student):\n    import threading\n    assert student.median([threading.Lock()])",
     ]
     put(TESTS, read(TESTS) + "".join(QUESTION + test for test in tests))
     dawdle = "def dawdle(seconds):\n    end = process_time() + seconds\n    while process_time() < end:\n        pass\n"
