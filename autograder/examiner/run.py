@@ -60,6 +60,7 @@ class NotebookRun:
         self._running_cells = self._running_check = False
         self._requests: Requests | None = None  # where the checks run beside the code
         self._cells_run = 0
+        self._last_machine_fault: tuple[str, str] | None = None
         self._cell_seconds = 0.0
 
     def run_sealed(self, descriptor: int, candidate_folder: str) -> None:
@@ -170,7 +171,10 @@ class NotebookRun:
             outcome.changed = self._unexpected_change()
         else:
             outcome = self._failure(step, error, calls)
-        self._add_remarks(outcome, *remarks)
+        breaches, machine = remarks
+        if machine is None and self._lacks_a_tests_name(error):
+            machine = self._last_machine_fault  # an earlier test cell stopped there, before it bound the name
+        self._add_remarks(outcome, breaches, machine)
         if context.recording:
             outcome.policy = context.policy
             outcome.policy.operations = frozenset(bridge.permits.used if bridge else ())
@@ -207,6 +211,11 @@ class NotebookRun:
             return "input"
         return "setting" if bridge.surroundings.bent else ""
 
+    def _lacks_a_tests_name(self, error: BaseException | None) -> bool:
+        """Whether the test itself missed a name that it never asked the student's code for."""
+        is_the_tests = isinstance(error, NameError) and "from_student" not in vars(error)
+        return is_the_tests and getattr(error, "name", None) not in self._context.names_used
+
     def _add_remarks(self, outcome: Outcome, breaches: Any, machine: Any) -> None:
         """The candidate's word can cost its own points or turn its own failure into a hold, and nothing else."""
         outcome.names = tuple(self._context.names_used)
@@ -216,6 +225,7 @@ class NotebookRun:
         if machine is not None and outcome.status is not Status.PASSED:
             cause, detail = (printable(plain(text, str), 300) for text in plain(machine, tuple))
             if cause in set(MachineCause):
+                self._last_machine_fault = cause, detail
                 outcome.status, outcome.cause, outcome.message = Status.HELD, cause, f"{detail}\n{outcome.message}"
 
     def _failure(self, step: Step, error: BaseException, calls: behaviour.Calls) -> Outcome:
