@@ -20,7 +20,7 @@ class Message(str):
     """A cause with a way on for each reader. As a plain string, it is what the command line prints.
 
     `browser` replaces `way_on` in the web app. A student is told the cause and `student`, never the instructor's way
-    on. Joining or storing a message keeps only the plain string.
+    on. Storing a message, or joining it other than by `joined`, keeps only the plain string.
     """
 
     versions: dict[Reader, str]
@@ -31,10 +31,17 @@ class Message(str):
             Reader.BROWSER: way_on if browser is None else browser,
             Reader.STUDENT: student,
         }
-        versions = {reader: f"{cause} {way}" if way else str(cause) for reader, way in ways.items()}
+        versions = {reader: " ".join(filter(None, (cause, way))) for reader, way in ways.items()}
         message = super().__new__(cls, versions[Reader.TERMINAL])
         message.versions = versions
         return message
+
+
+def joined(*parts: str) -> Message:
+    """Sentences and messages as one message, in which each reader finds their own version of every part."""
+    message = Message(" ".join(filter(None, parts)))
+    message.versions = {reader: " ".join(filter(None, (worded_for(reader, p) for p in parts))) for reader in Reader}
+    return message
 
 
 class AutograderError(Exception):

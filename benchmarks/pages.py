@@ -4,7 +4,8 @@
 
 The app runs in this process. Each figure is the least of a few tries, in CPU milliseconds, with what the action sets
 off in the background but without the sandboxed processes. Between the two largest classes, whatever concerns one
-student may take at most 1.5 times as long, and a page about the class may grow at most 1.5 times as fast as the class.
+student may take at most 1.5 times as long, and a page about the class, or about a marker's
+queue, may grow at most 1.5 times as fast as the class.
 Exits 1 if a target is missed.
 """
 
@@ -30,6 +31,7 @@ from autograder.web.services.site import Site
 from autograder.web.settings import ServerSettings
 from autograder.web.store import uploads
 from autograder.web.store.links import UserRole, link_staff, link_students
+from autograder.web.store.rubric import rubric_of
 from autograder.web.store.stages import AssignmentStage, set_stage
 from benchmarks.measuring import Table, measure, workplace
 from benchmarks.workloads import hand_in, make_workload
@@ -60,6 +62,8 @@ class Browser:
         """With the hidden fields of the last page, and on to the page that it leads to."""
         hidden = dict(re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', self.page.text))
         self.page = self.client.post(path, data=hidden | fields, follow_redirects=True)
+        if "/confirm/" in self.page.request.path:
+            self.post(self.page.request.path, choice="Apply")
         assert self.page.status_code == 200 and 'note bad"' not in self.page.text, (path, self.page.text[-3000:])
 
 
@@ -122,19 +126,21 @@ def marker_actions(app: Flask, book: Gradebook, id: str) -> Iterator[Action]:
             marker.open(answer)
         marker.post(marker.page.request.full_path, points=str(next(points) % 2))
 
-    yield "marker: home", False, lambda: marker.get("/marking/")
+    def change_rubric() -> None:
+        marker.open(f"{home}?q={QUESTION}")
+        rows = {f"text-{item.id}": item.text for item in rubric_of(book, NAME, QUESTION)}
+        rows |= {key.replace("text", "points"): str(next(points) % 3 / 2) for key in rows}
+        marker.post(f"{home}/rubric?q={QUESTION}", **rows)
+
+    yield "marker: home", True, lambda: marker.get("/marking/")
     yield "  one question's answers", True, lambda: marker.get(f"{home}?q={QUESTION}")
-    yield "  an answer", False, lambda: marker.open(answer)
-    yield "  its notebook", False, lambda: marker.get(f"{home}/notebooks/{attempt}?q={QUESTION}")
-    yield "  skip to the next", False, lambda: marker.post(f"{home}/next?q={QUESTION}")
-    yield "  save a mark, and the next", False, mark
-    marker.post(f"{home}/names?q={QUESTION}")
-    yield "  the same, with names", False, mark
-    yield (
-        "  change the rubric",
-        True,
-        lambda: marker.post(f"{home}/rubric?q={QUESTION}", item=1, points=next(points)),
-    )
+    yield "  an answer", True, lambda: marker.open(answer)
+    yield "  its notebook", True, lambda: marker.get(f"{home}/notebooks/{attempt}?q={QUESTION}")
+    yield "  skip to the next", True, lambda: marker.post(f"{home}/next?q={QUESTION}")
+    yield "  save a mark, and the next", True, mark
+    marker.post(f"{home}/names?q={QUESTION}", show="yes")
+    yield "  the same, with names", True, mark
+    yield "  change the rubric", True, change_rubric
 
 
 def instructor_actions(app: Flask, book: Gradebook, id: str) -> Iterator[Action]:
@@ -150,8 +156,8 @@ def instructor_actions(app: Flask, book: Gradebook, id: str) -> Iterator[Action]
     yield "  one student", False, lambda: prof.get(f"{home}/student?id={id}")
     yield "  their feedback", False, lambda: prof.get(f"{home}/student/feedback?id={id}")
     yield "  override", False, lambda: decide("override", question="mcc", points=next(days) % 2)
-    yield "  extend", False, lambda: decide("extend", attempts=next(days))
-    yield "  excuse", False, lambda: decide("excuse", **({"clear": ""} if next(days) % 2 else {}))
+    yield "  extend", False, lambda: decide("extend", until=f"2031-01-{next(days):02}")
+    yield "  excuse", False, lambda: decide("excuse")
     yield "  people", True, lambda: prof.get("/people/")
     yield "  export", True, lambda: prof.get(f"{home}/export?format=wide&download=1")
     yield "  class report", True, lambda: prof.get(f"{home}/report")

@@ -16,7 +16,7 @@ from autograder.batch.sources import Intake, take_in
 from autograder.batch.summary import Summary
 from autograder.batch.waiting import OpenRun, Progress, ReadyResults, grade_waiting
 from autograder.course import load_assignment, submissions_folder
-from autograder.errors import AutograderError, WrongCall
+from autograder.errors import AutograderError, Message, WrongCall, joined
 from autograder.gradebook import plans
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.editing.nbgrader_import import follow_late_rule
@@ -26,7 +26,11 @@ from autograder.gradebook.store.location import gradebook_path
 from autograder.gradebook.times import parse_zone
 from autograder.grading.base_grader import BaseGrader
 
-_NAME_THEM = "Name the folder or the LMS zip that holds them: `autograder grade NAME SUBMISSIONS`."
+_NAME_THEM = Message(
+    "",
+    "Name the folder or the LMS zip that holds them: `autograder grade NAME SUBMISSIONS`.",
+    browser="Choose the LMS zip that holds them.",
+)
 
 
 def grade(
@@ -170,13 +174,13 @@ class _Job:
         """Store the rubrics and the new submissions. Returns what was found, and what needs the instructor."""
         assignment, name = self.grader.assignment, self.name
         if self.source is None and not book.attempts.exist(name):
-            raise AutograderError(f"The gradebook holds no submissions to {name}. {_NAME_THEM}")
+            raise AutograderError(joined(f"The gradebook holds no submissions to {name}.", _NAME_THEM))
         with book.edit(name, [], who=self.who, why="read from solutions/") as edit:
             edit.read_rubrics(assignment.questions)
         problems = follow_late_rule(book, self.course, name)
         intake = take_in(book, assignment, self.source, self.students, self.timezone, run, self.force)
         if intake.is_empty and (self.is_source_named or not book.attempts.exist(name)):
-            problems.append(f"{self.source} holds no submissions to {name}. {_NAME_THEM}")
+            problems.append(joined(f"{self.source} holds no submissions to {name}.", _NAME_THEM))
         return intake, problems
 
     def _summary(

@@ -56,6 +56,7 @@ def follow_rename(
             Message(
                 f"The gradebook has records of {old}, which the course no longer has.",
                 f"If it was renamed to {name}, run `autograder rename {old} {name}`, and grade again.",
+                browser="If this is that assignment, take its records over under “Renamed”.",
             )
             for old in same or alike + only_a_deadline
         ]

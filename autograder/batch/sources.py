@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from autograder.course.model import Assignment
-from autograder.errors import AutograderError, WrongAssignment
+from autograder.errors import AutograderError, Message, WrongAssignment
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.times import parse_zone
 from autograder.intake.choose.work import other_assignment
@@ -65,8 +65,11 @@ def take_in(
         notes = list(download.notes)
         if outdated:
             notes.append(
-                f"The files of {listed(outdated)} here were stored before, and later work has come from elsewhere. "
-                f"To count the earlier work, use `autograder override {name} STUDENT --attempt N`."
+                Message(
+                    f"The files of {listed(outdated)} here were stored before, and later work has come from elsewhere.",
+                    f"To count the earlier work, use `autograder override {name} STUDENT --attempt N`.",
+                    browser="To count the earlier work, use “Attempt that counts” on the student's page.",
+                )
             )
         return Intake(chosen, [*download.namesakes, *download.unmatched], notes, download.is_empty)
 

@@ -69,7 +69,7 @@ def confirm(
     return redirect(url_for("confirmation.show", id=asked.id), 303)
 
 
-def following_the_rules(view: Callable[..., ResponseReturnValue]) -> Callable[..., ResponseReturnValue]:
+def following_the_rules(view: Callable[..., Any]) -> Callable[..., ResponseReturnValue]:
     """Wrap a view that handles a form."""
 
     @wraps(view)
@@ -190,7 +190,7 @@ def _fingerprint() -> bytes:
 
 
 def _digest(upload: FileStorage) -> bytes:
-    digest = hashlib.file_digest(upload.stream, "sha256").digest()  # type: ignore[arg-type]
+    digest: bytes = hashlib.file_digest(upload.stream, "sha256").digest()  # type: ignore[call-overload]
     upload.stream.seek(0)
     return digest
 

@@ -8,6 +8,9 @@ from playwright.sync_api import expect
 
 import autograder
 from autograder.files import zip_bytes
+from autograder.gradebook.editing.renaming import move_records
+from autograder.gradebook.model import HandIn
+from autograder.intake.model import Submission
 from autograder.web.store.regrades import ask_for_regrade
 from autograder.web.store.stages import stage_of
 from tests.nbgrader import build
@@ -25,7 +28,9 @@ def enrolled(school):
 
 def is_tidy(page, school):
     text = page.locator("main").inner_text()
-    return "`" not in text and str(school.course.parent) not in text and "/tmp" not in text
+    return (
+        "`" not in text and str(school.course.parent) not in text and "/tmp" not in text and "autograder " not in text
+    )
 
 
 def test_a_regrade_is_shown_asked_about_and_undone(school, visit):
@@ -119,6 +124,11 @@ def test_another_assignments_zip_is_stopped_and_held_work_is_settled(school, vis
     press(prof, "Let it stand")
     see(prof, "Nothing is held")
     assert [points(school, id) for id in ("ada", "ben", "cyd", "dov")] == [4, 3, 0, 1]
+
+    follow(prof, "Doubling")
+    unfold(prof, "an LMS zip")
+    press(prof, "Cross-check")
+    see(prof, "The cross-check found 0 differences")
 
 
 def test_a_second_sections_list_signs_nobody_out_and_a_wrong_choice_is_undone(idle_school, visit):
@@ -214,13 +224,15 @@ def test_a_regrade_reply_reaches_a_total_that_was_set_by_hand(idle_school, visit
 def test_the_report_links_to_students_and_back_and_acts_on_a_group(idle_school, visit):
     school, prof = idle_school, visit("Prof", "/class/lab")
     follow(prof, "Class report")
-    groups = [link.get_attribute("href") for link in prof.get_by_role("button", name="Give points").all()]
-    student = prof.locator("a", has_text="Cyd Sable").first.get_attribute("href")
+    group = prof.locator("details.card", has_text="Cyd Sable").first
+    group.locator("summary").first.click()
+    group.get_by_role("link", name="Cyd Sable").click()
+    see(prof, "Save the override")
+    prof.go_back()
     follow(prof, "Back to")
-    see(prof, "Needs you")
-    assert student == "/class/lab/student?id=cyd"
-
-    next(page for page in groups if prof.goto(page) and prof.get_by_text("Cyd Sable").count())
+    follow(prof, "Class report")
+    group.locator("summary").first.click()
+    group.get_by_role("button", name="Give points").click()
     prof.get_by_label("Points", exact=False).first.fill("2")
     prof.get_by_label("Reason").fill("Nearly")
     press(prof, "Save for the group")
@@ -231,6 +243,35 @@ def test_the_report_links_to_students_and_back_and_acts_on_a_group(idle_school, 
     press(prof, "Apply")
     see(prof, "Withdrawn for 1 student")
     assert points(school, "cyd") == 1
+
+
+def test_a_hint_for_a_group_becomes_a_known_mistake(school, visit):
+    (group,) = [each for each in autograder.groups("lab", course=school.course) if each.students == ["cyd"]]
+    prof = visit("Prof", f"/class/lab/report/group?group={group.id}")
+    unfold(prof, "A hint").get_by_label("Hint").fill("You squared it.")
+    press(prof, "Save the hint")
+    see(prof, "The hint is saved in solutions/lab/mistakes/")
+    (written,) = (school.course / "solutions/lab/mistakes").iterdir()
+    assert "You squared it." in written.read_text()
+
+
+def test_the_table_shows_what_the_lms_calls_late_and_a_renamed_assignment_is_taken_over(idle_school, visit):
+    school = idle_school
+    school.book.attempts.add("lab", HandIn(Submission("dov", {"lab.py": b"x"}), late=True, source="/home/prof/a.zip"))
+    autograder.deadline("next", due="2031-01-01", timezone="UTC", course=school.course)
+    move_records(school.book, "next", "old")
+    prof = visit("Prof", "/class/lab")
+    expect(prof.locator("#students tr", has_text="Dov Thorn")).to_contain_text("Late, says the LMS")
+    lacks(prof, "autograder grade")
+    follow(prof, "Dov Thorn")
+    see(prof, "from a.zip")
+
+    prof.goto("/class/next")
+    unfold(prof, "Renamed")
+    press(prof, "It was renamed")
+    press(prof, "Take its records over")
+    see(prof, "are now this assignment's")
+    assert school.book.policy("next").due.year == 2031
 
 
 def test_teams_slip_days_and_a_backup(idle_school, visit):

@@ -61,7 +61,9 @@ class Directory:
             raise AutograderError(f"{text!r} could be {' or '.join(found)}. Use one of these ids.")
         close = difflib.get_close_matches(text, self.students, n=3)
         way_on = f"Did you mean {' or '.join(close)}?" if close else _SEE_THE_CLASS
-        raise AutograderError(f"The gradebook has no student {text!r}. {way_on}")
+        raise AutograderError(
+            f"The gradebook has no student {text!r}.", way_on, browser=way_on if close else "“People” lists the class."
+        )
 
 
 class Students:

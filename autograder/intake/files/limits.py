@@ -81,7 +81,7 @@ def same_name(path: str) -> UnclearSubmission:
 def different_versions(paths: Iterable[str], name: str) -> UnclearSubmission:
     return UnclearSubmission(
         f"{listed(paths)} are different versions of {name}.",
-        "Keep the one to grade and remove the rest, or pick it with `autograder review`.",
+        "Keep the one to grade and remove the rest, or pick it in review.",
         browser="Press “Grade this file” beside the one that should count.",
         student="Hand in only the one that should be graded.",
     )

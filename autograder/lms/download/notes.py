@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from autograder.errors import Message
+from autograder.errors import Message, joined
 from autograder.intake.files.limits import listed
 from autograder.intake.files.names import file_name, split_extensions
 from autograder.intake.files.students import OTHER_ASSIGNMENT
@@ -32,7 +32,7 @@ def about_times(assignment: str, members: Members, owners: Owners, attempts: lis
     elif members.lms == "ilias":
         yield f"No times are read from ILIAS, so no late penalty can be computed. ILIAS marks as late: {late}."
     elif members.lms == "moodle" and not owners.worksheets:
-        yield f"A Moodle zip has no times, so lateness is unknown. {owners.advice}"
+        yield joined("A Moodle zip has no times, so lateness is unknown.", owners.advice)
     elif members.has_clones:
         yield (
             "A commit's date is the student's to choose, so these repositories have no time of hand-in. "

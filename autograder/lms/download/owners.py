@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
+from autograder.errors import Message
 from autograder.gradebook.store.students import FOLDER
 from autograder.lms.blackboard import PREVIEW_USER
 from autograder.lms.canvas import TEST_STUDENT
@@ -119,7 +120,9 @@ class CanvasOwners(Owners):
 class MoodleOwners(Owners):
     """Moodle numbers the participants of each assignment afresh, and only its worksheet says who they are."""
 
-    advice = "Read this assignment's grading worksheet with `autograder roster FILE`."
+    advice = Message(
+        "Read this assignment's grading worksheet", "with `autograder roster FILE`.", browser="under “People”."
+    )
 
     def __init__(self, identities: Identities, kept: Kept, assignment: str, entries: Collection[DownloadEntry]) -> None:
         super().__init__(identities, kept, assignment, entries)
@@ -172,7 +175,11 @@ class UsernameOwners(Owners):
 class FolderOwners(UsernameOwners):
     """Work under a name that no list has is graded all the same."""
 
-    advice = "If it is a GitHub account, read GitHub Classroom's roster with `autograder roster FILE`."
+    advice = Message(
+        "If it is a GitHub account, read GitHub Classroom's roster",
+        "with `autograder roster FILE`.",
+        browser="under “People”.",
+    )
 
     def of(self, entry: DownloadEntry) -> Owner:
         if found := students_called(self.identities, entry.key[1]):

@@ -10,7 +10,7 @@ from dataclasses import replace
 from datetime import UTC, tzinfo
 from pathlib import Path
 
-from autograder.errors import AutograderError, UnclearSubmission
+from autograder.errors import AutograderError, UnclearSubmission, joined
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.model import HandIn, Student
 from autograder.intake.files.archives import Archive
@@ -210,8 +210,8 @@ class Download:
             self.namesakes.append(namesake(f"The author of {files}", token(key), owner.candidates))
         elif not owner.students:
             self._unplaced[token(key)] = []
-            advice = f"{self._owners.advice} {how_to_settle(token(key))}"
-            self.unmatched.append(f"Nobody on the class list matches {files}. {advice}")
+            advice = joined(self._owners.advice, how_to_settle(token(key)))
+            self.unmatched.append(joined(f"Nobody on the class list matches {files}.", advice))
         else:
             self._placed[key] = owner
         return bool(owner.students)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from autograder.errors import AutograderError, Message, WrongCall
+from autograder.errors import AutograderError, Message, WrongCall, joined
 from autograder.gradebook.book import Gradebook, require_course
 from autograder.gradebook.model import Student
 from autograder.gradebook.plans import Action, Confirm, Plan, carry_out
@@ -181,11 +181,15 @@ def review(book: Gradebook, outcome: Roster) -> Roster:
 
 
 def namesake(who: str, label: str, candidates: Sequence[str]) -> str:
-    return f"{who} could be {' or '.join(candidates)}. {how_to_settle(label)}"
+    return joined(f"{who} could be {' or '.join(candidates)}.", how_to_settle(label))
 
 
 def how_to_settle(label: str) -> str:
-    return f"Say who it is with `autograder roster --match {shlex.quote(f'{label}=STUDENT')}`."
+    return Message(
+        "Say who it is",
+        f"with `autograder roster --match {shlex.quote(f'{label}=STUDENT')}`.",
+        browser=f"under “Two ids for one student” on the People page: the other id is `{label}`.",
+    )
 
 
 def _is_guessed(person: Person) -> bool:

@@ -75,13 +75,13 @@ class Overview:
         if self.unfinished:
             yield f"Students whose work is not fully graded or marked, and who will see no total: {self.unfinished}."
 
+    def _why_held(self, summary: GradeSummary) -> str:
+        return summary.problem if self.grades[summary.student].holds else _OUTDATED
+
     @property
     def findings(self) -> list[Attention]:
         urgent = {
-            "Held": [
-                (summary.student, _OUTDATED if self.grades[summary.student].stale else summary.problem)
-                for summary in self.having(Standing.HELD)
-            ],
+            "Held": [(summary.student, self._why_held(summary)) for summary in self.having(Standing.HELD)],
             "Grader errors": [(summary.student, summary.problem) for summary in self.having(Standing.GRADER_ERROR)],
             "Regrade requests": [(asked.student, f"{asked.question}: {asked.reason}") for asked in self.regrades],
         }

@@ -17,6 +17,7 @@ from autograder.errors import AutograderError
 from autograder.gradebook import plans
 from autograder.gradebook.editing import decisions
 from autograder.gradebook.editing.backing_up import backup
+from autograder.gradebook.editing.renaming import rename
 from autograder.gradebook.times import now, parse_zone
 from autograder.web import forms
 from autograder.web.access import visitor
@@ -72,6 +73,7 @@ def assignment(name: str) -> ResponseReturnValue:
         students=book.students.all(),
         changes=plans.undoable(book, name),
         teams=list(dict.fromkeys(book.teams(name).values())),
+        gone=sorted({*book.assignments(), *book.in_order_of_deadline()} - set(site().names())),
         zone=zone,
         due=_local(policy.due, zone),
         statistics=statistics,
@@ -104,10 +106,23 @@ def deadline(name: str) -> ResponseReturnValue:
     if shown and field("due") in (shown, shown.removesuffix(":00")):
         del parts["due"]  # or a new time zone would move it
     zone = field("timezone") or ("UTC" if field("due") else None)
-    signed = {"who": visitor().name, "course": site().course}
-    plan = decisions.deadline(name, timezone=zone, dry_run=True, **signed, **parts).plan
+    plan = decisions.deadline(name, timezone=zone, dry_run=True, who=visitor().name, course=site().course, **parts).plan
     assert plan  # since something was given to change
     return carry_out(plan.action, "Change the deadline?", lambda done: f"Saved: {done.outcome.describe()}.")
+
+
+@pages.post("/<name>/renamed")
+def renamed(name: str) -> ResponseReturnValue:
+    old = field("old")
+
+    def take_over() -> ResponseReturnValue:
+        rename(old, name, who=visitor().name, course=site().course)
+        site().assignment(name).source.doubts = []
+        forms.say(f"The attempts, marks and deadline of {old} are now this assignment's.")
+        return _back(name)
+
+    note = f"Every record of {old} moves here. There is no Undo, but the gradebook is backed up first."
+    return forms.confirm(f"Was {old} renamed to {name}?", {"Take its records over": take_over}, [note])
 
 
 @pages.post("/<name>/teams")
@@ -125,8 +140,7 @@ def grade(name: str) -> ResponseReturnValue:
     download = None
     if upload := request.files.get("download"):
         download = common.saved(common.uploaded_name(upload), upload.stream, Path(tempfile.mkdtemp(prefix=SCRATCH)))
-    options = {"force": True} if field("force") else {}
-    site().assignment(name).queue.grade_class(download, who=visitor().name, **options)
+    site().assignment(name).queue.grade_class(download, who=visitor().name, force=bool(field("force")))
     return _back(name)
 
 
