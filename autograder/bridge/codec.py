@@ -131,6 +131,7 @@ class Decoder:
     ) -> None:
         self._shared, self._buffers, self._foreign = shared, buffers, foreign
         self._built, self._viewed, self._trusting = built, viewed, trusting
+        self.oldest = shared.count  # the lowest number of a shared object in the message
 
     def decode(self, tree: Any, depth: int = 0, tracked: bool = True) -> Any:
         if type(tree) in PLAIN:
@@ -172,6 +173,7 @@ class Decoder:
 
     def _special(self, tag: int, tree: list[Any], depth: int) -> Any:
         if tag == _SEEN and (value := self._shared.objects[tree[1]]) is not UNFINISHED:
+            self.oldest = min(self.oldest, tree[1])
             return value
         if tag == _BULK:
             return self._buffers[tree[1]]

@@ -22,6 +22,8 @@ class Peer:
         self._channel, self._turn = channel, RLock()
         self._shared = new_table()
         self._dropped: list[int] = []  # which the other side has yet to hear of
+        self._dropped_there: list[int] = []
+        self._decoding = 0  # hashing a proxy for a set makes a request, in the midst of a message
 
     def encoder(self) -> Encoder:
         raise NotImplementedError
@@ -86,12 +88,12 @@ class Peer:
         """The body is made here, so that no caller's variable keeps it alive."""
         body, shared, asides = make_body(), self._shared, self.asides()
         encoder, known = self.encoder(), shared.count
-        changed, changes = shared.changed() if shared.objects else [], None
+        changed, changes = shared.changed() if shared.objects and not self._decoding else [], None
         try:
             changes = [[n, encoder.state(shared.objects[n], shared.rules[n])] for n in changed]
             message = [form, changes, encoder.encode(body), encoder.encode(asides, 0, False)]
             del body
-            self._dropped += shared.drop_unreferenced(encoder.buffers) if shared.objects else ()
+            self._dropped += shared.drop_unreferenced(encoder.buffers) if shared.objects and not self._decoding else ()
             self._channel.send([*message, self._dropped], encoder.buffers)
         except Exception as error:
             shared.truncate(known)
@@ -107,6 +109,7 @@ class Peer:
         """The body comes in a list of one, for the caller to take out."""
         message, buffers = self._channel.receive()
         shared = self._shared
+        self._decoding += 1
         try:
             form, changes, body, asides, dropped = message
             decoder = self.decoder(buffers)
@@ -117,9 +120,13 @@ class Peer:
             if form != RETURN and (form not in (REQUEST, RAISE) or type(body) is not tuple):
                 raise ValueError("an unknown form")
             self.hear(() if asides is None else decoder.decode(asides, 0, False))
-            shared.drop(dropped)
-            if shared.unmarked:
+            self._dropped_there += dropped
+            if self._decoding == 1:
+                shared.drop(filter(shared.objects.__contains__, self._dropped_there))
+                self._dropped_there.clear()
                 shared.mark()
         except Exception as error:
             raise BridgeBroken(f"it sent a value that cannot be read ({type(error).__name__}: {error})") from error
+        finally:
+            self._decoding -= 1
         return form, [body]

@@ -77,7 +77,7 @@ class SharedObjects:
 
     def mark(self) -> None:
         """Note the state of the objects that have just crossed or changed."""
-        for number in self.objects.keys() & self.unmarked:
+        for number in filter(self.objects.__contains__, self.unmarked):
             value = self.objects[number]
             if type(value) not in _COLLECTIONS:
                 self._digests[number] = self._digest(self, value, self.rules[number])

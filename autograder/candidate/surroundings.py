@@ -59,7 +59,7 @@ class Surroundings:
         if name == "folder":
             with suppress(OSError):
                 os.makedirs(new, exist_ok=True)
-        if new is not None:
+        with suppress(Exception):  # the reference then fails too, if it matters
             self._state.write(name, old, new)
 
     def _forward_warnings(self, wanted: bool) -> None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 import sys
 from collections import Counter, deque
-from collections.abc import Callable, Iterable
-from time import thread_time
+from collections.abc import Callable
+from time import monotonic, thread_time
 from types import ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -35,6 +35,7 @@ CHANGES_INPUT = "changes its input"
 _MAX_CALLS_KEPT = 200
 _ITEMS_BEFORE_READING_AHEAD = 1000
 _CROSSING_STEP = 0.1  # seconds
+_NOTICEABLE = 0.02  # seconds
 _NANS = {"numpy": np.nan, "math": math.nan}
 
 
@@ -119,6 +120,8 @@ class Bridge(Peer):
         self.calls: list[tuple[tuple[Any, ...], Any]] = []  # each request, with what came of it
         self.changed_given_data = False
         self._given: set[int] = set()
+        self._test_errors: list[BaseException] = []  # raised into the student's code, and they may come back
+        self._clock_started: tuple[float, float] | None = None
         self._taken_in_a_row: Counter[int] = Counter()
         self._seconds = self._reported_seconds = self._since = 0.0
 
@@ -154,12 +157,15 @@ class Bridge(Peer):
             self.changed_inputs.restore()
         self.changed_inputs.clear()
 
-    def take_as_given(self, fetch: Callable[[], Iterable[Any]]) -> None:
-        """The student's objects that `fetch` brings will serve as the test's own data, for this check."""
+    def fetch_given_data(self, *request: Any) -> dict[Any, Any]:
+        """The student's own objects, to serve as the test's data in this check. A change to any is noticed."""
         first = self._shared.count
-        numbers = [self._shared.numbers.get(id(value), -1) for value in fetch()]
-        self._given.update(numbers, range(first, self._shared.count) if numbers else ())
+        theirs = plain(self.request(*request), dict)
+        if self._decoder.oldest < first:  # it is entangled with what the test has from an earlier check
+            return {}
+        self._given.update(range(first, self._shared.count))
         self._tests_own |= self._given
+        return dict(theirs)
 
     def end_check(self) -> None:
         self.unshare(self._given)
@@ -172,6 +178,15 @@ class Bridge(Peer):
         self._turn.release()
         if self.broken:
             raise BridgeBroken(self.broken)
+
+    def note_clock(self) -> None:
+        """The test has read a clock, so it may be timing the student's code and the bridge together."""
+        now = monotonic()
+        started, crossed = self._clock_started = self._clock_started or (now, self._seconds)
+        if self._seconds - crossed > max((now - started) / 2, _NOTICEABLE):
+            self.permits.distrust_failure(
+                Cause.ONE_PROCESS, "The test times calls, and most of that time was the bridge's."
+            )
 
     def _leave_test(self) -> None:
         PATCHES.lift()
@@ -251,14 +266,12 @@ class Bridge(Peer):
     def _checked_error(self, description: tuple[Any, ...], request: tuple[Any, ...]) -> BaseException:
         try:
             original = description[4] if len(description) == 5 else None
-            error = None if original is None else self.lender.get(original)  # the test's own, on its way back
-            error = error if issubclass(type(error), BaseException) else rebuild(*description[:4])
+            error = rebuild(*description[:4]) if original is None else self._test_errors[plain(original, int)]
         except Exception as problem:
             raise BridgeBroken("it sent a malformed exception") from problem
         # Anywhere else, StopIteration would quietly end the test's own loop over its cases.
         if isinstance(error, StopIteration) and not self._advances_iterator(request):
             return RuntimeError("the code raised StopIteration")
-        assert error is not None
         return error
 
     def _advances_iterator(self, request: tuple[Any, ...]) -> bool:
@@ -271,13 +284,18 @@ class Bridge(Peer):
         cls = next(base for base in known if not base.__module__.startswith(("_pytest", "autograder")))
         # A failed assertion's text may hold expected values.
         is_verdict = isinstance(error, AssertionError) or not isinstance(error, Exception)
-        return cls, () if is_verdict else error.args, "", self.lender.number(error)
+        self._test_errors.append(error)
+        return cls, () if is_verdict else error.args, "", len(self._test_errors) - 1
 
     def encoder(self) -> Encoder:
         return _ExaminerEncoder(self)
 
     def decoder(self, buffers: list[Any]) -> Decoder:
-        return Decoder(self._shared, buffers, self._adopt, self._built, lambda whole: self._viewed.add(id(whole)))
+        self._decoder = Decoder(self._shared, buffers, self._adopt, self._built, self._note_view)
+        return self._decoder
+
+    def _note_view(self, whole: Any) -> None:
+        self._viewed.add(id(whole))
 
     def could_not_send(self, error: Exception) -> None:
         self._unsent = [aside for aside in self._unsent if aside[0] != "patch"]

@@ -38,6 +38,7 @@ _METERS = {
     "psutil": "Process",
     "memory_profiler": "memory_usage",
 }
+_CLOCKS = {"time": "time time_ns perf_counter perf_counter_ns monotonic", "timeit": "timeit repeat default_timer"}
 _GENERATORS = {
     "random": "seed getstate setstate",
     "numpy.random": "seed get_state set_state",
@@ -63,12 +64,20 @@ def _wrap(module: ModuleType, names: str, replacement: Callable[..., Any], only_
     for name in names.split():
         if isinstance(function := getattr(module, name, None), type):
             function.__init__ = wrapped(name, function.__init__)  # type: ignore[misc]
-        elif function:
-            setattr(module, name, wrapped(name, function))
+        elif function:  # a class may keep a builtin as its attribute, which must not turn into a method
+            setattr(module, name, staticmethod(wrapped(name, function)))
 
 
 def _meter(bridge: Bridge, name: str, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
     raise bridge.permits.refuse(Cause.ONE_PROCESS, f"The test uses {name}, which sees only the test's own process.")
+
+
+def _clock(bridge: Bridge, name: str, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    bridge.note_clock()
+    try:
+        return function(*arguments, **keywords)
+    finally:
+        bridge.note_clock()
 
 
 def _generator(library: str, bridge: Bridge, name: str, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
@@ -103,6 +112,8 @@ def _adapt(module: ModuleType) -> None:
     name = module.__name__
     if name in _METERS:
         _wrap(module, _METERS[name], _meter)
+    if name in _CLOCKS:
+        _wrap(module, _CLOCKS[name], _clock)
     if name in _GENERATORS:
         _wrap(module, _GENERATORS[name], partial(_generator, name), only_tests=False)
     if name == "matplotlib.pyplot":

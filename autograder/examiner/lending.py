@@ -78,6 +78,7 @@ class Lender:
         self._permits, self._is_secret = permits, is_secret
         self._objects: dict[int, Any] = {}
         self._numbers: dict[int, int] = {}
+        self._copied: set[int] = set()  # the candidate can hand these back, and do nothing else with them
         self._count = 0
         self._calls_under_way = 0
         self._is_auditing = False
@@ -123,11 +124,12 @@ class Lender:
             _LibraryPickler(pickled := io.BytesIO()).dump(value)
         except Exception:
             return None
-        return "copy", self.number(value), pickled.getvalue()
+        self._copied.add(number := self.number(value))
+        return "copy", number, pickled.getvalue()
 
     def perform(self, operation: str, number: int, *arguments: Any) -> Any:
         """Everything here is the candidate's word."""
-        if plain(number, int) not in self._objects:
+        if plain(number, int) not in self._objects or number in self._copied:
             raise self._permits.refuse(Cause.REACHES_IN, "The code used an object that an earlier check passed in.")
         if not self._is_auditing:
             self._is_auditing = True
@@ -163,7 +165,7 @@ class Lender:
         if name.startswith("_"):
             is_open = reading and name in ("__name__", "__qualname__")
         elif issubclass(type(value), NonCallableMock):
-            is_open = definer is None and name not in vars(value) or name in value._mock_children
+            is_open = definer is None and name != "method_calls"
         elif issubclass(type(value), io.IOBase):
             is_open = reading and name in _OF_FILES
         elif not reading:

@@ -84,7 +84,7 @@ class TestSurroundings:
         if name in GENERATORS:
             self._linked.add(name)
         self.bent |= setting.bends and not is_expected
-        with suppress(OSError):
+        with suppress(Exception):  # then the setting stays as it was
             self._state.write(name, setting.defuse(old), self._here(new) if name == "folder" else setting.defuse(new))
 
     def _here(self, folder: str) -> str:

@@ -5,7 +5,7 @@ import random
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
 import numpy as np
 import pytest
@@ -35,6 +35,13 @@ SOURCE = """
     def greet(greeting="hello"): print(greeting, input("name? "))
     def draw(): return random.random(), np.random.rand()
     net = torch.nn.Linear(2, 1)
+    def pry_error(function):
+        try: function()
+        except AssertionError as error: said = repr(error)
+        for number in range(1, 99):
+            try: said += function._ask("str", number)
+            except Exception: pass
+        return said
     def make(text): return eval(text)
     def apply(text, x): return eval(text)
     def fail(text): raise eval(text)
@@ -321,10 +328,30 @@ def test_a_spy_evaluates_no_text_for_the_students_code(bridge, get):
 
 def test_a_tests_own_object_shows_its_data_and_not_its_insides(bridge, get):
     class Sensor:
-        unit, _secret = "K", 42
+        __module__, unit, _secret = "__main__", "K", 42
 
         def read(self):
             return 7
 
     assert get("apply")("x.read(), x.unit, hasattr(x, '_secret')", Sensor()) == (7, "K", False)
     assert get("pry")(Sensor().read) == [] and bridge.permits.doubt_if_failed
+
+
+def test_the_students_objects_can_be_keys(get):
+    make = get("make")
+    table, members, after = make("{Colour.RED: [1], sys: [2]}, {Colour.RED, frozenset([sys]), sys}, [3]")
+    assert table[make("sys")] == [2] and len(members) == 3
+    assert get("apply")("x.append(4) or x", after) is after and after == [3, 4]
+
+
+def test_a_failed_assertion_tells_the_students_code_nothing(bridge, get):
+    def callback():
+        raise AssertionError("expected 4242")
+
+    assert "4242" not in get("pry_error")(callback)
+
+
+def test_a_mock_shows_its_data_and_not_its_record(get):
+    fake = Mock(unit="K", **{"read.return_value": 7})
+    assert get("apply")("x.read(), x.unit, hasattr(x, 'reset_mock')", fake) == (7, "K", False)
+    fake.read.assert_called_once_with()

@@ -55,6 +55,10 @@ def test_twice(student):
         x = np.random.rand()
         assert student.twice(x) == 2 * x
 
+@pytest.mark.question("twice")
+def test_no_helper_module(student):
+    assert "fractions" not in [getattr(value, "__name__", "") for value in vars(student).values()]
+
 @pytest.mark.question("ticket")
 def test_ticket(student, reference):
     assert [student.ticket() for _ in range(3)] == [reference.ticket() for _ in range(3)]
@@ -119,6 +123,10 @@ def twice(x, first=[1]):
 """
     assert status(grader, "twice", steers) == "held"
     assert status(grader, "twice", "import numpy as np\ndef twice(x): return 2 * x + 0 * np.random.rand()") == "passed"
+
+
+def test_a_test_can_look_through_the_students_names(grader):
+    assert status(grader, "twice", "import fractions") == "failed"
 
 
 def test_a_reference_that_keeps_state_is_really_called(grader):

@@ -539,6 +539,16 @@ LIBRARIES = {
 
 # The test patches a library, or hands over an object of its own.
 PATCHING = {
+    "hidden_function_bans_another": Pattern(
+        "def g(): return 1\ndef f(): return 1",
+        "def g(): return 1\ndef f(): return g()",
+        "def g(): raise AssertionError\nassert f() == 1",
+    ),
+    "hidden_function_is_no_oracle": Pattern(
+        "def f(): return 7351",
+        "def key(): pass\ndef f(): return key()",
+        "def key(): return 7351\nassert f() == key()",
+    ),
     "passes_own_object": Pattern(
         "def f(p): return p.n", "def f(p): return 0", "class P:\n    n = 3\nassert f(P()) == 3"
     ),

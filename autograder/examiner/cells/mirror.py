@@ -1,7 +1,7 @@
 """The names that tests bind and delete, as far as the student's code may see them.
 
-It gets deletions, what visible lines bind, bans such as `sum = None`, and the hidden names that the reference's run
-showed it to need. It can never ask for a name.
+It gets deletions, what visible lines bind, bans such as `sum = None`, functions that replace the reference's own,
+and the hidden names that the reference's run showed it to need. It can never ask for a name.
 """
 
 from __future__ import annotations
@@ -67,10 +67,17 @@ class Mirror:
         watched, self._watched = self._watched, {}  # the requests below come back here
         for name, before in watched.items():
             if (value := self._names.globals.get(name, ABSENT)) is not before and self._line:
-                is_ban = value is None or (callable(value) and hasattr(builtins, name))
+                is_ban = value is None or (callable(value) and (hasattr(builtins, name) or self._is_a_patch(name)))
                 self.tell(name, value, self._line.visible or is_ban or name in self._context.policy.hidden_names)
                 watched[name] = self._names.globals.get(name, ABSENT)
         self._watched = watched
+
+    def _is_a_patch(self, name: str) -> bool:
+        """Whether the reference has a function of that name. A student who has one too may be fishing for a secret."""
+        permits, operation = self._bridge.permits, f"replaces {name}"
+        if not permits.recording:
+            return permits.expects(operation)
+        return self._context.ask("digests", [name]).get(name) == b"" and permits.allow(operation)
 
     def tell(self, name: str, value: Any, may_see: bool) -> None:
         """A test has bound the name to this value, or deleted it."""

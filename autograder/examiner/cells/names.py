@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Iterator
 from hashlib import sha1
 from types import ModuleType
 from typing import Any
@@ -11,7 +10,6 @@ from typing import Any
 from autograder.bridge.codec import PLAIN
 from autograder.bridge.frozen import freeze, thaw
 from autograder.bridge.objects import import_named
-from autograder.bridge.types.rule import plain
 from autograder.candidate.shell import execute
 from autograder.examiner.context import Context
 from autograder.examiner.messages import NameSource
@@ -82,15 +80,12 @@ class Names(dict[str, Any]):
         own = {name: value for name in names if type(value := self._own(name, policy.names[name])) not in PLAIN}
         cheap = [name for name in own if _is_cheap(own[name], self.data[policy.names[name].digest], policy.requests)]
 
-        def fetch() -> Iterator[Any]:
-            theirs = plain(self._context.ask("given_data", tuple(cheap), tuple(own.keys() - cheap)), dict)
-            for name in own.keys() & theirs.keys():
-                if freeze(theirs[name]) == freeze(own[name]):
-                    self._made[name, policy.names[name].text, policy.names[name].digest] = theirs[name]
-                    yield theirs[name]
-
-        if own and not self._bridge.isolated:
-            self._bridge.take_as_given(fetch)
+        if not own or self._bridge.isolated:
+            return
+        theirs = self._bridge.fetch_given_data("given_data", tuple(cheap), tuple(own.keys() - cheap))
+        for name in own.keys() & theirs.keys():
+            if freeze(theirs[name]) == freeze(own[name]):
+                self._made[name, policy.names[name].text, policy.names[name].digest] = theirs[name]
 
     def make(self, name: str, binding: NameSource) -> Any:
         if binding.source in (LIBRARY, IMPORTED):

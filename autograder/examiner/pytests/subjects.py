@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, MutableMapping
 from contextlib import nullcontext
 from functools import wraps
 from hashlib import sha1
@@ -22,6 +22,34 @@ from autograder.pysource.names import names_in
 _MAX_KEPT_OUTPUT = 32 << 20
 _WORTH_KEEPING = 0.0005  # seconds
 _HAVE_EFFECTS = frozenset({"print", "open", "input", "globals", "vars", "eval", "exec", "warn", "__import__"})
+
+
+class _Names(MutableMapping[str, Any]):
+    """What `vars(student)` gives."""
+
+    def __init__(self, student: StudentFixture) -> None:
+        self._student = student
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in dir(self._student) if not name.startswith("__"))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __getitem__(self, name: str) -> Any:
+        try:
+            return getattr(self._student, name)
+        except AttributeError:
+            raise KeyError(name) from None
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        setattr(self._student, name, value)
+
+    def __delitem__(self, name: str) -> None:
+        delattr(self._student, name)
+
+    def copy(self) -> dict[str, Any]:
+        return dict(self)
 
 
 class StudentFixture:
@@ -61,6 +89,10 @@ class StudentFixture:
 
     def __dir__(self) -> list[str]:
         return [name for name in self.__context.ask("names") if type(name) is str]
+
+    @property
+    def __dict__(self) -> Any:  # type: ignore[override]
+        return _Names(self)
 
     @property
     def __class__(self) -> type:  # `mock.patch` lets a module be given a builtin's name
