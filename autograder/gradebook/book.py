@@ -90,6 +90,10 @@ class Gradebook:
         with self.database.read() as connection:
             return connection.scalar(query) is not None
 
+    def former_names(self, assignment: str) -> list[str]:
+        """What the assignment was called before it was renamed. Students' folders may still bear those names."""
+        return [change.value for change in self.changes.log(assignment, ()) if change.kind is ChangeKind.RENAME]
+
     def scheme(self, assignment: str) -> Scheme:
         """The questions, policy and rubrics in force. It has no questions until the assignment is graded."""
         with self.database.read():
