@@ -21,6 +21,7 @@ class RateLimit:
         self._lock = threading.Lock()
 
     def count(self, person: str) -> None:
+        """Count one more, or raise `TooManyRequests` if that would pass a limit."""
         with self._lock:
             times, now = self._times[person], time.monotonic()
             waits = [times[-most] + period - now for period, most in self._limits if len(times) >= most]

@@ -28,7 +28,8 @@ def pass_the_deadline(school, **policy):
     autograder.deadline("lab", due=now(), timezone="UTC", penalty=10, course=school.course, **policy)
 
 
-def test_late_work_is_priced_and_asked_about_and_the_counting_attempt_is_shown(school, visit):
+def test_late_work_is_priced_and_asked_about_and_the_counting_attempt_is_shown(idle_school, visit):
+    school = idle_school
     pass_the_deadline(school)
     cyd = visit("cyd", "/work/lab")
     see(cyd, "costs 10% of the maximum. Your latest attempt counts, so it replaces attempt 1")
@@ -72,8 +73,9 @@ def test_an_extension_after_publication_has_the_terms_that_it_shows(idle_school,
     assert (grade.slip_days, grade.penalty_due) == (1, 0)
 
 
-def test_what_cannot_be_graded_or_cannot_count_is_never_called_handed_in(school, visit):
-    autograder.deadline("lab", attempts=2, course=school.course)
+def test_what_cannot_be_graded_or_cannot_count_is_never_called_handed_in(idle_school, visit):
+    school = idle_school  # so the attempts must be given back before anything is graded
+    autograder.deadline("lab", attempts=1, course=school.course)
     dov = visit("dov")
     for number, (name, content, way_on) in enumerate(
         [("lab.pdf", b"%PDF", "hand in the .ipynb file"), ("lab.ipynb", BLANK, "with no answers")], 1
@@ -82,10 +84,11 @@ def test_what_cannot_be_graded_or_cannot_count_is_never_called_handed_in(school,
         see(dov, f"Attempt {number} cannot be graded")
         see(dov, way_on)
         lacks(dov, "Ask for")
-        expect(dov.locator("dt:text('Attempts left') + dd")).to_have_text("2")
-        school.wait_for_grades()
+        expect(dov.locator("dt:text('Attempts left') + dd")).to_have_text("1")
     dov.goto("/work/")
     see(dov, "Cannot be graded")
+    hand_in(dov, notebook(RIGHT))
+    see(dov, "Attempt 3 is handed in")
 
     autograder.deadline("lab", due=now() - timedelta(days=400), cutoff="0", course=school.course)
     see(visit("cyd"), "No attempt counts")

@@ -62,6 +62,8 @@ def test_a_regrade_is_shown_asked_about_and_undone(school, visit):
     see(prof, "is undone")
     see(prof, "The scores are out of date")
     assert points(school, "cyd") == 1
+    follow(prof, "Export")
+    see(prof, "Press “Grade again”")
 
 
 def test_an_edit_of_the_rubrics_file_moves_no_mark_unseen(idle_school, visit):

@@ -55,15 +55,15 @@ def test_the_release_holds_nothing_of_the_solutions(idle_school):
 def test_deadlines_extensions_and_the_limit_on_attempts_apply(idle_school):
     school, dov, options = idle_school, idle_school.student("dov"), {"course": idle_school.course}
     autograder.deadline("lab", due=now() - timedelta(hours=2), penalty=10, attempts=1, **options)
-    first = dov.upload(b"one").location
+    first = dov.upload(notebook(WRONG)).location
     assert "2h" in dov.text(first) and "late" in dov.text(first)
-    assert dov.upload(b"one").location == first, "sending it twice uses no attempt"
-    assert "the limit of 1 attempt is used up" in dov.upload(b"two").text
+    assert dov.upload(notebook(WRONG)).location == first, "sending it twice uses no attempt"
+    assert "the limit of 1 attempt is used up" in dov.upload(notebook(RIGHT)).text
     autograder.extend("lab", "dov", attempts=5, reason="test", **options)
     autograder.deadline("lab", cutoff="1h", **options)
-    assert "the assignment closed" in dov.upload(b"two").text
+    assert "the assignment closed" in dov.upload(notebook(RIGHT)).text
     autograder.extend("lab", "dov", by="1d", reason="test", **options)
-    assert dov.upload(b"two").status_code == 303
+    assert dov.upload(notebook(RIGHT)).status_code == 303
     assert len(school.attempts("dov")) == 2 and not school.book.grade("lab", "dov").late
 
 

@@ -65,7 +65,9 @@ def test_only_an_instructor_may_start_to_send_a_large_body(course):
         cookie = Browser(school.app, token).client.get_cookie(school.app.config["SESSION_COOKIE_NAME"])
         with socket.create_connection(("127.0.0.1", urlsplit(link).port), 60) as connection:
             signed = f"Cookie: {cookie.key}={cookie.value}\r\n" if cookie else ""
-            connection.sendall(f"POST /class/lab/grade HTTP/1.1\r\nContent-Length: {size}\r\n{signed}\r\n".encode())
+            connection.sendall(
+                f"POST /class/lab/grade HTTP/1.1\r\nHost: localhost\r\nContent-Length: {size}\r\n{signed}\r\n".encode()
+            )
             connection.sendall(bytes(sent))
             return int(connection.recv(12)[-3:])
 
@@ -86,7 +88,8 @@ def test_stopping_cuts_an_endless_loop_short_and_stores_no_result_for_it(course,
             uploads.hand_in(school.book, "lab", "dov", {"lab.ipynb": endless}, now())
             monkeypatch.setattr("autograder.web.services.grading_queue.ungraded", lambda *_, **__: set())
             school.instructor().post("/class/lab/grade")
-        else:
+        else:  # with the new limit, an upload would wait for the others to be graded again
+            school.book.attempts.withdraw("lab", sum(school.book.attempts.of("lab").values(), []))
             school.student("dov").upload(endless)
         assert started.wait(60)
     with Gradebook(course) as book:

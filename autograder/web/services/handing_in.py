@@ -68,6 +68,7 @@ def _why_ungradable(assignment: Assignment | None, files: Files) -> str:
 
 
 def preview_for(attempt: Attempt) -> Preview | None:
+    """What the visible checks said of it. None until they have run."""
     stored = uploads.preview(site().book, attempt.id)
     return load(stored, Preview) if stored else None
 
@@ -75,9 +76,6 @@ def preview_for(attempt: Attempt) -> Preview | None:
 def receipt_for(name: str, theirs: HandInWindow, attempt: Attempt, *, unchanged: bool = False) -> Receipt:
     terms, files = theirs.terms, site().book.attempts.submission(attempt.digest).files
     cost = terms.cost(attempt.submitted_at) if attempt.submitted_at else None
-    preview, left = preview_for(attempt), terms.attempts_left
-    if left is not None and preview and preview.unreadable and attempt.scores is None:
-        left += 1  # the gradebook gives this one back once it has seen it too
     return Receipt(
         id=attempt.id,
         title=site().assignment(name).source.title,
@@ -87,8 +85,8 @@ def receipt_for(name: str, theirs: HandInWindow, attempt: Attempt, *, unchanged:
         late=format_duration(cost.late) if cost and cost.late else "",
         hash=attempt.digest,
         files={path: hashlib.sha256(content).hexdigest() for path, content in files.items()},
-        attempts_left=left,
-        preview=preview,
+        attempts_left=terms.attempts_left,
+        preview=preview_for(attempt),
         cost=uploads.describe_cost(cost) if cost else "",
         not_counted=terms.discounted.get(attempt.id, ""),
         unchanged=unchanged,

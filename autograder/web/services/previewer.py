@@ -138,6 +138,7 @@ class Previewer:
 
 
 def preview_of(outline: Outline, result: Result) -> Preview:
+    """What a student is told of a run of the visible checks."""
     if result.problem:
         return Preview(unreadable=result.problem)
     described = {check.id: check.description for question in outline.questions for check in question.checks}

@@ -6,13 +6,18 @@ from datetime import datetime
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 from sqlalchemy import select
 
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
+from autograder.gradebook.grades.final import eligible
 from autograder.gradebook.grades.terms import Cost, Terms
-from autograder.gradebook.store.schema import stages
+from autograder.gradebook.model import Hold, Scores
+from autograder.gradebook.store.schema import stages, uploads
 from autograder.gradebook.times import now
+from autograder.results import load
+from autograder.student.replies import Preview
 
 
 class StudentRefusal(AutograderError):
@@ -57,7 +62,7 @@ def window(book: Gradebook, name: str, student: str, at: datetime) -> HandInWind
     So publishing ends late work for everybody. An extension that runs past it lasts, with the grace and slip days.
     """
     with book.database.read():
-        (stage, since), terms = _stages(book, name)[-1], book.terms(name, student)
+        (stage, since), terms = _stages(book, name)[-1], _without_void_uploads(book, book.terms(name, student))
     closes, cost = terms.closes, terms.cost(at)
     if (
         stage is AssignmentStage.PUBLISHED
@@ -71,6 +76,20 @@ def window(book: Gradebook, name: str, student: str, at: datetime) -> HandInWind
         AssignmentStage.PUBLISHED: "the scores are published",
     }
     return HandInWindow(stage, terms, closes, cost, closed.get(stage) or cost.refusal)
+
+
+def _without_void_uploads(book: Gradebook, terms: Terms) -> Terms:
+    """An upload that cannot be graded uses no attempt. The gradebook learns that only by grading it, which can wait."""
+    waiting = [attempt.id for attempt in terms.attempts if attempt.scores is None]
+    query = select(uploads).where(uploads.c.attempt.in_(waiting), uploads.c.preview.is_not(None))
+    with book.database.read() as connection:
+        void = {row.attempt for row in connection.execute(query) if load(row.preview, Preview).unreadable}
+    if not void:
+        return terms
+    unreadable = Scores((), holds=(Hold("", "", "it cannot be read"),))
+    attempts = [replace(attempt, scores=unreadable) if attempt.id in void else attempt for attempt in terms.attempts]
+    accepted, discounted = eligible(attempts, terms.accepting)
+    return replace(terms, attempts=attempts, used=sum(each.uses_the_limit for each in accepted), discounted=discounted)
 
 
 def _extended_to(terms: Terms) -> datetime | None:

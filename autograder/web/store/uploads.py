@@ -54,8 +54,8 @@ def describe_cost(cost: Cost) -> str:
 def replacement_warning(theirs: HandInWindow) -> str:
     """What a student would give up by handing in now. Empty unless it replaces an attempt that costs less."""
     terms, cost = theirs.terms, theirs.cost
-    counting = [attempt for attempt in terms.attempts if attempt.id not in terms.discounted]
-    if not (cost.late and counting and terms.policy.count == "latest") or counting[-1].is_void:
+    counting = [attempt for attempt in terms.attempts if not (attempt.id in terms.discounted or attempt.is_void)]
+    if not (cost.late and counting and terms.policy.count == "latest"):
         return ""
     earlier = describe_cost(terms.cost(counting[-1].submitted_at)) if counting[-1].submitted_at else ""
     if earlier == describe_cost(cost):

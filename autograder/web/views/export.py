@@ -12,6 +12,7 @@ from autograder.lms import FEEDBACK_FORMATS, FORMATS, UPLOAD_FORMATS
 from autograder.lms.export.command import export, likely_format
 from autograder.lms.export.sending import Export
 from autograder.reports.feedback_pages import FeedbackPages
+from autograder.web.services.overview import Overview
 from autograder.web.services.site import site
 from autograder.web.views import common
 
@@ -32,7 +33,8 @@ def show(name: str) -> ResponseReturnValue:
         problem = error.message
     if outcome and "download" in request.args:
         return common.download(file, outcome.data)
-    shown = {"format": format, "file": file, "outcome": outcome, "problem": problem}
+    shown: dict[str, Any] = {"format": format, "file": file, "outcome": outcome, "problem": problem}
+    shown["is_out_of_date"] = Overview(site().assignment(name)).is_out_of_date
     return render_template("instructor/export.html", name=name, formats=FORMATS, **shown), 409 if problem else 200
 
 
