@@ -32,6 +32,7 @@ CELLS = "(cells)"  # the key of the time limit for one top-level statement
 _TICK = 0.05
 _GRACE = 1.0  # CPU seconds between the interrupt and the kill
 _SLEEP_FACTOR = 1.5
+_MIN_GRADER_SECONDS = 10.0  # the test and the bridge may take this long, however short the limit for the code is
 _MAX_STOPPED_STATEMENTS = 12
 _FULL_DISK = 1 << 20  # with fewer bytes free than this, any failure may be the disk's
 _ROOM_FOR_A_RUN = 256 << 20
@@ -61,6 +62,7 @@ class _Stopwatch:
     """The seconds that one check or one statement has taken."""
 
     cpu: float = 0
+    examiner: float = 0  # its part of `cpu`
     asleep: float = 0
     interrupted: bool = False  # once it is, the seconds count from the interrupt
 
@@ -136,6 +138,7 @@ class Supervisor:
             spent, queued = (max(0.0, usage.cpu - last.cpu), max(0.0, usage.queued - last.queued)) if last else (0, 0)
             # Time spent waiting for a busy machine is neither used nor slept, so a score does not depend on load.
             slept = 0.0 if usage.runnable else max(0.0, min(now - last_tick, 4 * _TICK) - spent - queued)
+            examiner = max(0.0, usage.trusted_cpu - last.trusted_cpu) if last else 0
             last, last_tick = usage, now
             if not isinstance(self._place, str):
                 self._charge_cells(spent + slept)
@@ -143,6 +146,7 @@ class Supervisor:
                 moves, watch = self._moves, _Stopwatch()
                 continue
             watch.cpu += spent
+            watch.examiner += examiner
             watch.asleep += slept
             if watch.interrupted:
                 if watch.cpu + watch.asleep > _GRACE:
@@ -154,15 +158,19 @@ class Supervisor:
         return False, ""
 
     def _stop_if_late(self, watch: _Stopwatch) -> bool:
-        """The code's own time and the bridge's may each reach the limit. Only the first is the student's fault."""
+        """The code's own time and the grader's may each reach the limit. Only the first is the student's fault."""
         is_check = isinstance(self._place, str)
         limit = self._limits[str(self._place) if is_check else CELLS]
         crossing = min(self._crossing, watch.cpu) if is_check else 0
+        graders_time = max(crossing, watch.examiner)  # the examiner reports a crossing only once it is over
+        # The candidate's half of a crossing is only an estimate, so it can add only so much to the limit.
+        own_time = watch.cpu - watch.examiner - min(crossing, limit) / 2
+        is_late = own_time > limit or graders_time > max(limit, _MIN_GRADER_SECONDS)
         past = f"past its limit of {limit:g} s ({_RAISE_THE_LIMIT})"
-        if crossing > max(limit, watch.cpu / 2):
-            what = f"ran {past}, but most of that time went on passing values between it and the test"
+        if is_late and is_check and graders_time > watch.cpu / 2:
+            what = f"ran {past}, but most of that time went on the test, and on passing values to and from it"
             self._stop(Status.HELD, what, "the check ran out of time while passing values to and from the code")
-        elif watch.cpu - crossing > limit:
+        elif is_late:
             self._stop(Status.TIMEOUT, f"ran {past}")
         elif watch.asleep > limit * _SLEEP_FACTOR:
             self._stop(Status.TIMEOUT, f"waited {past}")

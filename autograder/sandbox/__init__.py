@@ -35,3 +35,4 @@ class Usage(NamedTuple):
     queued: float  # seconds spent waiting for a free core
     runnable: bool  # some thread is running, or would be on an idle machine
     breach: str = ""  # the limit that it has passed, as in "used more than..."
+    trusted_cpu: float = 0  # the part of `cpu` that went on processes without a student's code

@@ -184,8 +184,8 @@ class WarmWorker(Worker):
         return os.pread(self._journal, os.fstat(self._journal).st_size - offset, offset)
 
     def usage(self) -> Usage:
-        cpu, queued, runnable, breaches = zip(*(side.usage() for side in self._sides()), strict=True)
-        return Usage(sum(cpu), sum(queued), any(runnable), next(filter(None, breaches), ""))
+        cpu, queued, runnable, breaches, _ = zip(*(side.usage() for side in self._sides()), strict=True)
+        return Usage(sum(cpu), sum(queued), any(runnable), next(filter(None, breaches), ""), sum(cpu[1:]))
 
     def interrupt(self) -> bool:
         self._sides()[0].signal_child(signal.SIGINT)
