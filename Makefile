@@ -26,7 +26,7 @@ install-conda: $(CONDA)/installed
 $(CONDA)/installed: pyproject.toml
 	micromamba create --yes --quiet --prefix $(CURDIR)/$(CONDA) --channel conda-forge python=$(CONDA_PYTHON) pip
 	$(CONDA)/bin/python -m pip install --quiet --only-binary :all: --editable ".[instructor]" \
-		ipykernel nbclient pandas pytest-xdist scipy
+		ipykernel nbclient pandas pytest-xdist scikit-learn scipy
 	touch $@
 
 test-conda: install-conda
