@@ -9,7 +9,8 @@ from msgspec import Struct
 
 from autograder.course import kind_of
 from autograder.course.authored import read_files
-from autograder.course.history import released_files, remember_release
+from autograder.course.history import remember_release
+from autograder.course.kind import Kind
 from autograder.course.model import Files
 from autograder.errors import AutograderError
 from autograder.files import OutputFolder, write_files, zip_bytes
@@ -48,10 +49,18 @@ def release(
         files[f"{each}.zip"] = zip_bytes(files, compress=False)
         releases.append(Release(each, root / each, root / f"{each}.zip", list(_stale(root, each, files))))
         if not check:
-            remember_release(course, each, released_files(root / each))
+            starters = _starters(kind, each)
+            remember_release(course, each, root / each, starters, is_ours=False)
             write_files(root, files, prune=each)
-            remember_release(course, each, released_files(root / each))
+            remember_release(course, each, root / each, starters, is_ours=True)
     return releases
+
+
+def _starters(kind: Kind, name: str) -> tuple[str, ...]:
+    try:
+        return kind.load(name).editable
+    except AutograderError:  # it can be released before its solutions are finished
+        return ()
 
 
 def _stale(root: Path, name: str, files: Files) -> Iterator[Path]:

@@ -8,11 +8,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from autograder.batch.going_back import GoingBack
 from autograder.course.model import Assignment
 from autograder.errors import AutograderError, Message, WrongAssignment
 from autograder.gradebook.book import Gradebook
+from autograder.gradebook.model import HandIn
 from autograder.gradebook.times import parse_zone
-from autograder.intake.choose.work import other_assignment
+from autograder.intake.choose.work import needed_checkpoints, other_assignment
 from autograder.intake.files.limits import listed
 from autograder.lms.download.attempt import DownloadedAttempt
 from autograder.lms.download.members import Sought
@@ -53,7 +55,8 @@ def take_in(
     zone = timezone or book.policy(name).timezone or book.usual_timezone()
     files = [*(template.name for template in assignment.templates), *assignment.editable]
     teams = {team.name for team in book.teams(name).values()}
-    sought = Sought(name, assignment.title, files, assignment.other_names, teams)
+    former_names = [each for each in book.former_names(name) if each not in assignment.other_names]
+    sought = Sought(name, assignment.title, files, assignment.other_names, teams, former_names)
     with open_download(source, sought, book, parse_zone(zone) if zone else None) as download:
         if not force and students is None:
             _refuse_another_assignment(assignment, download, source)
@@ -61,7 +64,11 @@ def take_in(
         chosen = _chosen(book, students, {attempt.student for attempt in download.attempts})
         attempts = [attempt for attempt in download.attempts if chosen is None or attempt.student in chosen]
         outdated: list[str] = []
-        book.attempts.take_in(name, (download.hand_in(attempt, book) for attempt in attempts), run, outdated)
+        going_back = GoingBack(book, name, download)
+        hand_ins = (going_back.checked(each, _hand_in(book, assignment, download, each)) for each in attempts)
+        book.attempts.take_in(name, hand_ins, run, outdated)
+        if chosen is None:
+            going_back.remember()
         notes = list(download.notes)
         if outdated:
             notes.append(
@@ -72,6 +79,13 @@ def take_in(
                 )
             )
         return Intake(chosen, [*download.namesakes, *download.unmatched], notes, download.is_empty)
+
+
+def _hand_in(book: Gradebook, assignment: Assignment, download: Download, attempt: DownloadedAttempt) -> HandIn:
+    """Checkpoints are stored only where they alone have answers, so that they never make the same work look new."""
+    hand_in = download.hand_in(attempt, book)
+    hand_in.submission.files |= needed_checkpoints(assignment, hand_in.submission.files, download.checkpoints(attempt))
+    return hand_in
 
 
 def _chosen(book: Gradebook, asked: Collection[str] | None, present: Collection[str]) -> list[str] | None:

@@ -38,7 +38,7 @@ def load_assignment(course: Path, name: str) -> Assignment:
     kind = kind_of(course)
     assignment = kind.load(name)
     others = tuple(other for other in kind.names() if other != assignment.name)
-    assignment = replace(with_earlier_releases(assignment, course), other_names=others)
+    assignment = replace(with_earlier_releases(assignment, kind), other_names=others)
     secrets = [course, course / "solutions" / name, course / "grades.db"]
     found = (str(path.resolve()) for path in secrets if path.exists())
     return replace(assignment, secret_paths=tuple(dict.fromkeys([*assignment.secret_paths, *found])))

@@ -1,81 +1,105 @@
 """What was released before, so that a cell which the instructor has since corrected is not taken for a student's edit.
 
 Each release leaves one small file in `solutions/<name>/.released/`, which belongs in version control with the course.
+So does a release that another tool made, as soon as we see it: that tool will overwrite it without a trace.
 """
 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator
+import os
+import threading
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
-from autograder.course.model import Assignment, Files, Role, Template, TemplateCell
+from autograder.course.kind import Kind
+from autograder.course.model import Assignment, Role, Template, TemplateCell
 from autograder.course.notebooks import RawCell, read_notebook
 from autograder.errors import AutograderError
+from autograder.pysource.lexical import python_text
 
 FOLDER = ".released"
-_Release = dict[str, tuple[TemplateCell, ...]]  # the cells of each notebook, by its name
+_FOUND = "found-"  # begins the name of the record of a release that we did not make
+_MAX_STARTER_BYTES = 2**20
+_Release = dict[str, tuple[TemplateCell, ...]]  # the cells of each notebook by its name; a starter file is one cell
 
 
-def remember_release(course: Path, name: str, files: Files) -> None:
-    """Record the notebooks among the files that students get. Recording the same ones again changes nothing."""
-    if release := _notebooks(files):
-        data = msgspec.json.format(msgspec.json.encode(release), indent=1) + b"\n"
-        path = course / "solutions" / name / FOLDER / f"{hashlib.sha256(data).hexdigest()[:16]}.json"
-        if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft = path.with_suffix(".tmp")
-            draft.write_bytes(data)
-            draft.replace(path)
+def remember_release(course: Path, name: str, folder: Path, starters: Collection[str], *, is_ours: bool) -> None:
+    """Record the notebooks and starter files of the release in `folder`. Doing so again changes nothing."""
+    _record(course, name, _read(folder, starters), is_ours)
 
 
-def released_files(folder: Path) -> Files:
-    """The notebooks of a release that lies on disk."""
-    return {path.name: path.read_bytes() for path in sorted(folder.glob("*.ipynb")) if path.is_file()}
-
-
-def with_earlier_releases(assignment: Assignment, course: Path) -> Assignment:
-    """The assignment, with each template's earlier versions."""
-    releases = list(_releases(course, assignment.name))
+def with_earlier_releases(assignment: Assignment, kind: Kind) -> Assignment:
+    """The assignment, with the earlier versions of its templates and starter files."""
+    on_disk = _read(kind.released_folder(assignment.name), assignment.editable)
+    with suppress(OSError):  # a course that is read-only can still be graded
+        _record(kind.course, assignment.name, on_disk, is_ours=False)
+    records = sorted((kind.course / "solutions" / assignment.name / FOLDER).glob("*.json"))
+    releases = [*map(_load, records), on_disk]
 
     def with_earlier(template: Template) -> Template:
         versions = {_texts(template.cells): template.cells}
         for release in releases:
-            was_renamed = len(release) == len(assignment.templates) == 1
-            if cells := next(iter(release.values())) if was_renamed else release.get(template.name):
+            notebooks = [cells for name, cells in release.items() if name.endswith(".ipynb")]
+            was_renamed = len(notebooks) == len(assignment.templates) == 1
+            if cells := notebooks[0] if was_renamed else release.get(template.name):
                 versions.setdefault(_texts(cells), cells)
         return replace(template, earlier=tuple(sorted(list(versions.values())[1:], key=_texts)))
 
-    return replace(assignment, templates=tuple(map(with_earlier, assignment.templates))) if releases else assignment
+    starters = {}
+    for name in sorted(assignment.files.keys() & assignment.editable):
+        texts = {release[name][0].source for release in releases if name in release and not name.endswith(".ipynb")}
+        if earlier := texts - {python_text(assignment.files[name])}:
+            starters[name] = tuple(sorted(earlier))
+    is_all_ours = bool(records) and not any(path.name.startswith(_FOUND) for path in records)
+    return replace(
+        assignment,
+        templates=tuple(map(with_earlier, assignment.templates)),
+        earlier_starters=starters,
+        has_unknown_releases=not is_all_ours and (kind.has_own_release_tool or bool(records)),
+    )
 
 
-def _releases(course: Path, name: str) -> Iterator[_Release]:
-    for path in sorted((course / "solutions" / name / FOLDER).glob("*.json")):
-        try:
-            yield msgspec.json.decode(path.read_bytes(), type=_Release)
-        except msgspec.DecodeError as error:
-            raise AutograderError(
-                f"{path}, the record of an earlier release, is damaged ({error}).",
-                "Restore it from version control, or delete it if nobody downloaded that release.",
-            ) from None
-    yield _notebooks(released_files(course / "release" / name))  # nbgrader may have made it, and left no record
+def _record(course: Path, name: str, release: _Release, is_ours: bool) -> None:
+    data = msgspec.json.format(msgspec.json.encode(release), indent=1) + b"\n"
+    ours = course / "solutions" / name / FOLDER / f"{hashlib.sha256(data).hexdigest()[:16]}.json"
+    path = ours if is_ours else ours.with_name(_FOUND + ours.name)
+    if release and not ours.exists() and not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}.tmp")
+        draft.write_bytes(data)
+        draft.replace(path)
+
+
+def _load(path: Path) -> _Release:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=_Release)
+    except msgspec.DecodeError as error:
+        raise AutograderError(
+            f"{path}, the record of an earlier release, is damaged ({error}).",
+            "Restore it from version control, or delete it if nobody downloaded that release.",
+        ) from None
+
+
+def _read(folder: Path, starters: Collection[str]) -> _Release:
+    release = {}
+    for path in sorted(folder.glob("*.ipynb")):
+        with suppress(AutograderError, OSError):  # nobody can have worked in it
+            cells = read_notebook(path.read_bytes(), path.name)
+            release[path.name] = tuple(_cell(*pair) for pair in enumerate(cells))
+    for name in sorted(starters):
+        path = folder / name
+        if path.suffix != ".ipynb" and path.is_file() and path.stat().st_size <= _MAX_STARTER_BYTES:
+            release[name] = (TemplateCell(name, Role.ANSWER, "code", python_text(path.read_bytes())),)
+    return release
 
 
 def _texts(cells: tuple[TemplateCell, ...]) -> tuple[str, ...]:
     return tuple(cell.source for cell in cells)
-
-
-def _notebooks(files: Files) -> _Release:
-    release = {}
-    for name, data in sorted(files.items()):
-        if name.endswith(".ipynb") and "/" not in name:
-            with suppress(AutograderError):  # nobody can have worked in it
-                release[name] = tuple(_cell(*pair) for pair in enumerate(read_notebook(data, name)))
-    return release
 
 
 def _cell(position: int, cell: RawCell) -> TemplateCell:

@@ -44,6 +44,7 @@ class Kind(ABC):
     """One kind of assignment, in one course folder."""
 
     every_cell_must_run = True  # else a notebook may show an error on purpose, or hold cells that are never run
+    has_own_release_tool = False  # so students may have got it without `autograder release`
     why_not_scaffolded = ""  # if `init` and `new` cannot add to such a course: what it is, and what to do instead
 
     def __init__(self, course: Path) -> None:
@@ -71,6 +72,10 @@ class Kind(ABC):
 
     def release_folder(self) -> Path:
         return self.course / "release"
+
+    def released_folder(self, name: str) -> Path:
+        """Where one assignment's release lies, whichever tool made it."""
+        return self.release_folder() / name
 
     def submissions_folder(self) -> Path:
         return self.course / "submitted"

@@ -141,6 +141,8 @@ class Assignment(Struct, frozen=True):
     neighbours: dict[str, str] = {}  # the released text of the course's other notebooks, by "assignment/notebook"
     other_names: tuple[str, ...] = ()  # of the course's other assignments
     runner: Runner = PYTEST
+    earlier_starters: dict[str, tuple[str, ...]] = {}  # each editable file's text in the releases that differ
+    has_unknown_releases: bool = False  # another tool releases it, so students may have a version that we never saw
 
     @property
     def has_visible_tests(self) -> bool:

@@ -14,6 +14,7 @@ MAX_CELLS = 20_000
 MAX_JSON_VALUES = 5_000_000  # each takes far more memory than its few bytes in the file
 
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_HALF_A_VALUE = re.compile(r"t(ru?)?|f(a(ls?)?)?|n(ul?)?|[-.]|[eE][-+]?|\\?u[0-9a-fA-F]{0,4}")
 
 
 class RawCell(Struct):
@@ -79,9 +80,12 @@ def _fault(data: bytes, error: Exception) -> str:
         return "is nested too deeply to be a notebook"
     if isinstance(error, UnicodeDecodeError) and error.end < len(data):
         return f"is not in UTF-8, as notebooks must be (byte {error.start})"
-    if isinstance(error, json.JSONDecodeError) and error.doc[error.pos :].strip("\0 \t\r\n"):
-        cut_short = error.msg.startswith("Unterminated") or len(error.doc) - error.pos < len("false")
-        if not cut_short:
+    if isinstance(error, json.JSONDecodeError) and (rest := error.doc[error.pos :].strip("\0 \t\r\n")):
+        before = error.doc[: error.pos].rstrip()
+        if "trailing comma" in error.msg or (before.endswith(",") and rest[0] in "]}"):
+            line = error.lineno if rest[0] == "," else before.count("\n") + 1
+            return f"is damaged at line {line} (a comma with nothing after it)"
+        if not (error.msg.startswith("Unterminated") or _HALF_A_VALUE.fullmatch(rest)):
             return f"is damaged at line {error.lineno} ({error.msg})"
     return "is truncated: it ends before the notebook does"
 

@@ -38,6 +38,7 @@ def fingerprint(assignment: Assignment) -> str:
     graded = replace(
         assignment, questions=questions, alternatives=(), secret_paths=(), blank={}, neighbours={}, other_names=()
     )
+    graded = replace(graded, has_unknown_releases=False)  # or a first `release` would make every result stale
     parts = [graded, _helpers(assignment)], software()
     return ".".join(hashlib.sha256(encode(part)).hexdigest()[:32] for part in parts)
 

@@ -24,6 +24,7 @@ from autograder.grading.runs import PreparedAssignment
 from autograder.grading.scoring import ungraded
 from autograder.grading.submission import cross_check, grade_submission, show_notebooks
 from autograder.grading.supervisor import GraderFault
+from autograder.grading.versions import grade_versions
 from autograder.intake import read_work
 from autograder.intake.model import Work
 from autograder.results import Outline, Result, Status
@@ -119,9 +120,9 @@ class Grader(BaseGrader):
         outline = self.outline
         try:
             work = read_work(self.assignment, files)
-            result = self._at_a_worker(
-                work, partial(grade_submission, outline=outline, overlay=overlay, only=only, fail_fast=fail_fast)
-            )
+            grade = partial(grade_submission, outline=outline, overlay=overlay, only=only, fail_fast=fail_fast)
+            run = partial(self._at_a_worker, action=grade)
+            result = run(work) if fail_fast else grade_versions(self.assignment.name, work, run)
             result.is_empty = work.is_blank
         except UnclearSubmission as error:
             return replace(ungraded(outline, Status.HELD, str(error)), is_empty=isinstance(error, NothingToGrade))

@@ -52,6 +52,15 @@ class Fate(StrEnum):
     LEFT_OUT = "left out"  # the repairs say why
 
 
+class DoubtfulCell(Struct):
+    """A given cell that differs from the template's: by the student's edit, or by a release that was not recorded."""
+
+    notebook: str
+    id: str
+    source: str  # the template's, followed by what the student defined there
+    difference: str  # the first, in words
+
+
 class Work(Struct):
     """A submission matched to the templates."""
 
@@ -60,3 +69,5 @@ class Work(Struct):
     repairs: list[str] = []
     fates: dict[str, Fate] = {}  # of every file handed in, by its path
     is_blank: bool = False  # it is the release as it was handed out
+    uncorrected: Work | None = None  # without the corrections that were carried into its answers, if there were any
+    doubtful_cells: list[DoubtfulCell] = []

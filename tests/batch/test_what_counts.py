@@ -1,5 +1,8 @@
 """Which work counts, from the files on disk to the final points."""
 
+import shutil
+import zipfile
+
 import pytest
 
 import autograder
@@ -77,3 +80,47 @@ def test_another_assignments_download_needs_force(lab):
     with pytest.raises(WrongAssignment, match="autograder grade two"):
         autograder.grade("lab", path, course=lab)
     assert outcome(autograder.grade("lab", path, course=lab, force=True)) == {"ada": "held", "bob": "held"}
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_checkpoint_matters_only_where_it_has_the_only_answers(lab, packed):
+    saved = ".ipynb_checkpoints/{}-checkpoint.ipynb".format
+    files = {"ada/lab.ipynb": BLANK, f"ada/{saved('lab')}": notebook(RIGHT), "cy.ipynb": BLANK, "di.ipynb": BLANK}
+    files |= {"bob/lab.ipynb": notebook(RIGHT), f"bob/{saved('lab')}": notebook(WRONG), saved("di"): notebook(RIGHT)}
+    for name, text in files.items():
+        write(lab / "all" / name, text)
+    (lab / "all.zip").write_bytes(zipped(files))
+    summary = autograder.grade("lab", lab / ("all.zip" if packed else "all"), course=lab)
+    assert outcome(summary) == {"ada": "held", "bob": 4, "cy": 0, "di": "held"}
+    assert not autograder.review("lab", student="ada", pick=saved("lab"), course=lab).groups[0].students[1:]
+    summary = autograder.grade("lab", lab / ("all" if packed else "all.zip"), course=lab)
+    assert (outcome(summary)["ada"], summary.grades["bob"].attempts) == (4, 1)
+
+
+def test_going_back_to_earlier_files_is_held_but_an_old_download_changes_nothing(lab):
+    def points(name, day=0, **students):
+        if students:
+            with zipfile.ZipFile(lab / name, "w") as archive:
+                for student, code in students.items():
+                    archive.writestr(zipfile.ZipInfo(f"{student}/lab.ipynb", (2026, 3, day, 0, 0, 0)), notebook(code))
+        return outcome(autograder.grade("lab", lab / name, course=lab))
+
+    points("first.zip", 1, ada=RIGHT, bob=WRONG, cy=RIGHT)
+    points("second.zip", 2, ada=WRONG, bob=WRONG, cy=RIGHT)
+    later = points("mailed.zip", 2, bob=RIGHT)
+    shutil.copy(lab / "first.zip", lab / "copy.zip")
+    assert points("copy.zip") == later == {"ada": 0, "bob": 4, "cy": 4}
+    assert points("third.zip", 3, ada=RIGHT, bob=WRONG, cy=RIGHT) == points("third.zip") == later | {"ada": "held"}
+    autograder.review("lab", student="ada", pick="lab.ipynb", course=lab)
+    assert points("third.zip") == points("second.zip") == later | {"ada": 4}
+
+
+def test_folders_that_bear_the_assignments_former_name_are_read_as_before(lab):
+    write(lab / "submitted/bob/lab/timestamp.txt", "2026-03-01 10:00:00 UTC")
+    before = autograder.grade("lab", course=lab).grades
+    for part in ("assignments", "solutions"):
+        (lab / part / "lab").rename(lab / part / "week1")
+    after = autograder.grade("week1", course=lab).grades
+    assert {s: (g.attempt.id, g.attempts) for s, g in after.items()} == {
+        s: (g.attempt.id, 1) for s, g in before.items()
+    }

@@ -274,7 +274,7 @@ UNCLEAR = {
     "PDF beside the blank notebook": (lambda c: blank(c).files() | {"ps1.pdf": b"%PDF-1.7"}, "only a PDF"),
     "PDF named .ipynb": (lambda c: {"ps1.ipynb": b"%PDF-1.7"}, "is a PDF"),
     "only a web page": (lambda c: {"ps1.html": b"<html>"}, "only ps1.html"),
-    "only a checkpoint": (lambda c: c.files(".ipynb_checkpoints/ps1-checkpoint.ipynb"), "is empty"),
+    "only a checkpoint": (lambda c: c.files(".ipynb_checkpoints/ps1-checkpoint.ipynb"), "as a checkpoint"),
     "only the assignment's data": (lambda c: {"data/x.csv": b"1,2\n"}, "no ps1.ipynb"),
     "empty folder": (lambda c: {}, "is empty"),
     "empty file": (lambda c: {"ps1.ipynb": b""}, "ps1.ipynb is empty"),

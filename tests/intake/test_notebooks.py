@@ -34,10 +34,26 @@ def test_half_a_surrogate_pair_is_replaced():
 
 
 def test_a_cut_at_any_byte_is_called_truncated():
-    data = dumps([cell("é = 'a\\n'", id="q", solution=True, points=1.5)])
+    data = dumps([cell("é = 'a\\n\\0'\0", id="q", solution=True, points=1.5)])
     for length in range(1, len(data)):
         with pytest.raises(AutograderError, match="a.ipynb is truncated"):
             read_notebook(data[:length], "a.ipynb")
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        ('{"cells": [],\n "nbformat": 4,\n}\n', r"line 2 \(a comma with nothing after it"),
+        ('{"cells": [{},]}', r"line 1 \(a comma with nothing after it"),
+        ('{"cells": [{},\n\n], "metadata": {}}', r"line 1 \(a comma with nothing after it"),
+        ('{"cells": []}\n}', "line 2"),
+        ('{"cells": []},', "line 1"),
+        ('{"cells": [}', "line 1"),
+    ],
+)
+def test_a_slip_near_the_end_is_not_called_truncated(text, fault):
+    with pytest.raises(AutograderError, match=f"is damaged at {fault}"):
+        read_notebook(text.encode(), "a.ipynb")
 
 
 FAULTS = {

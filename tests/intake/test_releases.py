@@ -11,8 +11,9 @@ import autograder
 from autograder.course import load_assignment
 from autograder.errors import AutograderError
 from autograder.intake import read_work
+from autograder.intake.repair.corrections import merged
 from tests.intake.cases import jupyter_export
-from tests.intake.course import BRIDGE, SCALE, SETUP, WHY, Copy, build, cell, dumps
+from tests.intake.course import BRIDGE, SCALE, SETUP, WHY, Copy, build, cell, dumps, write
 from tests.intake.running import failures, written
 
 WRONG_RATE = SETUP.replace("RATE = 2", "RATE = 3")
@@ -128,3 +129,29 @@ def test_nbgraders_checksum_tells_a_deleted_line_from_a_typed_one(tmp_path):
     assert course.failures(copy) == []
     copy.set("setup", f"mine = 1\n\n{setup['source']}").append("scale", "\n\nassert mine")
     assert course.failures(copy) == []
+
+
+def test_a_release_that_was_seen_once_is_known_after_it_is_overwritten(course):
+    copy = course.earlier(setup=WRONG_RATE, unlock=True, release=False)
+    for data in (copy.data(), course.assignment.blank["ps1.ipynb"]):
+        write(course.folder, {"release/ps1/ps1.ipynb": data})
+        course.assignment = load_assignment(course.folder, "ps1")
+    assert course.failures(copy) == []
+    assert course.assignment == load_assignment(course.folder, "ps1")
+
+
+@pytest.mark.parametrize(
+    ("base", "new", "own", "expected"),
+    [
+        ("x = a - b;pass", "x = a + b;pass", "x = a - b;y = x", "x = a + b;y = x"),
+        ("u = 'cm';t = None", "u = 'mm';t = None", "u = 'cm';t = 1", "u = 'mm';t = 1"),
+        ("x = f(a);pass", "x = g(a);pass", "x = f(a);f(x)", "x = g(a);f(x)"),
+        ("x = 1;x = -x;pass", "x = 1;pass", "x = 1;x = -x;y = x", "x = 1;y = x"),
+        ("def f(x):;    pass", "def f(y):;    pass", "def f(x):;    return x", "def f(x):;    return x"),
+        ("t = sum(a)", "t = None", "t = sum(a)", "t = sum(a)"),
+        ("def f():;    return 1", "def f():;    raise NotImplementedError", *["def f():;    return 1"] * 2),
+    ],
+)
+def test_a_correction_reaches_an_answer_but_takes_nothing_from_it(base, new, own, expected):
+    texts = (text.replace(";", "\n") for text in (base, new, own))
+    assert merged(*texts, is_answer=True) == expected.replace(";", "\n")

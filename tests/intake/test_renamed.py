@@ -113,3 +113,21 @@ def test_a_file_that_may_be_the_work_is_never_a_blank(assignment, name, is_nothi
 def test_an_untouched_repository_is_blank(assignment):
     extras = {"README.md": b"Hello", ".gitignore": b"*.pyc", ".github/workflows/test.yml": b"on: push"}
     assert read_work(assignment, assignment.blank | assignment.files | extras).is_blank
+
+
+@pytest.mark.parametrize("pack", [dict, lambda f: {"a.zip": zipped(f)}, lambda f: {"a.tgz": tarred(f)}])
+def test_work_that_is_only_in_a_checkpoint_is_held_until_it_is_picked(with_starter, pack):
+    blank, done = Copy(with_starter, answered=False).data(), Copy(with_starter).data()
+    release = {"ps1/ps1.ipynb": blank, "ps1/solver.py": STUB, "ps1/.ipynb_checkpoints/ps1-checkpoint.ipynb": blank}
+    assert read_work(with_starter, pack(release | {"ps1/.ipynb_checkpoints/Untitled-checkpoint.ipynb": b""})).is_blank
+    for name, data in (
+        ("ps1-checkpoint.ipynb", done),
+        ("mine-checkpoint.ipynb", done),
+        ("solver-checkpoint.py", SOLVED),
+    ):
+        files = pack(release | {f"ps1/.ipynb_checkpoints/{name}": data})
+        with pytest.raises(UnclearSubmission, match=f"only answers are in .*{name}") as raised:
+            read_work(with_starter, files)
+        assert not isinstance(raised.value, NothingToGrade)
+        path = raised.value.message.removeprefix("The only answers are in ").partition(",")[0]
+        assert not read_work(with_starter, keep_only(with_starter, files, path)).is_blank

@@ -205,6 +205,7 @@ def test_ilias_finds_logins_teams_and_late_marks(course):
     course.roster(BLACKBOARD)
     names = [
         "Lab 2/Lab 2.xlsx",
+        "Lab 2/Feedback_files/to_Park_Min_m_park2_33/from_Adeyemi_Tola_tola_34/lab2.py",
         "Lab 2/Abgaben/Park_Min_m_park2_33/Verspaetete Abgabe - lab2.py",
         "Lab 2/Abgaben/Team 5/Mueller_Joerg_Jo_jmueller_31/lab2.py",
         "Lab 2/Abgaben/Team 5/Adeyemi_Tola_tola_34/lab2.py",
@@ -214,6 +215,28 @@ def test_ilias_finds_logins_teams_and_late_marks(course):
     assert handed_in(download) == {"jmueller": both, "m_park2": ["lab2.py"], "tola": both}
     assert [(each.late, each.group) for each in download.attempts] == [(False, "Team 5"), (True, ""), (False, "Team 5")]
     assert download.unmatched == []
+    assert all(words in " ".join(download.notes) for words in ("Feedback_files", "`autograder team`"))
+
+
+def test_gradescopes_results_and_history_do_not_change_the_active_submission(course):
+    metadata = """---
+submission_7:
+  :submitters:
+  - :name: Tola Adeyemi
+    :sid:
+    :email: tola@uni.example
+  :created_at: 2026-03-02 17:34:00.250000000 Z
+  :score: 0.0
+  :results:
+    output: |-
+      :created_at: 2020-01-01 00:00:00 Z
+  :history:
+  - :created_at: 2026-03-03 08:00:00.000000000 Z
+    :score: 1.0
+"""
+    files = {"submission_metadata.yml": metadata, "submission_7/lab2.py": ""}
+    [submission] = course.download({f"assignment_5_export/{name}": text for name, text in files.items()}).submissions
+    assert submission.submitted_at == datetime(2026, 3, 2, 17, 34, 0, 250000, UTC)
 
 
 @pytest.mark.parametrize("start", ["lab2-", "week-two-submissions/week-two-", "week-two-"])

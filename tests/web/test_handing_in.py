@@ -67,6 +67,17 @@ def test_deadlines_extensions_and_the_limit_on_attempts_apply(idle_school):
     assert len(school.attempts("dov")) == 2 and not school.book.grade("lab", "dov").late
 
 
+def test_what_cannot_be_graded_uses_no_attempt_even_before_it_is_graded(idle_school):
+    school, dov = idle_school, idle_school.student("dov")
+    autograder.deadline("lab", due=now() + timedelta(days=1), attempts=1, course=school.course)
+    for data, name in ((b"%PDF-1.7", "lab.pdf"), (notebook(RIGHT)[:99], "lab.ipynb")):
+        assert dov.upload(data, name).status_code == 303
+        assert "You have 1 attempt left" in dov.text("/work/lab")
+    assert "used up" not in dov.text(dov.upload(notebook(RIGHT)).location)
+    assert "the limit of 1 attempt is used up" in dov.upload(notebook(WRONG)).text
+    assert [attempt.scores for attempt in school.attempts("dov")] == [None] * 3
+
+
 def test_publishing_ends_handing_in_but_for_a_running_extension_which_sees_no_score(idle_school):
     school, ada, ben = idle_school, idle_school.student("ada"), idle_school.student("ben")
     autograder.deadline("lab", due=now() - timedelta(hours=1), course=school.course)

@@ -15,7 +15,16 @@ from autograder.course.nbgrader.config import NbgraderConfig
 from autograder.course.nbgrader.masters import Master
 from autograder.pysource import lexical
 
-_NEVER = ("*.ipynb*", "__pycache__", ".git", ".virtual_documents", ".DS_Store", "gradebook.db", "grades.db*")
+_NEVER = (
+    "*.ipynb*",
+    "__pycache__",
+    ".git",
+    ".virtual_documents",
+    ".DS_Store",
+    "gradebook.db",
+    "grades.db*",
+    ".released",
+)
 _EXPORTS = (".md", ".rmd", ".qmd", ".myst", ".py", ".html", ".pdf", ".tex", ".zip")
 
 

@@ -20,6 +20,7 @@ class NbgraderKind(Kind):
     """Master notebooks in source/<name>/, whose test cells are the checks."""
 
     every_cell_must_run = False
+    has_own_release_tool = True
     why_not_scaffolded = (
         "is an nbgrader course, which is graded as it stands: an assignment is a folder of notebooks in source/. "
         "To use autograder's own format, run `autograder init` in another folder."
@@ -49,6 +50,9 @@ class NbgraderKind(Kind):
     def release_folder(self) -> Path:
         return self.config.step_folder(self.config.release_directory)
 
+    def released_folder(self, name: str) -> Path:
+        return self.config.folder(self.config.release_directory, name)
+
     def submissions_folder(self) -> Path:
         return self.config.step_folder(self.config.submitted_directory)
 
@@ -63,7 +67,7 @@ class NbgraderKind(Kind):
             solutions=solutions,
             config=solutions / CONFIG,
             reference=masters[0].path.parent,
-            release=self.config.folder(self.config.release_directory, assignment.name),
+            release=self.released_folder(assignment.name),
             cells=cells,
             tests={
                 cell.question: place

@@ -135,7 +135,7 @@ class Attempts:
         query = select(attempts.c.digest).where(_RECORDED, theirs, attempts.c.submitted_at == submission.submitted_at)
         with self._database.read() as connection:
             digests = set(connection.scalars(query))
-        return bool(digests) and _Packed(HandIn(submission)).digest not in digests
+        return bool(digests) and digest_of(submission) not in digests
 
     def withdraw(self, assignment: str, wrong: Sequence[Attempt], *, who: str = "", why: str = "") -> None:
         """Set aside attempts that were filed under the wrong student. Their bytes stay."""
@@ -195,6 +195,11 @@ class Attempts:
         self._students.add_missing({one.student for one in packed})
         connection.execute(insert(submissions).on_conflict_do_nothing(), [one.stored for one in packed])
         return insert_numbered(connection, attempts, rows)
+
+
+def digest_of(submission: Submission) -> str:
+    """The digest that an attempt with these files would have."""
+    return _Packed(HandIn(submission)).digest
 
 
 def attempts_in(rows: Sequence[Sequence[Any]]) -> list[Attempt]:

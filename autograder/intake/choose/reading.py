@@ -13,13 +13,13 @@ from autograder.intake.choose import scripts
 from autograder.intake.choose.beside import with_local_paths
 from autograder.intake.files import limits
 from autograder.intake.files.names import file_name, looks_like_notebook
-from autograder.intake.model import Notebook
+from autograder.intake.model import DoubtfulCell, Notebook
 from autograder.intake.repair.attribution import attribute
 from autograder.intake.repair.index import PROMPT_LENGTH, Slot, TemplateIndex
 from autograder.intake.repair.matching import grade_id
 from autograder.intake.repair.ordering import arrange
 from autograder.intake.repair.releases import match_to_any_release
-from autograder.intake.repair.restoring import as_released, restore
+from autograder.intake.repair.restoring import as_released, doubtful_cell, restore
 from autograder.pysource import lexical
 
 CLEARLY = 0.5  # the resemblance of a file that was made from the template
@@ -73,11 +73,14 @@ def is_named_after(name: str, index: TemplateIndex) -> bool:
 class Reading:
     """One file, matched to one template."""
 
-    def __init__(self, index: TemplateIndex, document: Document) -> None:
+    def __init__(self, index: TemplateIndex, document: Document, as_written: bool = False) -> None:
+        """With `as_written`, the answers do not get what the instructor has since corrected in their stubs."""
         self.index, self.document = index, document
         cells = scripts.plain_cells(index, document.code) if document.is_plain else document.cells
         self._repairs: list[str] = []
-        self._matches = match_to_any_release(index, cells, document.is_script, document.is_plain, self._repairs)
+        self._matches = match_to_any_release(
+            index, cells, document.is_script, document.is_plain, self._repairs, as_written
+        )
         self._entries = restore(self._matches, self._repairs)
         if not self._is_in_order() or not all(e.answers for e in self._entries if e.cell.role is Role.ANSWER):
             own = [entry.cell.source for entry in self._entries if entry.runs and entry.cell.edited]
@@ -102,6 +105,14 @@ class Reading:
             )
         entries = self._entries if self._is_in_order() else arrange(self.index, self._entries, repairs)
         return Notebook(self.index.name, [entry.cell for entry in entries], self.document.is_script), repairs
+
+    def doubtful_cells(self) -> list[DoubtfulCell]:
+        """The given cells whose code is not the template's."""
+        found = []
+        for entry in self._entries:
+            if entry.slot and entry.cell.role is Role.GIVEN and entry.cell.edited:
+                found += filter(None, [doubtful_cell(self.index.name, entry.slot, entry.cell.source)])
+        return found
 
     @cached_property
     def answers(self) -> dict[Slot | None, list[str]]:

@@ -39,6 +39,12 @@ def with_original_names(assignment: Assignment, files: Files, root: str, code: s
     return files
 
 
+def is_edited_starter(assignment: Assignment, name: str, data: bytes) -> bool:
+    """Whether it differs, by more than blank lines and line endings, from the starter file of every release."""
+    own, current = (each.decode("utf-8-sig", "replace") for each in (data, assignment.files.get(name, b"")))
+    return lexical.lines(own) not in map(lexical.lines, (current, *assignment.earlier_starters.get(name, ())))
+
+
 def _restore_editable(
     assignment: Assignment, editable: str, files: Files, root: str, imported: set[str], repairs: list[str]
 ) -> None:
@@ -47,11 +53,10 @@ def _restore_editable(
     stem, _, extension = name.rpartition(".")
     is_alike = re.compile(rf"(.*[\W_])?{re.escape(stem)}([\W_\d].*)?\.{re.escape(extension)}").fullmatch
     others = [f"/{path}" for path in [*assignment.files, *assignment.visible_tests] if path != editable]
-    starter = lexical.lines(assignment.files.get(editable, b"").decode("utf-8-sig", "replace"))
 
     def is_edited(path: str) -> bool:
         is_other = f"/{path}".endswith(tuple(others)) and not path.endswith(editable)
-        return not is_other and lexical.lines(files[path].decode("utf-8-sig", "replace")) != starter
+        return not is_other and is_edited_starter(assignment, editable, files[path])
 
     names = {path: file_name(path).casefold() for path in files}
     same = [path for path in files if names[path] == name and is_edited(path)]

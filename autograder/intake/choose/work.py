@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha1
 
 from autograder.course.model import Assignment, Files
-from autograder.errors import UnclearSubmission, WrongCall
+from autograder.errors import NothingToGrade, UnclearSubmission, WrongCall
 from autograder.intake.choose.beside import files_beside
 from autograder.intake.choose.holds import hold_if_unclear, printouts
 from autograder.intake.choose.neighbours import better_fit
 from autograder.intake.choose.reading import CLEARLY, Document, Reading, is_named_after, untouched
-from autograder.intake.choose.renamed import with_original_names, without_impossible_names
+from autograder.intake.choose.renamed import is_edited_starter, with_original_names, without_impossible_names
 from autograder.intake.files import limits
 from autograder.intake.files.archives import expand
+from autograder.intake.files.checkpoints import checkpoint_of
 from autograder.intake.files.names import earlier_names, file_name, is_archive, is_notebook
 from autograder.intake.model import Fate, Work
+from autograder.intake.repair.corrections import corrected_starter
 from autograder.intake.repair.index import TemplateIndex, index_of
 from autograder.pysource import lexical
 
@@ -37,6 +40,64 @@ class _Survey:
 
 def read_work(assignment: Assignment, files: Files) -> Work:
     """Match a submission to the assignment's templates. Raises `UnclearSubmission` where there is no safe reading."""
+    try:
+        work = _read(assignment, files)
+    except NothingToGrade:
+        _hold_if_a_checkpoint_has_work(assignment, files)
+        raise
+    if work.is_blank:
+        _hold_if_a_checkpoint_has_work(assignment, files)
+    return work
+
+
+def needed_checkpoints(assignment: Assignment, files: Files, checkpoints: Files) -> Files:
+    """Those of a student's checkpoints that have answers, if their `files` have none."""
+    checkpoints = {path: data for path, data in checkpoints.items() if data != files.get(checkpoint_of(path) or "")}
+    if not checkpoints or _has_answers(assignment, files) is not False:
+        return {}
+    tried = sorted(checkpoints)[: limits.MAX_CANDIDATES]
+    return {
+        path: checkpoints[path]
+        for path in tried
+        if _has_answers(assignment, _with_checkpoint(assignment, files, path, checkpoints[path]))
+    }
+
+
+def _has_answers(assignment: Assignment, files: Files) -> bool | None:
+    """None where that is unclear."""
+    try:
+        return not _read(assignment, files).is_blank
+    except UnclearSubmission as error:
+        return False if isinstance(error, NothingToGrade) else None
+
+
+def _checkpoints(files: Files) -> Files:
+    """Those among the files, and in their archives."""
+    with suppress(UnclearSubmission):
+        files = expand(files, checkpoints=True)
+    return {path: data for path, data in files.items() if checkpoint_of(path)}
+
+
+def _with_checkpoint(assignment: Assignment, files: Files, path: str, data: bytes) -> Files:
+    """The submission with the checkpoint at `path` in the place of the file that it was made from."""
+    given = assignment.files.keys() | assignment.visible_tests.keys()
+    files = expand(files, keep_shut=lambda each: _is_among(each, given))
+    kept = {each: content for each, content in files.items() if not is_archive(each) or _is_among(each, given)}
+    return kept | {checkpoint_of(path) or path: data}
+
+
+def _hold_if_a_checkpoint_has_work(assignment: Assignment, files: Files) -> None:
+    """A checkpoint may be an old draft, so it is not graded unasked."""
+    if found := needed_checkpoints(assignment, files, _checkpoints(files)):
+        raise UnclearSubmission(
+            f"The only answers are in {limits.listed(found)}, which Jupyter saved as a checkpoint.",
+            "Pick that file with `autograder review`, or ask for the notebook.",
+            browser="Press “Grade this file” beside it, or ask for the notebook.",
+            student="Open your notebook, check that it has your answers, save it, and hand it in again.",
+        )
+
+
+def _read(assignment: Assignment, files: Files) -> Work:
     survey = _survey(assignment, files)
     indexes, repairs = list(survey.readings), list[str]()
     chosen = {index: _choose(index, found, repairs) for index, found in survey.readings.items() if found}
@@ -46,7 +107,7 @@ def read_work(assignment: Assignment, files: Files) -> Work:
     others = {path: data for path, data in survey.files.items() if path not in used}
     beside = _lay_beside(assignment, others, list(chosen.values()), repairs) if others else {}
     starters = (name for name in assignment.editable if name in beside)
-    has_modules = bool(survey.helpers) or any(_differs(beside[n], assignment.files.get(n, b"")) for n in starters)
+    has_modules = bool(survey.helpers) or any(is_edited_starter(assignment, n, beside[n]) for n in starters)
     hold_if_unclear(assignment, survey.readings, chosen, survey.own, survey.strangers, survey.unreadable, has_modules)
     ignored = [*(stranger.path for stranger in survey.strangers), *survey.unreadable]
     repairs += [f"{p} is not a notebook of this assignment and was left out" for p in ignored if p in survey.notebooks]
@@ -63,6 +124,7 @@ def read_work(assignment: Assignment, files: Files) -> Work:
             repairs.append(f"{index.name} was not handed in and counts as unanswered")
         work.notebooks.append(notebook)
     work.fates = dict.fromkeys(files, Fate.CLUTTER) | _fates(assignment, survey.files, paths, printed, work)
+    _allow_for_corrections(assignment, work, chosen)
     if len(repairs) > _MAX_REPAIRS:
         repairs[_MAX_REPAIRS:] = [f"and {len(repairs) - _MAX_REPAIRS} more repairs"]
     return work
@@ -73,6 +135,8 @@ def keep_only(assignment: Assignment, files: Files, path: str) -> Files:
 
     Helpers and data stay. Archives are replaced by their files, so `path` can be one such as `a.zip/ps1.ipynb`.
     """
+    if checkpoint_of(path) and (data := _checkpoints(files).get(path)) is not None:
+        return _with_checkpoint(assignment, files, path, data)
     survey = _survey(assignment, files)
     if path not in survey.files:
         raise WrongCall(f"The submission has no file {path}. It has: {', '.join(survey.files) or 'none'}.")
@@ -148,8 +212,21 @@ def _lay_beside(assignment: Assignment, others: Files, chosen: list[Reading], re
     return without_impossible_names(files_beside(assignment, others, paths, repairs), repairs)
 
 
-def _differs(data: bytes, starter: bytes) -> bool:
-    return data.split() != starter.split()
+def _allow_for_corrections(assignment: Assignment, work: Work, chosen: dict[TemplateIndex, Reading]) -> None:
+    """Correct the starter files, and note the other ways to read work that may be from an earlier release."""
+    notebooks, files = list(work.notebooks), dict(work.files)
+    for name in sorted(files.keys() & assignment.earlier_starters.keys()):
+        work.files[name] = corrected_starter(files[name], assignment.files[name], assignment.earlier_starters[name])
+        if work.files[name] != files[name]:
+            work.repairs.append(f"{name} was from an earlier release and was brought up to date")
+    for index, reading in chosen.items():
+        if index.earlier:
+            position = [notebook.name for notebook in notebooks].index(index.name)
+            notebooks[position] = Reading(index, reading.document, as_written=True).finish()[0]
+        if assignment.has_unknown_releases:
+            work.doubtful_cells += reading.doubtful_cells()
+    if (notebooks, files) != (work.notebooks, work.files):
+        work.uncorrected = Work(notebooks, files)
 
 
 def _fates(assignment: Assignment, files: Files, graded: list[str], printed: list[str], work: Work) -> dict[str, Fate]:

@@ -17,6 +17,7 @@ from pathlib import Path, PurePath
 from autograder.course.model import Files
 from autograder.errors import UnclearSubmission
 from autograder.intake.files import limits
+from autograder.intake.files.checkpoints import checkpoint_of
 from autograder.intake.files.limits import Budget, is_clutter, not_followed, past_limit, same_name
 from autograder.intake.files.names import TARS, is_archive
 from autograder.intake.files.tree import FileTree
@@ -45,22 +46,28 @@ class Archive(FileTree):
             self._zip.close()
             raise past_limit(f"{name} holds more than the limit of {MAX_ENTRIES} files")
         self._members: dict[str, list[zipfile.ZipInfo]] = {}
-        self.folders = set()
+        self.folders, self.checkpoints = set(), []
         for member in self._zip.infolist():
             *parents, last = parts = _path(member).split("/", limits.MAX_LISTED_DEPTH)
             clutter = next((at for at, part in enumerate(parts) if is_clutter(part)), None)
             parents = parents if clutter is None else parents[: clutter + 1]
             self.folders.update("/".join(parents[: at + 1]) for at in range(len(parents)))
-            if last and clutter is None:
+            is_checkpoint = clutter == len(parts) - 2 and checkpoint_of(path := "/".join(parts))
+            if is_checkpoint:
+                self.checkpoints.append(path)
+            if is_checkpoint or (last and clutter is None):
                 self._members.setdefault("/".join(parts), []).append(member)
-        self.names = sorted(self._members)
+        self.names = sorted(self._members.keys() - set(self.checkpoints))
+
+    def dated_listing(self) -> list[object]:
+        return [(member.filename, member.CRC, member.date_time) for member in self._zip.infolist()]
 
     def __exit__(self, *_: object) -> None:
         self._zip.close()
 
     def read(self, wanted: Mapping[str, str] | None = None, budget: Budget | None = None) -> Files:
         """By default, all of the files under their own names."""
-        wanted = {name: name for name in self._members} if wanted is None else wanted
+        wanted = {name: name for name in self.names} if wanted is None else wanted
         budget = budget or Budget()
         members = {path: self._accept(name, path, budget) for name, path in wanted.items()}
         files = {}
@@ -72,7 +79,7 @@ class Archive(FileTree):
     def check(self) -> None:
         """Raise what `read` would for the whole listing, without expanding anything."""
         budget = Budget()
-        for name in self._members:
+        for name in self.names:
             self._accept(name, f"{self.name}/{name}", budget)
 
     def _accept(self, name: str, path: str, budget: Budget) -> zipfile.ZipInfo:
@@ -100,7 +107,7 @@ class Archive(FileTree):
         return member
 
 
-def expand(files: Files, keep_shut: Callable[[str], bool] = lambda path: False) -> Files:
+def expand(files: Files, keep_shut: Callable[[str], bool] = lambda path: False, checkpoints: bool = False) -> Files:
     """`files` and what their archives hold, each archive standing as a folder: `a.zip/b.zip/ps1.ipynb`."""
     budget = Budget()
     found, level = dict(files), files
@@ -111,15 +118,16 @@ def expand(files: Files, keep_shut: Callable[[str], bool] = lambda path: False) 
             if depth == limits.MAX_ARCHIVE_DEPTH:
                 raise past_limit(f"{path} is nested deeper than the limit of {limits.MAX_ARCHIVE_DEPTH} zips")
             if path.lower().endswith(TARS):
-                level |= _read_tar(path, data, budget)
+                level |= _read_tar(path, data, budget, checkpoints)
                 continue
             with Archive(data, path) as archive:
-                level |= archive.read({name: f"{path}/{name}" for name in archive.names}, budget)
+                names = archive.names + archive.checkpoints if checkpoints else archive.names
+                level |= archive.read({name: f"{path}/{name}" for name in names}, budget)
         found |= level
     return found
 
 
-def _read_tar(path: str, data: bytes, budget: Budget) -> Files:
+def _read_tar(path: str, data: bytes, budget: Budget, checkpoints: bool) -> Files:
     """A tar has no listing to check first, so it is decompressed up to the limit and only then opened."""
     files: Files = {}
     with _reading(path):
@@ -132,7 +140,7 @@ def _read_tar(path: str, data: bytes, budget: Budget) -> Files:
                 where = f"{path}/{name}"
                 if count > MAX_ENTRIES_IN_MEMORY:
                     raise past_limit(f"{path} holds more than the limit of {limits.MAX_FILES} files")
-                if member.isdir() or any(map(is_clutter, name.split("/"))):
+                if member.isdir() or any(map(is_clutter, ((checkpoints and checkpoint_of(name)) or name).split("/"))):
                     continue
                 if _LEAVES_ARCHIVE.search(name):
                     raise not_followed(where, "has a path that leads out of the archive")

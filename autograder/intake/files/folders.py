@@ -11,7 +11,7 @@ from pathlib import Path
 
 from autograder.course.model import Files
 from autograder.errors import AutograderError, UnclearSubmission
-from autograder.intake.files import limits
+from autograder.intake.files import checkpoints, limits
 from autograder.intake.files.limits import Budget, is_clutter, not_followed, same_name
 from autograder.intake.files.tree import FileTree
 
@@ -24,7 +24,7 @@ class DiskFolder(FileTree):
     def __init__(self, path: Path, only: Collection[Path] | None = None) -> None:
         """With `only`, just those files and folders inside `path` are listed."""
         self.name, self.title = storable(str(path)), storable(path.resolve().name)
-        self.folders = set()
+        self.folders, self.checkpoints = set(), []
         self.paths: dict[str, Path] = {}  # where the first two levels of files and folders are
         self._on_disk: dict[str, list[str]] = {}  # several, where names differ only in how an accent is encoded
         try:
@@ -36,7 +36,7 @@ class DiskFolder(FileTree):
             inside = each.relative_to(path)
             self.folders.update(storable(parent.as_posix()) for parent in inside.parents[:-1])
             self._add(each, storable(inside.as_posix()))
-        self.names = sorted(self._on_disk)
+        self.names = sorted(self._on_disk.keys() - set(self.checkpoints))
 
     def read(self, wanted: Mapping[str, str], budget: Budget | None = None) -> Files:
         budget = budget or Budget()
@@ -50,11 +50,25 @@ class DiskFolder(FileTree):
             raise UnclearSubmission(f"Cannot read {path}: {error.strerror}.", "Put it right and grade again.") from None
         return files
 
+    def dated_listing(self) -> list[object]:
+        found: list[object] = []
+        for name in self.names:
+            with suppress(OSError):
+                found.append((name, os.lstat(self._on_disk[name][0]).st_mtime_ns))
+        return found
+
     def _list(self, folder: str, prefix: str) -> None:
         with os.scandir(folder) as entries:
             found = list(entries)
         for entry in found:
             self._add(entry, prefix + storable(entry.name))
+
+    def _list_checkpoints(self, folder: str, prefix: str) -> None:
+        with suppress(OSError), os.scandir(folder) as entries:
+            for entry in entries:
+                if checkpoints.checkpoint_of(name := prefix + storable(entry.name)):
+                    self.checkpoints.append(name)
+                    self._on_disk[name] = [entry.path]
 
     def _add(self, entry: Path | os.DirEntry[str], name: str) -> None:
         if name.count("/") < 2:
@@ -63,6 +77,8 @@ class DiskFolder(FileTree):
         is_folder = os.path.isdir(entry) if is_link else entry.is_dir()
         if is_folder or (is_link and not os.path.exists(entry)):
             self.folders.add(name)
+        if entry.name == checkpoints.FOLDER and is_folder and not is_link:
+            self._list_checkpoints(os.fspath(entry), f"{name}/")
         if is_clutter(entry.name):
             return
         if is_folder and not is_link and name.count("/") < limits.MAX_LISTED_DEPTH:

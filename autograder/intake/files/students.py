@@ -67,10 +67,12 @@ def sort_by_student(
     others: Collection[str] | None = None,
     identify: Callable[[str], str | None] = lambda label: None,
     clones: Collection[str] = (),
+    former_names: Collection[str] = (),
 ) -> SortedFiles:
     """`others` names the course's other assignments. `identify` gives the known student that a name stands for.
 
     `clones` names the folders that are students' repositories, even if their `.git` has been removed.
+    `former_names` are what the assignment was called before, as students' folders may still be.
     """
     is_other = _other_assignments(assignment, others)
     roots: dict[str, list[_Root]] = defaultdict(list)
@@ -90,7 +92,7 @@ def sort_by_student(
         elif listing.title == SUBMITTED and not inside.children and name not in listing.files:
             left_out[EMPTY_FOLDER].append(name)
         else:
-            theirs, elsewhere = _in_students_folder(listing, inside, assignment, is_other)
+            theirs, elsewhere = _in_students_folder(listing, inside, [assignment, *former_names], is_other)
             left_out[OTHER_ASSIGNMENT] += elsewhere
             for root in theirs:
                 root.is_clone = name in clones or ".git" in inside.folders
@@ -106,9 +108,9 @@ def sort_by_student(
     return SortedFiles(students, {reason: paths for reason, paths in left_out.items() if paths})
 
 
-def is_named_as(name: str, assignment: str) -> bool:
+def is_named_as(name: str, *assignments: str) -> bool:
     """`PS1` and `ps1 (1)` are folders of the assignment `ps1`."""
-    return assignment.casefold() in (name.casefold(), without_copy_marks(name).casefold())
+    return any(each.casefold() in (name.casefold(), without_copy_marks(name).casefold()) for each in assignments)
 
 
 def read_files(tree: FileTree, student: str, files: StudentFiles) -> Submission:
@@ -163,18 +165,18 @@ def _other_assignments(assignment: str, others: Collection[str] | None) -> Calla
 
 
 def _in_students_folder(
-    listing: Listing, folder: Listing, assignment: str, is_other: Callable[[str], bool]
+    listing: Listing, folder: Listing, ours: list[str], is_other: Callable[[str], bool]
 ) -> tuple[list[_Root], list[str]]:
     """What in a student's folder may be work on this assignment, and the paths of what is another's."""
     children = {name: inside for name, inside in folder.children.items() if not is_clutter(name)}
-    homes = [name for name, inside in children.items() if inside is not None and is_named_as(name, assignment)]
+    homes = [name for name, inside in children.items() if inside is not None and is_named_as(name, *ours)]
 
     def is_elsewhere(name: str, inside: Listing | None) -> bool:
         if inside is None:  # alone, such a file is the wrong one handed in, and holds its author
             stem = split_extensions(name)[0]
-            return bool(homes) and is_handed_in(name) and is_other(stem) and not is_named_as(stem, assignment)
+            return bool(homes) and is_handed_in(name) and is_other(stem) and not is_named_as(stem, *ours)
         notebooks = (path.removesuffix(".ipynb") for path in inside.files if path.endswith(".ipynb"))
-        is_misfiled = not homes and any(is_named_as(stem, assignment) for stem in notebooks)
+        is_misfiled = not homes and any(is_named_as(stem, *ours) for stem in notebooks)
         is_collected = bool(homes) and timestamps.FILE_NAME in inside.files  # for an assignment that is gone
         return name not in homes and not is_misfiled and (is_other(name) or is_collected)
 

@@ -19,6 +19,7 @@ class FileTree(ABC):
     title: str  # the folder's own name, or the zip's without its extension
     names: list[str]  # the files' paths, sorted and without clutter; untrusted until `read` has accepted them
     folders: set[str]  # the folders' paths, with the empty ones and with clutter such as `ada/.git`
+    checkpoints: list[str]  # the paths of Jupyter's checkpoints, which are not among `names` but can be read
 
     @abstractmethod
     def read(self, wanted: Mapping[str, str], budget: Budget | None = None) -> Files:
@@ -26,6 +27,10 @@ class FileTree(ABC):
 
         Raises `UnclearSubmission` if one of them cannot be taken in.
         """
+
+    @abstractmethod
+    def dated_listing(self) -> list[object]:
+        """Its files with their dates, which stay the same when it is moved and differ in another download."""
 
     def read_one(self, name: str) -> bytes:
         return self.read({name: name})[name]

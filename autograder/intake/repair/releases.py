@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import re
-from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import islice, takewhile
@@ -14,13 +12,13 @@ from msgspec.structs import replace
 
 from autograder.course.model import Role, Template
 from autograder.course.notebooks import RawCell
+from autograder.intake.repair.corrections import closest, fit, line_key, line_keys, merged
 from autograder.intake.repair.index import Slot, TemplateIndex, unit_key, units
 from autograder.intake.repair.matching import Match, grade_id, match_cells
 from autograder.pysource import lexical
 
 _ALIKE = 0.4  # for two versions of one cell, at the same place
 _MAX_REMOVED = 100  # questions of one notebook that are looked into
-_NUMBER = re.compile(r"-?(?<![\w.])\d[\d_.]*(?:e[+-]?\d+)?")
 
 
 class _Version(Struct):
@@ -32,18 +30,21 @@ class _Version(Struct):
 
 
 def match_to_any_release(
-    index: TemplateIndex, cells: list[RawCell], is_script: bool, plain: bool, repairs: list[str]
+    index: TemplateIndex, cells: list[RawCell], is_script: bool, plain: bool, repairs: list[str], as_written: bool
 ) -> list[Match]:
-    """Like `match_cells`, for a copy of whichever release. The matches name the current template's cells."""
+    """Like `match_cells`, for a copy of whichever release. The matches name the current template's cells.
+
+    With `as_written`, a correction to a stub is not carried into the answer that was built on it.
+    """
     if not index.earlier:
         return _without_unknown_questions(index, match_cells(index, cells, is_script, plain), repairs)
     versions = _versions(index)
-    written = _keys("\n".join(cell.source for cell in cells))
+    written = line_keys("\n".join(cell.source for cell in cells))
     labels = {grade_id(cell) for cell in cells}
-    own = max(versions, key=lambda v: (_fit(v.lines, written), len(labels & v.index.by_id.keys())))
+    own = max(versions, key=lambda v: (fit(v.lines, written), len(labels & v.index.by_id.keys())))
     code = (line for cell in cells if cell.kind == "code" for line in lexical.lines(cell.source))
-    given = _keys("\n".join(slot.cell.source for slot in own.index.slots if not slot.is_answer))
-    used = lexical.words("\n".join(line for line in code if _key(line) not in given))  # by the student's own code
+    given = line_keys("\n".join(slot.cell.source for slot in own.index.slots if not slot.is_answer))
+    used = lexical.words("\n".join(line for line in code if line_key(line) not in given))  # by the student's own code
     matches: list[Match] = []
     is_retired = False
     for match in match_cells(own.index, cells, is_script, plain):
@@ -52,7 +53,9 @@ def match_to_any_release(
         if slot is None:
             matches.append(replace(match, is_retired=is_retired, is_certain=False))
         elif current := version.current.get(slot):
-            matches.append(Match(_corrected(versions, current, match.raw, repairs), current, match.by_label))
+            matches.append(
+                Match(_corrected(versions, current, match.raw, repairs, as_written), current, match.by_label)
+            )
             matches += _still_needed(index, slot, used) if slot is not current else ()
         else:
             matches += _removed(index, slot, match.raw, used, repairs)
@@ -76,7 +79,7 @@ def _versions(index: TemplateIndex) -> list[_Version]:
     for cells in index.earlier:
         old = TemplateIndex(Template(index.name, cells), frozenset(c.question for c in cells if c.question))
         found.append((old, _counterparts(old, index)))
-    return [_Version(each, slots, _keys("\n".join(s.cell.source for s in each.slots))) for each, slots in found]
+    return [_Version(each, slots, line_keys("\n".join(s.cell.source for s in each.slots))) for each, slots in found]
 
 
 def _counterparts(old: TemplateIndex, new: TemplateIndex) -> dict[Slot, Slot]:
@@ -129,64 +132,25 @@ def _is_revision(old: Slot, new: Slot, pairs: dict[Slot, Slot]) -> bool:
     return bool(old.bindings & new.bindings) or lexical.likeness(old.words, new.words) >= _ALIKE
 
 
-def _corrected(versions: list[_Version], slot: Slot, raw: RawCell, repairs: list[str]) -> RawCell:
+def _corrected(versions: list[_Version], slot: Slot, raw: RawCell, repairs: list[str], as_written: bool) -> RawCell:
     """The student's cell, with the changes that the instructor made after the version that it is most like."""
     if slot.is_unchanged(raw.source):
         return raw
     texts = [old.cell.source for version in versions for old, current in version.current.items() if current is slot]
-    written, text = _keys(raw.source), lexical.normalized(raw.source)
-    base = max(texts, key=lambda each: (lexical.normalized(each) == text, _fit(_keys(each), written)))
+    base = closest(texts, raw.source)
     # A release can hold an answer by mistake, and a student who has the same one must keep it.
     is_blank = lexical.is_stub(base) if slot.is_code else "ANSWER HERE" in base.upper()
-    if lexical.normalized(base) == text and (is_blank or not slot.is_answer):
+    may_hold_answer = slot.is_answer and not is_blank
+    is_left_alone = as_written or (may_hold_answer and (slot.is_manual or lexical.is_stub(slot.cell.source)))
+    if lexical.normalized(base) == lexical.normalized(raw.source) and not may_hold_answer:
         source = slot.cell.source
-    elif base == slot.cell.source or slot.is_prose or (slot.is_answer and not is_blank):
+    elif slot.is_prose or (slot.is_answer and is_left_alone):
         return raw
     else:
-        source = _merged(base, slot.cell.source, raw.source, only_numbers=slot.is_answer)
+        source = merged(base, slot.cell.source, raw.source, slot.is_answer)
     if source != raw.source and slot.is_code:
         repairs.append(f"{slot.label} was from an earlier release and was brought up to date")
     return replace(raw, source=source)
-
-
-def _merged(base: str, new: str, own: str, only_numbers: bool) -> str:
-    """`own` with the changes from `base` to `new`, except to lines that the student changed too.
-
-    An answer is built on its stub, so with `only_numbers` just a corrected constant is carried over.
-    """
-    old_lines, new_lines, lines = lexical.lines(base), lexical.lines(new), own.split("\n")
-    old_keys, new_keys, keys = ([_key(line) for line in each] for each in (old_lines, new_lines, lines))
-    blocks = SequenceMatcher(None, old_keys, keys, autojunk=False).get_matching_blocks()
-    where = {
-        i + step: j + step for i, j, size in blocks for step in range(size)
-    }  # of each old line that is still there
-    result = [[line] for line in lines]
-    for i, j, k, m in _changes(old_keys, new_keys):
-        places = [where[at] for at in range(i, j) if at in where]
-        if only_numbers and [_NUMBER.sub("0", key) for key in old_keys[i:j]] != [
-            _NUMBER.sub("0", key) for key in new_keys[k:m]
-        ]:
-            continue
-        # The student may have typed the correction in already.
-        added = [new_lines[at] for at in range(k, m) if keys.count(new_keys[at]) <= old_keys.count(new_keys[at])]
-        for place in places:
-            result[place].remove(lines[place])
-        if places:
-            result[places[0]][:0] = added
-        elif i == j and (following := where.get(i)) is not None:
-            result[following][:0] = added
-        elif i == j:
-            result[max((place for at, place in where.items() if at < i), default=0)] += added
-    return "\n".join(line for group in result for line in group)
-
-
-def _changes(old: list[str], new: list[str]) -> Iterator[tuple[int, int, int, int]]:
-    """Each range of old lines with the range that replaced it, a line at a time where their numbers agree."""
-    for kind, i, j, k, m in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        if kind != "equal" and j - i == m - k:
-            yield from ((i + step, i + step + 1, k + step, k + step + 1) for step in range(j - i))
-        elif kind != "equal":
-            yield i, j, k, m
 
 
 def _removed(index: TemplateIndex, slot: Slot, raw: RawCell, used: frozenset[str], repairs: list[str]) -> list[Match]:
@@ -242,20 +206,3 @@ def _without_unknown_questions(index: TemplateIndex, matches: list[Match], repai
 def _is_written(raw: RawCell) -> bool:
     marks = raw.nbgrader
     return bool(grade_id(raw) and (marks.get("task") or (marks.get("solution") and marks.get("grade"))))
-
-
-def _fit(released: frozenset[str], written: frozenset[str]) -> int:
-    """Keeping a release's line says more than lacking one, since students delete and edit lines."""
-    return 3 * len(released & written) - len(released - written)
-
-
-def _keys(source: str) -> frozenset[str]:
-    return frozenset(map(_key, lexical.lines(source)))
-
-
-def _key(line: str) -> str:
-    """A line without what a formatter or a trailing comment changes, but with its indentation."""
-    code = line.lstrip()
-    if not code.startswith("#") and not {"'", '"'} & set(code.partition("#")[0]):
-        code = "".join(code.partition("#")[0].split())
-    return line[: len(line) - len(line.lstrip())] + code.rstrip()

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 
 from autograder.course.model import Role
 from autograder.course.notebooks import RawCell
-from autograder.intake.model import Cell
+from autograder.intake.model import Cell, DoubtfulCell
+from autograder.intake.repair.corrections import line_key
 from autograder.intake.repair.index import Slot, in_order, unit_key, units
 from autograder.intake.repair.matching import Match
 from autograder.pysource import lexical
@@ -224,6 +225,32 @@ def _first_supplied(slot: Slot, raw: RawCell, repairs: list[str]) -> list[CellTo
     if slot.role is Role.TEST:
         return [*additions, as_released(slot)]
     return [as_released(slot, raw), *additions]
+
+
+def doubtful_cell(notebook: str, slot: Slot, source: str) -> DoubtfulCell | None:
+    """An unlocked given cell as it is today, with the student's new names. None if they have only added such names."""
+    ours = slot.bindings | slot.imports
+
+    def is_new(statement: str) -> bool:
+        names = lexical.bindings(statement) | lexical.imports(statement)
+        return bool(names) and not names & ours
+
+    def code_lines(text: str) -> dict[str, str]:
+        return {
+            line_key(line): line.partition(" #")[0].strip() for line in lexical.lines(lexical.without_comments(text))
+        }
+
+    statements = units(source, True)
+    theirs = code_lines("".join(each for each in statements if not is_new(each)))
+    given = code_lines(slot.cell.source)
+    if extra := [line for key, line in theirs.items() if key not in given]:
+        difference = f"has `{extra[0]}`"
+    elif lacking := [line for key, line in given.items() if key not in theirs]:
+        difference = f"lacks `{lacking[0]}`"
+    else:
+        return None
+    restored = f"{slot.cell.source}\n{''.join(filter(is_new, statements))}"
+    return DoubtfulCell(notebook, slot.cell.id, restored, f"{slot.label} {difference}")
 
 
 def _still_does_its_job(slot: Slot, raw: RawCell) -> bool:

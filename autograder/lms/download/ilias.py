@@ -10,6 +10,7 @@ from autograder.lms.model import Person
 from autograder.lms.roster.identities import Identities
 
 FOLDER_NAMES = ("Submissions", "Abgaben")
+PEER_FEEDBACK = "Feedback_files"  # lies beside that folder where students review each other
 _MEMBER = re.compile(r"([^_]*_[^_]*_.+)_\d+")
 _TEAM = re.compile(r"Team[ _]\d+")
 _LATE = re.compile(r"^(?:Late[ _]Submission|Versp(?:ae|ä|a)tete[ _]Abgabe)[ _]-[ _]", re.IGNORECASE)

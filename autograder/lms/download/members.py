@@ -40,6 +40,11 @@ class Sought:
     files: Collection[str] = ()  # the names of its notebooks and editable files
     others: Collection[str] | None = None  # the course's other assignments, where they are known
     teams: Collection[str] = ()  # the names of its teams, which a folder can bear instead of a student's
+    former_names: Collection[str] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name, *self.former_names]
 
 
 @dataclass
@@ -71,15 +76,16 @@ def recognise(tree: FileTree, sought: Sought, identities: Identities) -> Members
     if not found:
         depth = _level_of_students(levels, sought, identities)
         found = _as_folders(tree, levels[depth], sought, identities)
-    if beside := [name for level in levels[:depth] for path, name in level.files.items() if _is_loose(path)]:
+    if beside := [name for level in levels[:depth] for path, name in level.files.items() if _is_beside(path)]:
         found.left_out.setdefault(NOT_A_SUBMISSION, []).extend(beside)
     if found.lms == "blackboard":
         _split_usernames(found, tree, identities)
     return found
 
 
-def _is_loose(path: str) -> bool:
-    return "/" not in path and path[0] != "."
+def _is_beside(path: str) -> bool:
+    """Whether a file in a wrapper lies outside the one folder that was looked into."""
+    return ("/" not in path and path[0] != ".") or path.startswith(f"{ilias.PEER_FEEDBACK}/to_")
 
 
 def _visible(listing: Listing) -> dict[str, Listing | None]:
@@ -93,7 +99,10 @@ def _visible(listing: Listing) -> dict[str, Listing | None]:
 
 def _only_folder(listing: Listing, identities: Identities) -> Listing | None:
     """The one folder that holds everything, unless it is a known student's."""
-    visible = list(_visible(listing).values())
+    found = _visible(listing)
+    if not found.keys().isdisjoint(ilias.FOLDER_NAMES):
+        found.pop(ilias.PEER_FEEDBACK, None)
+    visible = list(found.values())
     inner = visible[0] if len(visible) == 1 else None
     return inner if inner and not students_called(identities, inner.title) else None
 
@@ -106,7 +115,7 @@ def _level_of_students(levels: list[Listing], sought: Sought, identities: Identi
     for depth, inner in enumerate(levels[1:]):
         if levels[depth].title == SUBMITTED != inner.title:
             return depth
-        if not (_WRAPPER.fullmatch(inner.title) or is_named_as(inner.title, sought.name)):
+        if not (_WRAPPER.fullmatch(inner.title) or is_named_as(inner.title, *sought.names)):
             submitted = [at for at, level in enumerate(levels) if at > depth and level.title == SUBMITTED]
             return (
                 submitted[-1]
@@ -124,7 +133,7 @@ def _is_a_class(level: Listing, sought: Sought, identities: Identities) -> bool:
     stems = {name: split_extensions(name)[0] if inside is None else name for name, inside in visible.items()}
     if any(students_called(identities, stem) for stem in stems.values()):
         return True
-    ours = [sought.name, *(sought.others or ()), *(split_extensions(name)[0] for name in sought.files)]
+    ours = [*sought.names, *(sought.others or ()), *(split_extensions(name)[0] for name in sought.files)]
     if timestamps.FILE_NAME in level.files or any(is_named_as(s, name) for s in stems.values() for name in ours):
         return False
     beside_work = (*PRINTOUTS, ".py") if any(".ipynb" in path for path in level.files) else PRINTOUTS
@@ -209,15 +218,17 @@ def _as_folders(tree: FileTree, listing: Listing, sought: Sought, identities: Id
         found = students_called(identities, label)
         return found[0] if len(found) == 1 else None if found else teams.get(squash(label))
 
-    titles = [title for title in (sought.name, sought.title) if title]
+    titles = [title for title in (*sought.names, sought.title) if title]
     accounts = classroom.accounts(listing, titles, lambda label: bool(students_called(identities, label)))
 
     def identify(label: str) -> str | None:
         if label in accounts:
             return known(accounts[label]) or accounts[label]
-        return known(label) or known(_without_assignment(label, sought.name))
+        return next(
+            filter(None, map(known, [label, *(_without_assignment(label, name) for name in sought.names)])), None
+        )
 
-    files = sort_by_student(tree, listing, sought.name, sought.others, identify, clones=accounts)
+    files = sort_by_student(tree, listing, sought.name, sought.others, identify, accounts, sought.former_names)
     on_github = set(accounts.values()).difference(sought.teams)
     students = {(GITHUB if label in on_github else "username", label): own for label, own in files.students.items()}
     return Members(FOLDERS, students=students, left_out=files.left_out, has_clones=bool(accounts))

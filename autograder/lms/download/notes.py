@@ -66,6 +66,11 @@ def about_authors(members: Members, owners: Owners, placed: Mapping[Key, Owner])
             f"These look like groups, of which a Canvas zip names only one member: {', '.join(alone)}. "
             "To grade all members, read a class list that has a Group column, or use `autograder canvas pull`."
         )
+    if members.lms == "ilias" and any(key[1].startswith("Team") for key in members.authors):
+        yield (
+            "ILIAS gives no folder to a member of a team who uploaded nothing, so they count as missing. "
+            "Name the teams with `autograder team`."
+        )
     if members.lms != FOLDERS and any(owner.new for owner in placed.values()):
         yield Message(
             "Students' ids come from the download until a class list is read.",

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, tzinfo
+from functools import cached_property
 from pathlib import Path
 
+from autograder.course.model import Files
 from autograder.errors import AutograderError, UnclearSubmission, joined
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.model import HandIn, Student
 from autograder.intake.files.archives import Archive
+from autograder.intake.files.checkpoints import checkpoint_of
 from autograder.intake.files.folders import DiskFolder, storable
 from autograder.intake.files.limits import listed
-from autograder.intake.files.names import split_extensions
+from autograder.intake.files.names import file_name, split_extensions
 from autograder.intake.files.students import StudentFiles, read_files
 from autograder.intake.files.tree import FileTree
 from autograder.intake.model import Submission
@@ -62,6 +66,10 @@ def _refuse_download_inside(tree: FileTree, members: Members, sought: Sought, id
                 )
 
 
+def _folder(path: str) -> str:
+    return path.removesuffix(file_name(path))
+
+
 class Download:
     """`unmatched`, `namesakes` and `notes` are sentences for the instructor. The first two mean work left ungraded."""
 
@@ -75,7 +83,7 @@ class Download:
         kept: Kept,
         zone: tzinfo | None,
     ) -> None:
-        self._tree, self._source, self._members, self._identities = tree, source, members, identities
+        self._tree, self.source, self._members, self._identities = tree, source, members, identities
         self._assignment, self._expected = sought.name, sought.files
         self.lms, self.is_empty = members.lms, not members.entries and not members.students
         people = [person for authors in members.authors.values() for person in authors]
@@ -100,6 +108,11 @@ class Download:
         self.notes += notes.about_files(members, self.attempts)
         self.notes += notes.about_authors(members, self._owners, self._placed)
 
+    def marks(self) -> set[str]:
+        """Any of these tells that it was read before: a digest of its files' dates, and a folder's place."""
+        digest = hashlib.sha256(ascii(self._tree.dated_listing()).encode()).hexdigest()[:16]
+        return {digest, self.source} if isinstance(self._tree, DiskFolder) else {digest}
+
     def read(self, attempt: DownloadedAttempt) -> Submission:
         """Thread-safe. What cannot be taken in becomes the submission's `problem`."""
         submission = read_files(self._tree, attempt.student, StudentFiles(attempt.members, attempt.stamps))
@@ -107,9 +120,40 @@ class Download:
         submission.problem = submission.problem or attempt.problem
         return submission
 
+    def checkpoints(self, attempt: DownloadedAttempt) -> Files:
+        """Jupyter's checkpoints beside the attempt's files. In a folder that others share, only those of its own."""
+        if not self._checkpoints:
+            return {}
+        wanted = {}
+        for folder, place in {_folder(name): _folder(path) for name, path in attempt.members.items()}.items():
+            for name in self._checkpoints.get(folder, ()):
+                if len(self._authors_in[folder]) == 1 or checkpoint_of(name) in attempt.members:
+                    wanted[name] = place + name.removeprefix(folder)
+        with suppress(UnclearSubmission):
+            return self._tree.read(wanted)
+        return {}
+
+    @cached_property
+    def _checkpoints(self) -> dict[str, list[str]]:
+        """By the folder of the files that they were made from."""
+        found = defaultdict(list)
+        for name in self._tree.checkpoints:
+            found[_folder(checkpoint_of(name) or "")].append(name)
+        return found
+
+    @cached_property
+    def _authors_in(self) -> dict[str, set[str]]:
+        """The submissions with files in each folder, each by its first file, since a group's members share one."""
+        found = defaultdict(set)
+        for attempt in self.attempts:
+            first = min(attempt.members, default="")
+            for name in attempt.members:
+                found[_folder(name)].add(first)
+        return found
+
     def hand_in(self, attempt: DownloadedAttempt, book: Gradebook) -> HandIn:
         """The attempt as the gradebook takes it."""
-        hand_in = HandIn(self.read(attempt), attempt.late, attempt.group, self._source)
+        hand_in = HandIn(self.read(attempt), attempt.late, attempt.group, self.source)
         if self.lms == "moodle" and book.attempts.has_other_work_at(self._assignment, hand_in.submission):
             hand_in.submission.submitted_at = None
             self.notes.append(
@@ -159,7 +203,7 @@ class Download:
 
         A folder can be put right by renaming or removing, so what it no longer holds is forgotten.
         """
-        scope = f"{self._source}\n" if self.lms == FOLDERS else ""
+        scope = f"{self.source}\n" if self.lms == FOLDERS else ""
         settled = {token(key) for key in self._placed}
         still = {
             author: candidates
