@@ -82,7 +82,9 @@ def _may_be_a_package(module: str) -> bool:
     parent, _, name = module.rpartition(".")
     if parent:  # only a namespace package, which has no file, gets its parts from separate installs
         return getattr(sys.modules.get(parent), "__file__", "") is None and not os.path.isdir(parent)
-    if name in sys.modules or _OWN_FILE.fullmatch(name.lower()):  # None in sys.modules is a test's ban
+    if name in sys.modules or find_spec(name):  # it is installed, so a test has banned it
+        return False
+    if _OWN_FILE.fullmatch(name.lower()):
         return False
     if any(f"{name}.py" in files for _, _, files in os.walk(".")):  # handed in, but not where the import looks
         return False
