@@ -25,6 +25,7 @@ from autograder.gradebook.store.journal import JournalEntry, PlanKind
 from autograder.gradebook.store.location import gradebook_path
 from autograder.gradebook.times import parse_zone
 from autograder.grading.base_grader import BaseGrader
+from autograder.lms.export.sending import to_confirm, unconfirmed
 
 _NAME_THEM = Message(
     "",
@@ -195,6 +196,8 @@ class _Job:
                 f"The tests have changed, so the other students ({len(stale)}) have no points until you run "
                 f"`autograder grade {self.name}` for the class."
             )
+        if overtaken := unconfirmed(grades.values()):
+            notes.append(to_confirm(self.name, overtaken, "No grade goes to an LMS"))
         outline, path = book.outline(self.name), book.database.path
         return Summary(outline, grades, summaries(grades), graded, moves, intake.unmatched, problems, notes, path)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import json
 from collections.abc import Collection, Iterator
 from fractions import Fraction
 from pathlib import Path
@@ -15,8 +14,9 @@ from autograder.errors import AutograderError
 from autograder.files import write_file
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.edit import Edit
-from autograder.gradebook.model import Change, ChangeKind, Grade, QuestionGrade, Standing, current_user
+from autograder.gradebook.model import ChangeKind, Grade, QuestionGrade, Standing, current_user
 from autograder.gradebook.store.students import Directory
+from autograder.grading.answer_digest import text_part
 from autograder.lms.tables.reading import Row, Table, parse_table, read_bytes, squash
 from autograder.lms.tables.writing import sheet_suffix, table_bytes
 from autograder.results import Status, format_points
@@ -37,7 +37,7 @@ class MarksRead(Struct):
     marks: int = 0  # that changed
     comments: int = 0
     skipped: list[str] = []  # rows that the gradebook has overtaken
-    replaced: list[str] = []  # marks and comments that the sheet did not show, and that it has replaced
+    replaced: list[str] = []  # marks and comments that the sheet did not show, and that `overwrite` replaced
     unmarked: int = 0  # answers still to mark
 
 
@@ -71,26 +71,24 @@ def read_marks(
 ) -> MarksRead:
     """Store a sheet's points and comments. An empty cell changes nothing, and after a bad one nothing is stored.
 
-    A row is skipped if its mark or comment has been changed elsewhere in the meantime, unless `overwrite` is set.
+    A row is skipped if it would replace a mark or comment that the sheet did not show, unless `overwrite` is set.
+    That includes one from the same file: a corrected sheet looks just like another marker's copy saved over it.
     """
     file, who, outcome = Path(file), who or current_user(), MarksRead()
+    why = reason or f"read from {file.name}"
     with Gradebook(course) as book:
         questions = _written(book, name)
         table, directory = _table(file, questions), book.students.directory()
-        with book.database.write():
-            first = book.changes.last_id()
-            with book.edit(name, who=who, why=reason or f"read from {file.name}") as edit:
-                entries, problems = _entries(table, questions, directory, edit)
-                sheets = _SheetsRead(book, name, file, who, edit, entries)
-                for entry in entries:
-                    try:
-                        _store(edit, entry, sheets, overwrite, outcome)
-                    except AutograderError as error:
-                        problems[entry.row.line] = str(table.error(entry.row, str(error)))
-                if problems:
-                    shown = [problems[line] for line in sorted(problems)[:_PROBLEMS_SHOWN]]
-                    raise AutograderError("\n".join([*shown, "No marks were stored."]))
-            sheets.add(range(first + 1, book.changes.last_id() + 1))
+        with book.edit(name, who=who, why=why) as edit:
+            entries, problems = _entries(table, questions, directory, edit)
+            for entry in entries:
+                try:
+                    _store(edit, entry, (who, why), overwrite, outcome)
+                except AutograderError as error:
+                    problems[entry.row.line] = str(table.error(entry.row, str(error)))
+            if problems:
+                shown = [problems[line] for line in sorted(problems)[:_PROBLEMS_SHOWN]]
+                raise AutograderError("\n".join([*shown, "No marks were stored."]))
         outcome.marks = sum(kind is ChangeKind.MARK for _, kind, _, _ in edit.entries)
         outcome.comments = len(edit.entries) - outcome.marks
         outcome.unmarked = sum(q.status is Status.UNMARKED for grade in _one_each(book, name) for q in grade.questions)
@@ -106,38 +104,6 @@ class _Entry(Struct, frozen=True):
     question: str
     points: Fraction | None
     comment: str
-
-
-class _SheetsRead:
-    """Which sheet each stored mark came from. A login cannot tell two markers apart, since one person reads both."""
-
-    def __init__(self, book: Gradebook, name: str, file: Path, who: str, edit: Edit, entries: list[_Entry]) -> None:
-        self._book, self._key, self._path, self._who = book, f"marks/sheets/{name}", str(file.resolve()), who
-        self._ids: dict[str, list[int]] = json.loads(book.documents.get(self._key) or "{}")
-        self._from_any = {number for ids in self._ids.values() for number in ids}
-        # A corrected sheet still has all that it had before. One that does not is another copy, saved over the first.
-        own = set(self._ids.get(self._path, ()))
-        filled = {
-            decision.id
-            for entry in entries
-            for kind, is_given in ((ChangeKind.MARK, entry.points is not None), (ChangeKind.COMMENT, entry.comment))
-            if is_given and (decision := edit.decision(entry.student, kind, entry.question))
-        }
-        in_force = {change.id for theirs in book.changes.in_force(name).values() for change in theirs.values()}
-        self._own = own if own & in_force <= filled else set()
-
-    def is_from_this_sheet(self, decision: Change) -> bool:
-        return decision.id in self._own and decision.who == self._who
-
-    def is_from_a_sheet(self, decision: Change) -> bool:
-        return decision.id in self._from_any
-
-    def add(self, ids: range) -> None:
-        if ids:
-            others = [number for number in self._ids.get(self._path, ()) if number not in self._own]
-            self._ids[""] = [*self._ids.get("", ()), *others]
-            self._ids[self._path] = [*sorted(self._own), *ids]
-            self._book.documents.put(self._key, json.dumps(self._ids).encode())
 
 
 def _entries(
@@ -239,8 +205,8 @@ def _find(directory: Directory, text: str) -> str:
     return directory.find(text)
 
 
-def _store(edit: Edit, entry: _Entry, sheets: _SheetsRead, overwrite: bool, outcome: MarksRead) -> None:
-    """Store what is new in an entry, or note in `outcome` why it is skipped."""
+def _store(edit: Edit, entry: _Entry, signature: tuple[str, str], overwrite: bool, outcome: MarksRead) -> None:
+    """Store what is new in an entry, or note in `outcome` why it is skipped. `signature` is who and why."""
     student, name, points = entry.student, entry.question, entry.points
     question = edit.question(student, name)
     now = _stamp(question.answer_digest, format_points(_shown(question)[0]), question.comment)
@@ -248,6 +214,8 @@ def _store(edit: Edit, entry: _Entry, sheets: _SheetsRead, overwrite: bool, outc
     parts = entry.row["stamp"].split("-")[1:]
     then = _Stamp(*parts) if len(parts) == len(now) else None
     exported = then or now
+    if len(edit.attempts(student)) == 1 and exported.answer == _stamp(text_part(question.answer_digest), "", "").answer:
+        exported = exported._replace(answer=now.answer)  # the last release stamped only the answer's text
     # A cell that is as it was exported is no decision, so an old sheet never undoes newer marks.
     new_points = points is not None and typed.points not in (exported.points, now.points)
     new_comment = bool(entry.comment) and typed.comment not in (exported.comment, now.comment)
@@ -267,8 +235,7 @@ def _store(edit: Edit, entry: _Entry, sheets: _SheetsRead, overwrite: bool, outc
         decision = edit.decision(student, kind, name)
         if not (is_new and decision and present) or (then and is_as_exported) or question.doubts:
             continue
-        is_rival = not sheets.is_from_this_sheet(decision) and (then or sheets.is_from_a_sheet(decision))
-        if is_rival and not overwrite:
+        if not overwrite:
             source = f" ({decision.why})" if decision.why else ""
             return skip(f"{decision.who} changed its {kind} to {present}{source}. --overwrite takes this sheet's.")
         replaced.append(f"{entry.label}: the {kind} was {present}")
@@ -278,6 +245,6 @@ def _store(edit: Edit, entry: _Entry, sheets: _SheetsRead, overwrite: bool, outc
     if new_comment:
         edit.comment(student, entry.comment, name)
     went_back = points is not None and typed.points == exported.points != now.points and exported.answer == now.answer
-    if went_back and question.mark and not question.override and sheets.is_from_this_sheet(question.mark):
+    if went_back and question.mark and not question.override and (question.mark.who, question.mark.why) == signature:
         skip(f"your later mark of {format_points(question.points)} stands. To go back, use a new sheet.")
     return None

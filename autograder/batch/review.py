@@ -24,10 +24,11 @@ from autograder.gradebook.plans import Action
 from autograder.gradebook.store.journal import PlanKind
 from autograder.intake import keep_only, read_work
 from autograder.intake.model import Submission
-from autograder.results import UNGRADED, Result, Status
+from autograder.results import UNGRADED, Result, Status, format_points
 
 PASSES_BESIDE = "the check fails sealed, but passes beside the student's code"
 FAILS_BESIDE = "the check passes sealed, but fails beside the student's code"
+OVERTAKEN = "the work changed after an override, which counts here but goes to no LMS until it is kept or withdrawn"
 _GRADER_ERROR = "the grader failed, through no fault of the student's"
 _UNGRADED = "not yet graded with the current tests"
 
@@ -49,7 +50,7 @@ class HeldWork(Struct, frozen=True):
     checks: list[HeldCheck]  # empty where the whole submission is held
     code: dict[str, str]  # their answer to each question concerned
     files: list[str]  # that they handed in, where the whole submission is held
-    detail: str  # of a grader error
+    detail: str  # of a grader error, or of overrides that were given for other work
 
 
 class HoldGroup(Struct, frozen=True):
@@ -89,6 +90,8 @@ def hold_groups(book: Gradebook, name: str, grades: Mapping[str, Grade] | None =
                 work = _held_work(book, grade, attempt, result, beside, holds)
                 is_unreadable = work.files and cause not in (_GRADER_ERROR, _UNGRADED, RIVAL_ATTEMPTS)
                 members[_without_particulars(cause, work.files) if is_unreadable else cause].append(work)
+        if overtaken := [work for grade in grades.values() if (work := _overtaken(grade))]:
+            members[OVERTAKEN] = overtaken
     ways = dict.fromkeys((_GRADER_ERROR, _UNGRADED), f"Run `autograder grade {name}`.")
     ways[RIVAL_ATTEMPTS] = f"Choose with `autograder override {name} STUDENT --attempt N`; `history` numbers them."
     groups = [_group(cause, theirs, ways.get(cause, "")) for cause, theirs in members.items()]
@@ -104,7 +107,8 @@ def letting_stand(
 ) -> Action[list[str]]:
     """The action that counts held checks as failed: those of a group, of a student, or of a student in a group.
 
-    A later regrade that gives a check a verdict overtakes it. Its outcome is the students concerned.
+    An override that newer work has overtaken is kept. A later regrade that gives a check a verdict overtakes it.
+    Its outcome is the students concerned.
     """
     if group is None and student is None:
         raise WrongCall("Say whose score is to stand: name a group, or a student.")
@@ -118,8 +122,12 @@ def letting_stand(
             raise AutograderError(f"There is no score to let stand: {refused.cause}.", refused.way_on, browser="")
         students = sorted({member.student for each in groups for member in each.members})
         with book.edit(name, students, who=who, why=why) as edit:
-            for member in (member for each in groups for member in each.members):
-                edit.settle(member.student, member.holds)
+            for each in groups:
+                for member in each.members:
+                    if each.cause == OVERTAKEN:
+                        edit.confirm(member.student)
+                    else:
+                        edit.settle(member.student, member.holds)
         return students
 
     return Action(PlanKind.REVIEW, name, f"let the score stand for {student or f'group {group}'}", perform, who, why)
@@ -212,6 +220,23 @@ def _differences(grade: Grade, result: Result, beside: Mapping[str, Status]) -> 
                 continue
             if (check.status is Status.PASSED) != (other is Status.PASSED):
                 yield Hold(question.name, check.id, PASSES_BESIDE if other is Status.PASSED else FAILS_BESIDE)
+
+
+def _overtaken(grade: Grade) -> HeldWork | None:
+    """The overrides of one student that were given for other work, each beside what the present work gets."""
+    if not (grade.unconfirmed and grade.attempt):
+        return None
+    tested = {question.name: question.machine_points for question in grade.questions} | {"": grade.raw_points}
+    lines = [
+        f"{change.who} chose an attempt, and newer work has come since ({change.why})"
+        if change.kind is ChangeKind.CHOICE
+        else f"{change.who} set {change.question or 'the total'} to {format_points(change.value.points)} "
+        f"({change.why}); the present work gets {format_points(tested[change.question]) or 'no points yet'}"
+        for change in grade.unconfirmed
+    ]
+    holds = tuple(Hold(change.question, "", OVERTAKEN) for change in grade.unconfirmed)
+    team = grade.team.name if grade.team else ""
+    return HeldWork(grade.student, team, grade.attempt, holds, [], {}, [], "\n".join(lines))
 
 
 def _held_work(

@@ -96,12 +96,15 @@ def show_plan(plan: Plan[Any] | None, dry_run: bool, moves: Sequence[ScoreChange
     if plan.pages_removed:
         say(f"Feedback pages removed, since they are no longer right: {len(plan.pages_removed)}. Write them again.")
     if plan.id:
-        say(f"`autograder undo --change {plan.id}` goes back.")
+        say(f"`autograder undo --change {plan.id}` goes back" + (", but merges stay." if plan.merged else "."))
     elif dry_run:
         say("This was a dry run: nothing was stored.")
 
 
 def _show_effects(plan: Plan[Any], moves: Sequence[ScoreChange]) -> None:
+    if plan.merged:
+        merges = ", ".join(f"{old} into {new}" for old, new in plan.merged.items())
+        say(f"{'Merged' if plan.is_applied else 'Would be merged, which cannot be undone'}: {merges}")
     if moves or not plan.is_applied:
         say(f"Scores that {'moved' if plan.is_applied else 'would move'}: {len(moves)}")
         show_moves(moves, within=plan.action.assignment)

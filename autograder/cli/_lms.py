@@ -22,6 +22,9 @@ scale_option = click.option(
 missing_option = click.option(
     "--missing-zero", is_flag=True, help="Give 0 to students who handed in nothing by their deadline."
 )
+replace_changed_option = click.option(
+    "--replace-changed", is_flag=True, help="Also replace grades that someone gave or changed in the LMS."
+)
 replace_option = click.option(
     "--replace", is_flag=True, help="The list is the whole class: everyone whom it lacks has left."
 )
@@ -33,8 +36,6 @@ def show_roster(roster: Roster, dry_run: bool = False) -> None:
     click.echo(f"{roster.source or 'Class'}: {len(roster.students)} students")
     if 0 < len(roster.joined) < len(roster.students):
         click.echo(f"Joined: {', '.join(roster.joined)}")
-    if roster.merged:
-        click.echo(f"Merged: {', '.join(f'{old} into {new}' for old, new in roster.merged.items())}")
     # Whoever joins or leaves gains or loses an empty grade in each assignment, which is no news.
     moves = [move for move in roster.plan.moves if (move.before, move.after) != (None, None)] if roster.plan else []
     show_plan(roster.plan, dry_run, moves)

@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from autograder.cli._grades import plan_options, show_plan
-from autograder.cli._lms import feedback_pages, finish, missing_option, replace_option, scale_option, show_roster
+from autograder.cli._lms import (
+    feedback_pages,
+    finish,
+    missing_option,
+    replace_changed_option,
+    replace_option,
+    scale_option,
+    show_roster,
+)
 
 if TYPE_CHECKING:
     from autograder.lms.canvas_api.plan import Push
@@ -60,7 +68,7 @@ def pull(name: str, url: str, assignment: str) -> None:
 @_assignment
 @scale_option
 @missing_option
-@click.option("--replace-changed", is_flag=True, help="Also replace grades that someone gave or changed in Canvas.")
+@replace_changed_option
 @click.option("--feedback", is_flag=True, help="Also attach each student's feedback page to a comment.")
 @click.option("--dry-run", is_flag=True, help="Only show what would change.")
 @click.option("--yes", is_flag=True, help="Send without asking.")

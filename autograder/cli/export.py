@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from autograder.cli._lms import feedback_pages, finish, missing_option, scale_option
+from autograder.cli._lms import feedback_pages, finish, missing_option, replace_changed_option, scale_option
 from autograder.lms import FEEDBACK_FORMATS, FORMATS, UPLOAD_FORMATS
 
 
@@ -23,6 +23,7 @@ from autograder.lms import FEEDBACK_FORMATS, FORMATS, UPLOAD_FORMATS
 @scale_option
 @click.option("--out-of", type=click.FloatRange(0, 1e6, min_open=True), help="Convert points to this maximum.")
 @missing_option
+@replace_changed_option
 def command(name: str | None, format: str, out: Path | None, **options: Any) -> None:
     """Write the grades of an assignment or of the term: as a table, for an LMS's importer, or as a feedback zip."""
     from autograder.lms.export.command import export

@@ -12,7 +12,7 @@ from autograder.cli._grades import reason_option, say, who_option
 @click.option(
     "--read", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Store the marks in this sheet."
 )
-@click.option("--overwrite", is_flag=True, help="Let the sheet replace marks that were changed elsewhere meanwhile.")
+@click.option("--overwrite", is_flag=True, help="Let the sheet replace marks given since it was written.")
 @reason_option
 @who_option
 def command(name: str, out: Path | None, read: Path | None, overwrite: bool, reason: str, who: str) -> None:

@@ -55,6 +55,8 @@ def command(no_sandbox: bool, **options: Any) -> None:
 
 
 def _show_group(name: str, group: HoldGroup, in_full: bool) -> None:
+    from autograder.batch.review import OVERTAKEN
+
     count = len(group.members)
     say(f"{group.id}  {group.cause} ({count} student{'s' * (count != 1)})", bold=True)
     for member in group.members if in_full else group.members[:STUDENTS]:
@@ -63,6 +65,11 @@ def _show_group(name: str, group: HoldGroup, in_full: bool) -> None:
         say(f"  Also {', '.join(group.students[STUDENTS:])}. `autograder review {name} {group.id}` shows them all.")
     if group.is_difference:
         say("  The sealed score counts meanwhile. Code can forge a result beside it, so read it before giving points.")
+    if group.cause == OVERTAKEN:
+        say(f"  To keep these overrides: autograder review {name} {group.id} --stand, for one with --student ID")
+        say(f"  To withdraw one: autograder override {name} STUDENT --clear [-q QUESTION] --reason TEXT")
+        say()
+        return
     if group.can_stand:
         say(f"  To let these scores stand: autograder review {name} {group.id} --stand")
     if any(member.checks for member in group.members):
@@ -87,7 +94,7 @@ def _show_work(member: HeldWork, cause: str, in_full: bool) -> None:
         say("    ... and other checks; --student shows them")
     if member.files:
         say(f"    Files: {', '.join(member.files if in_full else member.files[:LINES])}")
-    for title, text in {**member.code, "error": member.detail}.items():
+    for title, text in {**member.code, "details": member.detail}.items():
         if lines := text.expandtabs(4).splitlines():
             say(f"    {title}:")
             for line in lines if in_full else lines[:LINES]:

@@ -124,6 +124,14 @@ class Edit:
             raise AutograderError(f"{student} has no attempt {number} at {self._assignment}: they made {len(theirs)}.")
         return self.record(student, ChangeKind.CHOICE, "", number and theirs[number - 1].id)
 
+    def confirm(self, student: str) -> None:
+        """Give again, for the present work, each decision in `Grade.unconfirmed`."""
+        for change in self.grade(student).unconfirmed:
+            if change.kind is ChangeKind.CHOICE:
+                self.record(student, change.kind, "", change.value)
+            else:
+                self.override(student, change.value.points, change.question, above_max=True)
+
     def comment(self, student: str, text: str | None, question: str = "") -> bool:
         """Leave a comment for the student to read."""
         if text and question:
@@ -214,13 +222,19 @@ class Edit:
 
     def record(self, student: str | None, kind: ChangeKind, question: str, value: Any) -> bool:
         """Set a value without checking it."""
-        if self.value(student, kind, question) == value:
+        if self.value(student, kind, question) == value and not self._confirms(student, kind, question):
             return False
         team = self._record(student).team if student is not None and is_shared(kind, question) else None
         for member in team.members if team else [student]:
             self._values[member, kind, question] = value
         self.entries.append((student, kind, question, value))
         return True
+
+    def _confirms(self, student: str | None, kind: ChangeKind, question: str) -> bool:
+        """Whether repeating this decision is news, because other work has come since it was made."""
+        if student is None or kind is not ChangeKind.CHOICE or (student, kind, question) in self._values:
+            return False
+        return self.scheme.is_graded and self.decision(student, kind) in self.grade(student).unconfirmed
 
     def _withdraw_comment_of_override(self, student: str, question: str) -> None:
         """Go back to the last comment that did not come with an override, such as the marker's."""

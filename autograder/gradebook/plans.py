@@ -18,7 +18,7 @@ from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.feedback_files import remove_pages
 from autograder.gradebook.grades.summaries import ScoreChange, score_changes
-from autograder.gradebook.model import ChangeKind, Grade
+from autograder.gradebook.model import ChangeKind, Grade, Standing
 from autograder.gradebook.store.journal import AppliedPlan, JournalEntry, PlanKind
 from autograder.results import dump
 
@@ -49,6 +49,7 @@ class Plan(Generic[T]):
     moves: list[ScoreChange]  # in any assignment, since slip days and class lists reach them all
     joined: list[str]  # the class
     left: list[str]
+    merged: dict[str, str]  # from a student's old id to their new one; `undoing` does not part them
     is_applied: bool = False
     id: int | None = None  # for `undoing`; None until it is applied, or if it changed nothing
     pages_removed: list[Path] = field(default_factory=list)  # feedback that it made wrong
@@ -56,12 +57,12 @@ class Plan(Generic[T]):
     @property
     def token(self) -> str:
         """Stands for all that is shown. Give it to `apply`, which then does that or nothing."""
-        return hashlib.sha256(dump([self.moves, self.joined, self.left])).hexdigest()[:32]
+        return hashlib.sha256(dump([self.moves, self.joined, self.left, self.merged])).hexdigest()[:32]
 
     @property
     def needs_consent(self) -> bool:
-        """Whether it changes a score that somebody already has, or takes somebody out of the class."""
-        return bool(self.left) or any(move.before is not None for move in self.moves)
+        """Whether it changes a score that somebody already has, takes somebody out of the class, or merges two."""
+        return bool(self.left or self.merged) or any(move.before is not None for move in self.moves)
 
 
 Confirm = Callable[[Plan[Any]], bool]
@@ -148,9 +149,13 @@ def moves_between(before: Grades, after: Grades) -> list[ScoreChange]:
 def _perform(book: Gradebook, action: Action[T]) -> tuple[Plan[T], dict[str, set[str]]]:
     """The plan, and by assignment the students whose feedback pages it makes misleading."""
     before, was_enrolled = grades_at_stake(book, action.assignment), _enrolled(book)
+    first = book.changes.last_id()
     outcome = action.perform(book)
+    changes = book.changes.between(first, book.changes.last_id())
+    merged = {change.value: str(change.student) for _, change in changes if change.kind is ChangeKind.MERGE}
+    was_enrolled = {merged.get(student, student) for student in was_enrolled}
     after, enrolled = grades_at_stake(book, action.assignment), _enrolled(book)
-    moves = moves_between(before, after)
+    moves = moves_between({name: _under_new_ids(grades, merged) for name, grades in before.items()}, after)
     misleading = {
         name: {student for student, grade in grades.items() if _lost_work(grade, after.get(name, {}).get(student))}
         for name, grades in before.items()
@@ -158,7 +163,17 @@ def _perform(book: Gradebook, action: Action[T]) -> tuple[Plan[T], dict[str, set
     if action.kind is PlanKind.UNDO:
         for move in moves:
             misleading.setdefault(move.assignment, set()).add(move.student)
-    return Plan(action, outcome, moves, sorted(enrolled - was_enrolled), sorted(was_enrolled - enrolled)), misleading
+    joined, left = sorted(enrolled - was_enrolled), sorted(was_enrolled - enrolled)
+    return Plan(action, outcome, moves, joined, left, merged), misleading
+
+
+def _under_new_ids(grades: dict[str, Grade], merged: dict[str, str]) -> dict[str, Grade]:
+    """A new id alone moves no score. Where both ids had work, each keeps its own, since one of the two may be lost."""
+    grades = dict(grades)
+    for old, new in merged.items():
+        if old in grades and (new not in grades or grades[new].status is Standing.MISSING):
+            grades[new] = grades.pop(old)
+    return grades
 
 
 def _enrolled(book: Gradebook) -> set[str]:

@@ -64,10 +64,13 @@ class Policy(Struct, frozen=True, omit_defaults=True):
         due = self.postponed(slip_days).due
         return due and due + self.grace
 
-    def charge(self, submitted_at: datetime | None, slip_days: int, *, penalise: bool = True) -> tuple[int, Fraction]:
+    def charge(
+        self, submitted_at: datetime | None, slip_days: int, *, penalise: bool = True, earned: Fraction | None = None
+    ) -> tuple[int, Fraction]:
         """The slip days that work of this time spends, and the share of the maximum that it still loses.
 
-        It spends the fewest days that give the best outcome, so no day is spent where it would save nothing.
+        It spends the fewest days that give the best outcome, so no day is spent where it would save nothing. `earned`
+        is the work's share of the maximum, once that is known: it cannot lose more.
         """
         if submitted_at is None or not self.lateness(submitted_at):
             return 0, Fraction()
@@ -75,8 +78,9 @@ class Policy(Struct, frozen=True, omit_defaults=True):
         for days in range(self.usable(slip_days) + 1):
             policy = self.postponed(days)
             is_refused = policy.closes is not None and submitted_at > policy.closes
-            outcomes.append((is_refused, policy.share_lost(submitted_at) if penalise else Fraction(), days))
-        _, share, days = min(outcomes)
+            share = policy.share_lost(submitted_at) if penalise else Fraction()
+            outcomes.append((is_refused, share if earned is None else min(share, earned), days, share))
+        *_, days, share = min(outcomes)
         return days, share
 
     @property

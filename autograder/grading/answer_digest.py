@@ -43,7 +43,11 @@ def is_same_answer(marked: str, present: str, *, is_newer_work: bool) -> bool:
     if (_JOIN in marked) == (_JOIN in present):
         return marked == present
     text, _, rest = present.partition(_JOIN)
-    return marked.partition(_JOIN)[0] == text and not (rest and is_newer_work)
+    return text_part(marked) == text and not (rest and is_newer_work)
+
+
+def text_part(digest: str) -> str:
+    return digest.partition(_JOIN)[0]
 
 
 def _hash(text: str) -> str:

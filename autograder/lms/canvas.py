@@ -83,10 +83,6 @@ def destination(column: Column) -> str:
     return f"canvas-{column.header.rpartition('(')[2].rstrip(')')}"
 
 
-def is_excused(row: Row, column: Column) -> bool:
-    return row.cells[row.table.header.index(column.header)].upper() == "EX"
-
-
 def entry(member: str) -> DownloadEntry | None:
     """What the name of a file in Canvas's zip says, or None if it is no such name."""
     found = _ANONYMOUS.fullmatch(member) or _MEMBER.fullmatch(member)

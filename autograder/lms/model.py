@@ -75,5 +75,10 @@ class Column:
     title: str
     maximum: Fraction | None = None
 
+    def cell(self, row: Row) -> str:
+        """What the row shows in this column. Brightspace exports a header with more in angle brackets."""
+        headers = (header for header in row.table.header if self.header in (header, header.partition("<")[0].strip()))
+        return row.cells[row.table.header.index(next(headers))]
+
 
 Marks = list[tuple[Row, Fraction | None]]  # None excuses

@@ -50,7 +50,7 @@ def test_round_trip(book, sheet):
     assert (outcome.marks, outcome.comments, outcome.unmarked) == (2, 1, 0)
     assert points(book) == [6, 9.5, 6]
     assert book.grade("lab", "ada").questions[1].comment == "Très bien"
-    corrected = hand_back({"007": {"points": "0"}, "ada": {"points": "4", "comment": "Très bien"}})
+    corrected = hand_back({"007": {"points": "0"}, "ada": {"points": "4", "comment": "Très bien"}}, overwrite=True)
     assert (corrected.marks, corrected.replaced[0].endswith("ada, essay: the mark was 3.5")) == (1, True)
     assert sheet()({}).marks == 0
 
@@ -133,6 +133,23 @@ def test_two_markers_copies_under_one_login_do_not_overwrite_each_other(book, sh
         assert "changed its mark to 2 (read from filled.csv)" in hand_back(second, name=name).skipped[0]
         assert points(book) == [7, 8, 7]
     assert (hand_back(second, name=name, overwrite=True).skipped, points(book)) == ([], [7, 10, 7])
+
+
+def test_a_copy_saved_over_another_with_the_same_rows_is_no_correction(book, sheet):
+    hand_back = sheet()
+    hand_back({"007": {"points": "1"}, "ada": {"points": "2"}})
+    outcome = hand_back({"007": {"points": "1"}, "ada": {"points": "4"}})
+    assert (len(outcome.skipped), points(book)) == (1, [7, 8, 6])
+
+
+def test_a_sheet_written_by_the_last_release_is_read_after_the_regrade(book, sheet):
+    hand_back, attempt = sheet(), book.grade("lab", "ada").attempt
+    regraded = result(code=6, essay="It leaks.")
+    regraded.questions[1].answer_digest += "+figure"
+    (number,) = book.runs.add_results(attempt.outline, [(attempt.digest, regraded)])
+    book.runs.assign(book.runs.last("lab").id, [(attempt.id, number)])
+    assert book.grade("lab", "ada").questions[1].answer_digest.endswith("+figure")
+    assert (hand_back({"ada": {"points": "3"}}).skipped, book.grade("lab", "ada").points) == ([], 9)
 
 
 def test_two_sheets_without_stamps_do_not_overwrite_each_other(book, tmp_path):

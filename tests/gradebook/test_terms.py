@@ -31,6 +31,14 @@ def term(book, *names):
     return [(grade.points, grade.slip_days) for grade in (book.grade(name, "ada") for name in names)]
 
 
+@pytest.mark.parametrize(("points", "outcome"), [(0, (0, 0)), (1, (0, 0)), (2, (1, 2))])
+def test_no_slip_day_goes_to_work_that_would_end_at_zero_anyway(book, points, outcome):
+    record(book, outline("lab", code=10), {"ada": result(code=points)}, at=DUE + timedelta(hours=60))
+    deadline("lab", due=DUE, timezone="UTC", penalty=10)
+    slip_days(2)
+    assert term(book, "lab") == [outcome]
+
+
 def test_slip_days_are_spent_in_the_order_of_the_deadlines_and_come_back(book, run):
     hand_in_late(book, "a_second", 1, 30)
     hand_in_late(book, "z_first", 0, 25)

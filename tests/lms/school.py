@@ -64,7 +64,7 @@ Lab 2 Points Grade <Numeric MaxPoints:20 Weight:5>,End-of-Line Indicator
 #00471,#jmueller,Müller,Jörg,jmueller@uni.example,,#
 #00472,#mpark,Park,Min,mpark@uni.example,,#
 #00473,#m_park2,Park,Min,m_park2@uni.example,,#
-#00474,#tola,Adeyemi,Tola,tola@uni.example,3,#
+#00474,#tola,Adeyemi,Tola,tola@uni.example,,#
 """
 
 

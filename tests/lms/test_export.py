@@ -94,7 +94,7 @@ def test_brightspace(graded):
 def test_points_are_scaled_after_the_penalty_and_only_when_asked(graded):
     set_deadline(graded)
     template = graded.file(CANVAS)
-    call = "export", "--format", "canvas", "--template", template, "--column", "7001"
+    call = "export", "--format", "canvas", "--template", template, "--column", "7001", "--replace-changed"
     refused = graded.run(*call)
     assert (refused.exit_code, refused.stdout) == (1, "")
     assert "out of 20, but Lab 20 is out of 5" in refused.stderr
@@ -298,7 +298,7 @@ def test_nobody_gets_a_zero_while_their_extension_runs(graded):
 
 def test_canvas_gets_no_title_that_it_takes_for_a_total_and_keeps_its_excusals(graded):
     template = graded.file(CANVAS.replace("Lab 20", "Final Grade Project"))
-    table = rows(graded.export("canvas", template=template, column="7001", scale=True).data)
+    table = rows(graded.export("canvas", template=template, column="7001", scale=True, replace_changed=True).data)
     assert [row[-1] for row in table] == ["Final-Grade Project (7001)", "5", "3.125", "EX"]
 
 
@@ -321,7 +321,9 @@ def test_moodle_takes_a_second_upload_from_one_worksheet(graded, first):
     graded.export(first, pages=PAGES)
     uploaded = datetime.now(UTC).replace(microsecond=0)
     graded.give({"jmueller": 15})
-    changed, same = rows(graded.export("moodle").data)[1:]
+    untold = graded.export("moodle")
+    assert (rows(untold.data)[1][-1], "Moodle will skip" in untold.problems[0]) == ("-", True)
+    changed, same = rows(graded.export("moodle", replace_changed=True).data)[1:]
     assert (changed[3], datetime.fromisoformat(changed[-1]) >= uploaded) == ("15", True)
     assert (same[-1] == "-") == (first == "moodle")
     graded.roster(WORKSHEET.replace(",-,Hi", ',"9 March 2026, 9:00 AM",Hi'))
@@ -359,7 +361,7 @@ def test_teams_and_slip_days_are_honoured_and_shown(graded):
     header, first, *_, last = rows(graded.export("wide").data)
     assert header[5:] == ["team", "slip_days_used", "late_penalty", "lab2"]
     assert first[5:] == last[5:] == ["Owls", "1", "0", "12.5"]
-    assert [row[-1] for row in rows(graded.export("wide", None).data)] == ["slip_days_used", "1", "1", "0", "1"]
+    assert [row[-1] for row in rows(graded.export("wide", None).data)] == ["slip_days_used", "1", "0", "0", "1"]
     assert rows(graded.export("brightspace").data)[-1][1:3] == ["#tola", "12.5"]
 
 

@@ -107,6 +107,8 @@ def test_a_roster_after_grading_joins_what_was_graded_under_other_ids(course):
     course.give({"m_park2": 1, "00471": 2, "34": 3, "stranger": 4}, "lab1")
     outcome = course.roster(CANVAS)
     assert outcome.merged == {"canvas-32": "mpark", "canvas-33": "m_park2"}
+    moved = [move for move in outcome.plan.moves if move.assignment == "lab2" and move.before != move.after]
+    assert (moved, outcome.plan.left, outcome.plan.needs_consent) == ([], [], True)
     assert course.points() == {"m_park2": 5, "mpark": 6}
     assert course.book.students.get("mpark").name == "Min Park"
     assert {course.book.students.get(id).name: points for id, points in course.points("lab1").items()} == {

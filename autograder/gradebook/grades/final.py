@@ -119,6 +119,9 @@ class Scheme:
         refusal = attempts and attempt is not attempts[-1] and eligible(attempts, accepting)[1].get(attempts[-1].id)
         if refusal:
             grade.flags += (f"their last attempt does not count: {refusal}",)
+        if choice := _overtaken_choice(record, accepting):
+            grade.flags += ("newer work came after the attempt that counts was chosen",)
+            grade.unconfirmed += (choice,)
         self._apply_marks_and_overrides(grade, record)
         if attempt:
             grade.holds = self._open_holds(grade, attempt, record)
@@ -202,6 +205,8 @@ class Scheme:
             question.doubts = tuple(_doubts(decision, question, has_changed))
             grade.flags += question.doubts
             if question.override:
+                if _is_overtaken(decision, question, grade.attempt, has_changed):
+                    grade.unconfirmed += (decision,)
                 question.points = decision.value.points
             elif has_changed:
                 continue
@@ -244,7 +249,10 @@ class Scheme:
             grade.time_unknown = policy.due is not None and attempt.late is not False
             if attempt.late:
                 grade.flags += ("the LMS says late but gives no time, so no penalty is applied",)
-        grade.slip_days, share = policy.charge(attempt.submitted_at, record.slip_days, penalise=by_hand is None)
+        earned = grade.raw_points / self.max_points if grade.raw_points is not None and self.max_points else None
+        grade.slip_days, share = policy.charge(
+            attempt.submitted_at, record.slip_days, penalise=by_hand is None, earned=earned
+        )
         grade.penalty_due = share * self.max_points if by_hand is None else by_hand
         if grade.raw_points is not None and grade.penalty_due:
             grade.penalty = min(grade.penalty_due, grade.raw_points)
@@ -255,13 +263,16 @@ class Scheme:
         grade.comment = record.value(ChangeKind.COMMENT, default="")
         if record.value(ChangeKind.EXCUSAL):
             grade.status, grade.points, grade.raw_points, grade.flags = Standing.EXCUSED, None, None, ()
+            grade.unconfirmed = ()
             for question in grade.questions:
                 question.status, question.points = Status.EXCUSED, None
         elif override := _override(record, "", grade.attempt):
             given: Points = override.value
+            own_points, grade.unconfirmed = grade.points, ()
             grade.status, grade.points, grade.override = Standing.GRADED, given.points, override
             if given.answer is not None and given.answer != (grade.attempt.digest if grade.attempt else ""):
                 grade.flags += ("the submission changed after its points were overridden",)
+                grade.unconfirmed += () if own_points == given.points else (override,)
             if given.out_of not in (None, self.max_points):
                 grade.flags += (_reweighted("the override", given, self.max_points),)
         else:
@@ -308,6 +319,25 @@ def _has_changed(decision: Change, question: QuestionGrade, attempt: Attempt | N
         return False
     is_newer_work = attempt is not None and attempt is not attempts[0] and attempt.received_at > decision.at
     return not is_same_answer(seen, question.answer_digest, is_newer_work=is_newer_work)
+
+
+def _is_overtaken(override: Change, question: QuestionGrade, attempt: Attempt | None, has_changed: bool) -> bool:
+    """Whether a question's override was given for other work, and this work would get other points without it."""
+    given: Points = override.value
+    if given.only_for or given.points == question.machine_points:
+        return False
+    # The answer can stay the same while a helper that it calls is mended.
+    is_newer = attempt is not None and attempt.received_at > override.at and given.answer is not None
+    return has_changed or (is_newer and given.machine != question.machine_points)
+
+
+def _overtaken_choice(record: StudentRecord, policy: Policy) -> Change | None:
+    """The choice of an attempt, if work that could count, and that the instructor had not seen, has come since."""
+    choice = record.decisions.get((ChangeKind.CHOICE, ""))
+    if choice is None or all(attempt.id != choice.value for attempt in record.attempts):
+        return None
+    seen = {attempt.digest for attempt in record.attempts if attempt.received_at <= choice.at}
+    return choice if any(attempt.digest not in seen for attempt in eligible(record.attempts, policy)[0]) else None
 
 
 def _doubts(decision: Change, question: QuestionGrade, has_changed: bool) -> Iterable[str]:

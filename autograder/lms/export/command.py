@@ -11,7 +11,7 @@ from autograder.gradebook.numbers import Number, parse_points
 from autograder.lms import FEEDBACK_FORMATS, FORMATS, UPLOAD_FORMATS
 from autograder.lms.export import sheets
 from autograder.lms.export.feedback import Pages, feedback_zip
-from autograder.lms.export.sending import WITHHELD, Export, caveats, withheld
+from autograder.lms.export.sending import WITHHELD, Export, caveats, to_confirm, unconfirmed, withheld
 from autograder.lms.export.uploads import UploadOptions, upload
 from autograder.lms.kept import Kept
 from autograder.lms.roster.identities import Identities
@@ -28,14 +28,16 @@ def export(
     scale: bool | None = None,
     out_of: Number | None = None,
     missing_zero: bool = False,
+    replace_changed: bool = False,
     pages: Pages | None = None,
     course: str | Path = ".",
 ) -> Export:
     """One assignment's grades, or the term's, in `.data` and in the file `out`.
 
     If the LMS's column has another maximum than the assignment, `scale` must say whether to convert the points to
-    it. `out_of` converts them to any maximum. The feedback formats pack `pages`, which maps each student to their
-    page, or is the `stream` of a `FeedbackPages`.
+    it. `out_of` converts them to any maximum. A grade that the LMS's export shows, and that did not come from here,
+    stays unless `replace_changed` is set. The feedback formats pack `pages`, which maps each student to their page, or
+    is the `stream` of a `FeedbackPages`.
     """
     workbook = sheet_suffix(out) == ".xlsx" if format in sheets.SHEETS else str(out).lower().endswith(".xlsx")
     source = Path(template) if template else None
@@ -43,8 +45,10 @@ def export(
         raise WrongCall(f"There is no format {format!r}. The formats are {', '.join(FORMATS)}.")
     if workbook and format not in sheets.SHEETS:
         raise WrongCall(f"The format {format} cannot be a workbook. Give --out another ending than .xlsx.")
-    if format not in UPLOAD_FORMATS and (column or scale or missing_zero or out_of is not None):
-        raise WrongCall(f"--column, --scale, --out-of and --missing-zero are for an LMS's grades, not {format}.")
+    if format not in UPLOAD_FORMATS and (column or scale or missing_zero or replace_changed or out_of is not None):
+        raise WrongCall(
+            f"--column, --scale, --out-of, --missing-zero and --replace-changed are for an LMS's grades, not {format}."
+        )
     if scale is False and out_of is not None:
         raise WrongCall("--out-of converts the points and --no-scale leaves them as they are. Give only one.")
     with Gradebook(course) as book:
@@ -57,7 +61,7 @@ def export(
             outcome = feedback_zip(book, _one(book, name), format.removesuffix("-feedback"), pages, source)
         else:
             with book.database.write():
-                options = UploadOptions(source, column, scale, parse_points(out_of), missing_zero)
+                options = UploadOptions(source, column, scale, parse_points(out_of), missing_zero, replace_changed)
                 outcome = upload(book, _one(book, name), format, options)
     if out:
         outcome.path = write_file(Path(out), outcome.data)
@@ -78,6 +82,8 @@ def _sheet(book: Gradebook, name: str | None, format: str, workbook: bool) -> Ex
     outcome = Export(summary=f"the grades of {', '.join(names)}")
     term = [(each, list(grades.values())) for each, grades in book.term_grades(names).items()]
     for each, grades in term:
+        if students := unconfirmed(grades):
+            outcome.problems.append(to_confirm(each, students, "These points may be out of date"))
         if format != "scores":
             outcome.notes += caveats(grades)
         if format == "nbgrader":  # it has no column that says why a score is empty

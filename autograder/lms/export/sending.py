@@ -54,6 +54,9 @@ def pair(
             )
         elif theirs and theirs[0].status not in WITHHELD:
             pairs.append((person, theirs[0]))
+    if students := unconfirmed(grade for _, grade in pairs):
+        outcome.problems.append(to_confirm(grades[students[0]].assignment, students, "Left out"))
+        pairs = [(person, grade) for person, grade in pairs if not grade.unconfirmed]
     absent = [g.student for g in grades.values() if g.status is Standing.GRADED and g.student not in claims]
     if gone := [student for student in absent if not identities.students[student].enrolled]:
         outcome.notes.append(f"Left out, since they have left the class: {', '.join(gone)}.")
@@ -104,6 +107,19 @@ def withheld(grades: Iterable[Grade]) -> list[str]:
             for status, students in waiting.items()
         ),
     ]
+
+
+def unconfirmed(grades: Iterable[Grade]) -> list[str]:
+    """The students whose points rest on an override that was given for other work."""
+    return [grade.student for grade in grades if grade.unconfirmed and grade.status is Standing.GRADED]
+
+
+def to_confirm(name: str, students: Iterable[str], consequence: str) -> str:
+    return Message(
+        f"{consequence}, since their work for {name} changed after an override: {_listed(students)}.",
+        f"Keep or withdraw each override: see `autograder review {name}`.",
+        browser="Keep or withdraw each override under “Review”.",
+    )
 
 
 def caveats(grades: Iterable[Grade]) -> list[str]:

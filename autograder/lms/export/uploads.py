@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
-from autograder.errors import AutograderError
+from autograder.errors import AutograderError, Message
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.model import Standing
 from autograder.gradebook.times import now
 from autograder.lms import canvas, moodle
 from autograder.lms.due_dates import due_dates, store_moodle_due_dates, unreadable_dates
+from autograder.lms.export.by_hand import Chosen, sent_key, without_grades_by_hand
 from autograder.lms.export.columns import choose_column, scale_factor
 from autograder.lms.export.sending import Export, pair, points_to_send
 from autograder.lms.kept import Kept, KeptDownload, Sent
@@ -20,8 +21,6 @@ from autograder.lms.roster.classlist import ClassList, parse_class_list
 from autograder.lms.roster.identities import Identities
 from autograder.lms.tables.reading import read_bytes
 from autograder.results import format_points
-
-_Chosen = list[tuple[str, Person, Fraction | None]]  # the student, their row and their points, where None excuses
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,7 @@ class UploadOptions:
     scale: bool | None
     out_of: Fraction | None
     missing_zero: bool
+    replace_changed: bool
 
 
 def upload(book: Gradebook, name: str, lms: str, options: UploadOptions) -> Export:
@@ -64,8 +64,10 @@ def upload(book: Gradebook, name: str, lms: str, options: UploadOptions) -> Expo
             pairs, factor, options.missing_zero, download, due_dates(book, name), outcome
         )
     ]
+    destination = canvas.destination(column) if lms == "canvas" else f"{lms}-grades"  # `canvas push` shares Canvas's
+    sent = kept.sent(destination, name)
     if lms == "canvas":
-        chosen = _for_canvas(chosen, column, kept, name, outcome)
+        chosen = _without_excused_in_canvas(chosen, column, sent, outcome)
         if late := [grade.student for _, grade in pairs if grade.late]:
             outcome.notes.append(
                 f"If the course has a late policy in Canvas, it deducts from these final grades: {', '.join(late)}. "
@@ -77,10 +79,23 @@ def upload(book: Gradebook, name: str, lms: str, options: UploadOptions) -> Expo
     if lms == "moodle":
         ceiling = options.out_of if column.maximum is None else column.maximum
         chosen = _within_moodles_limits(chosen, outline.max_points * factor, ceiling, name, outcome)
+    if not options.replace_changed:
+        chosen = without_grades_by_hand(chosen, lms, column, sent, outcome)
+    for _, person, points in chosen:
+        sent.add(sent_key(lms, person), canvas.shown(points) if lms == "canvas" else format_points(points))
+    kept.keep_sent(destination, name, sent)
     if isinstance(layout, moodle.Worksheet):
-        sent = kept.sent("moodle", name)
-        chosen = _dated_for_a_second_upload(chosen, sent, outcome)
-        kept.keep_sent("moodle", name, sent)
+        by_row = kept.sent("moodle", name)
+        chosen = _for_a_second_upload(chosen, by_row, options.replace_changed, outcome)
+        kept.keep_sent("moodle", name, by_row)
+    elif not (options.template or options.replace_changed):
+        outcome.notes.append(
+            Message(
+                f"The file replaces any grade given in {lms.title()} since {table.name} was exported from there.",
+                "To keep those, give a new export to --template.",
+                browser="To keep those, read a new export under “People” first.",
+            )
+        )
     marks: Marks = [(person.row, points) for _, person, points in chosen if person.row]
     outcome.data = layout.upload(table, column, marks)
     outcome.summary = f"{len(marks)} of {len(people)} students, for {column.header} in {table.name}"
@@ -101,26 +116,21 @@ def _with_other_sections(
     return people
 
 
-def _for_canvas(chosen: _Chosen, column: Column, kept: Kept, name: str, outcome: Export) -> _Chosen:
-    """Leave out those who were excused in Canvas. Remember the other grades, so that `push` knows them as ours."""
-    destination = canvas.destination(column)
-    sent, going = kept.sent(destination, name), []
+def _without_excused_in_canvas(chosen: Chosen, column: Column, sent: Sent, outcome: Export) -> Chosen:
+    going = []
     for student, person, points in chosen:
         assert person.row
-        user = person.keys["canvas"]
-        excused_there = canvas.is_excused(person.row, column) and canvas.EXCUSED not in sent.grades.get(user, ())
-        if excused_there and points is not None:
+        is_ours = canvas.EXCUSED in sent.grades.get(person.keys["canvas"], ())
+        if column.cell(person.row).upper() == "EX" and not is_ours and points is not None:
             outcome.notes.append(f"{student} is excused in Canvas, and stays so.")
         else:
-            sent.add(user, canvas.shown(points))
             going.append((student, person, points))
-    kept.keep_sent(destination, name, sent)
     return going
 
 
 def _within_moodles_limits(
-    chosen: _Chosen, full_marks: Fraction, ceiling: Fraction | None, name: str, outcome: Export
-) -> _Chosen:
+    chosen: Chosen, full_marks: Fraction, ceiling: Fraction | None, name: str, outcome: Export
+) -> Chosen:
     """A grade that is locked or above the maximum makes Moodle skip the row silently, or refuse the whole file."""
     if ceiling is not None and full_marks > ceiling:
         raise AutograderError(
@@ -144,11 +154,11 @@ def _within_moodles_limits(
     return going
 
 
-def _dated_for_a_second_upload(chosen: _Chosen, sent: Sent, outcome: Export) -> _Chosen:
-    """Put the present time in "Last modified (grade)" for each student who got something else from this worksheet.
+def _for_a_second_upload(chosen: Chosen, sent: Sent, replace_changed: bool, outcome: Export) -> Chosen:
+    """Deal with each student who got something else in an earlier file from this worksheet.
 
-    Moodle skips a row whose grade has changed since that time, and our own earlier upload is such a change. The other
-    rows keep the worksheet's time, so Moodle goes on protecting what was changed by hand for those students.
+    Moodle skips a row whose grade has changed since its "Last modified (grade)", and our own upload is such a change.
+    Dating the row now gets it through, but also past a change by hand that the worksheet is too old to show.
     """
     going, again = [], []
     for student, person, points in chosen:
@@ -157,12 +167,19 @@ def _dated_for_a_second_upload(chosen: _Chosen, sent: Sent, outcome: Export) -> 
         sent.add(key, format_points(points))
         if len(sent.grades[key]) > 1:
             again.append(student)
-            person = replace(person, row=moodle.graded_at(person.row, now()))
+            person = replace(person, row=moodle.graded_at(person.row, now())) if replace_changed else person
         going.append((student, person, points))
-    if again:
-        outcome.notes.append(
-            f"An earlier file from this worksheet held something else for {', '.join(again)}. Their rows are dated "
-            "now, so that Moodle takes them in place of the grade that it has, even one changed there by hand."
+    earlier = f"An earlier file from this worksheet held something else for {', '.join(again)}."
+    if again and replace_changed:
+        outcome.notes.append(f"{earlier} Their rows are dated now, so that they replace whatever grade Moodle has.")
+    elif again:
+        outcome.problems.append(
+            Message(
+                f"{earlier} If that file was uploaded, Moodle will skip their rows.",
+                "Download the worksheet again and give it to --template. Or add --replace-changed, which replaces "
+                "their grades even if someone has changed them in Moodle since.",
+                browser="Read a new worksheet under “People”, or tick “Replace grades”.",
+            )
         )
     return going
 

@@ -46,6 +46,7 @@ def _export(name: str, format: str) -> Export:
             "scale": _SCALING.get(request.args.get("scale", "")),
             "out_of": request.args.get("out_of", "").strip() or None,
             "missing_zero": "missing_zero" in request.args,
+            "replace_changed": "replace_changed" in request.args,
         }
         if options["out_of"] is not None and options["scale"] is False:
             raise AutograderError("Either convert the points to a maximum, or send them as they are.")
