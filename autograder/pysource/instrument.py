@@ -51,7 +51,7 @@ class _Observe(ast.NodeVisitor):
         self._locals: set[str] = set()
 
     def generic_visit(self, node: Any) -> Any:
-        new = type(node).__new__(type(node))
+        new = ast.AST.__new__(type(node))
         vars(new).update(vars(node))
         for field in node._fields:
             value = None if field in _LEFT_ALONE else getattr(node, field, None)
@@ -86,7 +86,7 @@ class _Observe(ast.NodeVisitor):
 
     visit_Name = visit_Attribute
 
-    def visit_Call(self, node: ast.Call) -> ast.AST:
+    def visit_Call(self, node: Any) -> Any:
         called = node.func
         node = self.generic_visit(node)
         node.func = self._seen(node.func)
