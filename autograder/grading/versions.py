@@ -24,8 +24,8 @@ def grade_versions(name: str, work: Work, grade: Callable[[Work], Result]) -> Re
                 result.questions[position] = other
                 note = f"{other.name} was graded as it was written, since a later correction does not fit that answer"
                 result.repairs = [*result.repairs, note]
-    if _loses_points(result) and (restored := _with_given_cells_restored(work)):
-        for position, other in enumerate(grade(restored).questions):
+    if work.doubts and _loses_points(result):
+        for position, other in enumerate(grade(_with_given_code_restored(work)).questions):
             question = result.questions[position]
             if other.status is Status.GRADER_ERROR:
                 result.questions[position] = other
@@ -49,22 +49,20 @@ def _is_better(other: QuestionResult, question: QuestionResult) -> bool:
     return other.points is not None and question.points is not None and other.points > question.points
 
 
-def _with_given_cells_restored(work: Work) -> Work | None:
-    """None unless a given cell differs from today's in a way that an unknown release could explain."""
-    if not work.doubtful_cells:
-        return None
-    sources = {(each.notebook, each.id): each.source for each in work.doubtful_cells}
+def _with_given_code_restored(work: Work) -> Work:
+    restored = {(doubt.file, doubt.source): doubt.restored for doubt in work.doubts}
     notebooks = [
-        replace(n, cells=[replace(c, source=sources.get((n.name, c.template_id or ""), c.source)) for c in n.cells])
-        for n in work.notebooks
+        replace(each, cells=[replace(c, source=restored.get((each.name, c.source), c.source)) for c in each.cells])
+        for each in work.notebooks
     ]
-    return replace(work, notebooks=notebooks)
+    files = {doubt.file: doubt.restored.encode() for doubt in work.doubts if doubt.file in work.files}
+    return replace(work, notebooks=notebooks, files=work.files | files)
 
 
 def _held(question: QuestionResult, other: QuestionResult, name: str, work: Work) -> QuestionResult:
     """The cause quotes the difference, so that all copies of one earlier release form one group in `review`."""
-    differences = "; ".join(each.difference for each in work.doubtful_cells)[:_MAX_QUOTED]
-    cause = f"the check passes only with the given cells as they are now, and in this copy {differences}"
+    differences = "; ".join(each.difference for each in work.doubts)[:_MAX_QUOTED]
+    cause = f"the check passes only with the given code as it is now, and in this copy {differences}"
     message = (
         f"It is either the student's edit or an earlier release that was not recorded: {cause}.\n"
         f"If you corrected that after a release, put the old text back, run `autograder release {name} --out old`, "

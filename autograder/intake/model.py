@@ -52,12 +52,12 @@ class Fate(StrEnum):
     LEFT_OUT = "left out"  # the repairs say why
 
 
-class DoubtfulCell(Struct):
-    """A given cell that differs from the template's: by the student's edit, or by a release that was not recorded."""
+class Doubt(Struct):
+    """Given code that differs from today's: by the student's edit, or by a release that was not recorded."""
 
-    notebook: str
-    id: str
-    source: str  # the template's, followed by what the student defined there
+    file: str  # a template's name, or a starter file's
+    source: str  # the student's cell or file
+    restored: str  # the same with today's given code
     difference: str  # the first, in words
 
 
@@ -70,4 +70,4 @@ class Work(Struct):
     fates: dict[str, Fate] = {}  # of every file handed in, by its path
     is_blank: bool = False  # it is the release as it was handed out
     uncorrected: Work | None = None  # without the corrections that were carried into its answers, if there were any
-    doubtful_cells: list[DoubtfulCell] = []
+    doubts: list[Doubt] = []

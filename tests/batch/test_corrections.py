@@ -1,6 +1,9 @@
 """Early copies of an assignment that was corrected after its release, from the files to the final points."""
 
 import json
+import shutil
+
+import pytest
 
 import autograder
 from tests.batch.test_what_counts import outcome
@@ -42,12 +45,14 @@ def test_a_given_cell_from_a_release_that_we_never_saw_is_held_and_then_mended(t
     assert outcome(autograder.grade("ps1", course=tmp_path)) == expected | {"early": 1, "early_too": 1, "own_value": 0}
 
 
-def test_corrected_stubs_and_starter_files_reach_early_copies_and_break_no_answer(tmp_path):
+@pytest.mark.parametrize(("is_recorded", "early"), [(True, 2), (False, "held")])
+def test_corrected_stubs_and_starter_files_reach_early_copies_and_break_no_answer(tmp_path, is_recorded, early):
     def function(name, operator, result):
         body = SOLUTION.format("step * 2") if result is None else f"    return {result}"
         return f"def {name}(x):\n    step = x {operator} 1\n{body}\n"
 
     config = b'c.Autograde.exclude_overwriting = {"ps1": ["solver.py"]}\n'
+    released = {}
     for operator in "-+":
         cells = [
             *question("inline", function("inline", operator, None), "assert inline(4) == 10"),
@@ -56,12 +61,19 @@ def test_corrected_stubs_and_starter_files_reach_early_copies_and_break_no_answe
         files = {"ps1.ipynb": dumps(cells), "solver.py": function("solve", operator, None).encode()}
         write(tmp_path, {f"source/ps1/{name}": data for name, data in files.items()} | {"nbgrader_config.py": config})
         autograder.release("ps1", course=tmp_path)
+        released[operator] = json.loads((tmp_path / "release/ps1/ps1.ipynb").read_bytes())["cells"]
+    if not is_recorded:
+        shutil.rmtree(tmp_path / "solutions/ps1/.released")
     answers = {"early": "-step * 2", "worked_round": "-(step + 2) * 2", "wrong": "-step", "later": "+step * 2"}
     for student, (operator, *result) in answers.items():
         inline, solve = (function(name, operator, "".join(result)) for name in ("inline", "solve"))
         files = {
-            "ps1.ipynb": copy_of(cells, inline=inline, filed="from solver import solve"),
+            "ps1.ipynb": copy_of(released[operator], inline=inline, filed="from solver import solve"),
             "solver.py": solve.encode(),
         }
         write(tmp_path / "submitted" / student / "ps1", files)
-    assert outcome(autograder.grade("ps1", course=tmp_path)) == {"early": 2, "worked_round": 2, "wrong": 0, "later": 2}
+    renamed = copy_of(released["+"], inline=function("in_line", "+", "step * 2"))
+    write(tmp_path, {"submitted/own_slip/ps1/ps1.ipynb": renamed})
+    summary = autograder.grade("ps1", course=tmp_path)
+    assert outcome(summary) == {"early": early, "worked_round": 2, "wrong": 0, "later": 2, "own_slip": 0}
+    assert len(summary.grades["early"].holds) == (0 if is_recorded else 2)

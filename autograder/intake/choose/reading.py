@@ -13,13 +13,14 @@ from autograder.intake.choose import scripts
 from autograder.intake.choose.beside import with_local_paths
 from autograder.intake.files import limits
 from autograder.intake.files.names import file_name, looks_like_notebook
-from autograder.intake.model import DoubtfulCell, Notebook
+from autograder.intake.model import Doubt, Notebook
 from autograder.intake.repair.attribution import attribute
+from autograder.intake.repair.doubts import about_answer, about_given_cell, has_unknown_stub
 from autograder.intake.repair.index import PROMPT_LENGTH, Slot, TemplateIndex
 from autograder.intake.repair.matching import grade_id
 from autograder.intake.repair.ordering import arrange
 from autograder.intake.repair.releases import match_to_any_release
-from autograder.intake.repair.restoring import as_released, doubtful_cell, restore
+from autograder.intake.repair.restoring import as_released, restore
 from autograder.pysource import lexical
 
 CLEARLY = 0.5  # the resemblance of a file that was made from the template
@@ -106,13 +107,19 @@ class Reading:
         entries = self._entries if self._is_in_order() else arrange(self.index, self._entries, repairs)
         return Notebook(self.index.name, [entry.cell for entry in entries], self.document.is_script), repairs
 
-    def doubtful_cells(self) -> list[DoubtfulCell]:
-        """The given cells whose code is not the template's."""
-        found = []
+    def doubts(self) -> list[Doubt]:
+        """One for each cell whose given code is not the template's, and is not known to have been released so."""
+        index, found = self.index, []
+        stubs = {cell.source for cells in index.earlier for cell in cells if cell.role is Role.ANSWER}
+        answers = ((match.slot, match.raw) for match in self._matches if match.slot and match.slot.is_answer)
+        unknown = {slot for slot, raw in answers if has_unknown_stub(raw, (slot.cell.source, *stubs))}
         for entry in self._entries:
-            if entry.slot and entry.cell.role is Role.GIVEN and entry.cell.edited:
-                found += filter(None, [doubtful_cell(self.index.name, entry.slot, entry.cell.source)])
-        return found
+            slot, source = entry.slot, entry.cell.source
+            if slot and entry.cell.role is Role.GIVEN and entry.cell.edited:
+                found.append(about_given_cell(index.name, slot, source))
+            elif slot and slot in unknown and entry.runs:
+                found.append(about_answer(index.name, slot.label, slot.cell.source, slot.cell.master, source))
+        return list(filter(None, found))
 
     @cached_property
     def answers(self) -> dict[Slot | None, list[str]]:

@@ -19,6 +19,7 @@ from autograder.intake.files.checkpoints import checkpoint_of
 from autograder.intake.files.names import earlier_names, file_name, is_archive, is_notebook
 from autograder.intake.model import Fate, Work
 from autograder.intake.repair.corrections import corrected_starter
+from autograder.intake.repair.doubts import about_answer
 from autograder.intake.repair.index import TemplateIndex, index_of
 from autograder.pysource import lexical
 
@@ -224,7 +225,12 @@ def _allow_for_corrections(assignment: Assignment, work: Work, chosen: dict[Temp
             position = [notebook.name for notebook in notebooks].index(index.name)
             notebooks[position] = Reading(index, reading.document, as_written=True).finish()[0]
         if assignment.has_unknown_releases:
-            work.doubtful_cells += reading.doubtful_cells()
+            work.doubts += reading.doubts()
+    for name in sorted(files.keys() & assignment.editable) if assignment.has_unknown_releases else ():
+        texts = (
+            lexical.python_text(each.get(name, b"")) for each in (assignment.files, assignment.reference, work.files)
+        )
+        work.doubts += filter(None, [about_answer(name, name, *texts)])
     if (notebooks, files) != (work.notebooks, work.files):
         work.uncorrected = Work(notebooks, files)
 

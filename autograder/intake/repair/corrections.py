@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 
 from autograder.pysource import lexical
 
-_MAX_LINES = 20_000  # of a student's text; comparing takes more than linear time
+MAX_LINES = 20_000  # of a student's text; comparing takes more than linear time
 # For a `line_key`, in which code may have lost its spaces.
 _PLACEHOLDER = re.compile(r"\s*(raise\s*NotImplementedError.*|#.*\bHERE\b.*|pass|return\s*None|[\w.,]+=None|.*\.\.\.)")
 
@@ -37,7 +37,7 @@ def merged(base: str, new: str, own: str, is_answer: bool) -> str:
     An answer is built on its stub, so it takes no placeholder, and keeps the lines whose names it relies on.
     """
     old_lines, new_lines, lines = lexical.lines(base), lexical.lines(new), own.split("\n")
-    if old_lines == new_lines or len(lines) > _MAX_LINES:
+    if old_lines == new_lines or len(lines) > MAX_LINES:
         return own
     old_keys, new_keys, keys = ([line_key(line) for line in each] for each in (old_lines, new_lines, lines))
     blocks = SequenceMatcher(None, old_keys, keys, autojunk=False).get_matching_blocks()

@@ -10,8 +10,7 @@ from msgspec.structs import replace
 
 from autograder.course.model import Role
 from autograder.course.notebooks import RawCell
-from autograder.intake.model import Cell, DoubtfulCell
-from autograder.intake.repair.corrections import line_key
+from autograder.intake.model import Cell
 from autograder.intake.repair.index import Slot, in_order, unit_key, units
 from autograder.intake.repair.matching import Match
 from autograder.pysource import lexical
@@ -227,32 +226,6 @@ def _first_supplied(slot: Slot, raw: RawCell, repairs: list[str]) -> list[CellTo
     return [as_released(slot, raw), *additions]
 
 
-def doubtful_cell(notebook: str, slot: Slot, source: str) -> DoubtfulCell | None:
-    """An unlocked given cell as it is today, with the student's new names. None if they have only added such names."""
-    ours = slot.bindings | slot.imports
-
-    def is_new(statement: str) -> bool:
-        names = lexical.bindings(statement) | lexical.imports(statement)
-        return bool(names) and not names & ours
-
-    def code_lines(text: str) -> dict[str, str]:
-        return {
-            line_key(line): line.partition(" #")[0].strip() for line in lexical.lines(lexical.without_comments(text))
-        }
-
-    statements = units(source, True)
-    theirs = code_lines("".join(each for each in statements if not is_new(each)))
-    given = code_lines(slot.cell.source)
-    if extra := [line for key, line in theirs.items() if key not in given]:
-        difference = f"has `{extra[0]}`"
-    elif lacking := [line for key, line in given.items() if key not in theirs]:
-        difference = f"lacks `{lacking[0]}`"
-    else:
-        return None
-    restored = f"{slot.cell.source}\n{''.join(filter(is_new, statements))}"
-    return DoubtfulCell(notebook, slot.cell.id, restored, f"{slot.label} {difference}")
-
-
 def _still_does_its_job(slot: Slot, raw: RawCell) -> bool:
     """Whether an edited given cell still mentions a name that it defined, rather than being emptied or typed over."""
     names = slot.bindings | slot.imports
@@ -265,19 +238,25 @@ def _typed_since_release(raw: RawCell) -> tuple[str, str] | None:
     nbgrader's checksum tells the two apart where no release was recorded. It is None if no such split fits it.
     """
     meta = raw.nbgrader
-    grade, points = bool(meta.get("grade")), meta.get("points")
-    if "checksum" not in meta or meta.get("solution") or not (grade or meta.get("locked")):
+    if "checksum" not in meta or meta.get("solution") or not (meta.get("grade") or meta.get("locked")):
         return None
-    ending = f"{raw.kind}{grade}FalseTrue{meta.get('grade_id')}"
-    if grade and isinstance(points, int | float) and abs(points) < 1e9:
-        ending += str(float(points))
     lines = raw.source.split("\n")
     is_small = len(lines) ** 2 * len(raw.source) < _MAX_CHECKSUM_WORK
     for start, stop in [(0, 0), *(combinations(range(len(lines) + 1), 2) if is_small else ())]:
         released = "\n".join(lines[:start] + lines[stop:])
-        if meta["checksum"] == hashlib.md5((released + ending).encode(), usedforsecurity=False).hexdigest():
+        if has_checksum_of(raw, released):
             return released, "\n".join(lines[start:stop])
     return None
+
+
+def has_checksum_of(raw: RawCell, source: str) -> bool:
+    """Whether nbgrader released this answer, test or locked cell with that text."""
+    meta = raw.nbgrader
+    grade, solution, points = bool(meta.get("grade")), bool(meta.get("solution")), meta.get("points")
+    text = f"{source}{raw.kind}{grade}{solution}{not solution}{meta.get('grade_id')}"
+    if grade and isinstance(points, int | float) and abs(points) < 1e9:
+        text += str(float(points))
+    return meta.get("checksum") == hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()
 
 
 def _additions(slot: Slot, raw: RawCell) -> list[CellToGrade]:

@@ -13,7 +13,7 @@ FOLDER_NAMES = ("Submissions", "Abgaben")
 PEER_FEEDBACK = "Feedback_files"  # lies beside that folder where students review each other
 _MEMBER = re.compile(r"([^_]*_[^_]*_.+)_\d+")
 _TEAM = re.compile(r"Team[ _]\d+")
-_LATE = re.compile(r"^(?:Late[ _]Submission|Versp(?:ae|ä|a)tete[ _]Abgabe)[ _]-[ _]", re.IGNORECASE)
+_LATE = re.compile(r"^(?:Late[ _]Submission|Versp(?:ae|ä|a)tet(?:e[ _]Abgabe)?)[ _]-[ _]", re.IGNORECASE)
 
 
 def authors(listing: Listing, identities: Identities) -> dict[str, list[Person]]:
