@@ -162,6 +162,7 @@ class FileExchange:
             remove(target, name)
         elif entry == _FOLDER:
             with parent_of(target, f"{name}/", create=True):
-                self._seen[target][name] = _FOLDER
+                while name:  # the folders above it now exist too
+                    self._seen[target][name], name = _FOLDER, os.path.dirname(name)
         else:
             self._seen[target][name] = copy_file(source, name, target, name)

@@ -6,7 +6,7 @@ import os
 import shutil
 import stat
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from typing import IO
 
 CODE = (".py", ".pyc", ".so", ".pth", ".ipy", "matplotlibrc")  # endings of the files that a library might run
@@ -31,16 +31,17 @@ def remove(folder: str, name: str) -> None:
 @contextmanager
 def parent_of(folder: str, name: str, create: bool) -> Iterator[int]:
     """The examiner can reach what the student cannot, so it follows no link, even one made while it looks."""
-    with ExitStack() as opened:
-        parent = os.open(folder, os.O_DIRECTORY)
-        opened.callback(os.close, parent)
+    parent = os.open(folder, os.O_DIRECTORY)
+    try:
         for part in name.split("/")[:-1]:
             if create:
                 with suppress(FileExistsError):
                     os.mkdir(part, dir_fd=parent)
-            parent = os.open(part, os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
-            opened.callback(os.close, parent)
+            above, parent = parent, os.open(part, os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
+            os.close(above)
         yield parent
+    finally:
+        os.close(parent)
 
 
 def open_within(folder: str, name: str, mode: str) -> IO[bytes]:

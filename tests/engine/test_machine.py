@@ -161,6 +161,6 @@ def test_each_command_of_a_term_works_on_this_python(tmp_path):
 def test_looking_through_a_students_many_files_does_not_use_up_their_time(tmp_path):
     tests = TESTS.replace("    assert", "    open('input.txt', 'w').close()\n    assert")
     native_course(tmp_path, [answer("f")], RIGHT, tests, "[questions.f]\ntime_limit = 0.1")
-    deep = "import os\nhome = os.getcwd()\nfor _ in range(500): os.mkdir('d'); os.chdir('d')\nos.chdir(home)\n"
+    deep = "import os\nhome = os.getcwd()\nfor _ in range(1100): os.mkdir('d'); os.chdir('d')\nos.chdir(home)\n"
     with grader_for(tmp_path) as grader:
         assert statuses(grader.grade(script(deep + RIGHT))) == {"f": "passed"}
