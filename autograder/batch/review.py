@@ -18,7 +18,7 @@ from autograder.course.model import Assignment, Files
 from autograder.errors import AutograderError, UnclearSubmission, WrongCall
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.grades.final import RIVAL_ATTEMPTS, settled
-from autograder.gradebook.model import REVIEW, Attempt, ChangeKind, Grade, HandIn, Hold, Standing
+from autograder.gradebook.model import REVIEW, Attempt, Change, ChangeKind, Grade, HandIn, Hold, Standing
 from autograder.gradebook.numbers import Number, parse_points
 from autograder.gradebook.plans import Action
 from autograder.gradebook.store.journal import PlanKind
@@ -226,17 +226,20 @@ def _overtaken(grade: Grade) -> HeldWork | None:
     """The overrides of one student that were given for other work, each beside what the present work gets."""
     if not (grade.unconfirmed and grade.attempt):
         return None
-    tested = {question.name: question.machine_points for question in grade.questions} | {"": grade.raw_points}
-    lines = [
-        f"{change.who} chose an attempt, and newer work has come since ({change.why})"
-        if change.kind is ChangeKind.CHOICE
-        else f"{change.who} set {change.question or 'the total'} to {format_points(change.value.points)} "
-        f"({change.why}); the present work gets {format_points(tested[change.question]) or 'no points yet'}"
-        for change in grade.unconfirmed
-    ]
+    lines = (f"{change.who} {_overridden(change, grade)} ({change.why})" for change in grade.unconfirmed)
     holds = tuple(Hold(change.question, "", OVERTAKEN) for change in grade.unconfirmed)
     team = grade.team.name if grade.team else ""
     return HeldWork(grade.student, team, grade.attempt, holds, [], {}, [], "\n".join(lines))
+
+
+def _overridden(change: Change, grade: Grade) -> str:
+    if change.kind is ChangeKind.CHOICE:
+        return "chose an earlier attempt"
+    if change.kind is ChangeKind.PENALTY:
+        return f"set the late penalty of an earlier attempt to {format_points(change.value)}"
+    tested = {question.name: question.machine_points for question in grade.questions} | {"": grade.raw_points}
+    given, now = format_points(change.value.points), format_points(tested[change.question]) or "no points yet"
+    return f"set {change.question or 'the total'} to {given}, where the present work gets {now}"
 
 
 def _held_work(

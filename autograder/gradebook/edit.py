@@ -127,10 +127,10 @@ class Edit:
     def confirm(self, student: str) -> None:
         """Give again, for the present work, each decision in `Grade.unconfirmed`."""
         for change in self.grade(student).unconfirmed:
-            if change.kind is ChangeKind.CHOICE:
-                self.record(student, change.kind, "", change.value)
-            else:
+            if change.kind is ChangeKind.OVERRIDE:
                 self.override(student, change.value.points, change.question, above_max=True)
+            else:
+                self.record(student, change.kind, "", change.value)
 
     def comment(self, student: str, text: str | None, question: str = "") -> bool:
         """Leave a comment for the student to read."""
@@ -232,9 +232,10 @@ class Edit:
 
     def _confirms(self, student: str | None, kind: ChangeKind, question: str) -> bool:
         """Whether repeating this decision is news, because other work has come since it was made."""
-        if student is None or kind is not ChangeKind.CHOICE or (student, kind, question) in self._values:
+        if student is None or kind not in (ChangeKind.CHOICE, ChangeKind.PENALTY) or not self.scheme.is_graded:
             return False
-        return self.scheme.is_graded and self.decision(student, kind) in self.grade(student).unconfirmed
+        is_untouched = (student, kind, question) not in self._values
+        return is_untouched and self.decision(student, kind) in self.grade(student).unconfirmed
 
     def _withdraw_comment_of_override(self, student: str, question: str) -> None:
         """Go back to the last comment that did not come with an override, such as the marker's."""

@@ -254,7 +254,7 @@ class Grade(Struct):
     slip_days_left: int | None = None  # after this assignment and those due before it; None if they never had any
     team: Team | None = None
     holds: tuple[Hold, ...] = ()  # those that still wait for a decision
-    # Overrides, and a choice of attempt, after which other work came. They count, but the grade goes to no LMS.
+    # Overrides of points, penalty or attempt after which other work came. They count, but the grade goes to no LMS.
     unconfirmed: tuple[Change, ...] = ()
 
 

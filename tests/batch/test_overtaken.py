@@ -29,6 +29,7 @@ def sent(book, tmp_path):
         ("ada", {"points": 3}, 3),
         ("ada", {"points": 3, "question": "code"}, 7),
         ("ada", {"attempt": 1}, 6),
+        ("ada", {"penalty": 1}, 9),
         ("bob", {"points": 0}, 0),
     ],
 )
@@ -55,6 +56,12 @@ def test_new_work_that_leaves_the_overridden_answer_alone_goes_out(book, sent, t
     autograder.override("lab", "ada", 3, question="code", reason="asked", course=tmp_path)
     record(book, LAB, {"ada": result(code=2, more=1)})
     assert sent() == ({"#ada": "4"}, False)
+
+
+def test_a_penalty_set_before_any_work_is_meant_for_whatever_comes(book, sent, tmp_path):
+    autograder.override("lab", "bob", penalty=1, reason="asked", course=tmp_path)
+    record(book, LAB, {"bob": result(code=6, more=4)})
+    assert sent() == ({"#ada": "6", "#bob": "9"}, False)
 
 
 def test_a_mended_helper_overtakes_the_override_of_an_unchanged_answer(book, sent, tmp_path):

@@ -346,3 +346,10 @@ def test_an_assignment_that_cannot_take_the_points_is_refused(canvas, push, sett
     with pytest.raises(AutograderError, match=cause):
         push()
     assert canvas.writes == []
+
+
+@pytest.mark.parametrize(("handed_in", "is_sent"), [("2020-03-01T12:00:00Z", True), ("2999-03-01T12:00:00Z", False)])
+def test_an_override_does_not_cover_work_that_canvas_got_after_it(course, canvas, push, handed_in, is_sent):
+    autograder.override("lab2", "di", 0, reason="nothing came", course=course.path)
+    canvas.hand_in(4, handed_in, {"lab2.py": b"code = 1"})
+    assert ("di" in push().applied) == is_sent

@@ -99,7 +99,8 @@ def test_points_are_scaled_after_the_penalty_and_only_when_asked(graded):
     assert (refused.exit_code, refused.stdout) == (1, "")
     assert "out of 20, but Lab 20 is out of 5" in refused.stderr
     assert rows(graded.run(*call, "--no-scale").stdout_bytes)[2][-1] == "10.5"
-    assert rows(graded.export("canvas", template=template, column="Lab 20", scale=True).data)[2][-1] == "2.625"
+    scaled = graded.export("canvas", template=template, column="Lab 20", scale=True, replace_changed=True)
+    assert rows(scaled.data)[2][-1] == "2.625"
 
 
 def test_nothing_is_written_that_moodle_would_silently_skip(graded):

@@ -254,6 +254,13 @@ class Scheme:
             attempt.submitted_at, record.slip_days, penalise=by_hand is None, earned=earned
         )
         grade.penalty_due = share * self.max_points if by_hand is None else by_hand
+        decision = record.decisions.get((ChangeKind.PENALTY, ""))
+        # One that was set before any work came is meant for whatever comes.
+        if decision and min(each.received_at for each in record.attempts) <= decision.at < attempt.received_at:
+            _, share = policy.charge(attempt.submitted_at, record.slip_days)
+            if share * self.max_points != by_hand:
+                grade.flags += ("newer work came after the late penalty was set by hand",)
+                grade.unconfirmed += (decision,)
         if grade.raw_points is not None and grade.penalty_due:
             grade.penalty = min(grade.penalty_due, grade.raw_points)
             grade.points = grade.raw_points - grade.penalty

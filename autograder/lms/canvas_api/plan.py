@@ -264,9 +264,12 @@ def _refuse_unsuitable(assignment: Any, column: Column) -> None:
 
 def _has_newer_work(submission: Any, grade: Grade, attempts: Sequence[Attempt]) -> bool:
     """Whether Canvas has an attempt that was never pulled. It would show our grade as that attempt's."""
-    if grade.override or not getattr(submission, "submitted_at", None):
+    if not getattr(submission, "submitted_at", None):
+        return False
+    submitted_at = datetime.fromisoformat(submission.submitted_at)
+    if grade.override and grade.override.at >= submitted_at:
         return False
     if not attempts:
         return True
     newest = attempts[-1].submitted_at or attempts[-1].received_at
-    return bool(submission.attachments) and datetime.fromisoformat(submission.submitted_at) > newest
+    return bool(submission.attachments) and submitted_at > newest
