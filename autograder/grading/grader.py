@@ -121,7 +121,10 @@ class Grader(BaseGrader):
         try:
             work = read_work(self.assignment, files)
             grade = partial(grade_submission, outline=outline, overlay=overlay, only=only, fail_fast=fail_fast)
-            run = partial(self._at_a_worker, action=grade)
+
+            def run(reading: Work) -> Result:
+                return self._at_a_worker(reading, grade)
+
             result = run(work) if fail_fast else grade_versions(self.assignment.name, work, run)
             result.is_empty = work.is_blank
         except UnclearSubmission as error:
