@@ -64,7 +64,7 @@ def _held(question: QuestionResult, other: QuestionResult, name: str, work: Work
     differences = "; ".join(each.difference for each in work.doubts)[:_MAX_QUOTED]
     cause = f"the check passes only with the given code as it is now, and in this copy {differences}"
     message = (
-        f"It is either the student's edit or an earlier release that was not recorded: {cause}.\n"
+        "This copy's given code is not today's. "
         f"If you corrected that after a release, put the old text back, run `autograder release {name} --out old`, "
         "correct it again and grade. If the student changed it, let the score stand."
     )
