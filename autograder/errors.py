@@ -23,6 +23,7 @@ class Message(str):
     on. Storing a message, or joining it other than by `joined`, keeps only the plain string.
     """
 
+    cause: str
     versions: dict[Reader, str]
 
     def __new__(cls, cause: str, way_on: str = "", *, browser: str | None = None, student: str = "") -> Self:
@@ -33,7 +34,7 @@ class Message(str):
         }
         versions = {reader: " ".join(filter(None, (cause, way))) for reader, way in ways.items()}
         message = super().__new__(cls, versions[Reader.TERMINAL])
-        message.versions = versions
+        message.cause, message.versions = cause, versions
         return message
 
 

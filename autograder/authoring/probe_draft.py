@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import ast
 import builtins
+from collections.abc import Callable
 from textwrap import indent
+from typing import Any
 
 from autograder.course.model import Assignment, Role
 from autograder.pysource.statements import statements
@@ -16,39 +18,57 @@ class _Observations(ast.NodeTransformer):
     """Takes each assertion out, and leaves a line that notes what the assertion looked at."""
 
     def __init__(self) -> None:
-        self.assertions: list[ast.Assert] = []
-        self._count = 0
+        self.assertions: list[str] = []
+        self._is_conditional = False  # so that an assertion may run any number of times
 
     def visit_Assert(self, node: ast.Assert) -> list[ast.stmt]:
-        test, noted = node.test, list[ast.stmt]()
+        match node.test:
+            case ast.BoolOp(ast.And(), parts):
+                return [line for part in parts for line in self.visit_Assert(ast.Assert(part, None))]
+            case ast.Compare(left, operators, rest) if not any(type(op) in (ast.Is, ast.IsNot) for op in operators):
+                return self._note([left, *rest], lambda *v: ast.Assert(ast.Compare(v[0], operators, [*v[1:]]), None))
+        return self._note([node.test], lambda value: ast.Assert(value, None))
 
-        def observed(value: ast.expr) -> ast.expr:
-            names = {each.id for each in ast.walk(value) if type(each) is ast.Name}
-            if names <= _STAYS_WITH_THE_TEST or "reference" in names:
-                return value
-            noted.append(ast.parse(f"seen.append({ast.unparse(value)})").body[0])
-            self._count += 1
-            return ast.parse(f"seen[{self._count - 1}]", mode="eval").body
+    def visit_Expr(self, node: ast.Expr) -> Any:
+        match node.value:
+            case ast.Call(function, [_, _, *_] as values, keywords) if "assert" in ast.unparse(function):
+                return self._note(values, lambda *each: ast.Expr(ast.Call(function, list(each), keywords)))
+        return node
 
-        if type(test) is ast.Compare and not any(type(each) in (ast.Is, ast.IsNot) for each in test.ops):
-            test = ast.Compare(observed(test.left), test.ops, [observed(each) for each in test.comparators])
-        else:
-            test = observed(test)
-        self.assertions.append(ast.Assert(test, None))
-        return noted or [ast.Pass()]
+    def _note(self, values: list[ast.expr], assertion: Callable[..., ast.stmt]) -> list[ast.stmt]:
+        key, noted = len(self.assertions), [value for value in values if _is_observed(value)]
+        home = "each" if self._is_conditional else f"seen[{key}]"
+        text = ast.unparse(
+            assertion(*(ast.Name(f"{home}[{noted.index(value)}]") if value in noted else value for value in values))
+        )
+        note = ast.unparse(ast.List(noted))
+        if self._is_conditional:
+            self.assertions.append(f"for each in seen.get({key}, []):\n    {text}")
+            return ast.parse(f"seen.setdefault({key}, []).append({note})").body
+        self.assertions.append(text)
+        return ast.parse(f"seen[{key}] = {note}").body
 
     def generic_visit(self, node: ast.AST) -> ast.AST:
-        # Anywhere else an assertion may run any number of times, so it has no fixed place in the list.
-        return super().generic_visit(node) if isinstance(node, ast.Module | ast.With) else node
+        outer = self._is_conditional
+        self._is_conditional |= not isinstance(node, ast.Module | ast.With)
+        try:
+            return super().generic_visit(node)
+        finally:
+            self._is_conditional = outer
+
+
+def _is_observed(value: ast.expr) -> bool:
+    names = {each.id for each in ast.walk(value) if type(each) is ast.Name}
+    return not (names <= _STAYS_WITH_THE_TEST or "reference" in names)
 
 
 def _draft(body: list[ast.stmt], parameters: list[str]) -> tuple[str, str]:
     """The probe, and the lines that take the place of the check's own."""
     observations, arguments = _Observations(), ", ".join(parameters)
     steps = ast.unparse(ast.fix_missing_locations(observations.visit(ast.Module(body, []))))
-    lines = indent(f"seen = []\n{steps}\nreturn seen", "    ")
-    test = [f"seen = observe({arguments})", *map(ast.unparse, observations.assertions)]
-    return f"from autograder.testing import probe\n\n@probe\ndef observe({arguments}):\n{lines}", "\n".join(test)
+    lines = indent(f"seen = {{}}\n{steps}\nreturn seen", "    ")
+    test = "\n".join([f"seen = observe({arguments})", *observations.assertions])
+    return f"from autograder.testing import probe\n\n@probe\ndef observe({arguments}):\n{lines}", test
 
 
 def probe_draft(assignment: Assignment, check: str) -> str:

@@ -218,8 +218,8 @@ class Soundness:
         for alternative, result in self._graded(grader or self._grader, untried, own_questions=grader is not None):
             place, findings = self._places.solutions / ALTERNATIVES / alternative.name, []
             held = [c for each in result.questions if each.name not in self.unproven for c in each.checks if c.cause]
-            if why := result.problem or next((check.message for check in held), ""):
-                findings.append(problem(place, f"it cannot be graded.{_quoted(why)}"))
+            if cause := result.problem or next((check.message for check in held), ""):
+                findings.append(problem(place, f"it cannot be graded.{_quoted(cause)}"))
             elif own := [text for text in result.incidents if text.startswith("the code,")]:
                 findings.append(problem(place, f"it does not load.{_quoted(own[0])}"))
             elif not alternative.questions and alternative.name.endswith(".py"):

@@ -12,12 +12,12 @@ from autograder.bridge.shared import UNFINISHED, SharedObjects
 from autograder.bridge.types import BY_TYPE, rule_for, rule_tagged
 from autograder.bridge.types.instances import LIBRARY_OBJECT
 from autograder.bridge.types.rule import Bulk, Pinned, TypeRule, plain
-from autograder.bridge.views import view_at
+from autograder.bridge.views import laid_out, layout_of, view_at
 from autograder.bridge.wire import TooLarge, pack
 
 MAX_DEPTH = 150
 PLAIN = frozenset({type(None), bool, int, float, str, bytes})
-_SEEN, _BULK, FOREIGN, _VIEW, _READ_ONLY = range(5)
+_SEEN, _BULK, FOREIGN, _VIEW, _READ_ONLY, _STRIDED = range(6)
 _SMALL_BASE = 1 << 18  # bytes
 
 
@@ -37,6 +37,7 @@ class Encoder:
     """
 
     sends_bases = False  # whether a view may bring the array that it was taken from
+    sends_layouts = False  # whether a copy keeps the gaps between its items, for a trusting decoder
 
     def __init__(self, shared: SharedObjects) -> None:
         self.shared = shared
@@ -62,7 +63,10 @@ class Encoder:
             return self.foreign(value, depth, tracked)
         if not (rule.memory and tracked):
             return self.by_rule(value, rule, depth, tracked)
-        tree = self._view(value, rule, depth) or self.by_rule(value, rule, depth, tracked)
+        if not (tree := self._view(value, rule, depth)):
+            tree = self.by_rule(value, rule, depth, tracked)
+            if self.sends_layouts and cls is ndarray and (layout := layout_of(value)):
+                tree = [_STRIDED, tree, layout]
         return [_READ_ONLY, tree] if cls is ndarray and not value.flags.writeable else tree
 
     def by_rule(self, value: Any, rule: TypeRule, depth: int, tracked: bool) -> list[Any]:
@@ -184,6 +188,10 @@ class Decoder:
             value = plain(self._part(tree[1], depth, True), ndarray)
             if self._shared.numbers[id(value)] >= known:
                 value.flags.writeable = False
+            return value
+        if tag == _STRIDED and self._trusting:
+            number = self._shared.numbers[id(values := self._part(tree[1], depth, True))]
+            self._shared.replace(number, value := laid_out(values, tree[2]))
             return value
         if tag == _VIEW and (rule := rule_tagged(tree[1])).memory:
             whole = self._shared.array(self._shared.numbers[id(self._part(tree[2], depth, True))])

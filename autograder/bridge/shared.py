@@ -15,7 +15,7 @@ from sys import getrefcount
 from typing import Any
 
 from autograder.bridge.types.rule import TypeRule
-from autograder.bridge.views import address, place_in
+from autograder.bridge.views import address, lowest_address, place_in
 
 UNFINISHED = object()
 _MAPPINGS = frozenset({dict, defaultdict, Counter, OrderedDict})
@@ -58,6 +58,11 @@ class SharedObjects:
         self.objects[number], self.numbers[id(value)] = value, number
         if self._by_address is not None and value is not UNFINISHED:
             self._index(number)
+
+    def replace(self, number: int, value: Any) -> None:
+        del self.numbers[id(self.objects[number])]
+        self._by_address = None
+        self.place(number, value)
 
     def drop(self, numbers: Iterable[int]) -> None:
         for number in numbers:
@@ -137,4 +142,4 @@ class SharedObjects:
     def _index(self, number: int) -> None:
         assert self._by_address is not None
         if number not in self.views and (array := self.array(number)) is not None:
-            insort(self._by_address, (address(array), number))
+            insort(self._by_address, (lowest_address(array), number))

@@ -41,9 +41,10 @@ class Borrowed:
 class BorrowedFunction:
     """It can be called, and nothing else."""
 
-    def __init__(self, ask: Ask, number: int, name: str, binds: bool) -> None:
+    def __init__(self, ask: Ask, number: int, name: str, doc: str | None, binds: bool) -> None:
         self._ask, self._number, self._binds = ask, number, binds
         self.__name__ = self.__qualname__ = name
+        self.__doc__ = doc
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         return self._ask("call", self._number, arguments, tuple(keywords.items()))
@@ -53,6 +54,10 @@ class BorrowedFunction:
 
     def __deepcopy__(self, memo: Any) -> BorrowedFunction:
         return self
+
+
+async def borrowed_coroutine(ask: Ask, number: int) -> Any:
+    return ask("await", number)
 
 
 def _special(name: str) -> Callable[..., Any]:

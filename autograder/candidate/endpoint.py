@@ -22,7 +22,7 @@ from autograder.bridge.types.rule import Pinned
 from autograder.bridge.types.standard import NAMED_TUPLE, OWN_NAMED_TUPLES
 from autograder.bridge.wire import Channel, TooLarge
 from autograder.candidate import operations
-from autograder.candidate.borrowed import BorrowedFunction, borrowed_object
+from autograder.candidate.borrowed import BorrowedFunction, borrowed_coroutine, borrowed_object
 from autograder.candidate.operations import OPERATIONS, SameAsArgument, class_name
 from autograder.candidate.patches import Patches
 from autograder.candidate.requests import Requests
@@ -30,6 +30,7 @@ from autograder.candidate.surroundings import Surroundings
 
 _BUILTINS = vars(builtins)
 _RUN_CODE = frozenset({*OPERATIONS, "evaluate", "import_module", "run"})
+_MAX_CHAIN = 2  # of an exception's causes
 _MAX_TUPLE_DEPTH = 8  # of the proxies that hold their items
 
 
@@ -210,7 +211,7 @@ class CandidateEndpoint(Peer):
         if key not in self._borrowed:
             self._borrowed[key] = value = self._borrow(form, number, *description)
             self._borrowed_numbers[id(value)] = number
-        if form == "copy":
+        if form == "copy" and not isinstance(self._borrowed[key], BaseException):  # raising one changes it
             self._copies.setdefault(id(value := self._borrowed[key]), (value, pickle.dumps(value)))
         return self._borrowed[key]
 
@@ -218,6 +219,8 @@ class CandidateEndpoint(Peer):
         ask = partial(self.call_back, "lent")
         if form == "copy":
             return pickle.loads(description[0])  # from the examiner, which the candidate may trust
+        if form == "coroutine":
+            return borrowed_coroutine(ask, number)
         if form == "function":
             return BorrowedFunction(ask, number, *description)
         return borrowed_object(ask, number, *description)
@@ -229,7 +232,7 @@ class CandidateEndpoint(Peer):
             self._test_errors[id(error)] = error, number
         return error
 
-    def describe_error(self, error: BaseException) -> tuple[Any, ...]:
+    def describe_error(self, error: BaseException, depth: int = 0) -> tuple[Any, ...]:
         text, attributes = "", {}
         with suppress(Exception):
             text = str(error)[:2000]
@@ -237,4 +240,6 @@ class CandidateEndpoint(Peer):
             names = () if isinstance(error, AttributeError) else dir(error)
             attributes = {name: getattr(error, name, None) for name in names if name[0] != "_" and name != "args"}
         worth_sending = tuple((name, each) for name, each in attributes.items() if not (each is None or callable(each)))
-        return type(error), error.args, text, worth_sending, self._test_errors.get(id(error), (None, None))[1]
+        chain = (error.__cause__, error.__context__) if depth < _MAX_CHAIN else ()
+        linked = (None if each is None else self.describe_error(each, depth + 1) for each in chain)
+        return type(error), error.args, text, worth_sending, self._test_errors.get(id(error), (None, None))[1], *linked

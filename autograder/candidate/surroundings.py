@@ -1,8 +1,9 @@
-"""Makes what a test has set up around a call hold here: its settings, and its own `print`, `input` and warnings."""
+"""Makes what a test has set up around a call hold here: settings, and its own `print`, `input`, warnings and logs."""
 
 from __future__ import annotations
 
 import io
+import logging
 import os
 import sys
 import warnings
@@ -11,6 +12,7 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from autograder.bridge.ambient import seed_everything
+from autograder.bridge.objects import swap_attribute
 from autograder.bridge.state import GENERATORS, ProcessState, value_of
 
 
@@ -20,7 +22,7 @@ class Surroundings:
         self.builtins: dict[str, Any] = {"input": lambda *prompt: ask("input", *prompt)}
         self._state, self._in_check = ProcessState(), False
         self._own: dict[str, Any] = {}  # the student's settings that the test's have displaced
-        self._forwarding = ExitStack()
+        self._forwarding, self._logging = ExitStack(), ExitStack()
         self._news: list[tuple[Any, ...]] = []
 
     def begin_check(self, seed: int | None, home: str) -> None:
@@ -46,6 +48,8 @@ class Surroundings:
             self.builtins["print"] = self._forwarded_print if details[0] else self._print
         elif topic == "stdin":
             sys.stdin = _ForwardedInput(self._ask) if details[0] else sys.__stdin__
+        elif topic == "logs":
+            self._forward_logs(details[0])
         elif topic == "warnings":
             self._forward_warnings(details[0])
 
@@ -69,9 +73,21 @@ class Surroundings:
             vars(warnings)["showwarning"] = lambda text, category, *_: self._ask("warn", category, str(text))
         self._state.mark()
 
+    def _forward_logs(self, wanted: bool) -> None:
+        """Every record goes, since it is the test's loggers that have the levels and handlers."""
+        self._logging.close()
+        if wanted:
+            forwarding = {
+                "isEnabledFor": lambda logger, level: True,
+                "handle": lambda logger, record: self._ask("log", record.name, record.levelno, record.getMessage()),
+            }
+            for name, method in forwarding.items():
+                self._logging.callback(setattr, logging.Logger, name, swap_attribute(logging.Logger, name, method))
+
     def _forwarded_print(self, *values: Any, **options: Any) -> None:
         if options.get("file") in (None, sys.stdout, sys.stderr):
-            options.pop("file", None)
+            if options.get("file") is not None:
+                options["file"] = "stderr" if options["file"] is sys.stderr else "stdout"
             self._ask("print", values, options)
         else:
             self._print(*values, **options)

@@ -44,6 +44,8 @@ class _Argument(NamedTuple):
 
 
 class _ExaminerEncoder(Encoder):
+    sends_layouts = True
+
     def __init__(self, bridge: Bridge) -> None:
         super().__init__(bridge._shared)
         self._bridge = bridge
@@ -265,13 +267,23 @@ class Bridge(Peer):
 
     def _checked_error(self, description: tuple[Any, ...], request: tuple[Any, ...]) -> BaseException:
         try:
-            original = description[4] if len(description) == 5 else None
-            error = rebuild(*description[:4]) if original is None else self._test_errors[plain(original, int)]
+            error = self._rebuilt(*description)
         except Exception as problem:
             raise BridgeBroken("it sent a malformed exception") from problem
         # Anywhere else, StopIteration would quietly end the test's own loop over its cases.
         if isinstance(error, StopIteration) and not self._advances_iterator(request):
             return RuntimeError("the code raised StopIteration")
+        return error
+
+    def _rebuilt(self, *description: Any) -> BaseException:
+        """After its own four parts may come the number of the test's error that it is, then its cause and context."""
+        original, *chain = description[4:] or (None,)
+        if original is not None:
+            return self._test_errors[int(plain(original, int))]
+        error = rebuild(*description[:4])
+        for name, linked in zip(("__cause__", "__context__"), chain, strict=False):
+            if linked is not None:
+                getattr(BaseException, name).__set__(error, self._rebuilt(*plain(linked, tuple)))
         return error
 
     def _advances_iterator(self, request: tuple[Any, ...]) -> bool:
@@ -367,6 +379,7 @@ class Bridge(Peer):
 
     def _adopt(self, form: str, *parts: Any) -> Any:
         if form == "lent":
+            self.permits.allow("attributes")  # a student's may as well be an object of their own
             return self.lender.get(*parts)
         if form == "argument":
             return _Argument(max(0, plain(parts[0], int)))

@@ -19,6 +19,7 @@ from autograder.sandbox.folder import walk
 Listing = dict[str, tuple[int, int]]  # each file's time and size
 _FOLDER = (0, -1)
 _LOOKS = frozenset({"open", "os.listdir", "os.scandir", "os.mkdir", "os.remove", "os.rename", "sqlite3.connect"})
+_REQUESTS_WATCHED = 100
 USES_FILES = "uses files"
 _READS_GIVEN = "reads the given "
 _LIBRARY_FOLDERS = (".cache", ".config", ".ipython", HANDED_OVER)
@@ -47,6 +48,7 @@ class FileExchange:
         self._active, self._watched = False, list[str]()
         self._originals: dict[str, bytes] = {}  # of the given files that the student's code has edited in this check
         self._isolated = self.bent = False
+        self._requests = 0
 
     def watch_tests(self, is_busy: Callable[[], bool]) -> None:
         """In the reference's run: note which checks look into their folder, even for what is not there."""
@@ -81,7 +83,7 @@ class FileExchange:
             with open_within(self._ours, name, "wb") as file:
                 file.write(content)
         self._originals.clear()
-        self._isolated, self.bent = isolated, False
+        self._isolated, self.bent, self._requests = isolated, False, 0
         self._active = bool(self.theirs) and self._permits.expects(USES_FILES)
         read = self._given if self._permits.recording else self._given & self._permits.named(_READS_GIVEN)
         self._watched = [name for name in read if not name.endswith(CODE)]
@@ -94,6 +96,10 @@ class FileExchange:
 
     def before(self, request: tuple[Any, ...]) -> tuple[Any, ...]:
         """Returns the request as it is to be sent."""
+        self._requests += 1
+        if self._permits.recording:  # a check that has made many calls with no sign of a file need not look after each
+            is_worth_it = self._requests < _REQUESTS_WATCHED or USES_FILES in self._permits.used
+            self._active = bool(self.theirs) and (is_worth_it or request[0] == "end_check")
         if self._active:
             self._copy(self._ours, self.theirs)
         return self._paths.translate_call(request) if request[0] == "call" else request

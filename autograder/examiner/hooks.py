@@ -9,6 +9,7 @@ import ast
 import builtins
 import inspect
 import sys
+import tempfile
 from collections.abc import Callable
 from functools import partial, wraps
 from importlib.machinery import SourceFileLoader
@@ -104,6 +105,20 @@ def _figure(bridge: Bridge, name: str, function: Any, /, *arguments: Any, **keyw
     return function(*arguments, **keywords) if is_the_tests_own else theirs()
 
 
+def _temporary(bridge: Bridge, name: str, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    """A test's temporary files are made in the candidate's folder, so that one path serves both sides."""
+    usual, tempfile.tempdir = tempfile.tempdir, bridge.files.theirs
+    try:
+        return function(*arguments, **keywords)
+    finally:
+        tempfile.tempdir = usual
+
+
+def _log_handler(bridge: Bridge, name: str, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    bridge.surroundings.hears_logs = True
+    return function(*arguments, **keywords)
+
+
 def _source(bridge: Bridge, name: str, function: Any, value: Any) -> Any:
     return bridge.request("source", value) if is_proxy(value) or value is bridge.student else function(value)
 
@@ -118,6 +133,10 @@ def _adapt(module: ModuleType) -> None:
         _wrap(module, _GENERATORS[name], partial(_generator, name), only_tests=False)
     if name == "matplotlib.pyplot":
         _wrap(module, f"{_CURRENT_FIGURE} {_NEW_FIGURE}", _figure)
+    if name == "tempfile":
+        _wrap(module, "NamedTemporaryFile TemporaryDirectory mkstemp mkdtemp mktemp gettempdir", _temporary)
+    if name == "logging":
+        _wrap(module, "Handler", _log_handler, only_tests=False)
     if name == "inspect":
         _wrap(module, "getsourcelines", _source, only_tests=False)
     if name in ("unittest.mock", "mock.mock", "_pytest.monkeypatch"):

@@ -102,7 +102,10 @@ class Lender:
         """What the candidate makes its stand-in or its copy from. None where the value cannot be lent."""
         cls = type(value)
         if issubclass(cls, _FUNCTIONS):
-            return "function", self.number(value), getattr(value, "__name__", "function"), cls is FunctionType
+            name, doc = getattr(value, "__name__", "function"), value.__doc__
+            return "function", self.number(value), name, doc, cls is FunctionType
+        if cls is CoroutineType:
+            return "coroutine", self.number(value)
         if issubclass(cls, Iterator) and not issubclass(cls, io.IOBase | NonCallableMock) and _is_from_library(cls):
             return "borrowed", self.number(value), cls.__name__, "__iter__ __next__", object
         is_mock = issubclass(cls, NonCallableMock)
@@ -110,7 +113,7 @@ class Lender:
         is_theirs_too = named.__name__ in self.students_words and not _is_from_library(named)
         if not is_mock and (is_theirs_too or not self.lends_objects):
             return None
-        if not is_mock and (_is_never_lent(cls) or issubclass(cls, ModuleType | CoroutineType)):
+        if not is_mock and (_is_never_lent(cls) or issubclass(cls, ModuleType)):
             return None
         if is_mock or issubclass(cls, io.IOBase | type) or not _is_from_library(cls):
             lineage = (each for each in value.__class__.__mro__ if _is_from_library(each) and not _is_never_lent(each))
@@ -145,6 +148,8 @@ class Lender:
         match operation, arguments:
             case "call", (tuple(positional), tuple(keywords)):
                 return value(*positional, **dict(keywords))
+            case "await", () if type(value) is CoroutineType:
+                return self._finish(value)
             case "special", (name, *operands) if is_object and plain(name, str) in specials_of(type(value)):
                 if name not in _NOT_FORWARDED:
                     return BINARY[name](value, *operands) if name in BINARY else getattr(value, name)(*operands)
@@ -157,6 +162,15 @@ class Lender:
             case _, () if is_object and operation in _WHOLE_OBJECT:
                 return _WHOLE_OBJECT[operation](value)
         raise PermissionError("not allowed")
+
+    def _finish(self, coroutine: Any) -> Any:
+        """The test's own event loop is itself waiting for the student's code, so it can run nothing meanwhile."""
+        try:
+            while coroutine.send(None) is None:
+                pass
+        except StopIteration as end:
+            return end.value
+        raise self._permits.refuse(Cause.ONE_PROCESS, "The code awaits a coroutine of the test's that itself waits.")
 
     def _require_open(self, value: Any, name: str, reading: bool) -> None:
         """Open are its public data, what the test's own classes define, and what the reference's run used."""

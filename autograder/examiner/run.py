@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 import time
 import traceback
@@ -253,6 +254,7 @@ class NotebookRun:
             text = ""
         if not isinstance(error, AssertionError | MissingName | Refusal) or "from_student" in vars(error):
             text = f"{type(error).__name__}: {text}".removesuffix(": ")
+        text = re.sub(r"__our_(\w+?)__", r"\1", text).replace("__special__", "getattr")  # see rewriting.py
         frames = [
             each
             for each in traceback.walk_tb(error.__traceback__)

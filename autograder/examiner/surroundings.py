@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import logging
 import os
 import sys
 import warnings
@@ -35,7 +36,8 @@ class TestSurroundings:
         self._permits, self._home, self._candidate_folder = permits, os.getcwd(), candidate_folder
         self._state = ProcessState()
         self._usual: dict[str, Any] = {}
-        self._forwarded = False, False, False
+        self._forwarded = False, False, False, False
+        self.hears_logs = False  # the test has made a handler for them
         self._linked: set[str] = set()
         self._displaced: dict[str, Any] = {}  # the test's own values, where the student's have been taken on
         self._isolated = False
@@ -49,7 +51,7 @@ class TestSurroundings:
         if not lasting:
             self._linked.clear()
         self._displaced.clear()
-        self._isolated, self.bent = isolated, False
+        self._isolated, self.bent, self.hears_logs = isolated, False, False
         self._state.mark()
 
     def link(self, generator: str) -> None:
@@ -58,9 +60,9 @@ class TestSurroundings:
 
     def news(self) -> list[tuple[Any, ...]]:
         news: list[tuple[Any, ...]] = []
-        now = builtins.print is not _PRINT, sys.stdin is not _STDIN, _listens_for_warnings()
+        now = builtins.print is not _PRINT, sys.stdin is not _STDIN, _listens_for_warnings(), self.hears_logs
         if now != self._forwarded:
-            topics = zip(("print", "stdin", "warnings"), now, self._forwarded, strict=True)
+            topics = zip(("print", "stdin", "warnings", "logs"), now, self._forwarded, strict=True)
             news += [(topic, wanted) for topic, wanted, before in topics if wanted != before]
             self._forwarded = now
         for name, old, new in self._state.changes():
@@ -99,7 +101,10 @@ class TestSurroundings:
         """The student's code prints, reads or warns where the test has put something of its own."""
         match operation, arguments:
             case "print", (tuple(values), dict(options)) if builtins.print is not _PRINT:
-                return builtins.print(*values, **options)
+                streams = {"file": getattr(sys, options["file"])} if options.get("file") in ("stdout", "stderr") else {}
+                return builtins.print(*values, **options | streams)
+            case "log", (str(name), int(level), str(message)):
+                return logging.getLogger(name).log(level, message)
             case "input", _:
                 if builtins.input is _INPUT and sys.stdin is _STDIN:
                     raise EOFError("there is no one to answer input() during grading")

@@ -79,7 +79,11 @@ def calibrate(run: Run, checks: list[Check], sealed: bool) -> ReferenceRun:
         policy.seconds, policy.quiet = unsealed.seconds, unsealed.quiet
     summaries = [log.summary for log in runs if log.summary]
     calibration = Calibration(policies, frozenset().union(*(summary.code_files for summary in summaries)))
-    unsealable = {check: why for check, why in failing.items() if check not in broken}
+    unsealable = {
+        check: f"The reference passes it only in one process with the test. {why}"
+        for check, why in failing.items()
+        if check not in broken
+    }
     if sealed:
         unsealable |= _lost_as_a_student(run, [check for check in checks if check.id not in failing], calibration)
     candidate_modules = [name for summary in summaries for name in summary.candidate_modules]

@@ -56,7 +56,11 @@ def _read(assignment: Assignment, files: Files, what: str) -> Work:
     try:
         return read_work(assignment, files)
     except UnclearSubmission as error:
-        raise AutograderError(f"The {what} of {assignment.name} cannot be read: {error}") from error
+        raise AutograderError(
+            f"The {what} of {assignment.name} cannot be read: {error.message.cause}",
+            "A reference.py is matched to the questions by the names that their stubs define, such as `def mean(x)`. "
+            "Where a stub defines none, save a solved copy of the notebook as reference.ipynb.",
+        ) from error
 
 
 def _read_reference(assignment: Assignment) -> Work:

@@ -9,9 +9,10 @@ HEAD = "import pytest, threading\npytestmark = pytest.mark.question('enter')\n"
 TEST = """
 def test_enter(student):
     lock = threading.Lock()
-    assert student.enter(lock) == 4242
+    assert student.enter(lock) == 4242 and lock.locked()
+    for _ in range(2):
+        assert student.enter(threading.Lock()) + 1 == 4243
     with pytest.raises(RuntimeError):
-        assert lock.locked()
         lock.release(), lock.release()
 """
 RIGHT, WRONG = "def enter(lock): return lock.acquire() and 4242", "def enter(lock): return 4242"
@@ -21,7 +22,7 @@ def test_the_shown_probe_seals_the_check(tmp_path):
     native_course(tmp_path, [answer("enter")], RIGHT, HEAD + TEST)
     (said,) = (text for text in autograder.validate(course=tmp_path, mutants=False)[0].problems if "sealed" in text)
     draft = dedent(said[said.index("  from autograder.testing") : said.index("Or let it run")])
-    assert "4242" not in draft.partition("def test_enter")[0]
+    assert "424" not in draft.partition("def test_enter")[0]
     (tmp_path / f"solutions/{NAME}/test_{NAME}.py").write_text(HEAD + draft)
     with grader_for(tmp_path) as grader:
         assert [statuses(grader.grade(script(each)))["enter"] for each in (RIGHT, WRONG)] == ["passed", "failed"]

@@ -355,3 +355,14 @@ def test_a_mock_shows_its_data_and_not_its_record(get):
     fake = Mock(unit="K", **{"read.return_value": 7})
     assert get("apply")("x.read(), x.unit, hasattr(x, 'reset_mock')", fake) == (7, "K", False)
     fake.read.assert_called_once_with()
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_strided_argument_copies_and_aliases_as_the_original_would(get, seed):
+    rng = random.Random(seed)
+    picks = [rng.choice([slice(None), slice(None, None, 2), slice(None, None, -1), slice(1, 3)]) for _ in range(3)]
+    x = np.arange(120.0).reshape(4, 5, 6)[tuple(picks)].transpose(rng.sample(range(3), 3))
+    for text in ("x.reshape(-1)", "x.reshape(len(x), -1)", "x[1:, ::-1]", "x.T[0]", "x.ravel()"):
+        theirs = get("apply")(text, x)
+        assert np.array_equal(theirs, eval(text))
+        assert np.shares_memory(theirs, x) == np.shares_memory(eval(text), x), text

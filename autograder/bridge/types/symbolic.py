@@ -19,7 +19,8 @@ _NAME = re.compile(r"[\w\\{}^]{1,100}")  # a test's `lambdify` would put it in c
 
 
 def _descendants(cls: type) -> Iterator[type]:
-    for each in type.__subclasses__(cls):
+    children: list[type] = type.__subclasses__(cls)
+    for each in children:
         yield each
         yield from _descendants(each)
 
@@ -76,6 +77,10 @@ def _comes_back_equal(value: Any) -> bool:
         return False
 
 
+def _refill(old: Any, new: Any) -> None:
+    vars(old).update(vars(new))
+
+
 def _matrix(cls: Any, **options: Any) -> TypeRule:
     return TypeRule(
         f"sympy.{cls.__name__}",
@@ -90,5 +95,5 @@ def _matrix(cls: Any, **options: Any) -> TypeRule:
 RULES = [
     TypeRule("sympy", tuple(_CLASSES.values()), _split, _build, copyable=_comes_back_equal),
     _matrix(sympy.ImmutableDenseMatrix),
-    _matrix(sympy.MutableDenseMatrix, refill=lambda old, new: vars(old).update(vars(new))),
+    _matrix(sympy.MutableDenseMatrix, refill=_refill),
 ]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import sys
-import tempfile
 from collections.abc import Callable, Container
 from contextlib import redirect_stderr, suppress
 from fractions import Fraction
@@ -27,8 +26,6 @@ from autograder.examiner.context import Context, NothingRecorded
 from autograder.examiner.endpoint import CHANGES_INPUT
 from autograder.examiner.messages import HIDDEN_NAMES, Check, Noticed, Setup, Step, module_names
 from autograder.pysource.statements import imported_modules, statements
-
-_TEMPORARY_FILES = ("NamedTemporaryFile", "mkstemp", "mktemp", "gettempdir", "TemporaryDirectory", "mkdtemp")
 
 
 def _description(cell: TemplateCell) -> str:
@@ -95,10 +92,6 @@ class CellSuite:
         if context.recording:
             code = "\n".join(source for source, _ in context.job.cells)
             context.bridge.lender.students_words = set(re.findall(r"\w+", code))
-
-        words = set[str]().union(*(self._cells[step.check].words for step in context.job.steps))
-        if not words.isdisjoint(_TEMPORARY_FILES):
-            tempfile.tempdir = "/proc/self/cwd"  # each side's own folder, so that one path serves both
 
     def survey(self) -> dict[str, bytes]:
         digests: dict[str, bytes] = self._context.ask("digests", sorted(self._surveyed))
