@@ -12,6 +12,7 @@ from flask_wtf.csrf import CSRFError, CSRFProtect
 from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException, NotFound, RequestEntityTooLarge
 
+from autograder.batch.review import OVERTAKEN
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.grades.final import RIVAL_ATTEMPTS
@@ -79,7 +80,7 @@ def create_app(site: Site) -> Flask:
     )
     jinja.filters.update(message=render_message, labelled=lambda values: [(each, each) for each in values])
     jinja.globals.update(course=site.course.name, settings=site.settings, HIDDEN_REMAIN=HIDDEN_REMAIN)
-    jinja.globals.update(RIVAL_ATTEMPTS=RIVAL_ATTEMPTS)
+    jinja.globals.update(RIVAL_ATTEMPTS=RIVAL_ATTEMPTS, OVERTAKEN=OVERTAKEN)
     jinja.globals.update(plots=plots, points_so_far=points_so_far, page_forms=forms.page_forms)
     return app
 

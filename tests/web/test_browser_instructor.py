@@ -305,3 +305,13 @@ def test_teams_slip_days_and_a_backup(idle_school, visit):
     follow(prof, "Assignments")
     with closing(sqlite3.connect(downloaded(prof, follow, "Download a backup"))) as copy:
         assert copy.execute("SELECT count(*) FROM attempts").fetchone() == (3,)
+
+
+def test_an_override_that_newer_work_overtook_is_kept_on_request(school, visit):
+    autograder.override("lab", "cyd", 2, reason="oral exam", course=school.course)
+    school.student("cyd").upload(notebook(RIGHT))
+    school.wait_for_grades()
+    prof = visit("Prof", "/class/lab/review")
+    press(prof, "Keep the override")
+    see(prof, "Kept for 1 student")
+    assert (points(school, "cyd"), bool(school.book.grade("lab", "cyd").unconfirmed)) == (2, False)

@@ -50,7 +50,12 @@ def show(name: str) -> ResponseReturnValue:
 @pages.post("/stand")
 def stand(name: str) -> ResponseReturnValue:
     student = named_student() if "id" in request.args else None
-    action = holds.letting_stand(name, request.args.get("group", ""), student, **_signature())
+    group = holds.find_group(waiting_groups(name, student), name, request.args.get("group", ""))
+    action = holds.letting_stand(name, group.id, student, **_signature())
+    if group.cause == holds.OVERTAKEN:
+        return carry_out(
+            action, "Keep the overrides?", lambda plan: f"Kept for {counted(len(plan.outcome), 'student')}."
+        )
     return carry_out(
         action,
         "Count what is held as failed?",
