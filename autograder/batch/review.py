@@ -60,6 +60,7 @@ class HoldGroup(Struct, frozen=True):
     can_stand: bool  # False where a zero would be the grader's fault, or there is no score to let stand
     is_difference: bool  # found by the cross-check; the sealed score counts meanwhile
     way_on: str  # where the score cannot stand
+    is_in_the_tests: bool = False  # the cause is the same for any answer, so the students' code says nothing about it
 
     @property
     def students(self) -> list[str]:
@@ -90,11 +91,12 @@ def hold_groups(book: Gradebook, name: str, grades: Mapping[str, Grade] | None =
                 work = _held_work(book, grade, attempt, result, beside, holds)
                 is_unreadable = work.files and cause not in (_GRADER_ERROR, _UNGRADED, RIVAL_ATTEMPTS)
                 members[_without_particulars(cause, work.files) if is_unreadable else cause].append(work)
-        if overtaken := [work for grade in grades.values() if (work := _overtaken(grade))]:
+        if overtaken := list(filter(None, map(_overtaken, grades.values()))):
             members[OVERTAKEN] = overtaken
     ways = dict.fromkeys((_GRADER_ERROR, _UNGRADED), f"Run `autograder grade {name}`.")
     ways[RIVAL_ATTEMPTS] = f"Choose with `autograder override {name} STUDENT --attempt N`; `history` numbers them."
-    groups = [_group(cause, theirs, ways.get(cause, "")) for cause, theirs in members.items()]
+    held_for_all = book.scheme(name).held_for_all
+    groups = [_group(cause, theirs, ways.get(cause, ""), held_for_all) for cause, theirs in members.items()]
     return sorted(groups, key=lambda group: (-len(group.members), group.cause))
 
 
@@ -183,7 +185,7 @@ def find_group(groups: list[HoldGroup], name: str, text: str) -> HoldGroup:
     )
 
 
-def _group(cause: str, members: list[HeldWork], way_on: str) -> HoldGroup:
+def _group(cause: str, members: list[HeldWork], way_on: str, held_for_all: set[str]) -> HoldGroup:
     """Where every member has the very same wording, the group has that."""
     wordings = {member.holds[0].cause for member in members}
     return HoldGroup(
@@ -193,6 +195,7 @@ def _group(cause: str, members: list[HeldWork], way_on: str) -> HoldGroup:
         can_stand=not way_on,
         is_difference=cause in (PASSES_BESIDE, FAILS_BESIDE),
         way_on=way_on,
+        is_in_the_tests=all(hold.check in held_for_all for member in members for hold in member.holds),
     )
 
 

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -59,10 +59,14 @@ def _show_group(name: str, group: HoldGroup, in_full: bool) -> None:
 
     count = len(group.members)
     say(f"{group.id}  {group.cause} ({count} student{'s' * (count != 1)})", bold=True)
-    for member in group.members if in_full else group.members[:STUDENTS]:
-        _show_work(member, group.cause, in_full)
-    if not in_full and count > STUDENTS:
-        say(f"  Also {', '.join(group.students[STUDENTS:])}. `autograder review {name} {group.id}` shows them all.")
+    if group.is_in_the_tests and count > 1:
+        _show_checks(group)
+        say(f"  To see one student's code: autograder review {name} --student ID")
+    else:
+        for member in group.members if in_full else group.members[:STUDENTS]:
+            _show_work(member, group.cause, in_full)
+        if not in_full and count > STUDENTS:
+            say(f"  Also {', '.join(group.students[STUDENTS:])}. `autograder review {name} {group.id}` shows them all.")
     if group.is_difference:
         say("  The sealed score counts meanwhile. Code can forge a result beside it, so read it before giving points.")
     if group.cause == OVERTAKEN:
@@ -79,6 +83,14 @@ def _show_group(name: str, group: HoldGroup, in_full: bool) -> None:
     else:
         say(f"  {group.way_on}")
     say()
+
+
+def _show_checks(group: HoldGroup) -> None:
+    """Each check once, for a cause that lies in the tests."""
+    held = Counter((check.check, check.message) for member in group.members for check in member.checks)
+    for (check, message), count in held.items():
+        say(f"  {check} ({count} student{'s' * (count != 1)}): {message}")
+    say(f"  Held for: {', '.join(group.students)}")
 
 
 def _show_work(member: HeldWork, cause: str, in_full: bool) -> None:

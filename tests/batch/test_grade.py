@@ -83,7 +83,7 @@ def test_a_rubric_and_a_deadline_change_without_regrading(course, grade, lender)
 
 
 def test_a_grader_error_is_no_zero_and_is_never_reused(grade, grader, monkeypatch):
-    def fail(*_):
+    def fail(*_, **__):
         raise GraderFault("out of pipes")
 
     with monkeypatch.context() as patch:

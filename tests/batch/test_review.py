@@ -4,7 +4,7 @@ import pytest
 
 import autograder
 from autograder.errors import AutograderError
-from autograder.results import CheckResult, QuestionResult, Result, Status
+from autograder.results import CheckOutline, CheckResult, Outline, QuestionOutline, QuestionResult, Result, Status
 from tests.batch.lab import HALF, RIGHT, hand_in, notebook, write, write_course
 from tests.gradebook.records import outline, record, result
 
@@ -43,6 +43,16 @@ def test_a_group_is_settled_at_once_and_points_go_to_one_student(book, run, tmp_
     assert f"the score stands despite: {NO_TORCH}" in run("history", "lab", "ada")
     run("undo", "--change", 2)
     assert groups(tmp_path)[NO_TORCH].students == ["ada", "bob"]
+
+
+def test_a_cause_in_the_tests_is_shown_once_for_each_check(book, run):
+    checks = tuple(CheckOutline(f"t{n}", "", Fraction(1), unsealable="it times itself") for n in range(4))
+    shape = Outline("lab", "Lab", (QuestionOutline("a", Fraction(4), checks=checks), LAB.questions[1]))
+    record(book, shape, {student: held(*["it cannot run sealed"] * 4) for student in ("ada", "bob", "cy")})
+    text = run("review", "lab", code=1)
+    assert [text.count(f"t{n} (3 students): detail {n}") for n in range(4)] == [1] * 4
+    assert "import torch" not in text and "import torch" in run("review", "lab", "--student", "bob", code=1)
+    assert book.grade("lab", "ada").problem.endswith("t0, t1, t2, t3.")
 
 
 def test_a_zero_stands_only_for_the_work_and_the_cause_that_were_seen(book, tmp_path):

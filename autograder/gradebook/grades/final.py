@@ -71,7 +71,7 @@ class Scheme:
             if kind is ChangeKind.RUBRIC
         }
         checks = (check for question in self.outline.questions for check in question.checks)
-        self._held_for_all = {check.id for check in checks if check.unsealable or check.broken}  # each has a way on
+        self.held_for_all = {check.id for check in checks if check.unsealable or check.broken}  # each has a way on
         # A result from other tests gives no points, but its written answers can still be marked.
         written = {question.name for question in self.outline.questions if question.manual}
         self._written_in_stale = {
@@ -234,10 +234,12 @@ class Scheme:
         scores = grade.attempt.scores
         if scores is None or grade.stale:
             grade.problem = f"not yet graded with the current tests: run `autograder grade {self.assignment}`"
-        elif grade.status is Standing.HELD and grade.holds and grade.holds[0].check not in self._held_for_all:
+        elif grade.status is Standing.HELD and grade.holds and grade.holds[0].check not in self.held_for_all:
             grade.problem = "; ".join(dict.fromkeys(hold.cause for hold in grade.holds))
         else:
             grade.problem = scores.problem or "some checks have no result"
+            if grade.status is Standing.HELD and grade.holds[1:]:
+                grade.problem += f" In all, these checks are held: {', '.join(hold.check for hold in grade.holds)}."
 
     def _apply_lateness(self, grade: Grade, policy: Policy, record: StudentRecord) -> None:
         attempt = grade.attempt
