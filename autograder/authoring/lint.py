@@ -46,7 +46,7 @@ def lint(assignment: Assignment, places: Places) -> Iterator[Finding]:
     for name in (name for name in assignment.settings.preload if not find_spec(name.partition(".")[0])):
         yield warning(places.config, f"`preload` has {name}, which is not installed.")
     yield from _forbidden_names(assignment, places)
-    if not assignment.questions:
+    if not assignment.questions and not assignment.runner.tests_name_questions:
         yield problem(places.public, "it has no question. Mark a cell as an answer in its metadata.")
     for question in assignment.questions:
         gains = sum(item.points for item in question.rubric if item.points > 0)

@@ -15,7 +15,7 @@ class Places(Locations):
     """An assignment's locations, and the place of each question, check and line among them."""
 
     def __init__(self, course: Path, assignment: Assignment) -> None:
-        self._assignment, self.kind = assignment, kind_of(course)
+        self._assignment, self.kind = assignment, kind_of(course, assignment.name)
         super().__init__(**vars(self.kind.locate(assignment)))
         self._masters_are_reference = self.reference == self.public
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from autograder.course import kind_of
+from autograder.course import assignment_names, kind_of
 from autograder.course.authored import read_files
 from autograder.course.history import remember_release
 from autograder.course.kind import Kind
@@ -31,7 +31,7 @@ def release(
     """Write `release/<name>/` and `release/<name>.zip`, for one assignment or all. `check` only compares."""
     course = Path(course)
     kind = kind_of(course)
-    known = kind.names()
+    known = assignment_names(course)
     if not known:
         raise AutograderError(
             f"{course.resolve()} has no assignments. Run this in the course folder, or name it with -C."
@@ -39,13 +39,13 @@ def release(
     if name is not None and name not in known:
         raise AutograderError(f"This course has no assignment named {name!r}. It has: {', '.join(known)}.")
     names = known if name is None else [name]
-    if faults := [fault for each in names for fault in kind.release_faults(each)]:
+    if faults := [fault for each in names for fault in kind_of(course, each).release_faults(each)]:
         raise AutograderError("Nothing was released:\n" + "\n".join(f"  {fault}" for fault in faults))
 
     root = kind.release_folder() if out is None else Path(out)
     releases = []
     for each in names:
-        files = {f"{each}/{path}": data for path, data in kind.release_files(each).items()}
+        files = {f"{each}/{path}": data for path, data in kind_of(course, each).release_files(each).items()}
         files[f"{each}.zip"] = zip_bytes(files, compress=False)
         releases.append(Release(each, root / each, root / f"{each}.zip", list(_stale(root, each, files))))
         if not check:

@@ -13,9 +13,10 @@ from autograder.grading.grader import Grader
 
 def try_it_findings(grader: Grader, places: Places) -> Iterator[Finding]:
     """Warnings, since a cell may show an error on purpose."""
-    template = grader.assignment.templates[0]
-    if not places.kind.every_cell_must_run or not any(cell.role is Role.TRY_IT for cell in template.cells):
+    cells = (cell for template in grader.assignment.templates for cell in template.cells)
+    if not places.kind.every_cell_must_run or not any(cell.role is Role.TRY_IT for cell in cells):
         return
+    template = grader.assignment.templates[0]
     place = dict(zip((cell.id for cell in template.cells), places.cells[template.name], strict=True))
     for cell in grader.execute(_answered(grader.assignment)).notebooks[0].cells:
         for output in cell.outputs if cell.role is Role.TRY_IT else ():
@@ -28,7 +29,7 @@ def try_it_findings(grader: Grader, places: Places) -> Iterator[Finding]:
 
 def _answered(assignment: Assignment) -> Files:
     """The template, with a reference script below each stub, so that every try-it cell runs in its own place."""
-    ((name, reference),) = assignment.reference.items()
+    (name, reference), *solved = assignment.reference.items()
     if name.endswith(".ipynb"):
         return assignment.reference
     template, code = assignment.templates[0], reference.decode("utf-8-sig", errors="replace")
@@ -40,4 +41,4 @@ def _answered(assignment: Assignment) -> Files:
         }
         for cell in template.cells
     ]
-    return {template.name: json.dumps({"cells": cells}).encode()}
+    return {template.name: json.dumps({"cells": cells}).encode(), **dict(solved)}

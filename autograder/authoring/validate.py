@@ -20,7 +20,7 @@ from autograder.authoring.mutants import mutants as make_mutants
 from autograder.authoring.mutation import MutationTest
 from autograder.authoring.places import Places
 from autograder.authoring.try_it import try_it_findings
-from autograder.course import kind_of, load_assignment
+from autograder.course import assignment_names, kind_of, load_assignment
 from autograder.course.authored import EQUIVALENTS
 from autograder.course.findings import AuthoringErrors, Finding, problem
 from autograder.course.model import Assignment, Role
@@ -57,8 +57,7 @@ def validate(
 
 def names_to_validate(course: Path, name: str | None) -> list[str]:
     """A folder that lacks only its settings is among them, so that it is reported rather than passed over."""
-    kind = kind_of(course)
-    names = sorted({*kind.names(), *kind.unfinished()})
+    names = sorted({*assignment_names(course), *kind_of(course).unfinished()})
     if not names or (name is not None and name not in names):
         load_assignment(course, name or "")  # raises, and says what there is
     return names if name is None else [name]
@@ -66,7 +65,7 @@ def names_to_validate(course: Path, name: str | None) -> list[str]:
 
 def _validate(course: Path, name: str, mutants: bool, jobs: int | None, progress: Progress) -> Validation:
     """First what can be found by reading, and then, if the reference is usable, what takes grading."""
-    report, assignment, kind = Validation(name), None, kind_of(course)
+    report, assignment, kind = Validation(name), None, kind_of(course, name)
     if finding := kind.unfinished().get(name):
         report.add([finding])
         return report
@@ -129,7 +128,8 @@ def _grade(
         if marks is not None:  # the slow parts, side by side
             tried = background.submit(list, () if unproven else try_it_findings(reseeded, places))
             test = MutationTest(marks, str(places.solutions / EQUIVALENTS), unproven)
-            report.add(test.run(usual, make_mutants(assignment, places), progress))
+            collected = assignment.with_questions(question.name for question in usual.outline.questions)
+            report.add(test.run(usual, make_mutants(collected, places), progress))
             report.mutation = test.outcome
             report.add(tried.result())
     if assignment.has_visible_tests:

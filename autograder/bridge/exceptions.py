@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any, TypeGuard
 
 from autograder.bridge.proxy import loaded_class
@@ -26,7 +27,9 @@ def exception_class(name: str, bases: tuple[type, ...]) -> type:
         return known
     if not (plain(bases, tuple) and all(map(is_exception, bases))):
         raise TypeError("not an exception")
-    return type(name.rpartition(":")[2], bases, {"__module__": "__main__", "__str__": _students_text})
+    module, _, own_name = name.rpartition(":")
+    is_students = hasattr(sys.modules.get(module), "__theirs__")  # a doctest spells out the module
+    return type(own_name, bases, {"__module__": module if is_students else "__main__", "__str__": _students_text})
 
 
 def _students_text(error: BaseException) -> str:

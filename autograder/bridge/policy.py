@@ -96,6 +96,12 @@ class Permits:
     def distrust_pass(self, cause: Cause, detail: str) -> None:
         self.doubt_if_passed = self.doubt_if_passed or Refusal(cause, detail)
 
+    def take_overruling(self, passed: bool) -> Exception | None:
+        """The same for a step that is not a check, after which the next starts with no doubt."""
+        found = self.overruling(passed)
+        self.fault = self.doubt_if_failed = self.doubt_if_passed = None
+        return found
+
     def overruling(self, passed: bool) -> Exception | None:
         """What decides the check in place of the way that the test itself ended, if anything does."""
         return self.fault or (self.doubt_if_passed if passed else self.doubt_if_failed)

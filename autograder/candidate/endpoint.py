@@ -29,8 +29,8 @@ from autograder.candidate.requests import Requests
 from autograder.candidate.surroundings import Surroundings
 
 _BUILTINS = vars(builtins)
-_RUN_CODE = frozenset({*OPERATIONS, "evaluate", "import_module", "run"})
 _MAX_CHAIN = 2  # of an exception's causes
+_RUN_CODE = frozenset({*OPERATIONS, "evaluate", "import_module", "program", "run"})
 _MAX_TUPLE_DEPTH = 8  # of the proxies that hold their items
 
 
@@ -93,7 +93,7 @@ class CandidateEndpoint(Peer):
         self._test_errors: dict[int, tuple[BaseException, int]] = {}
         self._functions: dict[str, Any] = {}  # the global ones that the examiner has fetched, and keeps
         self._news: list[tuple[Any, ...]] = []
-        self._patches, self._surroundings = Patches(), Surroundings(self.call_back)
+        self._patches, self._surroundings = Patches(host.own_program.modules), Surroundings(self.call_back)
         self._builtins = dict(_BUILTINS)
         self.running_student_code = False
 

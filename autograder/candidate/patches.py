@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import sys
 from contextlib import suppress
+from types import ModuleType
 from typing import Any
 
 from autograder.bridge.objects import ABSENT, MODULES, import_named, swap_attribute
+from autograder.candidate.program import aliases
 
 
 class Patches:
-    def __init__(self) -> None:
+    """A patch of a function also reaches those of `own_modules` that took it with `from ... import`."""
+
+    def __init__(self, own_modules: list[ModuleType]) -> None:
+        self._own_modules = own_modules
         self.wanted: dict[tuple[str, str, str], tuple[Any, str, Any]] = {}
         self._undo: list[tuple[Any, str, Any]] = []
 
@@ -26,7 +31,9 @@ class Patches:
     def apply(self, with_builtins: bool = True) -> None:
         for (module, _, _), (owner, name, value) in self.wanted.items():
             if with_builtins or module != "builtins":
-                self._undo.append((owner, name, swap_attribute(owner, name, value)))
+                self._undo.append((owner, name, old := swap_attribute(owner, name, value)))
+                for place in aliases(old, self._own_modules) if callable(old) and value is not ABSENT else ():
+                    self._undo.append((*place, swap_attribute(*place, value)))
 
     def lift(self) -> bool:
         """Whether any were in place."""

@@ -12,6 +12,7 @@ from typing import Any
 
 from autograder.bridge.frozen import freeze
 from autograder.bridge.objects import ABSENT, library_name
+from autograder.candidate.program import Program
 from autograder.candidate.shell import CheckRemarks, Shell
 from autograder.pysource.statements import remember
 
@@ -21,6 +22,7 @@ class Requests:
         self._shell, self.namespace, self.outputs = shell, shell.namespace, shell.outputs
         self.module, self.load, self.run = shell.module, shell.load, shell.run
         self.last_error: BaseException | None = None
+        self.own_program = Program(lambda error: setattr(self, "last_error", error))
         self._replaced: dict[str, Any] = {}
         self._set_aside: dict[str, Any] = {}
 
@@ -92,6 +94,9 @@ class Requests:
 
     def import_module(self, name: str, members: tuple[str, ...]) -> Any:
         return __import__(name, fromlist=members)
+
+    def program(self, operation: str, *arguments: Any) -> Any:
+        return getattr(self.own_program, operation)(*arguments)
 
     def cpu_seconds(self) -> float:
         return time.process_time()

@@ -9,22 +9,34 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from autograder.course.model import Assignment
+from autograder.errors import AutograderError
 
 if TYPE_CHECKING:
     from autograder.course.kind import Kind
 
 # By name, so that a process which needs only the model imports no loader.
-_KINDS = ("autograder.course.native.kind:NotebookKind", "autograder.course.nbgrader.kind:NbgraderKind")
+_KINDS = (
+    "autograder.course.native.kind:NotebookKind",
+    "autograder.course.program.kind:ProgramKind",
+    "autograder.course.nbgrader.kind:NbgraderKind",
+)
 
 
-def kind_of(course: Path) -> Kind:
-    """The first kind that the folder is laid out for. If there is none, the first says what a course needs."""
+def _kinds(course: Path) -> list[Kind]:
+    """The kinds that the folder is laid out for. If there is none, the first says what a course needs."""
     kinds: list[Kind] = [resolve_name(name)(course) for name in _KINDS]
-    return next((kind for kind in kinds if kind.is_present()), kinds[0])
+    first = next((kind for kind in kinds if kind.is_present()), kinds[0])
+    return [kind for kind in kinds if kind.folder == first.folder]
+
+
+def kind_of(course: Path, name: str = "") -> Kind:
+    """The kind of the named assignment. Without one, a kind that can answer for the course as a whole."""
+    kinds = _kinds(course)
+    return next((kind for kind in kinds[1:] if name in kind.names()), kinds[0])
 
 
 def assignment_names(course: Path) -> list[str]:
-    return kind_of(course).names()
+    return sorted(name for kind in _kinds(course) for name in kind.names())
 
 
 def submissions_folder(course: Path) -> Path:
@@ -35,9 +47,12 @@ def load_assignment(course: Path, name: str) -> Assignment:
     """Load an assignment of any kind, with the paths that students' code must not be able to read."""
     from autograder.course.history import with_earlier_releases  # here, so that an examiner imports the model alone
 
-    kind = kind_of(course)
+    names = assignment_names(course)
+    if name not in names and len(_kinds(course)) > 1 and names:
+        raise AutograderError(f"This course has no assignment named {name!r}. It has: {', '.join(names)}.")
+    kind = kind_of(course, name)
     assignment = kind.load(name)
-    others = tuple(other for other in kind.names() if other != assignment.name)
+    others = tuple(other for other in names if other != assignment.name)
     assignment = replace(with_earlier_releases(assignment, kind), other_names=others)
     secrets = [course, course / "solutions" / name, course / "grades.db"]
     found = (str(path.resolve()) for path in secrets if path.exists())

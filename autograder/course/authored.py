@@ -26,6 +26,7 @@ T = TypeVar("T", bound=Struct)
 
 CONFIG, RUBRIC, EQUIVALENTS = "assignment.toml", "rubric.toml", "equivalent.toml"
 MISTAKES, ALTERNATIVES = "mistakes", "alternatives"
+REFERENCES = ("reference.py", "reference.ipynb")
 
 
 class Config(Struct):
@@ -55,6 +56,28 @@ def read_files(folder: Path) -> Files:
         for path in (Path(parent, name) for name in names if name[0] != "."):
             files[path.relative_to(folder).as_posix()] = path.read_bytes()
     return dict(sorted(files.items()))
+
+
+def read_secret_files(solutions: Path, errors: list[str]) -> Files:
+    """The solved files, tests and hidden data in solutions/<name>/."""
+    files = read_files(solutions)
+    if CONFIG in files:
+        place = f"assignments/{solutions.name}/{CONFIG}"
+        errors.append(f"{solutions / CONFIG}: settings are not read here. Move them to {place}.")
+    others = (RUBRIC, EQUIVALENTS, MISTAKES, ALTERNATIVES)
+    return {path: data for path, data in files.items() if path.partition("/")[0] not in others}
+
+
+def unsolved(hand_in: Iterable[str], secret: Files, solutions: Path) -> list[str]:
+    """An error for each file to hand in of which the reference has no version."""
+    why = "it is missing, though `hand_in` lists it. The reference needs its own version, to prove the tests."
+    return [f"{solutions / path}: {why}" for path in hand_in if path not in secret]
+
+
+def stray_gradebooks(folder: Path) -> list[str]:
+    """An error for each gradebook among the files that students get."""
+    why = f"students would get this gradebook with the release. Move it out of {folder}."
+    return [f"{path}: {why}" for path in folder.rglob("grades.db*")]
 
 
 def read_toml(path: Path, errors: list[str]) -> dict[str, Any]:

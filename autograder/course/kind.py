@@ -43,6 +43,7 @@ class SolutionPiece:
 class Kind(ABC):
     """One kind of assignment, in one course folder."""
 
+    folder = "assignments"  # kinds that keep their assignments in the same folder can share a course
     every_cell_must_run = True  # else a notebook may show an error on purpose, or hold cells that are never run
     has_own_release_tool = False  # so students may have got it without `autograder release`
     why_not_scaffolded = ""  # if `init` and `new` cannot add to such a course: what it is, and what to do instead

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from enum import StrEnum
+from fnmatch import fnmatchcase
 from fractions import Fraction
 from typing import Annotated
 
@@ -13,6 +15,12 @@ from autograder.pysource.lexical import is_stub
 
 Files = dict[str, bytes]  # by relative POSIX path
 Positive = Annotated[float, Meta(gt=0)]
+
+
+def is_test_module(path: str) -> bool:
+    """Whether a file is named as pytest and unittest name their tests."""
+    name = path.rpartition("/")[2]
+    return any(fnmatchcase(name, each) for each in ("test_*.py", "*_test.py", "tests.py"))
 
 
 class Role(StrEnum):
@@ -97,6 +105,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     preload: tuple[str, ...] = ()  # modules that students are likely to import, beyond what the reference does
     charge_slips_once: bool = True
     unsealed: tuple[str, ...] = ()  # questions or checks that may run beside the student's code
+    hand_in: tuple[str, ...] = ()  # files that students hand in, beyond those that have a starter and a solved version
 
 
 class Variant(Struct, frozen=True):
@@ -106,6 +115,7 @@ class Variant(Struct, frozen=True):
     content: bytes
     hint: str = ""
     questions: tuple[str, ...] = ()  # those that it redefines
+    files: Files = {}  # in place of `content`: the files that replace the reference's
 
 
 class Runner(Struct, frozen=True):
@@ -114,10 +124,18 @@ class Runner(Struct, frozen=True):
     suite: str  # the examiner's class that collects and runs them
     has_reference_fixture: bool = False  # tests may call the reference solution, so the examiner runs that too
     works_among_hidden_files: bool = False  # hidden files lie in the tests' working folder, not in one of their own
+    tests_name_questions: bool = False  # collecting the tests settles which questions there are
+    imports_the_work: bool = False  # tests import the student's modules, so they are collected beside the solved ones
 
 
 PYTEST = Runner("autograder.examiner.pytests.suite:PytestSuite", has_reference_fixture=True)
 TEST_CELLS = Runner("autograder.examiner.cells.suite:CellSuite", works_among_hidden_files=True)
+PROGRAM = Runner(
+    "autograder.examiner.programs.suite:ProgramSuite",
+    works_among_hidden_files=True,
+    tests_name_questions=True,
+    imports_the_work=True,
+)
 
 
 class Assignment(Struct, frozen=True):
@@ -133,7 +151,7 @@ class Assignment(Struct, frozen=True):
     hidden_tests: Files = {}  # pytest files and hidden data; an nbgrader course has TEST cells instead
     visible_tests: Files = {}
     settings: Settings = Settings()
-    editable: tuple[str, ...] = ()  # those of `files` that a student's own copy replaces
+    editable: tuple[str, ...] = ()  # the files to hand in; the student's own copy replaces any in `files`
     mistakes: tuple[Variant, ...] = ()
     alternatives: tuple[Variant, ...] = ()
     secret_paths: tuple[str, ...] = ()  # where it came from: the sandbox must prove that it cannot read them
@@ -156,9 +174,18 @@ class Assignment(Struct, frozen=True):
 
     def submission_of(self, variant: Variant) -> tuple[Files, str]:
         """The files that stand for a known answer, and the code to run on top of them."""
+        if variant.files:
+            return self.reference | variant.files, ""
         if variant.name.endswith(".py"):
             return self.reference, variant.content.decode("utf-8-sig", errors="replace")
         return {variant.name: variant.content}, ""
+
+    def with_questions(self, collected: Iterable[str]) -> Assignment:
+        """With the questions that its collected tests belong to, where it is the tests that name them."""
+        if not self.runner.tests_name_questions:
+            return self
+        known = {question.name: question for question in self.questions}
+        return replace(self, questions=tuple(known.get(name, Question(name)) for name in dict.fromkeys(collected)))
 
     def without_hidden_tests(self) -> Assignment:
         templates = (replace(t, cells=tuple(replace(c, master="") for c in t.cells)) for t in self.templates)

@@ -7,10 +7,11 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from autograder.course.authored import CONFIG, read_files, read_table
+from autograder.course.authored import CONFIG, read_config, read_files, read_table
 from autograder.course.model import TEST_CELLS, Assignment, Files, Question, Role, Rules, Template, TemplateCell
 from autograder.course.native.load import load_release
 from autograder.course.notebooks import read_document, read_notebook
+from autograder.course.program.load import load_released_program
 from autograder.errors import AutograderError
 from autograder.pysource import lexical
 from autograder.results import exact
@@ -33,6 +34,8 @@ def load_released(folder: Path, file: Path | None, *, any_notebook: bool = False
             folder = file.parent
     notebooks = sorted(folder.glob("*.ipynb"))
     usual = [path for path in notebooks if path == file] or [p for p in notebooks if p.stem == folder.resolve().name]
+    if (folder / CONFIG).exists() and not (file and file.suffix == ".ipynb") and _is_program(folder, notebooks):
+        return load_released_program(folder)
     if not notebooks:
         raise AutograderError(f"{folder.resolve()} has no notebook. Run this in the folder that you unzipped.")
     if len(notebooks) > 1 and not (file or any_notebook):
@@ -46,6 +49,13 @@ def load_released(folder: Path, file: Path | None, *, any_notebook: bool = False
     others = {name: data for name, data in assignment.files.items() if name != file.name}
     questions = tuple(_without_helpers(each, assignment.templates[0]) for each in assignment.questions)
     return replace(assignment, templates=templates, questions=questions, files=others), {file.name: file.read_bytes()}
+
+
+def _is_program(folder: Path, notebooks: list[Path]) -> bool:
+    """A student may keep a notebook of their own beside a program, but it has no answer cells."""
+    if not read_config(folder / CONFIG, []).settings.hand_in:
+        return False
+    return not any(b'"grade_id"' in path.read_bytes() for path in notebooks)
 
 
 def _without_helpers(question: Question, template: Template) -> Question:

@@ -40,6 +40,7 @@ class Context:
     candidate_folder: str = ""
     policy: CheckPolicy = field(default_factory=CheckPolicy)  # of the current check
     names_used: set[str] = field(default_factory=set)  # the student's globals that it has read
+    lasting_breaches: Any = ()  # uses of forbidden names that count for every check
 
     @property
     def recording(self) -> bool:

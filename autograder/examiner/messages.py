@@ -40,6 +40,7 @@ class Setup(Struct):
     hidden_files: list[str]  # what only test cells may read
     visible: bool
     seed: int
+    solved_dir: str = ""  # the tests beside the reference's files, where the tests import those
 
     @property
     def folders(self) -> tuple[str, ...]:
@@ -124,6 +125,7 @@ class Job(Struct, omit_defaults=True):
     isolated: frozenset[str] = frozenset()  # checks whose inputs and settings the student's code must not change
     calibration: Calibration | None = None  # to try out, in place of the one adopted
     blank: dict[str, dict[str, bytes]] = {}
+    files: list[str] = []  # the paths of the student's own
     plan: bytes = b""  # for the candidate's shell, which the examiner passes on unread
 
 

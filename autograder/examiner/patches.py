@@ -60,6 +60,10 @@ class PatchLog:
         self._before_check.clear()
         self._told.clear()
 
+    def keep(self) -> None:
+        """The patches so far belong to a fixture that outlasts the check."""
+        self._before_check.clear()
+
     def undo_check(self) -> None:
         """A test that failed may have stopped before it took a patch back, which must not cost the next question."""
         for place, value in self._before_check.items():

@@ -47,6 +47,7 @@ from autograder.examiner.messages import (
 from autograder.examiner.patches import PATCHES
 from autograder.examiner.pickles import guard_pickles
 from autograder.results import Status
+from autograder.testing.credit import PartialCredit
 
 _MAX_BREACHES = 500
 _MODES = {Purpose.SHOW: "show", Purpose.RECORD: "trace", Purpose.SURVEY: "trace"}
@@ -102,7 +103,9 @@ class NotebookRun:
             self._report(Reached(-1, -1))
             seed = self._setup.seed + (job.purpose is Purpose.SURVEY)
             context.ask("load", tuple(job.cells), seed, tuple(job.skipped), _MODES.get(job.purpose, ""), job.plan)
+            started = self._clock()
             self._suite.start(context)
+            self._cell_seconds += self._clock() - started
             if job.purpose is Purpose.SHOW:
                 for position in range(len(job.cells)):
                     self._run_cells(position + 1)
@@ -160,15 +163,18 @@ class NotebookRun:
         started = self._clock()
         context.names_used.clear()
         share, error = self._run_step(step)
+        remark = ""
+        if type(error) is PartialCredit and error.share:
+            share, error, remark = error.share, None, str(error)
         if bridge:
             bridge.require_idle()
         calls = list(bridge.calls) if bridge else []
         remarks = context.ask("end_check", tuple(context.names_used))
         if bridge:
-            error = bridge.permits.overruling(passed=error is None and share is None) or error
+            error = bridge.permits.overruling(passed=error is None and share != 0) or error
             bridge.end_check()
         if error is None:
-            outcome = Outcome(step.check, Status.PASSED if share is None else Status.FAILED, share)
+            outcome = Outcome(step.check, Status.PASSED if share is None else Status.FAILED, share, remark)
             outcome.changed = self._unexpected_change()
         else:
             outcome = self._failure(step, error, calls)
@@ -220,7 +226,7 @@ class NotebookRun:
     def _add_remarks(self, outcome: Outcome, breaches: Any, machine: Any) -> None:
         """The candidate's word can cost its own points or turn its own failure into a hold, and nothing else."""
         outcome.names = tuple(self._context.names_used)
-        for use in plain(breaches, tuple)[:_MAX_BREACHES]:
+        for use in (plain(self._context.lasting_breaches, tuple) + plain(breaches, tuple))[:_MAX_BREACHES]:
             rule, name, owner = (printable(plain(text, str), 200) for text in plain(use, tuple))
             outcome.breaches += ((rule, name, owner),)
         if machine is not None and outcome.status is not Status.PASSED:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from autograder.course.model import Assignment, Files
+from autograder.course.findings import suggest
+from autograder.course.model import Assignment, Files, Rules
 from autograder.errors import AutograderError, UnclearSubmission
 from autograder.examiner.messages import Check, Purpose
 from autograder.grading import calibrate, machine
@@ -31,6 +32,7 @@ def prepare(
     """Make the pool ready to grade. `stored_limits` are an earlier run's time limits, which are kept."""
     backend = pool.backend
     setup, checks = backend.stage.setup, _collect_checks(assignment, backend)
+    assignment = assignment.with_questions(check.question for check in checks)
     try:
         played = _run_reference(assignment, pool, checks) if assignment.reference else calibrate.ReferenceRun()
     except CannotConfine as error:
@@ -73,7 +75,14 @@ def _collect_checks(assignment: Assignment, backend: Backend) -> list[Check]:
         problem = catalogue.problem.replace(f"{backend.stage.path}/", "")
         raise AutograderError(f"The tests of {assignment.name} have problems.\n{problem}")
     tested = {check.question for check in catalogue.checks}
-    if not setup.visible and (bare := [question for question in setup.questions if question not in tested]):
+    if assignment.runner.tests_name_questions:
+        ruled = [each.name for each in assignment.questions if each.rules != Rules() and each.name not in tested]
+        if ruled and not setup.visible:
+            raise AutograderError(
+                f"The settings of {assignment.name} have [questions.{ruled[0]}], but no test belongs to it. "
+                + suggest(ruled[0], sorted(tested))
+            )
+    elif not setup.visible and (bare := [question for question in setup.questions if question not in tested]):
         raise AutograderError(
             f"No test in solutions/{assignment.name} belongs to {', '.join(bare)}. Add one with "
             f'@pytest.mark.question("{bare[0]}"), or remove the answer cell.'

@@ -95,7 +95,7 @@ def _run_notebooks(
         plan = replace(
             prepared.plan, functions=functions, handed_in=tuple(files), is_script=notebook.is_script, has_moved=True
         )
-        job = Job(script.cells, _steps(script, checks, wanted), plan=encode(plan), **job_fields)
+        job = Job(script.cells, _steps(script, checks, wanted), files=list(files), plan=encode(plan), **job_fields)
         checks_bind_names = any(check.cell for check in checks)
         logs.append(Supervisor(worker, job, prepared.limits, checks_bind_names).run(files, carry_on=bool(logs)))
     return logs

@@ -45,7 +45,7 @@ class Script:
         self.cells: list[SourceCell] = []
         self.positions: list[int | None] = []  # of each in the notebook
         self.tests: dict[str, int] = {}  # how many cells run before each test cell
-        for position, cell in enumerate(notebook.cells):
+        for position, cell in enumerate(() if notebook.is_module else notebook.cells):
             if cell.role is Role.TEST:
                 self._lay_over(overlay)
                 self.tests[cell.template_id or ""] = len(self.cells)

@@ -38,6 +38,7 @@ class Notebook(Struct):
     name: str  # the template's
     cells: list[Cell]
     is_script: bool = False  # it was handed in as a .py file
+    is_module: bool = False  # it lies among the files, for the tests to import or run, and its cell is only shown
 
 
 class Fate(StrEnum):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator
 
-from autograder.course.authored import CONFIG, read_files
+from autograder.course.authored import CONFIG, read_files, stray_gradebooks
 from autograder.course.findings import Finding, problem
 from autograder.course.kind import Kind, Locations, SolutionPiece, solved_cells
 from autograder.course.markers import STOCK_MARKERS, line_like
@@ -32,10 +32,7 @@ class NotebookKind(Kind):
 
     def release_faults(self, name: str) -> list[str]:
         folder = self.course / "assignments" / name
-        faults = [
-            f"{path}: students would get this gradebook with the release. Move it out of {folder}."
-            for path in folder.rglob("grades.db*")
-        ]
+        faults = stray_gradebooks(folder)
         for path in (folder / file for file in read_files(folder) if file.endswith(".ipynb")):
             cells = read_cells(path)
             faults += Master(path, cells, "").id_faults()
@@ -68,8 +65,10 @@ class NotebookKind(Kind):
         given = "\n".join(cell.source for cell in cells if cell.role in (Role.GIVEN, Role.ANSWER))
         for file, data in assignment.reference.items():
             if file.endswith(".py"):
-                yield SolutionPiece(file, None, python_text(data), given)
-            else:
+                yield SolutionPiece(
+                    file, None, python_text(data), python_text(assignment.files.get(file, b"")) or given
+                )
+            elif file.endswith(".ipynb"):
                 yield from solved_cells(assignment, file, given)
 
     def unfinished(self) -> dict[str, Finding]:

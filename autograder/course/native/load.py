@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from autograder.course import authored
 from autograder.course.answers import with_answer_names
-from autograder.course.authored import ALTERNATIVES, CONFIG, EQUIVALENTS, MISTAKES, RUBRIC
+from autograder.course.authored import ALTERNATIVES, CONFIG, MISTAKES, REFERENCES, RUBRIC
 from autograder.course.findings import AuthoringErrors, unless_faulty
 from autograder.course.model import Assignment, Question, Role, Template, TemplateCell
 from autograder.course.notebooks import RawCell, read_notebook
+from autograder.course.program.layout import is_part_of_tests, program_names, students_files
 from autograder.errors import AutograderError
 from autograder.results import exact
 
-_REFERENCES = ("reference.py", "reference.ipynb")
-
 
 def assignment_names(course: Path) -> list[str]:
-    return sorted(path.parent.name for path in course.glob(f"assignments/*/{CONFIG}"))
+    return sorted({path.parent.name for path in course.glob(f"assignments/*/{CONFIG}")} - set(program_names(course)))
 
 
 def load_assignment(course: Path, name: str) -> Assignment:
@@ -35,23 +34,21 @@ def load_assignment(course: Path, name: str) -> Assignment:
         raise AutograderError(f"This course has no assignment named {name!r}. It has: {', '.join(names)}.")
     errors: list[str] = []
     solutions = course / "solutions" / name
-    secret = authored.read_files(solutions)
-    reference = {file: secret.pop(file) for file in _REFERENCES if file in secret}
+    secret = authored.read_secret_files(solutions, errors)
+    reference = {file: secret.pop(file) for file in REFERENCES if file in secret}
     if len(reference) != 1:
-        errors.append(f"{solutions} needs one reference solution: {' or '.join(_REFERENCES)}.")
-    if CONFIG in secret:
-        errors.append(f"{solutions / CONFIG}: settings are not read here. Move them to assignments/{name}/{CONFIG}.")
+        errors.append(f"{solutions} needs one reference solution: {' or '.join(REFERENCES)}.")
     public = _load_public(course / "assignments" / name, None, errors)
+    editable = students_files(public.files, secret, public.settings.hand_in)
+    errors += authored.unsolved(editable, secret, solutions)
+    solved = {file: secret.pop(file) for file in editable if file in secret}
     assignment = replace(
         public,
         name=name,
         questions=authored.with_rubrics(public.questions, solutions / RUBRIC, errors),
-        reference=reference,
-        hidden_tests={
-            file: content
-            for file, content in secret.items()
-            if file.partition("/")[0] not in (RUBRIC, EQUIVALENTS, MISTAKES, ALTERNATIVES)
-        },
+        reference=reference | solved,
+        hidden_tests=secret,
+        editable=tuple(editable),
         mistakes=authored.read_variants(solutions / MISTAKES, public.questions, errors),
         alternatives=authored.read_variants(solutions / ALTERNATIVES, public.questions, errors),
         neighbours=_neighbours(course, name),
@@ -105,7 +102,7 @@ def _load_public(folder: Path, notebook: str | None, errors: list[str]) -> Assig
         raise AuthoringErrors([*errors, str(error)]) from error
     # A student may copy an answer cell, and that is no slip.
     cells, questions = _read_cells(raw, path, errors if notebook is None else [])
-    visible_tests = {file: files.pop(file) for file in list(files) if _is_test(PurePosixPath(file))}
+    visible_tests = {file: files.pop(file) for file in list(files) if is_part_of_tests(file)}
     templates = (Template(notebooks[0], tuple(cells)),)
     return Assignment(
         name=folder.resolve().name,
@@ -118,10 +115,6 @@ def _load_public(folder: Path, notebook: str | None, errors: list[str]) -> Assig
         visible_tests=visible_tests,
         settings=config.settings,
     )
-
-
-def _is_test(path: PurePosixPath) -> bool:
-    return path.match("test_*.py") or path.name == "conftest.py"
 
 
 def _read_cells(raw: list[RawCell], path: Path, errors: list[str]) -> tuple[list[TemplateCell], list[Question]]:

@@ -19,6 +19,7 @@ from autograder.pysource.lexical import python_text
 class NbgraderKind(Kind):
     """Master notebooks in source/<name>/, whose test cells are the checks."""
 
+    folder = "source"
     every_cell_must_run = False
     has_own_release_tool = True
     why_not_scaffolded = (

@@ -22,14 +22,14 @@ class Subjects:
 SUBJECTS = pytest.StashKey[Any]()  # a function that gives a context manager for the Subjects
 
 
-def seed_for(item: pytest.Item, seed: int) -> int:
-    return crc32(f"{seed} {item.name}".encode())
+def seed_for(name: str, seed: int) -> int:
+    return crc32(f"{seed} {name}".encode())
 
 
 def generator_for(item: pytest.Item, seed: int) -> Any:
     import numpy as np
 
-    return np.random.default_rng(seed_for(item, seed))
+    return np.random.default_rng(seed_for(item.name, seed))
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -59,6 +59,14 @@ def reference(_subjects: Subjects) -> Any:
 def assignment_dir(_subjects: Subjects) -> Path:
     """The folder with the assignment's data, as released."""
     return _subjects.assignment_dir
+
+
+@pytest.fixture
+def run_script() -> Any:
+    """A function that runs a student's script with arguments, standard input and files."""
+    from autograder.testing.scripts import run_script
+
+    return run_script
 
 
 @pytest.fixture

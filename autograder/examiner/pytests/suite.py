@@ -4,16 +4,12 @@ from __future__ import annotations
 
 import inspect
 import os
-import re
 from collections import Counter
-from collections.abc import Generator
-from contextlib import nullcontext, suppress
-from fractions import Fraction
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import pytest
-from _pytest.config import _prepareconfig
 from _pytest.runner import runtestprotocol
 from _pytest.warnings import catch_warnings_for_item
 
@@ -21,27 +17,22 @@ from autograder.bridge.ambient import seed_everything
 from autograder.candidate.shell import Shell
 from autograder.errors import AutograderError
 from autograder.examiner.context import Context
+from autograder.examiner.handed_in import guard_handed_in
 from autograder.examiner.messages import Check, Setup, Step
 from autograder.examiner.pytests import plugin
+from autograder.examiner.pytests.collecting import Collector, case_keys, place_of
 from autograder.examiner.pytests.subjects import ReferenceFixture, StudentFixture
 from autograder.pysource.statements import statements
-from autograder.results import exact
 
-_UNUSED_PLUGINS = """
-    cacheprovider doctest faulthandler junitxml logging pastebin setuponly setupplan stepwise terminal
-    threadexception unraisableexception
-"""
 _PLAIN_MARKS = frozenset({"question", "points", "parametrize"})
 
 
-class PytestSuite:
+class PytestSuite(Collector):
     guards_arguments = True
 
     def __init__(self, setup: Setup) -> None:
-        self._setup = setup
+        super().__init__(setup)
         self._root = setup.folders[-1]
-        self._problems: list[str] = []
-        self._error: BaseException | None = None
         self._shell = Shell()
         self._shell.run_all(setup.reference, setup.seed)
         lines = (line for source, _ in setup.reference for line in statements(source))
@@ -51,73 +42,31 @@ class PytestSuite:
         items = self._collect() if setup.test_files else []
         several_files = len({item.path for item in items}) > 1
         self._items = {item.nodeid if several_files else item.nodeid.partition("::")[2]: item for item in items}
-        cases = Counter(map(_function_id, items))
-        self.checks = [self._check(id, item, cases[_function_id(item)]) for id, item in self._items.items()]
-        if self._problems:
-            raise AutograderError("\n".join(dict.fromkeys(self._problems)))
+        keys = {item: key for key, item in case_keys(items).items()}
+        cases = Counter(function for function, _ in keys.values())
+        self.checks = [self._check(id, item, keys[item][1], cases[keys[item][0]]) for id, item in self._items.items()]
+        if self.problems:
+            raise AutograderError("\n".join(dict.fromkeys(self.problems)))
         self._shared: dict[Any, Any] = {}
         self._direct = {item: arguments for item in items if (arguments := self._fixed_arguments(item)) is not None}
 
     def _collect(self) -> list[Any]:
-        options = [f"--rootdir={self._root}", f"--confcutdir={self._root}", "--config-file", os.devnull]
-        options += ["--capture=no", "--strict-markers", "--disable-plugin-autoload"]
-        options += [f"-pno:{name}" for name in _UNUSED_PLUGINS.split()]
-        seed_everything(self._setup.seed)
-        try:
-            self._config = _prepareconfig([*options, *self._setup.test_files], [plugin, self])
-        except Exception as error:
-            raise AutograderError(f"conftest.py cannot be loaded: {error}") from error
-        self._config.stash[plugin.SUBJECTS] = lambda: nullcontext(self._subjects)
-        self._config._do_configure()
-        session = pytest.Session.from_config(self._config)
-        self._config.hook.pytest_sessionstart(session=session)
-        with suppress(pytest.UsageError):  # the collection report has the cause
-            return list(session.perform_collect())
-        return []
+        options = ["--strict-markers", *self._setup.test_files]
+        self.new_session(self._root, options, lambda: nullcontext(self._subjects))
+        return self.collect(self._setup.test_files)
 
     def close(self) -> None:
         if self._setup.test_files:
-            self._config._ensure_unconfigure()
+            self.config._ensure_unconfigure()
 
-    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if not report.passed:
-            text = report.longreprtext or str(report.longrepr)
-            # The lines of pytest's report that give a place in the tests, or the error itself.
-            telling = re.findall(r"(?m)^(?:E .*|(?!.*(?:_pytest|importlib|ast\.py))\S.*:\d+: in .*)", text)
-            self._problems.append(f"{report.nodeid} cannot be loaded:\n" + ("\n".join(telling) or text))
-
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
-        report = yield
-        if call.excinfo and self._error is None:
-            self._error = call.excinfo.value
-        return report
-
-    def _check(self, id: str, item: Any, cases: int) -> Check:
-        where = f"{item.path.name}, line {(item.location[1] or 0) + 1}"
-        mark, worth = item.get_closest_marker("question"), item.get_closest_marker("points")
+    def _check(self, id: str, item: Any, case: int, cases: int) -> Check:
+        mark = item.get_closest_marker("question")
         question = mark.args[0] if mark and mark.args else None
         if question not in self._setup.questions:
             found = f"belongs to {question!r}, which has no answer cell" if mark else "has no @pytest.mark.question"
-            self._problems.append(f"{where}: the test {found}. The questions are {', '.join(self._setup.questions)}.")
-        try:
-            points = exact(worth.args[0]) if worth else Fraction(1)
-        except (ValueError, IndexError):
-            points = Fraction(-1)
-        if points < 0:
-            self._problems.append(f"{where}: @pytest.mark.points needs a number, 0 or more.")
-        callspec = getattr(item, "callspec", None)
-        described = (inspect.getdoc(item.obj) or item.originalname.removeprefix("test_").replace("_", " ")).split(
-            "\n\n"
-        )
-        description = " ".join(described[0].split())
-        if callspec:  # a case's own id may spell out its inputs
-            description += f" (case {sum(_function_id(each) == _function_id(item) for each in self._before(item)) + 1})"
-        return Check(id, str(question), description, points if callspec and worth in callspec.marks else points / cases)
-
-    def _before(self, item: Any) -> list[Any]:
-        items = list(self._items.values())
-        return items[: items.index(item)]
+            known = ", ".join(self._setup.questions)
+            self.problems.append(f"{place_of(item)}: the test {found}. The questions are {known}.")
+        return Check(id, str(question), self.description(item, case), self.points(item, cases))
 
     def _fixed_arguments(self, item: Any) -> dict[str, Any] | None:
         """Works out the fixtures that are the same for all students. None where only pytest's own set-up will do."""
@@ -161,8 +110,10 @@ class PytestSuite:
         self._subjects.student = StudentFixture(context)
         if context.bridge:
             context.bridge.student = self._subjects.student
+            if handed_in := self._setup.editable_files:
+                guard_handed_in(context.bridge.permits, (os.getcwd(), context.candidate_folder), handed_in)
         if context.candidate_folder and self._items:  # so that a test can hand `tmp_path` to the student's code
-            self._config._tmp_path_factory._basetemp = Path(context.candidate_folder)  # type: ignore[attr-defined]
+            self.config._tmp_path_factory._basetemp = Path(context.candidate_folder)  # type: ignore[attr-defined]
 
     def run(self, step: Step) -> None:
         try:
@@ -173,7 +124,7 @@ class PytestSuite:
                 bridge.lender.take_back()
 
     def _run(self, item: Any, step: Step) -> None:
-        context, seed = self._context, plugin.seed_for(item, self._setup.seed)
+        context, seed = self._context, plugin.seed_for(item.name, self._setup.seed)
         context.begin(step, seed ^ 1)
         seed_everything(seed)
         self._reference.__begin__(context)
@@ -188,13 +139,13 @@ class PytestSuite:
                 self._value(item, name, values)
             item.obj(**{name: values[name] for name in item._fixtureinfo.argnames})
             return
-        self._error = None
+        self.error = None
         item.repr_failure = lambda *_, **__: ""
         marked = item.get_closest_marker("filterwarnings")
-        with catch_warnings_for_item(self._config, item.ihook, "runtest", item) if marked else nullcontext():
+        with catch_warnings_for_item(self.config, item.ihook, "runtest", item) if marked else nullcontext():
             runtestprotocol(item, log=False)
-        if self._error:
-            raise self._error
+        if self.error:
+            raise self.error
 
     def _value(self, item: Any, name: str, values: dict[str, Any]) -> Any:
         if name not in values:
@@ -202,14 +153,10 @@ class PytestSuite:
             if name == "rng" and self._is_ours(item, name):
                 values[name] = plugin.generator_for(item, self._setup.seed)
             elif name == "pytestconfig":
-                values[name] = self._config
+                values[name] = self.config
             else:
                 values[name] = fixture.func(**{each: self._value(item, each, values) for each in fixture.argnames})
         return values[name]
-
-
-def _function_id(item: Any) -> str:
-    return f"{item.parent.nodeid}::{item.originalname}"
 
 
 def _fixture(item: Any, name: str) -> Any:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from autograder.course.model import Assignment
+from autograder.course.model import Assignment, is_test_module
 from autograder.examiner.messages import Setup
 from autograder.sandbox.folder import write_files
 
@@ -29,6 +29,9 @@ class Stage:
         write_files(home, tests)
         self.path = path
         self.setup = make_setup(assignment, self.reference, public, home, visible=visible, seed=self._seed)
+        if assignment.runner.imports_the_work:
+            write_files(solved := path / "solved" / assignment.name, assignment.files | tests | assignment.reference)
+            self.setup.solved_dir = str(solved)
 
 
 def make_setup(
@@ -43,7 +46,7 @@ def make_setup(
         points={each.name: each.points for each in assignment.questions if each.points is not None},
         reference=reference if assignment.runner.has_reference_fixture and not visible else [],
         assignment_dir=str(public),
-        test_files=[str(home / file) for file in tests if PurePosixPath(file).match("test_*.py")],
+        test_files=[str(home / file) for file in tests if is_test_module(file)],
         given_files=list(assignment.files),
         editable_files=list(assignment.editable),
         hidden_files=list(assignment.hidden_data),

@@ -37,7 +37,7 @@ def hold_if_unclear(
         return
     candidates = {reading.document.path for found in readings.values() for reading in found}
     has_work = has_modules or any(reading.answers for reading in chosen.values())
-    spare = [path for path in files if not (path in candidates or is_archive(path) or _is_boilerplate(path))]
+    spare = [path for path in files if not (path in candidates or is_archive(path) or is_boilerplate(path))]
     for index in readings:
         is_answered = index in chosen and chosen[index].answers
         for path, error in unreadable.items():
@@ -50,7 +50,7 @@ def hold_if_unclear(
                 may_hold_work = has_work or any(each.is_script for each in strangers)
                 raise _wrong_file(assignment, index, stranger, may_hold_work)
         found = printouts(files, index) if chosen and has_work else spare
-        kind = NothingToGrade if not has_work and all(map(_cannot_hold_code, found)) else UnclearSubmission
+        kind = NothingToGrade if not has_work and all(map(cannot_hold_code, found)) else UnclearSubmission
         if found:
             pdf = "a PDF, " if all(path.lower().endswith(".pdf") for path in found) else ""
             cause = f"There is only {pdf}{listed(found)}, and no notebook or .py file with answers to {index.name}."
@@ -77,9 +77,9 @@ def _wrong_file(
     )
 
 
-def _is_boilerplate(path: str) -> bool:
+def is_boilerplate(path: str) -> bool:
     return any(part.startswith(".") for part in path.split("/")) or file_name(path).lower().startswith(_BOILERPLATE)
 
 
-def _cannot_hold_code(path: str) -> bool:
+def cannot_hold_code(path: str) -> bool:
     return path.lower().endswith((*PRINTOUTS, *PICTURES))

@@ -11,6 +11,7 @@ from autograder.errors import NothingToGrade, UnclearSubmission, WrongCall
 from autograder.intake.choose.beside import files_beside
 from autograder.intake.choose.holds import hold_if_unclear, printouts
 from autograder.intake.choose.neighbours import better_fit
+from autograder.intake.choose.program import read_program
 from autograder.intake.choose.reading import CLEARLY, Document, Reading, is_named_after, untouched
 from autograder.intake.choose.renamed import is_edited_starter, with_original_names, without_impossible_names
 from autograder.intake.files import limits
@@ -99,6 +100,8 @@ def _hold_if_a_checkpoint_has_work(assignment: Assignment, files: Files) -> None
 
 
 def _read(assignment: Assignment, files: Files) -> Work:
+    if not assignment.templates:
+        return read_program(assignment, files)
     survey = _survey(assignment, files)
     indexes, repairs = list(survey.readings), list[str]()
     chosen = {index: _choose(index, found, repairs) for index, found in survey.readings.items() if found}

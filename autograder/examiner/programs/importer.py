@@ -1,0 +1,193 @@
+"""The import hook for a program's folder. The student's modules become stand-ins, and the tests' own are run here."""
+
+from __future__ import annotations
+
+import ast
+import os
+import sys
+from contextlib import suppress
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import resolve_name
+from types import ModuleType
+from typing import Any, NoReturn
+
+from autograder.bridge.wire import BridgeBroken
+from autograder.examiner.context import Context, MissingName
+from autograder.examiner.messages import Noticed, Reached, printable
+from autograder.examiner.programs import inert, loading
+from autograder.examiner.programs.loading import Missing, TopStatement
+from autograder.examiner.programs.project import Location, Project
+from autograder.examiner.programs.stand_ins import StandIn, StudentModule, own_attributes
+
+
+class NotInert(Exception):
+    """A module of the tests has to be loaded anew for each student."""
+
+
+class Importer:
+    """With `puts_off`, imports of the student's modules wait until `catch_up`. With a bridge, they go over it."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self.context: Context | None = None
+        self.puts_off = self.met_active_module = self.is_loading = self.has_missing = False
+        self.used_missing: BaseException | None = None  # in the current check, even if the test caught it
+        self.own_modules: list[ModuleType] = []
+        self._waiting: list[tuple[TopStatement, ModuleType]] = []
+        self._compiled: dict[str, list[TopStatement]] = {}
+        self._imported: set[str] = set()
+        self._put_on_path = list(sys.path)
+
+    def install(self) -> None:
+        sys.meta_path.insert(0, self)
+        execute = SourceFileLoader.exec_module
+
+        def exec_module(loader: Any, module: ModuleType) -> None:
+            """A test may load a file by its path."""
+            path = self._project.relative(loader.path)
+            if not (self._is_sealed and path and self._project.is_students(path)):
+                return execute(loader, module)
+            folder, _, name = path.rpartition("/")
+            self._imported.add(name := name.removesuffix(".py"))
+            module.__class__ = StandIn
+            self._connect(module, Location(f"{folder}/".lstrip("/"), name, path, True))
+
+        SourceFileLoader.exec_module = exec_module  # type: ignore[method-assign,assignment]
+
+    @property
+    def _is_sealed(self) -> bool:
+        return bool(self.context and self.context.bridge)
+
+    def forget(self, folder: str) -> None:
+        """Unload all that has come from the project, or from this copy of it."""
+        for name, module in list(sys.modules.items()):
+            spec = getattr(module, "__spec__", None)
+            places = [spec.origin or "", *(spec.submodule_search_locations or ())] if spec else []
+            if module in self.own_modules or any(str(place).startswith(folder) for place in places):
+                del sys.modules[name]
+        sys.path[:] = self._put_on_path
+        self.own_modules, self._waiting, self.has_missing = [], [], False
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if (location := self._project.locate(name)) is None:
+            return None
+        file = os.path.join(self._project.folder, location.path)
+        is_package = location.path.endswith(("/", "__init__.py"))
+        if location.path.endswith("/") and (library := PathFinder.find_spec(name, path)) and library.origin:
+            return None  # a mere folder does not hide a library of its name
+        if location.is_students and self.puts_off:
+            self.met_active_module = True
+            raise NotInert(name)
+        if location.is_students and not self._is_sealed:
+            folder = os.path.dirname(os.path.dirname(file) if is_package else file)
+            finders = (each for each in sys.meta_path if each is not self)
+            return next(filter(None, (each.find_spec(name, [folder]) for each in finders)), None)
+        spec = ModuleSpec(name, self, origin=file, loader_state=location, is_package=is_package)  # type: ignore[arg-type]
+        spec.has_location = not location.path.endswith("/")
+        if is_package:
+            spec.submodule_search_locations = [os.path.dirname(file)]
+        return spec
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return (StandIn if spec.loader_state.is_students else ModuleType)(spec.name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        location: Location = own_attributes(module)["__spec__"].loader_state
+        if location.is_students:
+            return self._connect(module, location)
+        self.own_modules.append(module)
+        if location.path.endswith("/"):
+            return None
+        if location.path not in self._compiled:
+            file = os.path.join(self._project.stage, location.path)
+            self._compiled[location.path] = loading.compile_statements(file, location.path)
+        statements = self._compiled[location.path]
+        late = [each for each in statements if self.puts_off and self._imports_theirs(each.node, module)]
+        if self.puts_off and not inert.is_inert([each.node for each in statements], [each.node for each in late]):
+            self.met_active_module = True
+            raise NotInert(module.__name__)
+        self._waiting += ((each, module) for each in late)
+        for statement in statements:
+            if statement not in late:
+                self._execute(statement, module)
+
+    def _connect(self, module: ModuleType, location: Location) -> None:
+        """Have the candidate import it, or on `importlib.reload` run it again."""
+        assert self.context
+        ask, own = self.context.ask, own_attributes(module)
+        if "__theirs__" in own:
+            ask("program", "reload", own["__theirs__"].theirs)
+            return
+        if location.path in self._project.handed_in - set(self.context.job.files):
+            raise MissingName(f"{location.path} was not handed in")
+        theirs = ask("program", "load", location.name, location.root, location.name in self._imported)
+        self._imported.add(location.name)
+        own["__theirs__"] = StudentModule(self.context, self._project, location, theirs)
+        own.pop("__doc__", None)
+
+    def _locations(self, node: ast.stmt, module: ModuleType) -> list[Location]:
+        """The modules of the project that an import statement names, with their packages."""
+        names = []
+        for each in inert.imported(node):
+            base = ""
+            if isinstance(each, ast.ImportFrom):
+                with suppress(ImportError):
+                    base = resolve_name("." * each.level + (each.module or ""), module.__package__) + "."
+            names += [(base + alias.name).split(".") for alias in each.names]
+        prefixes = (".".join(parts[:length]) for parts in names for length in range(len(parts), 0, -1))
+        return list(filter(None, map(self._project.locate, prefixes)))
+
+    def _imports_theirs(self, node: ast.stmt, module: ModuleType) -> bool:
+        return any(location.is_students for location in self._locations(node, module))
+
+    def catch_up(self) -> None:
+        """Run the imports that were put off, now that the tests lie in a student's folder."""
+        for module in self.own_modules:
+            if module.__spec__ and module.__spec__.has_location:
+                module.__file__ = os.path.join(self._project.folder, module.__spec__.loader_state.path)
+        for statement, module in self._waiting:
+            self._execute(statement, module)
+
+    def _execute(self, statement: TopStatement, module: ModuleType) -> None:
+        context = self.context
+        if not self.is_loading:  # a test imports it, and meets any error itself
+            return exec(statement.code, vars(module))
+        if (error := self._attempt(statement, module)) is None:
+            return None
+        if self.puts_off:
+            self.met_active_module = True
+        if not statement.only_binds or (context is None and statement.is_definition):
+            raise error if isinstance(error, Exception) else ImportError(f"it raised {error!r}") from error
+        self.has_missing = True
+        exported = lambda: {
+            n for each in self._locations(statement.node, module) for n in self._project.defined_in(each.path)
+        }  # noqa: E731
+        loading.mark_missing(vars(module), loading.names_lost(statement, exported), Missing(error, self._fail))
+        if context and isinstance(error, SyntaxError):
+            context.report(Noticed(None, printable(f"SyntaxError: {vars(error).get('from_student', error)}", 500)))
+
+    def _attempt(self, statement: TopStatement, module: ModuleType) -> BaseException | None:
+        """Run the statement, and return what it raised or the bridge refused."""
+        context, error = self.context, None
+        if context and (0, statement.key) in context.job.skipped:
+            return ImportError(f"the code crashed or hung at `{ast.unparse(statement.node).splitlines()[0]}`")
+        if context:
+            context.report(Reached(0, statement.key))
+        try:
+            exec(statement.code, vars(module))
+        except BridgeBroken:
+            raise
+        except KeyboardInterrupt:
+            if context is None:
+                raise
+            error = ImportError(f"the code ran past its time limit at `{ast.unparse(statement.node).splitlines()[0]}`")
+        except BaseException as raised:
+            error = raised
+        if context and context.bridge:
+            context.bridge.require_idle()
+            error = context.bridge.permits.take_overruling(passed=error is None) or error
+        return error
+
+    def _fail(self, error: BaseException) -> NoReturn:
+        self.used_missing = self.used_missing or error
+        raise error.with_traceback(None)

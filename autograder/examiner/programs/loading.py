@@ -1,0 +1,136 @@
+"""Runs the top level of a test module one statement at a time, so that one which fails costs only what needs it."""
+
+from __future__ import annotations
+import __future__
+
+import ast
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, NoReturn
+from zlib import crc32
+
+from _pytest.assertion import rewrite
+
+from autograder.bridge.objects import BINARY, library_name
+from autograder.bridge.proxy import is_proxy
+from autograder.examiner.programs.inert import imported
+from autograder.examiner.programs.project import bound_by
+from autograder.pysource.names import names_in
+
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
+
+@dataclass(eq=False)
+class TopStatement:
+    node: ast.stmt
+    code: CodeType
+    key: int  # by which the supervisor knows it, should it hang or crash
+
+    @property
+    def only_binds(self) -> bool:
+        """Whether all that is lost when it fails is its names."""
+        targets = self.node.targets if isinstance(self.node, ast.Assign) else ()
+        is_plain = bool(targets) and all(isinstance(each, ast.Name) for each in targets)
+        return is_plain or bool(imported(self.node)) or self.is_definition
+
+    @property
+    def is_definition(self) -> bool:
+        return isinstance(self.node, _DEFINITIONS)
+
+
+def compile_statements(file: str, name: str) -> list[TopStatement]:
+    """With pytest's rewriting of asserts, and ours. Each name of an import is a statement of its own."""
+    source = Path(file).read_bytes()
+    tree = ast.parse(source, file)
+    rewrite.rewrite_asserts(tree, source, file)
+    futures = (each.name for node in tree.body if getattr(node, "module", "") == "__future__" for each in node.names)  # type: ignore[attr-defined]
+    flags = sum({getattr(__future__, each).compiler_flag for each in futures})
+    return [
+        TopStatement(node, code, crc32(f"{name} {node.lineno} {_modules(node)}".encode()) % (1 << 30))
+        for whole in tree.body
+        for node in _split(whole)
+        for code in [compile(ast.Module([node], []), file, "exec", flags, dont_inherit=True)]
+    ]
+
+
+def _modules(node: ast.stmt) -> list[str]:
+    return [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+
+
+def _split(node: ast.stmt) -> Iterator[ast.stmt]:
+    if isinstance(node, ast.Import):
+        yield from (ast.copy_location(ast.Import([alias]), node) for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        yield from (ast.copy_location(ast.ImportFrom(node.module, [each], node.level), node) for each in node.names)
+    elif isinstance(node, ast.Try) and (imports := imported(node)):
+        for each in (part for whole in imports for part in _split(whole)):
+            yield ast.copy_location(ast.Try([each], node.handlers, [], []), node)
+    else:
+        yield node
+
+
+class Missing:
+    """Stands for a name that a failed statement did not bind. Any use of it calls `fail`, which raises."""
+
+    def __init__(self, error: BaseException, fail: Callable[[BaseException], NoReturn]) -> None:
+        vars(self).update(__error__=error, __fail__=fail)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") and name[1:2] in ("_", "p"):  # pytest looks over every global
+            raise AttributeError(name)
+        self.__fail__(self.__error__)
+
+
+def _use(missing: Missing, *_: Any, **__: Any) -> NoReturn:
+    missing.__fail__(missing.__error__)
+    raise missing.__error__
+
+
+for _name in (*BINARY, *(f"__{name}__" for name in ("call", "bool", "iter", "len", "setattr", "str", "mro_entries"))):
+    setattr(Missing, _name, _use)
+
+
+def mark_missing(namespace: dict[str, Any], names: set[str], missing: Missing) -> None:
+    for name in names:
+        if not (issubclass(type(namespace.get(name)), ModuleType)):  # `import a.b` has failed, but `a` is there
+            namespace[name] = missing
+
+
+def names_lost(statement: TopStatement, exported: Callable[[], set[str]]) -> set[str]:
+    """`exported` gives the names that an `import *` would have bound."""
+    names = set(bound_by(statement.node))
+    return exported() if "*" in names else names
+
+
+def missing_for(functions: list[Any], cls: type | None) -> Missing | None:
+    """What a test lacks, if it or its fixtures mention such a name. A test that mentions nothing needs its imports."""
+    pending, seen, uses_something = [_inner(each) for each in functions], set(), False
+    first: Missing | None = None
+    while pending:
+        function = pending.pop()
+        if type(function) is not FunctionType or function in seen or library_name(function):
+            continue
+        seen.add(function)
+        scope = function.__globals__
+        for name in sorted(names_in(function.__code__)):
+            value = scope.get(name, getattr(cls, name, None) if cls else None)
+            if type(value) is Missing:
+                return value
+            pending.append(_inner(value))
+            uses_something |= name in scope and type(value) is not FunctionType and not _is_library(value)
+        if first is None:
+            first = next((value for value in scope.values() if type(value) is Missing), None)
+    return None if uses_something else first
+
+
+def _is_library(value: Any) -> bool:
+    return not is_proxy(value) and "__theirs__" not in getattr(value, "__dict__", ()) and bool(library_name(value))
+
+
+def _inner(function: Any) -> Any:
+    function = getattr(function, "__func__", function) if not is_proxy(function) else None
+    while type(function) is FunctionType and "__wrapped__" in vars(function):
+        function = vars(function)["__wrapped__"]
+    return function

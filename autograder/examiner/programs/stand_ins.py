@@ -1,0 +1,149 @@
+"""Modules that stand for the student's. They hold nothing: each attribute is read or set in the candidate."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator, MutableMapping
+from importlib import import_module
+from types import FrameType, ModuleType
+from typing import Any
+
+from autograder.bridge.objects import is_installed
+from autograder.bridge.policy import Cause
+from autograder.bridge.types.rule import plain
+from autograder.examiner.context import Context
+from autograder.examiner.patches import noting_setattr
+from autograder.examiner.programs.project import Location, Project
+
+_PATCHERS = ("unittest.mock", "mock.mock", "_pytest.monkeypatch", "pkgutil")
+_OF_THE_PROGRAM = frozenset({"__doc__", "__version__", "__author__", "__annotations__"})
+own_attributes = vars(ModuleType)["__dict__"].__get__
+
+
+def _is_local(name: object) -> bool:
+    return type(name) is not str or (name.startswith("__") and name not in _OF_THE_PROGRAM)
+
+
+class StudentModule:
+    """One of the student's modules, as the examiner reaches it."""
+
+    def __init__(self, context: Context, project: Project, location: Location, theirs: Any) -> None:
+        self._context, self._project, self.location, self.theirs = context, project, location, theirs
+        self._redirected: dict[str, tuple[ModuleType, str]] = {}
+
+    def _ask(self, operation: str, *arguments: Any) -> Any:
+        return self._context.ask("program", operation, self.theirs, *arguments)
+
+    def names(self, exported: bool = False) -> list[str]:
+        return [plain(name, str) for name in plain(self._ask("names", exported), tuple)]
+
+    def get(self, name: str, caller: FrameType) -> Any:
+        self._context.names_used.add(name)
+        try:
+            value, module = plain(self._ask("get", name), tuple)
+        except AttributeError:
+            origin = self._project.origins(self.location.path).get(name)
+            if origin and caller.f_globals.get("__name__") in _PATCHERS:
+                return self._at_origin(name, *origin)
+            raise
+        return self._module(name, plain(module, str), value) if module else value
+
+    def _module(self, name: str, module: str, proxy: Any) -> Any:
+        """A module that the student's has imported. It is the examiner's own where the reference imports the same."""
+        location = self._project.locate(module)
+        if location and location.is_students:
+            return import_module(module)
+        return import_module(module) if self._project.origins(self.location.path).get(name) == (module, "") else proxy
+
+    def _at_origin(self, name: str, module: str, member: str) -> Any:
+        """A test patches a name that the reference imports and the student does not. It is patched where it lives."""
+        home = import_module(module)
+        self._redirected[name] = home, member
+        return getattr(home, member) if member else home
+
+    def set(self, name: str, value: Any) -> None:
+        home, member = self._redirected.get(name, (None, ""))
+        if member:
+            return noting_setattr(home, member, value)
+        if home and self._context.bridge:
+            detail = f"The test replaces {self.location.name}.{name}, but the code imports that in another way."
+            self._context.bridge.permits.distrust_failure(Cause.ONE_PROCESS, detail)
+        self._ask("set", name, value)
+
+    def delete(self, name: str) -> None:
+        self._ask("delete", name)
+
+    def exported(self, caller: FrameType) -> list[str]:
+        """For `import *`: only what the reference defines, so that the student cannot replace the tests' own tools."""
+        names = self.names(exported=True)
+        if "__all__" not in self._project.defined_in(self.location.path):
+            for name, (module, member) in self._project.origins(self.location.path).items():
+                if member != "*" and not self._project.locate(module) and is_installed(home := import_module(module)):
+                    caller.f_globals.setdefault(name, getattr(home, member, None) if member else home)
+        return [name for name in names if name in self._project.solved_names]
+
+
+class StandIn(ModuleType):
+    """What the import system sets stays here. `__theirs__` is its `StudentModule`."""
+
+    def __getattr__(self, name: str) -> Any:
+        module = own_attributes(self).get("__theirs__")
+        if module and name == "__all__":
+            return module.exported(sys._getframe(1))
+        if module is None or _is_local(name):
+            raise AttributeError(name)
+        return module.get(name, sys._getframe(1))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        is_child = issubclass(type(value), ModuleType) and value.__name__ == f"{self.__name__}.{name}"
+        if is_child and type(value) is StandIn:
+            return  # the candidate's import has done the same
+        if is_child or _is_local(name):
+            own_attributes(self)[name] = value
+        else:
+            self.__theirs__.set(name, value)
+
+    def __delattr__(self, name: str) -> None:
+        self.__theirs__.delete(name)
+
+    def __dir__(self) -> list[str]:
+        names: list[str] = self.__theirs__.names()
+        return names
+
+    @property
+    def __doc__(self) -> Any:  # type: ignore[override]
+        return self.__theirs__.get("__doc__", sys._getframe(1))
+
+    @property
+    def __dict__(self) -> Any:  # type: ignore[override]
+        return _Namespace(self)
+
+
+class _Namespace(MutableMapping[str, Any]):
+    """A stand-in's `__dict__`."""
+
+    def __init__(self, module: StandIn) -> None:
+        self._module, self._own = module, own_attributes(module)
+
+    def __getitem__(self, name: str) -> Any:
+        if _is_local(name) or "__theirs__" not in self._own:
+            return self._own[name]
+        try:
+            return self._own["__theirs__"].get(name, sys._getframe(1))
+        except AttributeError:
+            raise KeyError(name) from None
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        setattr(self._module, name, value)
+
+    def __delitem__(self, name: str) -> None:
+        delattr(self._module, name)
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in dir(self._module) if not _is_local(name) or name in self._own)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def copy(self) -> dict[str, Any]:
+        return dict(self)
