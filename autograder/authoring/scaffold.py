@@ -26,8 +26,8 @@ def init(folder: str | Path = ".") -> list[Path]:
     return written + _copy("course", course, "")
 
 
-def new(name: str, *, course: str | Path = ".") -> list[Path]:
-    """Start an assignment that validates as it is, and return the files written."""
+def new(name: str, *, course: str | Path = ".", program: bool = False) -> list[Path]:
+    """Start a notebook or a program that validates as it is, and return the files written."""
     course = Path(course)
     _refuse_other_formats(course)
     if not (course / "assignments").is_dir():
@@ -40,7 +40,7 @@ def new(name: str, *, course: str | Path = ".") -> list[Path]:
             f"{name!r} cannot name an assignment. Use up to 60 letters, digits, - and _, as in week1. "
             f"The title that students see goes in its {CONFIG}."
         )
-    return _copy("assignment", course, _free_name(course, name))
+    return _copy("program" if program else "assignment", course, _free_name(course, name))
 
 
 def _refuse_other_formats(course: Path) -> None:

@@ -103,6 +103,8 @@ def library_name(value: Any) -> tuple[str, str] | None:
 
 def find_loaded(module: str, name: str) -> Any:
     """Looks only in dictionaries, so that a hostile name imports nothing and runs nothing."""
+    if "__theirs__" in getattr(sys.modules.get(module), "__dict__", ()):  # it stands for a module of the student's
+        return None
     found: Any = sys.modules.get(module)
     for part in name.split("."):
         found = vars(found).get(part) if issubclass(type(found), ModuleType | type) else None

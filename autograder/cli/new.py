@@ -5,9 +5,10 @@ import click
 
 @click.command()
 @click.argument("name")
-def command(name: str) -> None:
+@click.option("--program", is_flag=True, help="Start one with .py files and their tests, not a notebook.")
+def command(name: str, program: bool) -> None:
     """Start an assignment, with a sample question to replace."""
     from autograder.authoring.scaffold import new
 
-    click.echo("\n".join(map(str, new(name))))
+    click.echo("\n".join(map(str, new(name, program=program))))
     click.echo(f"Edit these, then run: autograder validate {name}", err=True)

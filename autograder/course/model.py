@@ -11,7 +11,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from autograder.pysource.lexical import is_stub
+from autograder.pysource.lexical import bindings, is_stub, python_text
 
 Files = dict[str, bytes]  # by relative POSIX path
 Positive = Annotated[float, Meta(gt=0)]
@@ -176,9 +176,20 @@ class Assignment(Struct, frozen=True):
         """The files that stand for a known answer, and the code to run on top of them."""
         if variant.files:
             return self.reference | variant.files, ""
+        if variant.name.endswith(".py") and self.runner.imports_the_work:
+            return self.reference | self._laid_over(variant), ""
         if variant.name.endswith(".py"):
             return self.reference, variant.content.decode("utf-8-sig", errors="replace")
         return {variant.name: variant.content}, ""
+
+    def _laid_over(self, variant: Variant) -> Files:
+        """The solved module of its name replaced, or else the one with most of its names, with it added at the end."""
+        modules = {path: python_text(data) for path, data in self.reference.items() if path.endswith(".py")}
+        if variant.name in modules or not modules:
+            return {variant.name: variant.content}
+        text = python_text(variant.content)
+        best = max(modules, key=lambda path: len(bindings(modules[path]) & bindings(text)))
+        return {best: f"{modules[best]}\n\n{text}".encode()}
 
     def with_questions(self, collected: Iterable[str]) -> Assignment:
         """With the questions that its collected tests belong to, where it is the tests that name them."""

@@ -12,6 +12,8 @@ from autograder.bridge.policy import Cause, Permits
 
 # They run text of their own making, or a file that the import system has found.
 _RUN_THEIR_OWN = ("collections", "dataclasses", "typing", "autograder.examiner.programs.importer")
+_COPIER = "autograder.examiner.safe_files"
+_READS_SOURCE = "reads the source"
 
 
 def guard_handed_in(permits: Permits, folders: Collection[str], names: Collection[str]) -> None:
@@ -23,17 +25,24 @@ def guard_handed_in(permits: Permits, folders: Collection[str], names: Collectio
         nonlocal opened, source
         if event == "open" and isinstance(arguments[0], str | os.PathLike):
             path = os.path.abspath(arguments[0])
-            if not is_installed_path(path):
+            if not is_installed_path(path) and _caller() != _COPIER:
                 opened = paths.get(path, "")
-                source = opened if opened.endswith(".py") else source
+                if opened.endswith(".py"):
+                    source = opened
+                    permits.allow(_READS_SOURCE)
         elif event == "pickle.find_class" and opened:
             raise permits.refuse(Cause.ONE_PROCESS, f"The test unpickles {opened}, which must be loaded in a probe.")
-        elif event == "exec" and source and not _is_trusted(arguments[0]):
+        elif event == "exec" and source and not _is_trusted(arguments[0], _caller(), permits):
             raise permits.refuse(Cause.ONE_PROCESS, f"The test reads {source}, and then runs text as code.")
 
     sys.addaudithook(audit)
 
 
-def _is_trusted(code: Any) -> bool:
-    caller = sys._getframe(2).f_globals.get("__name__", "")
+def _caller() -> str:
+    return str(sys._getframe(2).f_globals.get("__name__"))
+
+
+def _is_trusted(code: Any, caller: str, permits: Permits) -> bool:
+    if caller == "doctest":  # its examples are the instructor's, unless this very check has read the student's
+        return _READS_SOURCE not in permits.used
     return caller in _RUN_THEIR_OWN or ("importlib" in caller and is_installed_path(code.co_filename))

@@ -68,7 +68,9 @@ class Comparison:
 
 
 def _own_code(work: Work) -> str:
-    return "\n\n".join([*(cell.source.strip("\n") for cell in own_cells(work)), *_modules(work.files)])[:MAX_CODE]
+    shown = {notebook.name for notebook in work.notebooks if notebook.is_module}
+    others = {name: data for name, data in work.files.items() if name not in shown}
+    return "\n\n".join([*(cell.source.strip("\n") for cell in own_cells(work)), *_modules(others)])[:MAX_CODE]
 
 
 def _given_code(assignment: Assignment) -> str:

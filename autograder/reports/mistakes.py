@@ -4,6 +4,7 @@ import ast
 import re
 from pathlib import Path
 
+from autograder.course.model import Variant
 from autograder.errors import AutograderError
 from autograder.grading.grader import Grader
 from autograder.intake import read_work
@@ -35,7 +36,7 @@ def proven_mistake(graded: GradedClass, group: Group, hint: str) -> str:
     with Grader(assignment, jobs=1, time_limits=graded.outline.time_limits) as grader:
         for work in filter(None, map(graded.read, graded.files(members))):
             source = overlay(excerpt(work, wanted, others), taken, hint)
-            result = grader.grade(assignment.reference, only=[group.question], overlay=source, hints=False)
+            result = grader.grade_variant(Variant("a mistake.py", source.encode()), [group.question])
             if any(q.name == group.question and q.behaviour == group.behaviour for q in result.questions):
                 return source
     raise AutograderError(

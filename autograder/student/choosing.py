@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,7 +23,7 @@ class ChosenFiles:
 def which_assignment(offer: Offer, asked: str, folder: Path, paths: list[Path]) -> str:
     """The one asked for, else the one whose notebook is here, else the one that the folder is named after."""
     here = paths or sorted(folder.glob("*.ipynb"))
-    present = {path.stem for path in here}
+    present = {path.stem for path in here or folder.glob("*.py")}
     found = [name for name, files in offer.assignments.items() if present & {Path(file).stem for file in files}]
     if not found:
         found = [name for name, known in offer.notebooks.items() if any(_copies(each, here) for each in known.values())]
@@ -44,11 +44,23 @@ def choose_files(offer: Offer, name: str, paths: list[Path], folder: Path) -> Ch
         raise AutograderError("Two of those files have the same name. Put them in a zip, and hand that in.")
     unread = list(chosen.paths.values())
     for path in unread:
-        for module in (path.with_name(f"{each}.py") for each in sorted(_imports(path))):
-            if module.name not in chosen.paths and module.is_file():
-                chosen.paths[module.name] = module
+        prefix = next(name for name, each in chosen.paths.items() if each == path).removesuffix(path.name)
+        for name, module in _modules_used(path, prefix, folder):
+            if name not in chosen.paths and module not in unread and module.is_file():
+                chosen.paths[name] = module
                 unread.append(module)
     return chosen
+
+
+def _modules_used(path: Path, prefix: str, folder: Path) -> Iterator[tuple[str, Path]]:
+    """The files that a module may import, each with its name to hand in. In a package, that is all of them."""
+    for each in sorted(_imports(path)):
+        yield f"{prefix}{each}.py", path.with_name(f"{each}.py")
+        home = folder if prefix else path.parent
+        yield f"{each}.py", home / f"{each}.py"
+        yield from ((file.relative_to(home).as_posix(), file) for file in sorted((home / each).rglob("*.py")))
+    if prefix:
+        yield from ((prefix + file.name, file) for file in sorted(path.parent.glob("*.py")))
 
 
 def _expected(offer: Offer, name: str, folder: Path) -> ChosenFiles:

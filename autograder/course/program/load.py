@@ -55,11 +55,12 @@ def load_program(course: Path, name: str) -> Assignment:
     hidden = _with_fallback_tests(hidden, visible, reference)
     if not any(map(is_test_module, hidden)):
         errors.append(f"{solutions}: it has no tests. Add them, in files named test_*.py or *_test.py.")
+    questions = _questions(hidden, reference, config.rules)
     assignment = Assignment(
         name=name,
         title=config.title or name,
         templates=(),
-        questions=_questions(hidden, reference, config.rules),
+        questions=questions,
         files=public,
         reference=reference,
         blank={path: public[path] for path in editable if path in public},
@@ -67,8 +68,8 @@ def load_program(course: Path, name: str) -> Assignment:
         visible_tests=visible,
         settings=config.settings,
         editable=tuple(editable),
-        mistakes=tuple(_variants(solutions / MISTAKES, reference, errors)),
-        alternatives=tuple(_variants(solutions / ALTERNATIVES, reference, errors)),
+        mistakes=tuple(_variants(solutions / MISTAKES, questions, errors)),
+        alternatives=tuple(_variants(solutions / ALTERNATIVES, questions, errors)),
         runner=PROGRAM,
     )
     return unless_faulty(assignment, errors)
@@ -133,28 +134,12 @@ def _questions(tests: Files, reference: Files, rules: dict[str, Rules]) -> tuple
     )
 
 
-def _variants(folder: Path, reference: Files, errors: list[str]) -> Iterator[Variant]:
+def _variants(folder: Path, questions: tuple[Question, ...], errors: list[str]) -> Iterator[Variant]:
     """Known answers: a folder of files that replace the reference's, or one file that redefines some of its names."""
-    for path in sorted(folder.glob("[!._]*")):
+    names = tuple(question.name for question in questions)
+    for path in sorted(path for path in folder.glob("[!._]*") if path.is_dir() or path.suffix == ".py"):
         files = authored.read_files(path) if path.is_dir() else {}
-        if path.suffix == ".py" and authored.read_python(content := path.read_bytes(), path, errors):
-            files = _laid_over(reference, path.name, content)
-            if not files:
-                advice = f"Put it in a folder of its own, under the name of the file that it replaces: {path.stem}/."
-                errors.append(f"{path}: it redefines nothing of the solution. {advice}")
-        if files:
-            sources = [path.read_bytes()] if path.is_file() else [d for n, d in files.items() if n.endswith(".py")]
-            module = authored.read_python(sources[0], path, errors) if sources else None
-            hint = " ".join((module and ast.get_docstring(module) or "").split())
-            yield Variant(path.name, b"", hint, files=files)
-
-
-def _laid_over(reference: Files, name: str, content: bytes) -> Files:
-    """The solved module that has most of the names which `content` binds, with that added at its end."""
-    if name in reference:
-        return {name: content}
-    text = lexical.python_text(content)
-    modules = {path: lexical.python_text(data) for path, data in reference.items() if path.endswith(".py")}
-    shared = {path: len(lexical.bindings(source) & lexical.bindings(text)) for path, source in modules.items()}
-    best = max(shared, key=shared.__getitem__, default="")
-    return {best: f"{modules[best]}\n\n{text}".encode()} if shared.get(best) else {}
+        content = next((data for name, data in files.items() if name.endswith(".py")), b"") if files else b""
+        content = path.read_bytes() if path.is_file() else content
+        if module := authored.read_python(content, path, errors):
+            yield Variant(path.name, content, " ".join((ast.get_docstring(module) or "").split()), names, files)

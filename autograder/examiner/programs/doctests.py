@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import doctest
+import sys
 import unittest
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,7 +13,10 @@ from typing import Any
 
 import pytest
 
+from autograder.bridge.policy import Cause, Refusal
+from autograder.bridge.proxy import is_proxy
 from autograder.examiner.programs.project import Project
+from autograder.examiner.programs.stand_ins import StandIn
 from autograder.pysource.lexical import words
 
 
@@ -21,6 +25,13 @@ def use_instructors_examples(project: Project) -> None:
     usual = doctest.DocTestFinder.find
 
     def find(finder: Any, obj: Any, name: Any = None, *arguments: Any, **options: Any) -> Any:
+        if is_proxy(obj):  # a function or a class of the student's
+            module = sys.modules.get(str(obj.__module__))
+            title = f"{obj.__module__}.{obj.__qualname__}"
+            tests = find(finder, module, None, **options) if type(module) is StandIn else []
+            if not (tests := [test for test in tests if f"{test.name}.".startswith(f"{title}.")]):
+                raise Refusal(Cause.ONE_PROCESS, "The test runs examples that the student wrote.")
+            return tests
         path = project.relative(getattr(obj, "__file__", "/")) if issubclass(type(obj), ModuleType) else None
         if not (path and project.is_students(path)):
             return usual(finder, obj, name, *arguments, **options)

@@ -16,7 +16,7 @@ from autograder.examiner.context import Context, MissingName
 from autograder.examiner.messages import Noticed, Reached, printable
 from autograder.examiner.programs import inert, loading
 from autograder.examiner.programs.loading import Missing, TopStatement
-from autograder.examiner.programs.project import Location, Project
+from autograder.examiner.programs.project import Location, Project, bound_by
 from autograder.examiner.programs.stand_ins import StandIn, StudentModule, own_attributes
 
 
@@ -51,6 +51,7 @@ class Importer:
             self._imported.add(name := name.removesuffix(".py"))
             module.__class__ = StandIn
             self._connect(module, Location(f"{folder}/".lstrip("/"), name, path, True))
+            return None
 
         SourceFileLoader.exec_module = exec_module  # type: ignore[method-assign,assignment]
 
@@ -110,6 +111,7 @@ class Importer:
         for statement in statements:
             if statement not in late:
                 self._execute(statement, module)
+        return None
 
     def _connect(self, module: ModuleType, location: Location) -> None:
         """Have the candidate import it, or on `importlib.reload` run it again."""
@@ -159,12 +161,13 @@ class Importer:
         if not statement.only_binds or (context is None and statement.is_definition):
             raise error if isinstance(error, Exception) else ImportError(f"it raised {error!r}") from error
         self.has_missing = True
-        exported = lambda: {
-            n for each in self._locations(statement.node, module) for n in self._project.defined_in(each.path)
-        }  # noqa: E731
-        loading.mark_missing(vars(module), loading.names_lost(statement, exported), Missing(error, self._fail))
+        if "*" in (names := set(bound_by(statement.node))):
+            places = self._locations(statement.node, module)
+            names = {name for place in places for name in self._project.defined_in(place.path)}
+        loading.mark_missing(vars(module), names, Missing(error, self._fail))
         if context and isinstance(error, SyntaxError):
             context.report(Noticed(None, printable(f"SyntaxError: {vars(error).get('from_student', error)}", 500)))
+        return None
 
     def _attempt(self, statement: TopStatement, module: ModuleType) -> BaseException | None:
         """Run the statement, and return what it raised or the bridge refused."""

@@ -16,7 +16,6 @@ from _pytest.assertion import rewrite
 from autograder.bridge.objects import BINARY, library_name
 from autograder.bridge.proxy import is_proxy
 from autograder.examiner.programs.inert import imported
-from autograder.examiner.programs.project import bound_by
 from autograder.pysource.names import names_in
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -96,12 +95,6 @@ def mark_missing(namespace: dict[str, Any], names: set[str], missing: Missing) -
     for name in names:
         if not (issubclass(type(namespace.get(name)), ModuleType)):  # `import a.b` has failed, but `a` is there
             namespace[name] = missing
-
-
-def names_lost(statement: TopStatement, exported: Callable[[], set[str]]) -> set[str]:
-    """`exported` gives the names that an `import *` would have bound."""
-    names = set(bound_by(statement.node))
-    return exported() if "*" in names else names
 
 
 def missing_for(functions: list[Any], cls: type | None) -> Missing | None:

@@ -69,6 +69,7 @@ class StudentModule:
             detail = f"The test replaces {self.location.name}.{name}, but the code imports that in another way."
             self._context.bridge.permits.distrust_failure(Cause.ONE_PROCESS, detail)
         self._ask("set", name, value)
+        return None
 
     def delete(self, name: str) -> None:
         self._ask("delete", name)

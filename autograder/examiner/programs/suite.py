@@ -18,6 +18,7 @@ from typing import Any
 
 import pytest
 from _pytest.skipping import evaluate_skip_marks, evaluate_xfail_marks
+from _pytest.tmpdir import tmppath_result_key
 from _pytest.warnings import catch_warnings_for_item
 
 from autograder.bridge.ambient import seed_everything
@@ -258,6 +259,7 @@ class ProgramSuite(Collector):
     def _run_item(self, item: Any) -> BaseException | None:
         """pytest's protocol without its reports. Fixtures of a class or a module last, as they do in a plain run."""
         self.error, hook = None, item.ihook
+        item.stash[tmppath_result_key] = {}
         item.repr_failure = lambda *_, **__: ""
         with suppress(Exception):  # the checks that needed those fixtures are over
             self.session._setupstate.teardown_exact(item)
