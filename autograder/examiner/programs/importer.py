@@ -10,6 +10,7 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import resolve_name
 from types import ModuleType
 from typing import Any, NoReturn
+from zlib import crc32
 
 from autograder.bridge.wire import BridgeBroken
 from autograder.examiner.context import Context, MissingName
@@ -35,6 +36,7 @@ class Importer:
         self.own_modules: list[ModuleType] = []
         self._waiting: list[tuple[TopStatement, ModuleType]] = []
         self._compiled: dict[str, list[TopStatement]] = {}
+        self._keys: dict[TopStatement, int] = {}
         self._imported: set[str] = set()
         self._put_on_path = list(sys.path)
 
@@ -107,7 +109,9 @@ class Importer:
         if self.puts_off and not inert.is_inert([each.node for each in statements], [each.node for each in late]):
             self.met_active_module = True
             raise NotInert(module.__name__)
-        self._waiting += ((each, module) for each in late)
+        for statement in late:
+            self._waiting.append((statement, module))
+            self._key(statement, module)
         for statement in statements:
             if statement not in late:
                 self._execute(statement, module)
@@ -172,10 +176,13 @@ class Importer:
     def _attempt(self, statement: TopStatement, module: ModuleType) -> BaseException | None:
         """Run the statement, and return what it raised or the bridge refused."""
         context, error = self.context, None
-        if context and (0, statement.key) in context.job.skipped:
+        key = self._key(statement, module)
+        if context and context.bridge:  # pytest goes on to the next file after a crash
+            context.bridge.require_idle()
+        if context and (0, key) in context.job.skipped:
             return ImportError(f"the code crashed or hung at `{ast.unparse(statement.node).splitlines()[0]}`")
         if context:
-            context.report(Reached(0, statement.key))
+            context.report(Reached(0, key))
         try:
             exec(statement.code, vars(module))
         except BridgeBroken:
@@ -190,6 +197,13 @@ class Importer:
             context.bridge.require_idle()
             error = context.bridge.permits.take_overruling(passed=error is None) or error
         return error
+
+    def _key(self, statement: TopStatement, module: ModuleType) -> int:
+        """All imports of one module count as one statement, so that it hangs or crashes only once."""
+        theirs = (each.path for each in self._locations(statement.node, module) if each.is_students)
+        if statement not in self._keys:
+            self._keys[statement] = (crc32(path.encode()) if (path := next(theirs, "")) else statement.key) % (1 << 30)
+        return self._keys[statement]
 
     def _fail(self, error: BaseException) -> NoReturn:
         self.used_missing = self.used_missing or error

@@ -47,15 +47,11 @@ def compile_statements(file: str, name: str) -> list[TopStatement]:
     futures = (each.name for node in tree.body if getattr(node, "module", "") == "__future__" for each in node.names)  # type: ignore[attr-defined]
     flags = sum({getattr(__future__, each).compiler_flag for each in futures})
     return [
-        TopStatement(node, code, crc32(f"{name} {node.lineno} {_modules(node)}".encode()) % (1 << 30))
+        TopStatement(node, code, crc32(f"{name} {node.lineno}".encode()))
         for whole in tree.body
         for node in _split(whole)
         for code in [compile(ast.Module([node], []), file, "exec", flags, dont_inherit=True)]
     ]
-
-
-def _modules(node: ast.stmt) -> list[str]:
-    return [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
 
 
 def _split(node: ast.stmt) -> Iterator[ast.stmt]:
@@ -98,28 +94,25 @@ def mark_missing(namespace: dict[str, Any], names: set[str], missing: Missing) -
 
 
 def missing_for(functions: list[Any], cls: type | None) -> Missing | None:
-    """What a test lacks, if it or its fixtures mention such a name. A test that mentions nothing needs its imports."""
-    pending, seen, uses_something = [_inner(each) for each in functions], set(), False
-    first: Missing | None = None
+    """What a test lacks, if it or its fixtures mention such a name. The last of `functions` is the test's own."""
+    pending, seen, test = [_inner(each) for each in functions], set(), _inner(functions[-1])
     while pending:
         function = pending.pop()
-        if type(function) is not FunctionType or function in seen or library_name(function):
-            continue
-        seen.add(function)
-        scope = function.__globals__
-        for name in sorted(names_in(function.__code__)):
-            value = scope.get(name, getattr(cls, name, None) if cls else None)
-            if type(value) is Missing:
-                return value
-            pending.append(_inner(value))
-            uses_something |= name in scope and type(value) is not FunctionType and not _is_library(value)
-        if first is None:
-            first = next((value for value in scope.values() if type(value) is Missing), None)
-    return None if uses_something else first
+        if type(function) is FunctionType and function not in seen and not library_name(function):
+            seen.add(function)
+            for name in sorted(names_in(function.__code__)):
+                if type(value := function.__globals__.get(name, getattr(cls, name, None))) is Missing:
+                    return value
+                pending.append(_inner(value))
+    # A test that does nothing can only be there to show that its file's imports work.
+    is_empty = type(test) is FunctionType and test.__code__.co_argcount == (cls is not None)
+    if is_empty and all(name.startswith(("@", "_", "assert", "Assert")) for name in names_in(test.__code__)):
+        return first_missing(test.__globals__)
+    return None
 
 
-def _is_library(value: Any) -> bool:
-    return not is_proxy(value) and "__theirs__" not in getattr(value, "__dict__", ()) and bool(library_name(value))
+def first_missing(namespace: dict[str, Any]) -> Missing | None:
+    return next((value for value in namespace.values() if type(value) is Missing), None)
 
 
 def _inner(function: Any) -> Any:

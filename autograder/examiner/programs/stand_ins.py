@@ -129,8 +129,11 @@ class _Namespace(MutableMapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         if _is_local(name) or "__theirs__" not in self._own:
             return self._own[name]
+        caller: Any = sys._getframe(1)
+        if caller.f_globals is MutableMapping.get.__globals__:  # `in` and `get` come through here
+            caller = caller.f_back
         try:
-            return self._own["__theirs__"].get(name, sys._getframe(1))
+            return self._own["__theirs__"].get(name, caller)
         except AttributeError:
             raise KeyError(name) from None
 

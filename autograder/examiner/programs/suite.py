@@ -33,7 +33,7 @@ from autograder.examiner.patches import PATCHES
 from autograder.examiner.programs import doctests, gradescope
 from autograder.examiner.programs.elsewhere import Elsewhere
 from autograder.examiner.programs.importer import Importer
-from autograder.examiner.programs.loading import Missing, missing_for
+from autograder.examiner.programs.loading import Missing, first_missing, missing_for
 from autograder.examiner.programs.project import Project
 from autograder.examiner.programs.stand_ins import StandIn
 from autograder.examiner.pytests import plugin
@@ -143,7 +143,9 @@ class ProgramSuite(Collector):
             return []
         if name == "load_tests" and isinstance(collector, pytest.Module):
             self._importer.met_active_module |= self._importer.puts_off
-            return [] if self._importer.puts_off else list(doctests.doctest_items(collector, obj))
+            if self._importer.puts_off or first_missing(vars(collector.obj)) is not None:
+                return []
+            return list(doctests.doctest_items(collector, obj))
         return None
 
     def pytest_collectstart(self, collector: Any) -> None:
@@ -241,8 +243,8 @@ class ProgramSuite(Collector):
         errors = (error for place, error in self._load_errors.items() if function.startswith(place))
         file = os.path.join(self._project.folder, function.partition("::")[0])
         scopes = (vars(module) for module in self._importer.own_modules if vars(module).get("__file__") == file)
-        lost = (scope.get(function.split("::")[1]) for scope in scopes)
-        found = [*errors, *(each.__error__ for each in lost if type(each) is Missing)]
+        missing = (each for each in map(first_missing, scopes) if each is not None)
+        found = [*(each.__error__ for each in missing), *errors]
         return found[0] if found else Refusal(Cause.ONE_PROCESS, "With this code, the test has other cases.")
 
     def _recalled(self, error: BaseException) -> BaseException:
