@@ -25,6 +25,7 @@ class MachineCause(StrEnum):
     GPU = "the code needs a GPU"
     NETWORK = "the code needs the network"
     DENIED = "the sandbox denied something that the code needs"
+    PATH = "a library could not open a path on the student's own machine"
 
 
 class Fault(NamedTuple):

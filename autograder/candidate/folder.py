@@ -7,43 +7,87 @@ import errno
 import io
 import os
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import update_wrapper
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
+from autograder.bridge.objects import is_installed
 from autograder.pysource.lexical import OWN_MACHINE
 
 _USUAL_FOLDERS = r"/(?:Desktop|Documents|Downloads|Dropbox|OneDrive)\b"
 _MAKE_FOLDERS = ("mkdir", "makedirs")
 _TAKE_A_PATH = [(builtins, "open"), (io, "open")]
 _TAKE_A_PATH += [(os, name) for name in ("stat", "listdir", "scandir", "chdir", *_MAKE_FOLDERS)]
+_COMPILED_OPENERS = ("sqlite3", "_sqlite3", "dbm", "shelve")  # in the standard library
+_PATH_IN_TEXT = re.compile(rf"""(?:{OWN_MACHINE})[^'"\n:]*?\.\w+(?![\w/\\.])""")
+
+_redirections: list[PathRedirection] = []  # the last is in force
+
+
+def see_path(value: Any, root: str) -> Any:
+    """The student's code passes through here what it gives to a call such as `cv2.imread`, whose `root` is "cv2".
+
+    A compiled library opens files by itself, so it must be given the path on this machine.
+    """
+    cls = type(value)
+    if not (_redirections and (cls is str or issubclass(cls, Path)) and _redirections[-1].is_foreign(str(value))):
+        return value
+    frame = sys._getframe(1)
+    called = frame.f_locals.get(root, frame.f_globals.get(root))
+    if not (os.path.splitext(value)[1] and _is_of_a_library(called)) or os.access(value, os.F_OK):
+        return value
+    local = _redirections[-1].local(value, is_new=False) or _redirections[-1].local(value, is_new=True)
+    return cls(local) if local else value
+
+
+def _is_of_a_library(value: Any) -> bool:
+    """Whether this module, function or object may open files other than through Python's own functions."""
+    home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None) or "builtins"
+    package = str(home).partition(".")[0]
+    if package in sys.stdlib_module_names:
+        return package in _COMPILED_OPENERS
+    return package != "__main__" and is_installed(sys.modules.get(package))
+
+
+def missed_a_path(error: BaseException) -> bool:
+    """Whether the error names a file on the student's machine that is here too, so that it was not redirected."""
+    paths = _PATH_IN_TEXT.findall(str(error)[:2000].replace("\\\\", "\\")) if _redirections else []
+    if _redirections and "unable to open database file" in str(error):  # SQLite does not say which
+        return _redirections[-1].is_needed
+    return any(_redirections[-1].local(path, is_new=False) for path in paths)
 
 
 class PathRedirection:
     """Leads a path on the student's own machine or drive to the same file in the working folder."""
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, is_needed: bool) -> None:
         self._folder = folder
+        self.is_needed = is_needed  # the code is known to name a folder on the student's machine
         self._elsewhere = re.compile(f"{OWN_MACHINE}|{re.escape(os.path.expanduser('~'))}{_USUAL_FOLDERS}")
         self._bases: set[tuple[str, ...]] = set()  # the folders there that turned out to stand for this one
 
     def install(self) -> None:
         """Wrap the functions through which Python code reaches files. Each tries the path as given first."""
+        _redirections.append(self)
         wrappers = {function: _Redirected(function, self) for function in {getattr(*each) for each in _TAKE_A_PATH}}
         for module, name in _TAKE_A_PATH:
             setattr(module, name, wrappers[getattr(module, name)])
         # `np.loadtxt` and its relatives took their `open` when NumPy was imported.
         import_module("numpy.lib._datasource")._file_openers._file_openers[None] = builtins.open
 
+    def is_foreign(self, path: str) -> bool:
+        start = self._elsewhere.match(path)
+        return bool(start and (start[0].startswith(self._folder) or not path.startswith(self._folder)))
+
     def local(self, path: object, is_new: bool) -> str | None:
         """The path here that ends as this one does, if there is one. `is_new` says that the file is to be written."""
         text = os.fspath(path) if isinstance(path, str | os.PathLike) else None
-        if not isinstance(text, str) or not (start := self._elsewhere.match(text)):
-            return None
-        if text.startswith(self._folder) and not start[0].startswith(self._folder):
+        if not isinstance(text, str) or not self.is_foreign(text):
             return None
         parts = tuple(part for part in re.split(r"[\\/]", text) if part not in ("", "."))
         if any(part.startswith(".") for part in parts):  # a library looks for its own settings

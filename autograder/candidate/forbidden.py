@@ -9,24 +9,19 @@ from __future__ import annotations
 import ast
 import gc
 import linecache
-import os
 import sys
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from itertools import islice
 from operator import itemgetter
 from traceback import walk_stack
-from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 from autograder.candidate.libraries import ForbiddenObjects
 from autograder.candidate.plan import RunPlan
-from autograder.pysource.instrument import compile_observed
-from autograder.pysource.names import nested_code
-from autograder.pysource.statements import Statement, statements
+from autograder.pysource.names import bound_by
 
 _watches: list[Watch] = []  # the last is in force
 _MAX_SEARCHED = 2000  # objects, when looking for a value among a function's arguments
@@ -41,22 +36,22 @@ class Use(NamedTuple):
     owner: str  # the answer in whose code it was used, if any
 
 
-class _Sites(dict[int, Any]):
+class _Sites(dict[str, Any]):
     """What each observed expression passes its value to.
 
     Only the first turns of each expression in a check are looked at, so that loops stay fast.
     """
 
     def __init__(self) -> None:
-        self.turns: Counter[int] = Counter()
+        self.turns: Counter[str] = Counter()
 
-    def __missing__(self, site: int) -> Any:
+    def __missing__(self, site: str) -> Any:
         return partial(self._see, site)
 
-    def _see(self, site: int, boxed: tuple[Any]) -> Any:
+    def _see(self, site: str, boxed: tuple[Any]) -> Any:
         (value,) = boxed
         if _watches and callable(value):
-            _watches[-1].look_at(value, sys._getframe(1))
+            _watches[-1].look_at(value, sys._getframe(1), site.partition(" ")[2])
         self.turns[site] += 1
         if self.turns[site] >= _TURNS_WATCHED:
             self[site] = itemgetter(0)
@@ -72,35 +67,24 @@ class _Sites(dict[int, Any]):
 _sites = _Sites()
 
 
-def see_text(function: Any, text: Any) -> Any:
-    """Observed code passes the first argument of `eval` and `exec` through here."""
-    if _watches and (function is eval or function is exec) and type(text) is str:
-        with suppress(SyntaxError, ValueError):  # the call itself will say so
-            return _watches[-1].compile(text.lstrip(" \t") if function is eval else text, "<string>", function.__name__)
-    return text
-
-
-def compile_watched(source: Any, filename: str, mode: str, flags: int = 0) -> CodeType:
-    """Like `compile`, for more of the student's code. It is watched if anything is forbidden."""
-    if _watches:
-        return _watches[-1].compile(source, filename, mode, flags)
-    return compile(source, filename, mode, flags, dont_inherit=True)  # type: ignore[no-any-return]
-
-
 class Watch:
-    """Compiles the student's code and collects the uses that it makes. It is the import hook for their modules."""
+    """Collects the uses that the student's code makes, once `own_code` has compiled it to report them."""
 
-    def __init__(self, plan: RunPlan, folder: str, namespace: dict[str, Any]) -> None:
+    def __init__(self, plan: RunPlan, namespace: dict[str, Any]) -> None:
         self._namespace = namespace
-        self._plan, self._folder = plan, os.path.join(folder, "")
+        self._plan = plan
         self._objects = ForbiddenObjects(plan.forbidden)
         self._own_files: set[str] = set()
+        self._imported: set[str] = set()  # the names that the student's imports bind
+        self._given: list[Any] = []  # the values that the instructor's code has bound
         self._uses: dict[Use, int] = {}
         self._passed_in: dict[int, Any] = {}
 
     def start(self) -> None:
         _watches.append(self)
-        sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
+
+    def stop(self) -> None:
+        _watches.remove(self)
 
     def take_uses(self) -> dict[Use, int]:
         """The uses since the last call, each with the line of the student's outermost code that led to it."""
@@ -113,8 +97,11 @@ class Watch:
         """The rules that a value breaks by being what it is, as after `from numpy import median`."""
         return [Use(rule, name, owner) for rule, name in self._objects.rules_against(value)] if callable(value) else []
 
-    def look_at(self, value: Any, frame: FrameType) -> None:
-        """Note it if a rule forbids the value that the code in this frame is using."""
+    def look_at(self, value: Any, frame: FrameType, root: str) -> None:
+        """Note it if a rule forbids the value that the code in this frame is using.
+
+        `root` is the first part of the dotted name by which the code reached it, if it did.
+        """
         function = value.__func__ if type(value) is MethodType else value
         if type(function) is FunctionType and function.__code__.co_filename in self._own_files:
             return
@@ -126,7 +113,7 @@ class Watch:
         if uses and frames and id(value) not in self._passed_in:
             if any(self._is_called_by_instructor(each) and _is_among_arguments(value, each) for each in frames):
                 self._passed_in[id(value)] = value  # the instructor chose it, not the student
-            else:
+            elif not self._comes_from_a_given_table(value, root, frame):
                 self._uses.update(dict.fromkeys(uses, frames[-1].f_lineno))
 
     def _owner(self, value: Any, frames: list[FrameType]) -> str:
@@ -146,82 +133,45 @@ class Watch:
     def _is_given_line(self, filename: str, number: int) -> bool:
         return linecache.getline(filename, number).strip() in self._plan.given_lines
 
-    def compile(self, source: Any, filename: str, mode: str, flags: int = 0) -> CodeType:
-        """Like the builtin. The instructor's modules and lines are compiled as they are."""
-        path = os.path.abspath(filename).removeprefix(self._folder)
-        if path in self._plan.given_modules:
-            return compile(source, filename, mode, flags, dont_inherit=True)  # type: ignore[no-any-return]
-        tree = compile(source, filename, mode, flags | ast.PyCF_ONLY_AST, dont_inherit=True)
-        is_given = partial(self._is_given_line, filename)
+    def sites_for(self, tree: ast.AST, filename: str) -> tuple[Mapping[str, Any], Callable[[int], bool]]:
+        """Take this code for the student's. Returns what it is to report to, and which lines are the instructor's."""
         self._own_files.add(filename)
-        try:
-            return compile_observed(tree, filename, mode, flags, sites=_sites, see_text=see_text, skips_line=is_given)
-        except RecursionError:  # such as a sum of a thousand terms, which Python itself can compile
-            return compile(source, filename, mode, flags, dont_inherit=True)  # type: ignore[no-any-return]
+        self._imported.update(name for node in ast.walk(tree) if type(node) is ast.alias for name in bound_by(node))
+        return _sites, partial(self._is_given_line, filename)
 
-    def code_of(self, statement: Statement, filename: str = "") -> CodeType | None:
-        if statement.code is None or statement.is_import:
-            return statement.code
-        return self.compile(statement.tree, filename or statement.code.co_filename, statement.mode, statement.flags)
+    def note_given(self, names: Iterable[str]) -> None:
+        """The instructor's code has bound these names."""
+        self._given += [self._namespace.get(name) for name in names if not name.startswith("__")]
 
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path, target)
-        if spec and type(spec.loader) is SourceFileLoader and self._is_in_folder(spec.loader.path):
-            spec.loader = _Loader(name, spec.loader.path)
-        return spec
-
-    def _is_in_folder(self, path: str) -> bool:
-        """A student's own folder may also hold their Python, and the visible tests."""
-        is_test = os.path.basename(path).startswith(("test_", "conftest."))
-        is_library = "-packages" in path or path.startswith(os.path.dirname(os.__file__))
-        return os.path.abspath(path).startswith(self._folder) and not (is_test or is_library)
-
-    @contextmanager
-    def over_running_session(self) -> Iterator[None]:
-        """Watch the functions that a student's live notebook has already defined, by swapping their code."""
-        originals = {
-            each: each.__code__
-            for each in gc.get_objects()
-            if type(each) is FunctionType
-            and (
-                each.__globals__ is self._namespace or self._is_in_folder(str(each.__globals__.get("__file__") or "/"))
-            )
-        }
-        observed = {
-            _place(code): code
-            for filename in {code.co_filename for code in originals.values()}
-            for statement in statements("".join(linecache.getlines(filename)))
-            for code in nested_code(self.code_of(statement, filename))
-        }
-        self.start()
-        try:
-            for function, code in originals.items():
-                function.__code__ = observed.get(_place(code), code)
-            yield
-        finally:
-            _watches.remove(self)
-            sys.meta_path.remove(self)
-            for function, code in originals.items():
-                function.__code__ = code
-
-
-class _Loader(SourceFileLoader):
-    def get_code(self, fullname: str) -> CodeType | None:
-        return compile_watched(self.get_data(self.path), self.path, "exec")
-
-
-def _place(code: CodeType) -> tuple[Any, ...]:
-    return code.co_filename, code.co_qualname, code.co_firstlineno, code.co_freevars, code.co_varnames
+    def _comes_from_a_given_table(self, value: Any, root: str, frame: FrameType) -> bool:
+        """Whether the instructor stored it, as in `{"tanh": np.tanh}`, and the code does not name it by itself."""
+        is_named = root in self._imported or root == getattr(value, "__name__", None)
+        if is_named or isinstance(frame.f_globals.get(root), ModuleType):
+            return False
+        modules = (sys.modules.get(path.removesuffix(".py").replace("/", ".")) for path in self._plan.given_modules)
+        in_modules = (each for module in filter(None, modules) for name, each in vars(module).items() if name[0] != "_")
+        return any(_holds([table], value) for table in (*self._given, *in_modules) if table is not value)
 
 
 def _is_among_arguments(value: Any, frame: FrameType) -> bool:
     """Whether the frame's function was given the value, perhaps inside a container or an object."""
     code, variables = frame.f_code, frame.f_locals
     count = code.co_argcount + code.co_kwonlyargcount + (code.co_flags & 0b1100).bit_count()  # *args and **kwargs
-    level = [variables.get(name) for name in code.co_varnames[:count]]
+    return _holds([variables.get(name) for name in code.co_varnames[:count]], value)
+
+
+def _holds(level: list[Any], value: Any) -> bool:
+    """Whether the value is one of these objects, or lies not far inside one."""
     for _ in range(4):
         if any(each is value for each in level):
             return True
-        holders = (each for each in level if not issubclass(type(each), ModuleType | type | FunctionType))
+        holders = (each for each in level if not _is_code(each))
         level = list(islice((part for each in holders for part in gc.get_referents(each)), _MAX_SEARCHED))
     return False
+
+
+def _is_code(value: Any) -> bool:
+    """A notebook's own class is not, since it may be a table of functions."""
+    if issubclass(type(value), type):
+        return bool(value.__module__ != "__main__")
+    return issubclass(type(value), ModuleType | FunctionType | BuiltinFunctionType)

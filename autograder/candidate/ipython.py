@@ -16,8 +16,8 @@ from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from autograder.candidate.forbidden import compile_watched
 from autograder.candidate.outputs import MAX_TEXT, Outputs
+from autograder.candidate.own_code import compile_own
 
 # With no network, these would only wait and retry.
 _INSTALLS = re.compile(r"\b(pip3?|conda|mamba|apt|apt-get)\b.*\b(install|update|upgrade)\b")
@@ -35,10 +35,10 @@ class _Publisher(DisplayPublisher):
 
 
 class _Compiler(CachingCompiler):
-    """Code that a magic such as %time or %run compiles is watched for forbidden names too."""
+    """Code that a magic such as %time or %run compiles is the student's own too."""
 
     def __call__(self, source: Any, filename: str, symbol: str, **_: Any) -> CodeType:
-        return compile_watched(source, str(filename), symbol, self.flags)
+        return compile_own(source, str(filename), symbol, self.flags)
 
 
 class _Shell(InteractiveShell):

@@ -82,6 +82,13 @@ class Lineage:
                 return fault
         return None
 
+    def mentioned_by(self, names: Iterable[str]) -> Iterator[str]:
+        """These names, and the names and attributes in all the code that they may yet run."""
+        for name in sorted(self._reached(names)):
+            yield name
+            for statement in self._last_bindings(name):
+                yield from sorted(statement.mentions) if statement.is_definition else ()
+
     def _first_fault(self, names: set[str], *, count_unbound: bool) -> Fault | None:
         found = []
         for name in sorted(names):

@@ -28,5 +28,7 @@ class RunPlan(Struct, frozen=True, omit_defaults=True):
     given_lines: frozenset[str] = frozenset()  # the instructor's lines of code, which may use forbidden names
     given_modules: frozenset[str] = frozenset()  # the paths of the instructor's .py files, which may too
     handed_in: tuple[str, ...] = ()  # the paths of the student's other files
+    gpu_names: frozenset[str] = frozenset()  # the global names that depend on whether there is a GPU
     is_script: bool = False  # the cells come from a .py file
+    has_foreign_paths: bool = False  # the code names a folder on the student's own machine
     has_moved: bool = False  # the code runs away from the student's own machine, so its paths may lead nowhere

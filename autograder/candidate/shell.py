@@ -19,12 +19,15 @@ import msgspec
 
 from autograder.bridge.ambient import seed_everything
 from autograder.candidate import strays
+from autograder.candidate.caught import CaughtFaults
 from autograder.candidate.faults import Fault, MachineCause, machine_cause
-from autograder.candidate.folder import HandedInFiles, PathRedirection
+from autograder.candidate.folder import HandedInFiles, PathRedirection, missed_a_path
 from autograder.candidate.forbidden import Watch
 from autograder.candidate.lineage import Lineage
 from autograder.candidate.outputs import Outputs
+from autograder.candidate.own_code import OwnCode
 from autograder.candidate.plan import CellMode, RunPlan, SourceCell
+from autograder.pysource.lexical import ASKS_FOR_A_GPU
 from autograder.pysource.statements import Statement, statements
 
 Problem = tuple[int, str]  # a cell's position, and what went wrong there
@@ -74,6 +77,7 @@ class Shell:
         self._wanted_try_its: set[int] = set()
         self._next = 0
         self._lineage = Lineage(self.namespace)
+        self._caught = CaughtFaults(self._fault_in)
 
     @cached_property
     def ipython(self) -> Any:
@@ -129,11 +133,14 @@ class Shell:
         self._plan = plan
         self._handed_in = HandedInFiles(os.getcwd(), plan.handed_in)
         self._overwritten = strays.OverwrittenFunctions(self.namespace, plan)
-        if plan.has_moved:
-            PathRedirection(os.getcwd()).install()
         if plan.forbidden and not self.watch:
-            self.watch = Watch(plan, os.getcwd(), self.namespace)
-            self.watch.start()
+            self.watch = Watch(plan, self.namespace)
+            self.watch.note_given(self.namespace.keys() - self._fresh.keys())
+        self._own_code = OwnCode(plan, os.getcwd(), self.watch)
+        if plan.has_moved:
+            PathRedirection(os.getcwd(), plan.has_foreign_paths).install()
+            self._caught.start()
+            self._own_code.start()
 
     def _statements(self, *modes: CellMode) -> list[tuple[int, Statement]]:
         return [
@@ -172,7 +179,7 @@ class Shell:
         history.append(source)
         for number, statement in enumerate(statements(self._with_automagic(source))):
             if (position, number) in self._skipped:  # it crashed or hung in an earlier attempt
-                self._lineage.note_fault(statement, Fault(None))
+                self._lineage.note_fault(statement, self._unfinished(statement))
                 has_failed = True
             elif not self._is_left_out(statement, how, answered):
                 if not statement.is_harmless:
@@ -218,18 +225,21 @@ class Shell:
     ) -> tuple[Any, BaseException | None]:
         """Returns its value or its error, and records what the names that it binds now depend on."""
         fault, functions = self._lineage.fault_before(statement), self._overwritten.before(statement)
+        fault = fault or (None if statement.is_definition else self._caught.behind(statement.mentions))
+        is_written = self._cells[position][1] == CellMode.WRITTEN
         before = None if self.origins is None else dict(self.namespace)
         value, failure = None, None
         try:
             # Jupyter would not have got this far, so the statement must not save over the student's own results.
             with self._handed_in.kept() if fault or after_error else nullcontext():
-                value = self._execute(statement)
+                value = self._execute(statement, is_written)
         except self.fatal:
             raise
         except BaseException as error:
             failure = error
             if isinstance(error, KeyboardInterrupt):
-                fault = fault or Fault(None)
+                fault = fault if fault and fault.cause else self._unfinished(statement)
+        fault = self._caught.take() or fault
         for met in filter(None, (self.outputs.take_swallowed_error(), failure)):
             fault = self._fault_in(met) or fault
         self._trace(before, position, statement)
@@ -237,15 +247,25 @@ class Shell:
             self._lineage.note(statement)
             self._lineage.note_fault(statement, fault)
         if not failure:
-            self._overwritten.after(statement, functions if self._cells[position][1] == CellMode.WRITTEN else {})
+            self._overwritten.after(statement, functions if is_written else {})
         if self.watch:
             self._lineage.note_uses(statement, self.watch.take_uses(), self._plan.answers)
+            self.watch.note_given(() if is_written else statement.binds)
         return value, failure
 
-    def _execute(self, statement: Statement) -> Any:
+    def _unfinished(self, statement: Statement) -> Fault:
+        """A statement ran out of time, or crashed. That is this machine's fault if it was meant for a GPU."""
+        if self._plan.gpu_names and (
+            statement.mentions & self._plan.gpu_names or ASKS_FOR_A_GPU.search(statement.text)
+        ):
+            line = statement.text.partition("\n")[0][:120]
+            return Fault(MachineCause.GPU, f"The line `{line}` did not finish on the CPU, and the code looks for a GPU")
+        return Fault(None)
+
+    def _execute(self, statement: Statement, is_written: bool) -> Any:
         pid, restore_builtins, originals = os.getpid(), vars(builtins).update, vars(builtins).copy()
         try:
-            return execute(statement, self.namespace, self.watch.code_of(statement) if self.watch else None)
+            return execute(statement, self.namespace, self._own_code.code_of(statement, is_written))
         finally:
             restore_builtins(originals)
             if os.getpid() != pid:  # a fork that ran on past the student's code
@@ -256,6 +276,8 @@ class Shell:
         cause = machine_cause(error)
         if isinstance(error, FileNotFoundError) and self.outputs.skipped_a_download:
             cause = MachineCause.NETWORK
+        with suppress(Exception):  # the student's own class may fail to give its text
+            cause = cause or (MachineCause.PATH if missed_a_path(error) else None)
         if cause is None:
             return None
         frames = traceback.extract_tb(error.__traceback__)
@@ -284,7 +306,8 @@ class Shell:
         if self.watch:
             uses.update(self.watch.take_uses())
             uses.update(use for name in answers for use in self.watch.uses_of(self.namespace.get(name), name))
-        fault = (None if error is None else self._fault_in(error)) or self._lineage.fault_behind(names, error)
+        caught = self._caught.take() or self._caught.behind(self._lineage.mentioned_by(names))
+        fault = (None if error is None else self._fault_in(error)) or self._lineage.fault_behind(names, error) or caught
         return tuple(map(tuple, sorted(uses))), (str(fault.cause), fault.detail) if fault else None
 
 

@@ -124,12 +124,13 @@ class Runner(Struct, frozen=True):
     suite: str  # the examiner's class that collects and runs them
     has_reference_fixture: bool = False  # tests may call the reference solution, so the examiner runs that too
     works_among_hidden_files: bool = False  # hidden files lie in the tests' working folder, not in one of their own
+    tests_are_cells: bool = False  # they run among the notebook's cells, and read and bind its names
     tests_name_questions: bool = False  # collecting the tests settles which questions there are
     imports_the_work: bool = False  # tests import the student's modules, so they are collected beside the solved ones
 
 
 PYTEST = Runner("autograder.examiner.pytests.suite:PytestSuite", has_reference_fixture=True)
-TEST_CELLS = Runner("autograder.examiner.cells.suite:CellSuite", works_among_hidden_files=True)
+TEST_CELLS = Runner("autograder.examiner.cells.suite:CellSuite", works_among_hidden_files=True, tests_are_cells=True)
 PROGRAM = Runner(
     "autograder.examiner.programs.suite:ProgramSuite",
     works_among_hidden_files=True,

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from autograder.course.model import Assignment
+from autograder.course.model import Assignment, Runner
 from autograder.errors import AutograderError
 from autograder.examiner.messages import (
     HIDDEN_NAMES,
@@ -18,9 +18,9 @@ from autograder.examiner.messages import (
     Calibration,
     Check,
     CheckPolicy,
-    Outcome,
     Purpose,
 )
+from autograder.grading.runs import outcomes_of
 from autograder.grading.supervisor import CELLS, RunLog
 from autograder.results import CheckOutline, Outline, QuestionOutline, Status
 
@@ -41,12 +41,8 @@ class ReferenceRun:
     broken: dict[str, str] = field(default_factory=dict)
 
 
-def _outcomes(runs: list[RunLog]) -> dict[str, Outcome]:
-    return {check: outcome for log in runs for check, outcome in log.outcomes.items()}
-
-
 def _failing(runs: list[RunLog], checks: list[Check]) -> dict[str, str]:
-    outcomes = _outcomes(runs)
+    outcomes = outcomes_of(runs)
     return {
         check.id: outcomes[check.id].message or "it earns only part of the points"
         for check in checks
@@ -54,10 +50,9 @@ def _failing(runs: list[RunLog], checks: list[Check]) -> dict[str, str]:
     }
 
 
-def calibrate(run: Run, checks: list[Check], sealed: bool) -> ReferenceRun:
+def calibrate(run: Run, checks: list[Check], sealed: bool, runner: Runner) -> ReferenceRun:
     """Record the reference's run, with more leeway only for checks that fail without. Then grade it as a student."""
-    has_cells = any(check.cell for check in checks)
-    survey = _outcomes(run(Purpose.SURVEY)) if has_cells and sealed else {}
+    survey = outcomes_of(run(Purpose.SURVEY)) if runner.tests_are_cells and sealed else {}
     blank = {check: outcome.survey for check, outcome in survey.items()}
     runs = run(Purpose.RECORD, blank=blank)
     failing = _failing(runs, checks)
@@ -66,15 +61,15 @@ def calibrate(run: Run, checks: list[Check], sealed: bool) -> ReferenceRun:
     beside = run(Purpose.RECORD, unsealed=True) if failing and sealed else runs
     broken = {check: why for check, why in _failing(beside, checks).items() if check in failing}
     levels: dict[str, int] = {}
-    for level in (KEEPS_GRAPHS, SHARED_STATE, HIDDEN_NAMES)[: 2 + has_cells]:
+    for level in (KEEPS_GRAPHS, SHARED_STATE, HIDDEN_NAMES)[: 2 + runner.tests_are_cells]:
         if mendable := failing.keys() - broken.keys():
             trial = levels | dict.fromkeys(mendable, level)
             again = run(Purpose.RECORD, blank=blank, levels=trial)
             if _failing(again, checks).keys() < failing.keys():
                 runs, failing, levels = again, _failing(again, checks), trial
-    policies = {check: outcome.policy or CheckPolicy() for check, outcome in _outcomes(runs).items()}
+    policies = {check: outcome.policy or CheckPolicy() for check, outcome in outcomes_of(runs).items()}
     for check in failing:
-        policy, unsealed = policies[check], _outcomes(beside)[check].policy or CheckPolicy()
+        policy, unsealed = policies[check], outcomes_of(beside)[check].policy or CheckPolicy()
         policy.ending, policy.texts = unsealed.ending, unsealed.texts
         policy.seconds, policy.quiet = unsealed.seconds, unsealed.quiet
     summaries = [log.summary for log in runs if log.summary]

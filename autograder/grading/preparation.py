@@ -14,6 +14,7 @@ from autograder.grading.backends.base import Backend, Worker
 from autograder.grading.pool import WorkerPool
 from autograder.grading.runs import PreparedAssignment, run_checks
 from autograder.grading.script import Script
+from autograder.grading.second_run import guessable_questions
 from autograder.grading.supervisor import RunLog
 from autograder.intake import read_work
 from autograder.intake.model import Work
@@ -48,9 +49,11 @@ def prepare(
     allowed = allow_unsealed or setup.visible  # visible tests hold no secret and earn no points
     named = [check for check in checks if check.id in listed or check.question in listed]
     unsealed = frozenset(check.id for check in (checks if allowed else named)) - played.broken.keys()
-    unsealed |= {check.id for check in named if check.cell}  # an nbgrader master need not hold a solution
+    if assignment.runner.tests_are_cells:  # a master notebook need not hold a solution
+        unsealed |= {check.id for check in named}
     stand_ins = assignment.settings.charge_slips_once and bool(setup.reference)
-    prepared = PreparedAssignment(assignment, checks, limits, backend.sealed, unsealed, stand_ins)
+    guessable = guessable_questions(checks, played.calibration)
+    prepared = PreparedAssignment(assignment, checks, limits, backend.sealed, unsealed, stand_ins, guessable)
     return prepared, calibrate.outline(assignment, checks, played, limits)
 
 
@@ -111,4 +114,4 @@ def _run_reference(assignment: Assignment, pool: WorkerPool, checks: list[Check]
             prepared = PreparedAssignment(assignment, checks, limits, backend.sealed)
             return run_checks(prepared, worker, work, purpose=purpose, **options)
 
-        return calibrate.calibrate(run, checks, backend.sealed)
+        return calibrate.calibrate(run, checks, backend.sealed, assignment.runner)

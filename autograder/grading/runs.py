@@ -14,7 +14,7 @@ from autograder.candidate.plan import RunPlan
 from autograder.course.model import Assignment, Files
 from autograder.examiner.messages import Check, Job, Outcome, Purpose, Step, encode
 from autograder.grading.backends.base import Worker
-from autograder.grading.script import Script, plan_for
+from autograder.grading.script import Script, for_work, plan_for
 from autograder.grading.supervisor import RunLog, Supervisor
 from autograder.intake.model import Work
 from autograder.pysource.lexical import words
@@ -34,6 +34,7 @@ class PreparedAssignment:
     sealed: bool
     unsealed_checks: frozenset[str] = frozenset()  # those allowed to run beside the student's code
     stand_ins: bool = False  # whether a slip is charged only once
+    guessable: frozenset[str] = frozenset()  # the questions whose checks a lucky guess would pass
 
     @cached_property
     def plan(self) -> RunPlan:
@@ -50,7 +51,7 @@ def run_checks(
 ) -> list[RunLog]:
     """Run the `wanted` checks, by default all. Returns one log for each notebook, up to the last that had to run."""
     logs = _run_notebooks(prepared, worker, work, wanted, overlay, job_fields)
-    outcomes = {id: outcome for log in logs for id, outcome in log.outcomes.items()}
+    outcomes = outcomes_of(logs)
     if changed := frozenset(id for id, outcome in outcomes.items() if outcome.changed):
         # In new processes, so that code which keeps state meets each call once. It can only lose points by this.
         again = {id: (wanted or {}).get(id, ()) for id, each in outcomes.items() if each.status is not Status.TIMEOUT}
@@ -59,6 +60,10 @@ def run_checks(
             for id in changed & log.outcomes.keys():
                 _confirm(outcomes[id], log.outcomes[id])
     return logs
+
+
+def outcomes_of(logs: list[RunLog]) -> dict[str, Outcome]:
+    return {id: outcome for log in logs for id, outcome in log.outcomes.items()}
 
 
 def _confirm(first: Outcome, isolated: Outcome) -> None:
@@ -87,16 +92,15 @@ def _run_notebooks(
     last = max((_notebook_of(check) for check in prepared.checks if check.id in wanted), default=-1)
     notebooks = work.notebooks if job_fields.get("purpose") is Purpose.SHOW else work.notebooks[: last + 1]
     files, logs = own_files(prepared.assignment, work), list[RunLog]()
+    common = for_work(prepared.plan, work, files)
     for number, notebook in enumerate(notebooks):
         script = Script(notebook, overlay)
         checks = [check for check in prepared.checks if _notebook_of(check) == number]
         # The names of the reference's own helpers are none of the student's business.
         functions = prepared.plan.functions & words("\n".join(source for source, _ in script.cells))
-        plan = replace(
-            prepared.plan, functions=functions, handed_in=tuple(files), is_script=notebook.is_script, has_moved=True
-        )
+        plan = replace(common, functions=functions, is_script=notebook.is_script)
         job = Job(script.cells, _steps(script, checks, wanted), files=list(files), plan=encode(plan), **job_fields)
-        checks_bind_names = any(check.cell for check in checks)
+        checks_bind_names = prepared.assignment.runner.tests_are_cells
         logs.append(Supervisor(worker, job, prepared.limits, checks_bind_names).run(files, carry_on=bool(logs)))
     return logs
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
 from autograder.candidate.plan import CellMode, RunPlan, SourceCell
 from autograder.course.answers import asked_functions
 from autograder.course.model import Assignment, Role
-from autograder.intake.model import Cell, Notebook
+from autograder.intake.model import Cell, Notebook, Work
 from autograder.pysource import lexical
 
 _UNTOUCHED = {Role.TRY_IT: CellMode.TRY_IT, Role.ANSWER: CellMode.STUB, Role.ADDED: CellMode.WRITTEN}
@@ -34,6 +36,27 @@ def plan_for(assignment: Assignment) -> RunPlan:
     )
 
 
+def _sources(work: Work) -> list[str]:
+    cells = (cell.source for notebook in work.notebooks for cell in notebook.cells if cell.kind == "code")
+    return [*cells, *(data.decode(errors="replace") for name, data in work.files.items() if name.endswith(".py"))]
+
+
+def gpu_names(work: Work) -> frozenset[str]:
+    """The global names in a submission that depend on whether there is a GPU."""
+    return lexical.built_on(lexical.ASKS_FOR_A_GPU, _sources(work))
+
+
+def for_work(plan: RunPlan, work: Work, handed_in: Iterable[str]) -> RunPlan:
+    """The plan, with the part that is the same for each of one submission's notebooks."""
+    return replace(
+        plan,
+        handed_in=tuple(handed_in),
+        gpu_names=gpu_names(work),
+        has_foreign_paths=any(map(lexical.NAMES_OWN_MACHINE.search, _sources(work))),
+        has_moved=True,
+    )
+
+
 def _mode(cell: Cell) -> CellMode:
     return CellMode.WRITTEN if cell.edited else _UNTOUCHED.get(cell.role, CellMode.GIVEN)
 
@@ -49,7 +72,7 @@ class Script:
             if cell.role is Role.TEST:
                 self._lay_over(overlay)
                 self.tests[cell.template_id or ""] = len(self.cells)
-            elif cell.kind == "code" and cell.source.strip():
+            elif cell.is_run and cell.source.strip():
                 self.cells.append((cell.source.encode(errors="replace").decode(), _mode(cell).value))
                 self.positions.append(position)
         self._lay_over(overlay)

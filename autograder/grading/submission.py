@@ -8,7 +8,8 @@ from contextlib import suppress
 
 from autograder.examiner.messages import Outcome, Purpose
 from autograder.grading.backends.base import Worker
-from autograder.grading.runs import PreparedAssignment, run_checks
+from autograder.grading.reruns import run_with_reruns
+from autograder.grading.runs import PreparedAssignment, outcomes_of, run_checks
 from autograder.grading.scoring import Scorer, check_result, held_check
 from autograder.grading.script import Script
 from autograder.grading.second_run import SecondRun
@@ -38,9 +39,11 @@ def grade_submission(
     incidents: list[str] = []
     outcomes: dict[str, Outcome] = {}
     for wanted in filter(None, (sealed, unsealed)):
-        logs = run_checks(prepared, worker, work, wanted, overlay, unsealed=wanted is unsealed, fail_fast=fail_fast)
+        logs = run_with_reruns(
+            prepared, worker, work, wanted, overlay, unsealed=wanted is unsealed, fail_fast=fail_fast
+        )
         incidents += _incidents(work, overlay, logs)
-        outcomes |= _outcomes(logs)
+        outcomes |= outcomes_of(logs)
     for id, outcome in outcomes.items():
         results[id] = check_result(outlines[id], outcome)
         results[id].changed_input = outcome.changed == "input"
@@ -51,10 +54,12 @@ def grade_submission(
     scorer = Scorer(prepared.assignment, work, overlay, outcomes)
     if prepared.stand_ins and not fail_fast and any(each.status is not Status.PASSED for each in outcomes.values()):
         again = SecondRun(prepared, {id: outcomes[id] for id in outcomes if id in sealed}, scorer.definitions)
-        second = _outcomes(run_checks(prepared, worker, work, again.stand_ins, overlay))
+        second = outcomes_of(run_with_reruns(prepared, worker, work, again.stand_ins, overlay))
         for id in again.gains(second):
             outcomes[id] = second[id]
             results[id] = CheckResult(id, Status.PASSED, outlines[id].points, stand_ins=again.stand_ins[id])
+        for outcome in again.doubts(second):
+            results[outcome.check] = check_result(outlines[outcome.check], outcome)
     reached = [q for q in questions if not (fail_fast and q.checks) or any(c.id in results for c in q.checks)]
     scored = [scorer.question(question, results) for question in reached]
     return Result(scored, repairs=work.repairs, incidents=list(dict.fromkeys(incidents))[:_MAX_INCIDENTS])
@@ -64,10 +69,10 @@ def cross_check(
     prepared: PreparedAssignment, worker: Worker, work: Work, overlay: str = "", checks: Collection[str] | None = None
 ) -> dict[str, Status]:
     """The status of these checks, by default all, when they run beside the student's code."""
-    logs = run_checks(
+    logs = run_with_reruns(
         prepared, worker, work, None if checks is None else dict.fromkeys(checks, ()), overlay, unsealed=True
     )
-    return {id: outcome.status for id, outcome in _outcomes(logs).items()}
+    return {id: outcome.status for id, outcome in outcomes_of(logs).items()}
 
 
 def show_notebooks(prepared: PreparedAssignment, worker: Worker, work: Work) -> Work:
@@ -81,10 +86,6 @@ def show_notebooks(prepared: PreparedAssignment, worker: Worker, work: Work) -> 
                 outputs = json.loads(log.shown.get(number, "[]"))
                 notebook.cells[position or 0].outputs = [output for output in outputs if isinstance(output, dict)]
     return work
-
-
-def _outcomes(logs: list[RunLog]) -> dict[str, Outcome]:
-    return {id: outcome for log in logs for id, outcome in log.outcomes.items()}
 
 
 def _incidents(work: Work, overlay: str, logs: list[RunLog]) -> Iterator[str]:

@@ -55,6 +55,7 @@ class RunLog:
     notices: dict[tuple[int | None, str], None] = field(default_factory=dict)  # in order, each once
     shown: dict[int, str] = field(default_factory=dict)
     summary: Finished | None = None
+    late_cells: bool = False  # a statement ran out of time
 
 
 @dataclass
@@ -246,5 +247,6 @@ class Supervisor:
                 raise UnclearSubmission(
                     f"In too many places to go on, its code {what}.", "Look at it, and mark it by hand."
                 )
+            self._log.late_cells |= status is Status.TIMEOUT
             self._log.notices[place[0], f"a statement {what}, and was left out"] = None
         self._stopped.add(place)

@@ -1,17 +1,32 @@
-"""Compiles code so that it shows an observer each function that it calls or passes on. It does the same otherwise."""
+"""Compiles code so that it shows observers what it calls, catches and opens. It does the same otherwise."""
 
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Mapping
 from itertools import count
 from types import CodeType
-from typing import Any
+from typing import Any, NamedTuple
 
-# Placeholders, which become the observer's objects once compiled. A constant needs no name in anyone's namespace.
-_SITES, _SEE_TEXT = "\0sites", "\0see text"
+from autograder.pysource.names import root_name
+
+# Placeholders, which become the observers' objects once compiled. A constant needs no name in anyone's namespace.
+_SITES, _SEE_TEXT, _SEE_ERROR, _SEE_PATH, _EXCEPTION = "\0sites", "\0text", "\0error", "\0path", "\0Exception"
 _site_numbers = count()
 _LEFT_ALONE = ("annotation", "returns", "pattern", "type_params")
+_MAY_OPEN = re.compile(r"(?i)read|write|load|save|open|connect|file|capture|dataset|dump|parse|classifier|^from|^to_")
+
+
+class CallObserver(NamedTuple):
+    """Each observed expression gets a key, and becomes `sites[key]((value,))`, which must return the value.
+
+    The key is a number, a space, and for a dotted name such as `np.tanh` its first part. `sites` must be hashable.
+    """
+
+    sites: Mapping[str, Callable[[tuple[Any]], Any]]
+    skips_line: Callable[[int], bool]
+    see_text: Callable[[Any, Any], Any]  # `see_text(eval, text)` gives what `eval` or `exec` gets
 
 
 def compile_observed(
@@ -20,16 +35,21 @@ def compile_observed(
     mode: str,
     flags: int,
     *,
-    sites: Mapping[int, Callable[[tuple[Any]], Any]],
-    see_text: Callable[[Any, Any], Any],
-    skips_line: Callable[[int], bool],
+    see_error: Callable[[], object] | None,
+    see_path: Callable[[Any, str], Any] | None,
+    calls: CallObserver | None,
 ) -> CodeType:
-    """Like `compile`. Each observed expression gets a number, and becomes `sites[number]((value,))`.
+    """Like `compile`. `see_error()` is called wherever the code catches an error.
 
-    That must return the value, and `sites` must be hashable. `see_text(eval, text)` gives what `eval` or `exec` gets.
+    An argument of a call such as `cv2.imread(path)` becomes `see_path(path, "cv2")`.
     """
-    observed = _Observe(skips_line).visit(tree)
-    return _linked(compile(observed, filename, mode, flags, dont_inherit=True), {_SITES: sites, _SEE_TEXT: see_text})
+    objects: dict[str, Any] = {_SEE_ERROR: see_error, _SEE_PATH: see_path, _EXCEPTION: Exception}
+    if calls:
+        tree = _ObserveCalls(calls.skips_line).visit(tree)
+        objects |= {_SITES: calls.sites, _SEE_TEXT: calls.see_text}
+    if see_error or see_path:
+        tree = _ObserveSurroundings(bool(see_error), bool(see_path)).visit(tree)
+    return _linked(compile(tree, filename, mode, flags, dont_inherit=True), objects)
 
 
 def _linked(code: CodeType, objects: dict[str, Any]) -> CodeType:
@@ -40,15 +60,8 @@ def _linked(code: CodeType, objects: dict[str, Any]) -> CodeType:
     return code.replace(co_consts=tuple(constants))
 
 
-class _Observe(ast.NodeVisitor):
-    """Wraps what is called, what is passed to a call, and each dotted name that does not begin at a local variable.
-
-    It builds new nodes, and leaves the tree that it was given as it is.
-    """
-
-    def __init__(self, skips_line: Callable[[int], bool]) -> None:
-        self._skips_line = skips_line
-        self._locals: set[str] = set()
+class _Copy(ast.NodeVisitor):
+    """It builds new nodes, and leaves the tree that it was given as it is."""
 
     def generic_visit(self, node: Any) -> Any:
         new = ast.AST.__new__(type(node))
@@ -64,9 +77,75 @@ class _Observe(ast.NodeVisitor):
     def visit_Constant(self, node: ast.Constant) -> ast.AST:
         return node
 
-    def visit_FunctionDef(self, node: Any) -> Any:
+    def visit(self, node: Any) -> Any:
         if any("jit" in ast.unparse(each) for each in getattr(node, "decorator_list", ())):
-            return node  # a compiler such as Numba cannot compile a call of the observer
+            return node  # a compiler such as Numba cannot compile a call of an observer
+        return super().visit(node)
+
+
+class _ObserveSurroundings(_Copy):
+    """Reports the errors that the code catches, and wraps the arguments of calls that may open a file."""
+
+    def __init__(self, with_errors: bool, with_paths: bool) -> None:
+        self._with_errors, self._with_paths = with_errors, with_paths
+
+    def visit_ExceptHandler(self, node: Any) -> Any:
+        node = self.generic_visit(node)
+        if self._with_errors:
+            node.body.insert(0, _report_error(_position(node)))
+        return node
+
+    def visit_With(self, node: Any) -> Any:
+        node, at = self.generic_visit(node), _position(node)
+        if self._with_errors and any("suppress" in _called_name(item.context_expr) for item in node.items):
+            node.body = [_try(node.body, [_report_error(at), ast.Raise(**at)], at)]
+        return node
+
+    def visit_Call(self, node: Any) -> Any:
+        root, name = root_name(_as_written(node.func)), _called_name(node)
+        node = self.generic_visit(node)
+        if self._with_paths and root and _MAY_OPEN.search(name):
+            node.args = [_path_seen(each, root) for each in node.args]
+            for keyword in node.keywords:
+                keyword.value = _path_seen(keyword.value, root)
+        return node
+
+
+def _as_written(node: Any) -> Any:
+    """The expression without the observer of calls around it."""
+    return node.args[0].elts[0] if hasattr(node, "is_observer") else node
+
+
+def _called_name(node: ast.expr) -> str:
+    """`imread` for `cv2.imread(path)`, and nothing for an expression that is no call."""
+    called = _as_written(node.func) if isinstance(node, ast.Call) else None
+    return str(getattr(called, "attr", None) or getattr(called, "id", ""))
+
+
+def _path_seen(node: ast.expr, root: str) -> ast.expr:
+    if isinstance(node, ast.Starred | ast.Constant):
+        return node
+    at = _position(node)
+    return ast.Call(_placeholder(_SEE_PATH, at), [node, ast.Constant(root, **at)], [], **at)
+
+
+def _report_error(at: dict[str, Any]) -> ast.stmt:
+    """The report itself may fail, as it does at the recursion limit."""
+    return _try([ast.Expr(ast.Call(_placeholder(_SEE_ERROR, at), [], [], **at), **at)], [ast.Pass(**at)], at)
+
+
+def _try(body: list[ast.stmt], handler: list[ast.stmt], at: dict[str, Any]) -> ast.stmt:
+    return ast.Try(body, [ast.ExceptHandler(_placeholder(_EXCEPTION, at), None, handler, **at)], [], [], **at)
+
+
+class _ObserveCalls(_Copy):
+    """Wraps what is called, what is passed to a call, and each dotted name that does not begin at a local variable."""
+
+    def __init__(self, skips_line: Callable[[int], bool]) -> None:
+        self._skips_line = skips_line
+        self._locals: set[str] = set()
+
+    def visit_FunctionDef(self, node: Any) -> Any:
         outer, inside = self._locals, list(ast.walk(node))
         self._locals = outer | {each.arg for each in inside if isinstance(each, ast.arg)}
         self._locals |= {each.id for each in inside if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)}
@@ -107,13 +186,17 @@ class _Observe(ast.NodeVisitor):
         if hasattr(node, "is_observer") or self._skips_line(node.lineno):
             return node
         at = _position(node)
-        site = ast.Subscript(_placeholder(_SITES, at), ast.Constant(next(_site_numbers), **at), ast.Load(), **at)
+        root = node
+        while isinstance(root, ast.Attribute):
+            root = root.value
+        key = f"{next(_site_numbers)} {root.id if isinstance(root, ast.Name) else ''}"
+        site = ast.Subscript(_placeholder(_SITES, at), ast.Constant(key, **at), ast.Load(), **at)
         call = ast.Call(site, [ast.Tuple([node], ast.Load(), **at)], [], **at)
         vars(call)["is_observer"] = True
         return call
 
 
-def _position(node: ast.expr) -> dict[str, Any]:
+def _position(node: ast.AST) -> dict[str, Any]:
     return {name: getattr(node, name) for name in node._attributes}
 
 

@@ -8,7 +8,14 @@ import re
 from collections.abc import Iterable, Mapping
 
 # How a path begins that can only be on a student's own machine or drive.
-OWN_MACHINE = r"/(?:content|home|Users|kaggle|mnt|media|Volumes)/|~/|[A-Za-z]:[\\/]"
+_OWN_ROOTS = "content|home|Users|kaggle|mnt|media|Volumes"
+OWN_MACHINE = rf"/(?:{_OWN_ROOTS})/|~/|[A-Za-z]:[\\/]"
+# What code puts such a path together from.
+NAMES_OWN_MACHINE = re.compile(rf"""["'](?:/?(?:{_OWN_ROOTS})\b|~|[A-Za-z]:)|\.home\(|HOME""")
+ASKS_FOR_A_GPU = re.compile(
+    r"""\bcuda\b(?!\.manual_seed)|backends\.mps|["'](?:mps|gpu|GPU)["']|is_gpu_available|gpu_device_name"""
+    r"|\.accelerator\."
+)
 
 _WORD = re.compile(r"\w+")
 _DEFINITION = re.compile(r"^(?:async +)?(?:def|class) +(\w+)", re.MULTILINE)
@@ -18,6 +25,8 @@ _IMPORTED_MODULES = re.compile(r"^[ \t]*+(?:(?:from|%?run) +(?:-\w +)?(\w+)|impo
 _NOT_IMPLEMENTED = re.compile(r"(?:def [^\n]{0,200}?: *)?raise NotImplementedError")
 _RESULT = re.compile(r"\b(?:return|yield)\b")
 _MAX_NAMES_IN_A_STATEMENT = 20
+_MAX_STEPS = 12  # from one name to another that is built on it
+_PARAMETERS = re.compile(r"(?s)\bdef +\w+\((.{0,500}?)\) *(?:->|:)|\bfor ([\w, ()]{1,100}?) in ")
 _MAY_LOAD = re.compile(r"import|%run|%load_ext|sys\.path")
 _FENCED = re.compile(r"^```[\w ]*\n(.*?)(?:^```|\Z)", re.MULTILINE | re.DOTALL)
 _TOKEN = re.compile(
@@ -91,6 +100,25 @@ def reached_from(names: Iterable[str], texts: Mapping[str, str]) -> set[str]:
         reached |= more
         pending += more
     return reached
+
+
+def built_on(pattern: re.Pattern[str], sources: Iterable[str]) -> frozenset[str]:
+    """The global names whose statements match the pattern, and those whose statements use such a name."""
+    if not any(map(pattern.search, sources := list(sources))):
+        return frozenset()
+    matching, steps = set[str](), []
+    for statement in (statement for source in sources for statement in statements(source)):
+        flat = "\n".join(line.partition("#")[0].strip() for line in lines(statement))
+        defined = definitions(statement)
+        local = assignments(flat) | words(" ".join(map("".join, _PARAMETERS.findall(flat)))) if defined else set()
+        steps.append((binds := defined or bindings(flat), words(flat), local))
+        matching |= binds if pattern.search(flat) else set()
+    found = set(matching)
+    for _ in range(_MAX_STEPS):
+        for binds, used, local in steps:
+            if not matching.isdisjoint(used) or not found.isdisjoint(used - local):  # as in `def f(device=device)`
+                found |= binds
+    return frozenset(found)
 
 
 def is_stub(source: str) -> bool:

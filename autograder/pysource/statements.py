@@ -112,7 +112,8 @@ class Statement:
 
     @property
     def catches_errors(self) -> bool:
-        return any(type(node) is ast.ExceptHandler for node in self.nodes)
+        may = "except" in self._source and any(type(node) is ast.ExceptHandler for node in self.nodes)
+        return may or "suppress" in self.mentions
 
     @cached_property
     def file_names(self) -> set[str]:

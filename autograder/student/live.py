@@ -10,6 +10,7 @@ from typing import Any
 
 from autograder.bridge.ambient import generators_kept
 from autograder.candidate.forbidden import Watch
+from autograder.candidate.own_code import OwnCode
 from autograder.candidate.shell import Shell
 from autograder.course.model import Assignment
 from autograder.errors import AutograderError
@@ -18,6 +19,7 @@ from autograder.examiner.pytests.suite import PytestSuite
 from autograder.examiner.run import NotebookRun
 from autograder.grading.backends.stage import make_setup
 from autograder.grading.script import plan_for
+from autograder.pysource.lexical import assignments
 
 
 def run_live(
@@ -31,8 +33,11 @@ def run_live(
         shell = Shell()
         shell.namespace.update({name: value for name, value in namespace.items() if name != "In"})
         job = Job([], [Step(id, 0) for id in checks], plan=encode(plan := plan_for(assignment)))
-        shell.watch = Watch(plan, str(folder), namespace) if plan.forbidden else None
-        with shell.watch.over_running_session() if shell.watch else nullcontext():
+        if plan.forbidden:
+            shell.watch = Watch(plan, namespace)
+            shell.watch.note_given(assignments("\n".join(plan.given_lines)))
+        own_code = OwnCode(plan, str(folder), shell.watch)
+        with own_code.over_running_session(namespace) if shell.watch else nullcontext():
             NotebookRun(setup, suite, Calibration(), job, events.append).run_beside(shell)
     found: dict[str, list[tuple[Check, Outcome]]] = {}
     for event in events:

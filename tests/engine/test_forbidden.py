@@ -14,6 +14,9 @@ GIVEN = cell("""
         return given_mean(y)
     def given_driver(function, y):
         return function(y, np.tanh)
+    OFFERED = {'solve': [np.linalg.norm]}
+    class Offered:
+        length = staticmethod(np.linalg.norm)
 """)
 TESTS = """
 import numpy as np, pytest
@@ -61,6 +64,8 @@ FORBIDDEN = [
     ("def f(y):\n    import mine\n    return mine.tanh(y)", TANH),
     ("def f(y):\n    y[:].sort()", "the method .sort()"),
     ("def f(y): return sorted(y)", "sorted"),
+    ("from numpy.linalg import norm as size\ndef f(y): return OFFERED and size(y)", "numpy.linalg.norm"),
+    ("OFFERED['mine'] = np.tanh\ndef f(y): return OFFERED['mine'](y)", TANH),
 ]
 ALLOWED = [
     "import statistics\ndef f(y): return 1\nassert f([1]) == statistics.median([1])",
@@ -74,6 +79,8 @@ ALLOWED = [
     "import statistics\ndef f(y: statistics.NormalDist) -> statistics.NormalDist: return y",
     "class Bag:\n    def sort(self): return 1\ndef f(y): return Bag().sort()",
     "def f(y): return given_helper(y), given_driver(lambda y, g: g(y), y)",
+    "def f(y): return OFFERED['solve'][0](y), Offered.length(y), [g(y) for g in OFFERED.get('solve')]",
+    "chosen = OFFERED['solve'][0]\ndef f(y): return chosen(y)",
     "import given\ndef f(y): return given.short(y)",
     "import mine\ndef f(y): return mine.honest(y)",
     "x = 1\nscale = x\nx = np.tanh(1)\ndef f(y): return scale",

@@ -2,6 +2,8 @@
 
 import pytest
 
+from autograder.examiner.messages import Calibration, Check, CheckPolicy
+from autograder.grading.second_run import guessable_questions
 from tests.engine.courses import answer, grader_for, native_course, script
 
 CELLS = [
@@ -60,3 +62,41 @@ def grader(tmp_path_factory):
 )
 def test_points(grader, source, points):
     assert [question.points for question in grader.grade(script(STUBS + source)).questions] == points
+
+
+@pytest.mark.parametrize(
+    ("is_odd", "status"),
+    [
+        ("return remainder(n) == 1", "passed"),  # honest, and wrong only through the slip
+        ("return False", "passed"),
+        ("return is_second_run()", "held"),  # the first guess was the right one
+        ("return type(remainder).__name__ != 'function'", "held"),
+        ("return True", "failed"),
+    ],
+)
+def test_one_yes_or_no_check_is_won_by_only_one_of_two_guesses(grader, is_odd, status):
+    source = f"{GUESSER}def remainder(n): return 1 - n % 2\ndef is_even(n): return n % 2 == 0\ndef is_odd(n): {is_odd}"
+    assert [question.status for question in grader.grade(script(source)).questions] == ["failed", "passed", status]
+
+
+def test_slips_that_cancel_in_one_question_do_not_cost_another_its_second_chance(grader):
+    source = "def remainder(n): return 1 - n % 2\ndef is_even(n): return remainder(n) == 1\n"
+    _, even, odd = grader.grade(script(source + "def is_odd(n): return remainder(n) == 1")).questions
+    assert (even.status, odd.points) == ("held", 1)
+
+
+@pytest.mark.parametrize(
+    ("results", "is_guessable"),
+    [
+        (["True"], True),
+        (["<Graph>", "'left'", "3"], True),
+        (["[True, False]"], True),
+        (["True"] * 9, False),
+        (["True", "2.5"], False),
+        (["[1, 2]"], False),
+        ([], False),
+    ],
+)
+def test_only_a_few_choices_can_be_guessed(results, is_guessable):
+    calibration = Calibration({"c": CheckPolicy(results={f"f({n})": each for n, each in enumerate(results)})})
+    assert bool(guessable_questions([Check("c", "q", "", 1)], calibration)) is is_guessable

@@ -36,6 +36,13 @@ def grade(grader, before=(), median=MEDIAN, words=WORDS, after=(), files=None):
     return grader.grade({f"{NAME}.ipynb": notebook(*cells), **(files or {})})
 
 
+DATABASE = """
+import sqlite3
+sqlite3.connect("data/a.db").execute("create table t as select 'one two'").connection.close()
+base = os.path.join("/Users", "ada", "")
+"""
+
+
 def reading(expression):
     return f"def words():\n    return {expression}\n"
 
@@ -57,6 +64,11 @@ def reading(expression):
             ["b = '/content/drive/hw/out'\nos.makedirs(b)\nopen(b + '/a', 'w').write('one two')"],
             "open(b + '/a').read()",
         ),
+        (
+            [DATABASE, "db = sqlite3.connect(base + 'data/a.db')"],
+            "db.execute('select * from t').fetchone()[0]",
+        ),
+        (["from sqlite3 import connect\nb = '/content/'"], "connect(b + 'new.db') and 'one two'"),
         (["import shutil\nshutil.copy2('data/x.txt', 'y.txt')"], "open('y.txt').read()"),
     ],
 )
@@ -115,6 +127,14 @@ class Model:
 model = Model()
 """
 TRAIN, SAVE = "for epoch in range(2):\n    model.cuda().train()\n", "open('weights.txt', 'w').write(model.weights)"
+SUPPRESSED = "import contextlib\nwith contextlib.suppress(AssertionError):\n    model.cuda().train()"
+CAREFUL = b"""
+try: import absent_package as p
+except ImportError: p = None
+def text(): return p and p.text()
+def other(): return "wrong"
+"""
+MODULES = {"mine.py": b"import absent_package", "careful.py": CAREFUL}
 
 
 @pytest.mark.parametrize("training", [[TRAIN + SAVE], [TRAIN, SAVE], ["1 / 0\n" + SAVE]])
@@ -135,12 +155,19 @@ def test_failed_training_does_not_overwrite_the_weights(grader, training):
         ([MODEL, TRAIN, SAVE], reading("open('weights.txt').read()"), MachineCause.GPU),
         (["import socket"], reading("socket.socket()"), MachineCause.NETWORK),
         (["!wget $URL"], reading("open('y.txt').read()"), MachineCause.NETWORK),
+        (["try: import absent_package as p\nexcept ImportError: p = None"], reading("p.words()"), MachineCause.PACKAGE),
+        ([MODEL], "def words():\n    try: model.cuda()\n    except: return ''", MachineCause.GPU),
+        ([MODEL, SUPPRESSED], reading("model.weights"), MachineCause.GPU),
+        ([], "def words():\n    try: os.symlink('data', 'link')\n    except OSError: pass", MachineCause.DENIED),
+        (["import careful"], reading("careful.text()"), MachineCause.PACKAGE),
+        ([DATABASE], reading("sqlite3.connect(f'file:{base}data/a.db', uri=True)"), MachineCause.PATH),
+        (["b = '/Users/ada/'"], reading("os.open(b + 'data/x.txt', os.O_RDONLY)"), MachineCause.PATH),
         ([], reading("os.symlink('data', 'link')"), MachineCause.DENIED),
     ],
 )
 def test_a_failure_that_this_machine_caused_holds_only_what_depends_on_it(grader, before, words, cause):
     wrong = "def median(x): return x[0]"
-    median, q2 = grade(grader, before, wrong, words, files={"mine.py": b"import absent_package"}).questions
+    median, q2 = grade(grader, before, wrong, words, files=MODULES).questions
     assert [check.status for check in median.checks] == ["failed", "passed"]
     assert (q2.status, q2.points, q2.checks[0].cause) == ("held", None, cause)
     assert q2.checks[0].message.startswith("The line `")
@@ -155,8 +182,13 @@ def test_a_failure_that_this_machine_caused_holds_only_what_depends_on_it(grader
         (["import absent_package as p\ntext = ['wrong']\np.plot(text)"], reading("text")),
         (["import absent_package as p\ntext = ['wrong']\nfitted = p.Model().fit(text)"], reading("text")),
         (["import absent_package as p"], reading("'wrong' or p.words()")),
+        (["try: import absent_package as p\nexcept ImportError: p = None"], reading("'wrong'")),
+        (["try:\n    import google.colab\n    text = 'a'\nexcept ImportError: text = 'b'"], reading("text")),
+        (["import careful"], reading("careful.other()")),
+        ([], "def words():\n    try: open('absent.txt')\n    except OSError: raise"),
+        (["b = '/Users/ada/'"], reading("open(b + 'absent.txt').read()")),
         ([], "def words():\n    raise PermissionError(13, 'denied')"),
     ],
 )
 def test_a_students_own_failure_is_not_held(grader, before, words):
-    assert grade(grader, before, words=words).questions[1].points == 0
+    assert grade(grader, before, words=words, files=MODULES).questions[1].points == 0
