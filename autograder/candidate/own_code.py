@@ -60,7 +60,7 @@ class OwnCode:
         """Like the builtin. `is_written` is false for a cell of the instructor's, who meant it to catch its errors."""
         if os.path.abspath(filename).removeprefix(self._folder) not in self._plan.given_modules:
             tree = compile(source, filename, mode, flags | ast.PyCF_ONLY_AST, dont_inherit=True)
-            calls = self._watch and CallObserver(*self._watch.sites_for(tree, filename), see_text)
+            calls = CallObserver(*self._watch.sites_for(tree, filename), see_text) if self._watch else None
             errors = see_error if is_written and self._plan.has_moved else None
             paths = see_path if self._plan.has_foreign_paths else None
             with suppress(RecursionError):  # such as a sum of a thousand terms, which Python itself can compile
