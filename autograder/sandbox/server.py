@@ -25,7 +25,7 @@ from autograder.sandbox.link import Link
 from autograder.sandbox.private_multiprocessing import adapt_multiprocessing, reserve_addresses_at_each_fork
 
 
-class Program(Protocol):
+class ForkedService(Protocol):
     """What a warm parent is there to run: examiners or candidates."""
 
     def prepare(self, request: Any) -> Any:
@@ -38,7 +38,7 @@ class Program(Protocol):
         """Runs in a confined child."""
 
 
-def serve(program: Program) -> NoReturn:
+def serve(program: ForkedService) -> NoReturn:
     """Obey the supervisor until it goes, then leave nothing behind."""
     link, scratch = Link(socket.socket(fileno=int(sys.argv[1]))), Path(sys.argv[2])
     adapt_multiprocessing()
@@ -79,7 +79,7 @@ def _reap_all() -> None:
             os.wait()
 
 
-def _start_worker(program: Program, descriptors: list[int], order: Any) -> None:
+def _start_worker(program: ForkedService, descriptors: list[int], order: Any) -> None:
     """Become the monitor, with the spawner as its child. Many kernels let only an ancestor reach a process's memory."""
     confinement, access, core, request = msgspec.convert(order, tuple[AnyConfinement, Access, int | None, Any])
     spawners_link, monitors_link = (Link(socket.socket(fileno=descriptor)) for descriptor in descriptors)
@@ -97,7 +97,7 @@ def _start_worker(program: Program, descriptors: list[int], order: Any) -> None:
     _reap_all()
 
 
-def _spawn(program: Program, link: Link, confinement: Confinement, access: Access, request: Any) -> None:
+def _spawn(program: ForkedService, link: Link, confinement: Confinement, access: Access, request: Any) -> None:
     """The spawner's life: fork a child for each request, and kill it with all its descendants when told to."""
     folder = access.writable[0]
     prctl(PR_SET_CHILD_SUBREAPER, 1)
@@ -148,7 +148,7 @@ def _introduce(child: int, from_child: Link, supervisor: Link) -> None:
 
 
 def _confine_and_run(
-    program: Program, link: Link, enter: Callable[[], Entered], folder: str, request: Any, own: list[int]
+    program: ForkedService, link: Link, enter: Callable[[], Entered], folder: str, request: Any, own: list[int]
 ) -> None:
     """In the child. It keeps no descriptor but its `own`, since any other would be shared with later children."""
     try:
