@@ -31,6 +31,11 @@ class Cell(Struct):
     attachments: dict[str, Any] = {}
     is_gathered: bool = False  # made of what the student wrote elsewhere, for a question that they left blank
 
+    @property
+    def is_run(self) -> bool:
+        """Whether it is code for the candidate to run. A test cell is the examiner's."""
+        return self.kind == "code" and self.role is not Role.TEST
+
 
 class Notebook(Struct):
     """A student's cells in the order to run them, with each of the template's TEST cells once, as released."""

@@ -96,7 +96,7 @@ def _check_rows(results: list[CheckResult], outlines: Mapping[str, CheckOutline]
 
 
 def has_outputs(work: Work) -> bool:
-    return any(cell.outputs for notebook in work.notebooks for cell in notebook.cells if cell.role is not Role.TEST)
+    return any(cell.outputs for notebook in work.notebooks for cell in notebook.cells)
 
 
 def notebook_views(work: Work, given_files: Files) -> dict[str, list[CellView]]:
@@ -109,8 +109,7 @@ def notebook_views(work: Work, given_files: Files) -> dict[str, list[CellView]]:
 def _cell_views(notebook: Notebook, document: MarkdownDocument, opened: set[str | None]) -> Iterator[CellView]:
     cells = [cell for cell in notebook.cells if cell.source.strip()]
     for cell in cells[:MAX_CELLS]:
-        # A notebook that has been through another grader holds the hidden tests' output in its test cells.
-        html = render_cell(cell, document, outputs=cell.role is not Role.TEST)
+        html = render_cell(cell, document)
         yield CellView(html, cell.role in (Role.ANSWER, Role.ADDED), None if cell.question in opened else cell.question)
         opened.add(cell.question)
     if len(cells) > MAX_CELLS:

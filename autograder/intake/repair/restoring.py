@@ -49,7 +49,8 @@ class CellToGrade:
 def as_released(slot: Slot, raw: RawCell | None = None) -> CellToGrade:
     """The template's own version of a cell, with the outputs and attachments of the student's copy."""
     cell = slot.cell
-    outputs, attachments = (raw.outputs, raw.attachments) if raw else ([], {})
+    # A notebook that has been through another grader holds the hidden tests' output in its test cells.
+    outputs, attachments = (raw.outputs, raw.attachments) if raw and slot.role is not Role.TEST else ([], {})
     return CellToGrade(
         Cell(cell.source, cell.kind, cell.role, cell.id, cell.question, False, outputs, attachments), slot
     )

@@ -27,14 +27,14 @@ _NOT_SHOWN = Markup(
 _template_code = lru_cache(maxsize=1024)(render_code)
 
 
-def render_cell(cell: Cell, document: MarkdownDocument | None = None, *, outputs: bool = True) -> Markup:
+def render_cell(cell: Cell, document: MarkdownDocument | None = None) -> Markup:
     source = joined(cell.source)
     if cell.kind == "markdown":
         return render_markdown(source, cell.attachments, document)
     if cell.kind != "code":
         return render_text(source)
     code = render_code(source) if cell.edited else _template_code(source)
-    return code + render_outputs(cell.outputs, document) if outputs else code
+    return code + render_outputs(cell.outputs, document)
 
 
 def render_outputs(outputs: Sequence[Any], document: MarkdownDocument | None = None) -> Markup:

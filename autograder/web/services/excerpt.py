@@ -37,7 +37,7 @@ def excerpt(work: Work, question: str, given_files: Files) -> AnswerExcerpt:
         if cell.question == question:
             break
         figures = [] if cell.role is Role.ANSWER and cell.kind != "code" else _figures(cell) or figures
-    code = [cell for cell in cells if cell.kind == "code" and cell.role is not Role.TEST]
+    code = [cell for cell in cells if cell.is_run]
     return AnswerExcerpt(
         [render_cell(cell, document) for cell in own if not cell.is_gathered],
         [render_cell(cell, document) for cell in own if cell.is_gathered],
