@@ -20,7 +20,7 @@ from autograder.errors import AutograderError, Message, WrongCall, joined
 from autograder.gradebook import plans
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.editing.nbgrader_import import follow_late_rule
-from autograder.gradebook.grades.summaries import ScoreChange, summaries
+from autograder.gradebook.grades.summaries import ScoreChange
 from autograder.gradebook.store.journal import JournalEntry, PlanKind
 from autograder.gradebook.store.location import gradebook_path
 from autograder.gradebook.times import parse_zone
@@ -199,7 +199,7 @@ class _Job:
         if overtaken := unconfirmed(grades.values()):
             notes.append(to_confirm(self.name, overtaken, "No grade goes to an LMS"))
         outline, path = book.outline(self.name), book.database.path
-        return Summary(outline, grades, summaries(grades), graded, moves, intake.unmatched, problems, notes, path)
+        return Summary(outline, grades, graded, moves, intake.unmatched, problems, notes, path)
 
 
 def _source(course: Path, submissions: str | Path | None, stored: bool) -> Path | None:

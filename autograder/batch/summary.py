@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from autograder.batch.review import HoldGroup
-from autograder.gradebook.grades.summaries import GradeSummary, ScoreChange
+from autograder.gradebook.grades.summaries import ScoreChange
 from autograder.gradebook.model import Grade, Standing
 from autograder.gradebook.plans import Plan
 from autograder.results import Outline
@@ -17,7 +17,6 @@ from autograder.results import Outline
 class Summary(Struct):
     outline: Outline
     grades: dict[str, Grade]  # of the class, or of the students asked for
-    summaries: dict[str, GradeSummary]  # of the same grades
     graded: int  # distinct submissions that were run; the others' results were reused
     moves: list[ScoreChange]
     unmatched: list[str]  # work that belongs to nobody yet, each with the way on
@@ -28,8 +27,8 @@ class Summary(Struct):
     plan: Plan[Any] | None = None  # where it waits to be applied
     change: int | None = None  # its number, for `undo`
 
-    def having(self, *standings: Standing) -> list[GradeSummary]:
-        return [summary for summary in self.summaries.values() if summary.status in standings]
+    def having(self, *standings: Standing) -> list[Grade]:
+        return [grade for grade in self.grades.values() if grade.status in standings]
 
     @property
     def needs_instructor(self) -> bool:

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 
 from autograder.batch.summary import Summary
 from autograder.cli._grades import brief, say, show_moves
-from autograder.gradebook.grades.summaries import GradeSummary, Topic, by_cause, remarks_on
-from autograder.gradebook.model import Standing
+from autograder.gradebook.grades.summaries import Topic, by_cause, points_so_far, remarks_on
+from autograder.gradebook.model import Grade, Standing
 from autograder.results import Status
 
 BAR = 30
@@ -18,13 +18,14 @@ LINES = 10  # in each list
 
 
 def show_summary(summary: Summary, everything: bool) -> None:
-    outline, grades = summary.outline, summary.summaries.values()
+    outline, grades = summary.outline, summary.grades.values()
     handed_in = sum(grade.attempt is not None for grade in grades)
-    say(f"{outline.title}: {handed_in} handed in ({summary.graded} run now)", bold=True)
+    reused = ". Identical or unchanged work is not run again." if summary.graded < handed_in else ""
+    say(f"{outline.title}: {handed_in} handed in ({summary.graded} run now){reused}", bold=True)
     say(", ".join(f"{len(found)} {standing}" for standing in Standing if (found := summary.having(standing))))
     _scores(summary)
     _moves(summary, everything)
-    late = [g for g in grades if g.is_late and not g.is_overridden and g.status is not Standing.EXCUSED]
+    late = [g for g in grades if g.late and not g.override and g.status is not Standing.EXCUSED]
     for title, pairs in {
         **{str(topic): list(remarks_on(topic, grades)) for topic in Topic},
         "Late": [(g.student, _lateness(g)) for g in late],
@@ -51,18 +52,21 @@ def show_summary(summary: Summary, everything: bool) -> None:
     if summary.gradebook and (summary.differences or summary.having(Standing.HELD)):
         say(f"See the code and settle these with `autograder review {outline.assignment}`.")
     if unmarked := sum(question.status is Status.UNMARKED for grade in grades for question in grade.questions):
-        say(f"Written answers to mark: {unmarked}. Use `autograder serve`, or `autograder marks {outline.assignment}`.")
+        sheet = f"autograder marks {outline.assignment} --out marks.xlsx"
+        say(f"Written answers to mark: {unmarked}. Use `autograder serve`, or `{sheet}`.")
     say(f"Saved in {summary.gradebook}." if summary.gradebook else "This was a dry run: nothing was stored.")
 
 
-def _lateness(grade: GradeSummary) -> str:
-    penalty = f"penalty {brief(grade.penalty_due)}" if grade.penalty_due else "no penalty"
+def _lateness(grade: Grade) -> str:
+    penalty = (
+        f"penalty {brief(grade.penalty_due)} of {brief(grade.max_points)} points" if grade.penalty_due else "no penalty"
+    )
     return f"{penalty}, after {grade.slip_days} slip day{'s' * (grade.slip_days > 1)}" if grade.slip_days else penalty
 
 
 def _scores(summary: Summary) -> None:
     counted = summary.having(Standing.GRADED, Standing.UNMARKED)
-    points = [float(grade.points) for grade in counted if grade.points is not None]
+    points = [float(earned) for earned in map(points_so_far, counted) if earned is not None]
     if not points:
         return
     maximum = float(summary.outline.max_points)

@@ -16,7 +16,7 @@ from autograder.batch.review import OVERTAKEN
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.grades.final import RIVAL_ATTEMPTS
-from autograder.gradebook.grades.summaries import points_so_far
+from autograder.gradebook.grades.summaries import is_queued, points_so_far
 from autograder.gradebook.times import format_duration, format_time, now, parse_zone
 from autograder.intake.files.limits import MB
 from autograder.reports import plots
@@ -81,7 +81,7 @@ def create_app(site: Site) -> Flask:
     jinja.filters.update(message=render_message, labelled=lambda values: [(each, each) for each in values])
     jinja.globals.update(course=site.course.name, settings=site.settings, HIDDEN_REMAIN=HIDDEN_REMAIN)
     jinja.globals.update(RIVAL_ATTEMPTS=RIVAL_ATTEMPTS, OVERTAKEN=OVERTAKEN)
-    jinja.globals.update(plots=plots, points_so_far=points_so_far, page_forms=forms.page_forms)
+    jinja.globals.update(plots=plots, points_so_far=points_so_far, is_queued=is_queued, page_forms=forms.page_forms)
     return app
 
 

@@ -1,18 +1,16 @@
-"""Summaries of grades, for lists of a class, and how they differ between two states of the gradebook."""
+"""What lists of a class say about grades, and how grades differ between two states of the gradebook."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import datetime
 from enum import StrEnum
 from fractions import Fraction
 
 from msgspec import Struct
 
 from autograder.gradebook.grades.final import ZERO
-from autograder.gradebook.model import WEB, Grade, QuestionGrade, Standing
-from autograder.results import Status
+from autograder.gradebook.model import WEB, Grade, Standing
 
 
 class Topic(StrEnum):
@@ -20,33 +18,6 @@ class Topic(StrEnum):
     TIMEOUT = "Time-outs"
     INCIDENT = "Incidents"
     REPAIR = "Repairs"
-
-
-class QuestionSummary(Struct, frozen=True):
-    name: str
-    status: Status
-    points: Fraction | None
-    waits: bool  # for a marker
-    marker: str | None
-    is_overridden: bool
-
-
-class GradeSummary(Struct, frozen=True):
-    student: str
-    status: Standing
-    points: Fraction | None  # see `points_so_far`
-    questions: tuple[QuestionSummary, ...]
-    attempt: int | None  # the id of the one that counts
-    submitted_at: datetime | None
-    is_late: bool
-    penalty_due: Fraction
-    is_overridden: bool
-    time_unknown: bool
-    is_queued: bool
-    problem: str
-    remarks: tuple[tuple[Topic, str], ...]
-    stale: bool
-    slip_days: int
 
 
 class ScoreChange(Struct, frozen=True):
@@ -57,10 +28,6 @@ class ScoreChange(Struct, frozen=True):
     standings: tuple[Standing | None, Standing | None]  # before and after; None outside the class
     assignment: str = ""
     slip_days: tuple[int, int] = (0, 0)  # spent on the assignment, before and after
-
-
-def summaries(grades: Mapping[str, Grade]) -> dict[str, GradeSummary]:
-    return {student: _summary(grade) for student, grade in grades.items()}
 
 
 def score_changes(before: Mapping[str, Grade], after: Mapping[str, Grade]) -> list[ScoreChange]:
@@ -98,9 +65,9 @@ def is_queued(grade: Grade) -> bool:
     return grade.status is Standing.HELD and attempt is not None and attempt.source == WEB and not attempt.scores
 
 
-def remarks_on(topic: Topic, everyone: Iterable[GradeSummary]) -> Iterator[tuple[str, str]]:
+def remarks_on(topic: Topic, everyone: Iterable[Grade]) -> Iterator[tuple[str, str]]:
     """The (student, remark) pairs on one topic."""
-    return ((each.student, text) for each in everyone for about, text in each.remarks if about is topic)
+    return ((each.student, text) for each in everyone for text in _remarks(topic, each))
 
 
 def by_cause(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
@@ -111,32 +78,11 @@ def by_cause(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     return dict(sorted(causes.items(), key=lambda item: -len(item[1])))
 
 
-def _summary(grade: Grade) -> GradeSummary:
-    attempt, remarks = grade.attempt, {Topic.FLAG: grade.flags}
-    if scores := attempt and attempt.scores:
+def _remarks(topic: Topic, grade: Grade) -> tuple[str, ...]:
+    remarks = {Topic.FLAG: grade.flags}
+    if scores := grade.attempt and grade.attempt.scores:
         remarks |= {Topic.TIMEOUT: scores.timeouts, Topic.INCIDENT: scores.incidents, Topic.REPAIR: scores.repairs}
-    return GradeSummary(
-        grade.student,
-        grade.status,
-        points_so_far(grade),
-        tuple(map(_question_summary, grade.questions)),
-        attempt.id if attempt else None,
-        attempt.submitted_at if attempt else None,
-        bool(grade.late),
-        grade.penalty_due,
-        grade.override is not None,
-        grade.time_unknown,
-        is_queued(grade),
-        grade.problem,
-        tuple((topic, text) for topic, texts in remarks.items() for text in texts),
-        grade.stale,
-        grade.slip_days,
-    )
-
-
-def _question_summary(grade: QuestionGrade) -> QuestionSummary:
-    marker = grade.mark.who if grade.mark else None
-    return QuestionSummary(grade.name, grade.status, grade.points, grade.waits, marker, grade.override is not None)
+    return remarks.get(topic, ())
 
 
 def _points_by_question(grade: Grade | None) -> dict[str, Fraction]:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from autograder.batch.waiting import is_out_of_date
-from autograder.gradebook.grades.summaries import GradeSummary, Topic, by_cause, remarks_on, summaries
-from autograder.gradebook.model import Standing
+from autograder.gradebook.grades.summaries import Topic, by_cause, is_queued, points_so_far, remarks_on
+from autograder.gradebook.model import Grade, Standing
 from autograder.gradebook.times import format_time, now
 from autograder.web.services.site import ServedAssignment
 from autograder.web.store.marking import progress_by_question
@@ -35,7 +35,7 @@ class Overview:
 
     def __init__(self, served: ServedAssignment) -> None:
         book, name, self.grades = served.source.book, served.name, served.grades.current()
-        self.summaries, self.marking = summaries(self.grades), progress_by_question(book, name, self.grades)
+        self.marking = progress_by_question(book, name, self.grades)
         self.stage, self.scheme = stage_of(book, name), book.scheme(name)
         assignment = served.source.latest()
         self.is_out_of_date = (
@@ -44,14 +44,14 @@ class Overview:
             and (is_out_of_date(book, assignment, self.grades) or served.source.has_unread_rubric)
         )
         self.regrades = [regrade for regrade in regrades_of(book, name) if not regrade.answered_at]
-        self.handed_in = sum(summary.attempt is not None for summary in self.summaries.values())
-        self.queued = sum(summary.is_queued for summary in self.summaries.values())
+        self.handed_in = sum(grade.attempt is not None for grade in self.grades.values())
+        self.queued = sum(map(is_queued, self.grades.values()))
         self.to_mark = sum(progress.left for progress in self.marking)
         counted = self.having(Standing.GRADED, Standing.UNMARKED)
-        self.scores = [float(summary.points) for summary in counted if summary.points is not None]
+        self.scores = [float(points) for points in map(points_so_far, counted) if points is not None]
 
-    def having(self, *standings: Standing) -> list[GradeSummary]:
-        return [summary for summary in self.summaries.values() if summary.status in standings and not summary.is_queued]
+    def having(self, *standings: Standing) -> list[Grade]:
+        return [grade for grade in self.grades.values() if grade.status in standings and not is_queued(grade)]
 
     @property
     def unfinished(self) -> int:
@@ -75,16 +75,16 @@ class Overview:
         if self.unfinished:
             yield f"Students whose work is not fully graded or marked, and who will see no total: {self.unfinished}."
 
-    def _why_held(self, summary: GradeSummary) -> str:
-        return summary.problem if self.grades[summary.student].holds else _OUTDATED
+    def _why_held(self, grade: Grade) -> str:
+        return grade.problem if grade.holds else _OUTDATED
 
     @property
     def findings(self) -> list[Attention]:
         urgent = {
-            "Held": [(summary.student, self._why_held(summary)) for summary in self.having(Standing.HELD)],
-            "Grader errors": [(summary.student, summary.problem) for summary in self.having(Standing.GRADER_ERROR)],
+            "Held": [(grade.student, self._why_held(grade)) for grade in self.having(Standing.HELD)],
+            "Grader errors": [(grade.student, grade.problem) for grade in self.having(Standing.GRADER_ERROR)],
             "Regrade requests": [(asked.student, f"{asked.question}: {asked.reason}") for asked in self.regrades],
         }
         found = [Attention(title, True, by_cause(pairs)) for title, pairs in urgent.items()]
-        found += [Attention(topic, False, by_cause(remarks_on(topic, self.summaries.values()))) for topic in Topic]
+        found += [Attention(topic, False, by_cause(remarks_on(topic, self.grades.values()))) for topic in Topic]
         return [finding for finding in found if finding.causes]
