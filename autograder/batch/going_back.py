@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.model import Attempt, HandIn
 from autograder.gradebook.store.attempts import digest_of
+from autograder.gradebook.store.documents import SOURCES_READ
 from autograder.lms.download.attempt import DownloadedAttempt
 from autograder.lms.download.owners import FOLDERS
 from autograder.lms.download.reading import Download
@@ -37,7 +38,7 @@ class GoingBack:
 
     def __init__(self, book: Gradebook, assignment: str, download: Download) -> None:
         self._book, self._assignment, self._download = book, assignment, download
-        self._key, self._size = f"sources/{assignment}", len({attempt.student for attempt in download.attempts})
+        self._key, self._size = SOURCES_READ + assignment, len({attempt.student for attempt in download.attempts})
         self._read = json.decode(book.documents.get(self._key) or b"{}", type=_SourcesRead)
         self._marks = download.marks()
         self._is_known = not self._marks.isdisjoint(self._read.marks)

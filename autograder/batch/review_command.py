@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
 from autograder.batch import review as holds
-from autograder.batch.grade import grade
+from autograder.batch.graders import grader_for
 from autograder.batch.review import HoldGroup
-from autograder.batch.waiting import is_out_of_date
+from autograder.batch.waiting import grade_waiting, is_out_of_date
 from autograder.course import load_assignment
 from autograder.errors import AutograderError, WrongCall
 from autograder.gradebook import plans
@@ -47,7 +48,8 @@ def review(
     """List what is held, by cause and with the students' code, or make one decision.
 
     `stand` counts the held checks of a group or a student as failed. For one student, `points` gives points, `pick`
-    says which of their files to grade, and `file` grades another in its place. Further keywords go to `grade`.
+    says which of their files to grade, and `file` grades another in its place.
+    Such a file is graded with the further keywords `sandbox`, `allow_unsealed`, `jobs` and `cluster`, as in `grade`.
     """
     decisions = sum(value is not None for value in (points, pick, file)) + stand
     if decisions > 1:
@@ -77,7 +79,7 @@ def review(
         plan = plans.carry_out(book, action, dry_run=dry_run, confirm=confirm if stand else None)
         moves, notes = plan.moves, []
         if plan.is_applied and (pick is not None or file is not None):
-            notes = _grade_again(book, course, name, found, signed, grading)
+            notes = _grade_again(book, course, name, found, grading)
             moves = plans.moves_between(before, plans.grades_at_stake(book, name))
         return Review(holds.hold_groups(book, name), moves, plan, notes)
 
@@ -91,11 +93,14 @@ def _read(student: str, file: str | Path | None) -> dict[str, bytes]:
     return submission.files
 
 
-def _grade_again(
-    book: Gradebook, course: str | Path, name: str, student: str, signed: dict[str, str], options: dict[str, Any]
-) -> list[str]:
-    """Grade the mended attempt, unless that would bring in tests which the rest of the class has not met."""
-    if is_out_of_date(book, load_assignment(Path(course), name)):
+def _grade_again(book: Gradebook, course: str | Path, name: str, student: str, options: dict[str, Any]) -> list[str]:
+    """Grade the mended attempt, unless that would bring in tests which the rest of the class has not met.
+
+    Its result joins the last run, so that the decision is the only change to undo.
+    """
+    assignment = load_assignment(Path(course), name)
+    if is_out_of_date(book, assignment):
         return [f"The tests have changed since the class was graded. Run `autograder grade {name}` to grade this too."]
-    grade(name, course=course, students=[student], stored=True, who=signed["who"], reason=signed["why"], **options)
+    with closing(grader_for(assignment, course, **options)) as grader:
+        grade_waiting(book, grader, [student])
     return []

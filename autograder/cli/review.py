@@ -1,3 +1,5 @@
+"""The command `autograder review`: its options, and what it prints."""
+
 from __future__ import annotations
 
 import sys
@@ -56,6 +58,7 @@ def command(no_sandbox: bool, **options: Any) -> None:
 
 def _show_group(name: str, group: HoldGroup, in_full: bool) -> None:
     from autograder.batch.review import OVERTAKEN
+    from autograder.candidate.faults import MachineCause
 
     count = len(group.members)
     say(f"{group.id}  {group.cause} ({count} student{'s' * (count != 1)})", bold=True)
@@ -74,8 +77,10 @@ def _show_group(name: str, group: HoldGroup, in_full: bool) -> None:
         say(f"  To withdraw one: autograder override {name} STUDENT --clear [-q QUESTION] --reason TEXT")
         say()
         return
+    if group.cause == MachineCause.PACKAGE:
+        say(f"  To allow the package: install it, then autograder grade {name}")
     if group.can_stand:
-        say(f"  To let these scores stand: autograder review {name} {group.id} --stand")
+        say(f"  To {_effect_of_standing(group)}: autograder review {name} {group.id} --stand")
     if any(member.checks for member in group.members):
         say(f"  To give one student points: autograder review {name} --student ID --points N --reason TEXT")
     elif group.can_stand:
@@ -91,6 +96,14 @@ def _show_checks(group: HoldGroup) -> None:
     for (check, message), count in held.items():
         say(f"  {check} ({count} student{'s' * (count != 1)}): {message}")
     say(f"  Held for: {', '.join(group.students)}")
+
+
+def _effect_of_standing(group: HoldGroup) -> str:
+    if group.is_difference:
+        return "keep the sealed scores"
+    return (
+        "count the held checks as failed" if any(member.checks for member in group.members) else "give 0 for this work"
+    )
 
 
 def _show_work(member: HeldWork, cause: str, in_full: bool) -> None:

@@ -1,3 +1,5 @@
+"""The command `autograder undo`: its options, and what it prints."""
+
 from typing import Any
 
 import click
@@ -28,8 +30,8 @@ def command(show_list: bool, **options: Any) -> None:
     if undone.plan.is_applied and undone.run:
         state = f"as after run {undone.back_to.id}" if undone.back_to else "ungraded"
         say(f"Run {undone.run.id} is undone, and {undone.run.assignment} is {state}.")
-    elif undone.plan.is_applied:
-        say(f"Done: {undone.plan.action.title}.")
+    elif undone.plan.is_applied and undone.change:
+        say(f"Change {undone.change.id} is undone: {undone.change.who} {undone.change.title}.")
     for note in undone.plan.outcome:
         say(note)
     show_plan(undone.plan, options["dry_run"])

@@ -1,9 +1,12 @@
+import re
+import shutil
 from fractions import Fraction
 
 import pytest
 
 import autograder
 from autograder.errors import AutograderError
+from autograder.gradebook.editing.decisions import undoable_changes
 from autograder.results import CheckOutline, CheckResult, Outline, QuestionOutline, QuestionResult, Result, Status
 from tests.batch.lab import HALF, RIGHT, hand_in, notebook, write, write_course
 from tests.gradebook.records import outline, record, result
@@ -98,19 +101,34 @@ def test_a_picked_or_replaced_file_keeps_its_time_and_outlasts_the_old_folder(tm
     write(tmp_path / "mail/empty.ipynb", "")
     autograder.deadline("lab", due="2026-10-05", timezone="UTC", penalty="25")
     run("grade", "lab", "-j", 1, code=1)
-    assert "one.ipynb, two.ipynb" in run("review", "lab", code=1)
+    listing = run("review", "lab", code=1)
+    assert "one.ipynb, two.ipynb" in listing and "To give 0" in listing and "scores stand" not in listing
     assert sorted(group.students for group in groups(tmp_path).values()) == [["ada", "di"], ["bob", "cy"]]
     run("review", "lab", "--student", "di", "--points", 1, "--reason", "agreed")
     with pytest.raises(AutograderError, match="cannot be"):
         autograder.review("lab", student="bob", file="mail/empty.ipynb")
     assert "ada  held -> 2.5" in run("review", "lab", "--student", "ada", "--pick", "one.ipynb")
-    run("review", "lab", "--student", "bob", "--file", "mail/bobs work.ipynb")
+    before, sent = undoable_changes(), ("review", "lab", "--student", "bob", "--file", "mail/bobs work.ipynb")
+    number = re.search(r"undo --change (\d+)", run(*sent))[1]
+    assert f"Change {number} is undone: prof took bobs work.ipynb" in run("undo", "--change", number)
+    assert undoable_changes() == before and points(book)["bob"] is None
+    run(*sent)
     run("review", "lab", "--student", "cy", "--stand")
     run("grade", "lab")
     assert points(book) == {"ada": 2.5, "bob": 0.5, "cy": 0, "di": 1}
     assert {grade.attempts for grade in book.grades("lab").values()} == {1}
     assert "prof: file to grade: one.ipynb" in run("history", "lab", "ada")
     assert "Nothing is held" in run("review", "lab")
+
+
+def test_the_same_files_from_another_place_are_no_change_of_their_own(tmp_path, book):
+    hand_in(write_course(tmp_path), ada=RIGHT, bob=HALF)
+    zipped = shutil.make_archive(tmp_path / "class", "zip", tmp_path / "submitted")
+    first = autograder.grade("lab", zipped, course=tmp_path, jobs=1)
+    assert autograder.grade("lab", course=tmp_path, jobs=1).change is None
+    assert [change.id for change in undoable_changes(course=tmp_path)] == [first.change]
+    assert autograder.undo("lab", course=tmp_path).run
+    assert not book.documents.keys("sources/"), "neither place counts as read"
 
 
 def test_the_cross_check_lists_differences_and_awards_nothing(tmp_path, run, book):

@@ -42,6 +42,7 @@ class Undone(Struct, frozen=True):
     back_to: Run | None
     moves: list[ScoreChange]
     plan: Plan[list[str]]  # its outcome has a note on each thing that had to stay
+    change: AppliedPlan | None = None  # the numbered change that was taken back
 
 
 def override(
@@ -215,9 +216,11 @@ def undo(
             else _last_grade(book, name or "", who, reason)
         )
         runs = [run for run in book.runs.all(action.assignment) if not run.undone]
+        live = undoable(book, action.assignment)
         plan = carry_out(book, action, dry_run=dry_run, confirm=confirm)
-        last = book.runs.last(action.assignment)
-        return Undone(runs[-1] if runs and runs[-1] != last else None, last, plan.moves, plan)
+        last, left = book.runs.last(action.assignment), undoable(book, action.assignment)
+        taken_back = next((each for each in live if each not in left), None)
+        return Undone(runs[-1] if runs and runs[-1] != last else None, last, plan.moves, plan, taken_back)
 
 
 def undoable_changes(name: str | None = None, *, course: str | Path = ".") -> list[AppliedPlan]:

@@ -7,6 +7,8 @@ from sqlalchemy import func, select
 from autograder.gradebook.store.database import Database
 from autograder.gradebook.store.schema import documents
 
+SOURCES_READ = "sources/"  # with an assignment's name, the key of the folders and downloads that were read for it
+
 
 class Documents:
     def __init__(self, database: Database) -> None:

@@ -16,7 +16,7 @@ from sqlalchemy import func, select
 from autograder.gradebook.model import Change, ChangeKind, Student, current_user
 from autograder.gradebook.store.changes import Changes
 from autograder.gradebook.store.database import Database, insert_numbered
-from autograder.gradebook.store.documents import Documents
+from autograder.gradebook.store.documents import SOURCES_READ, Documents
 from autograder.gradebook.store.runs import Runs
 from autograder.gradebook.store.schema import aliases, attempts, documents, gradings, plans, runs
 from autograder.gradebook.store.students import FORMER, Students
@@ -93,10 +93,24 @@ class Journal:
             yield
             after = self._ends()
             differences: list[Any] = [_differences(*pair) for pair in zip(rows, self._rows(), strict=True)]
-            if after != before or any(differences):
-                footprint = _Footprint((before[0], after[0]), (before[1], after[1]), *differences)
+            footprint = _Footprint((before[0], after[0]), (before[1], after[1]), *differences)
+            kept_a_file = any(not key.startswith(SOURCES_READ) for key, _, _ in footprint.documents)
+            if after != before or footprint.students or footprint.aliases or kept_a_file:
                 run = self._runs.last(entry.assignment) if after[1:] != before[1:] else None
                 self._insert(entry, footprint, run.id if run and entry.kind is PlanKind.GRADE else None)
+            elif footprint.documents:
+                self._add_to_last(entry, footprint)
+
+    def _add_to_last(self, entry: JournalEntry, addition: _Footprint) -> None:
+        """Known work was read from a new place. That is no change of its own, so it is undone with the last reading."""
+        earlier = [plan.id for plan in self.all(entry.assignment) if plan.kind == entry.kind and not plan.undone]
+        if not earlier:
+            return
+        is_last = plans.c.id == earlier[-1]
+        with self._database.write() as connection:
+            footprint = msgpack.decode(connection.scalar(select(plans.c.footprint).where(is_last)), type=_Footprint)
+            footprint.documents += addition.documents
+            connection.execute(plans.update().where(is_last).values(footprint=msgpack.encode(footprint)))
 
     def add_run(self, entry: JournalEntry, run: int) -> None:
         """Make a run that began after the recording part of the same plan."""
@@ -118,7 +132,7 @@ class Journal:
             ).all():
                 self._changes.add(assignment, [(student, ChangeKind.WITHDRAWAL, "", number)], who=who, why=why)
             connection.execute(attempts.update().where(brought).values(withdrawn=True))
-            for key, before, after in footprint.documents:
+            for key, before, after in reversed(footprint.documents):
                 if self._documents.get(key) == after:
                     connection.execute(documents.delete().where(documents.c.key == key))
                     if before is not None:
