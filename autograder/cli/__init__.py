@@ -14,6 +14,16 @@ from autograder.errors import AutograderError, WrongCall
 
 _INSTALL_ALL = 'Install everything that an instructor needs with `pip install ".[all]"` in the autograder checkout.'
 
+# The headings of `--help`, in the order of a term. A command that is not named here comes under "Other commands".
+_SECTIONS = {
+    "Write assignments": "init new validate release",
+    "Set up the class": "doctor roster deadline slip-days teams import",
+    "Grade and mark": "grade review marks serve report group",
+    "Explain or change a grade": "history override extend excuse undo",
+    "Return grades": "feedback export canvas",
+    "For students": "check submit",
+}
+
 
 def _enter(_context: click.Context, _option: click.Parameter, folder: Path | None) -> None:
     if folder:
@@ -50,6 +60,15 @@ class _Commands(click.Group):
         if _FOLDER not in command.params:
             command.params.append(_FOLDER)
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """By job, and each with its whole first sentence, where click would cut that short."""
+        sections = {title: names.split() for title, names in _SECTIONS.items()}
+        sections["Other commands"] = sorted(set(_modules()).difference(*sections.values()))
+        for title, names in sections.items():
+            commands = {name: command for name in names if (command := self.get_command(ctx, name))}
+            with formatter.section(title):
+                formatter.write_dl([(f"{name:9}", each.get_short_help_str(200)) for name, each in commands.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

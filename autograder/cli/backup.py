@@ -1,3 +1,5 @@
+"""The command `autograder backup`: its options, and what it prints."""
+
 from pathlib import Path
 
 import click

@@ -1,3 +1,5 @@
+"""The command `autograder canvas`: its options, and what it prints."""
+
 from __future__ import annotations
 
 from contextlib import ExitStack

@@ -1,3 +1,5 @@
+"""The command `autograder deadline`: its options, and what it prints."""
+
 from typing import Any
 
 import click

@@ -1,3 +1,5 @@
+"""The command `autograder grade`: its options, and what it prints."""
+
 import sys
 from pathlib import Path
 from typing import Any

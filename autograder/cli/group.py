@@ -1,3 +1,5 @@
+"""The command `autograder group`: its options, and what it prints."""
+
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any

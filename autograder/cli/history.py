@@ -1,3 +1,5 @@
+"""The command `autograder history`: its options, and what it prints."""
+
 from __future__ import annotations
 
 from pathlib import Path
@@ -31,7 +33,7 @@ def command(name: str, student: str | None, files: Path | None) -> None:
         say(f"{label}, {name}: {standing(found.grade)}", bold=True)
         _explain(found.grade, found.result)
         say()
-    say(f"Terms: {found.policy.describe()}.")
+    say(f"Policy: {found.policy.describe()}.")
     for event in found.events:
         reason = f" [{event.why}]" if event.why else ""
         say(f"{format_time(event.at, found.policy.timezone)}  {event.who}: {event.what}{reason}")

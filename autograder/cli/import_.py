@@ -1,3 +1,5 @@
+"""The command `autograder import`: its options, and what it prints."""
+
 from pathlib import Path
 
 import click

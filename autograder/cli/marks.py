@@ -1,3 +1,5 @@
+"""The command `autograder marks`: its options, and what it prints."""
+
 import sys
 from pathlib import Path
 

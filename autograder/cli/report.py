@@ -1,3 +1,5 @@
+"""The command `autograder report`: its options, and what it prints."""
+
 from __future__ import annotations
 
 from pathlib import Path

@@ -1,3 +1,5 @@
+"""The command `autograder serve`: its options, and what it prints."""
+
 import signal
 from typing import Any
 

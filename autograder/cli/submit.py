@@ -1,3 +1,5 @@
+"""The command `autograder submit`: its options, and what it prints."""
+
 from pathlib import Path
 
 import click

@@ -1,3 +1,5 @@
+"""The command `autograder teams`: its options, and what it prints."""
+
 from pathlib import Path
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""The command `autograder validate`: its options, and what it prints."""
+
 from __future__ import annotations
 
 from itertools import groupby
