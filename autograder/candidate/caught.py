@@ -10,7 +10,7 @@ from types import FrameType
 from autograder.candidate.faults import Fault
 from autograder.pysource.statements import statements
 
-_MAY_BE_OURS = (ImportError, OSError, RuntimeError, AssertionError, SystemError)
+_MAY_BE_OURS = (ImportError, OSError, RuntimeError, AssertionError, SystemError, KeyboardInterrupt)
 _MAX_LOOKED_AT = 100  # in one statement or check, so that a loop which catches errors stays fast
 
 _observers: list[CaughtFaults] = []  # the last is in force
@@ -36,6 +36,8 @@ class CaughtFaults:
 
     def look_at(self, error: BaseException, frame: FrameType) -> None:
         self._looked_at += 1
+        if isinstance(error, KeyboardInterrupt):  # the time limit; training loops often catch it, to stop early
+            self._fault = self._fault or Fault(None)
         # Importing Colab is how code asks where it runs, and "not there" is an answer that it expects.
         asks_for_colab = isinstance(error, ImportError) and error.name in ("google", "google.colab")
         if self._looked_at > _MAX_LOOKED_AT or asks_for_colab or not (fault := self._fault_in(error)):

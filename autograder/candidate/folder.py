@@ -29,7 +29,7 @@ _PATH_IN_TEXT = re.compile(rf"""(?:{OWN_MACHINE})[^'"\n:]*?\.\w+(?![\w/\\.])""")
 _redirections: list[PathRedirection] = []  # the last is in force
 
 
-def see_path(value: Any, root: str) -> Any:
+def see_path(value: Any, root: str, writes: bool) -> Any:
     """The student's code passes through here what it gives to a call such as `cv2.imread`, whose `root` is "cv2".
 
     A compiled library opens files by itself, so it must be given the path on this machine.
@@ -41,7 +41,8 @@ def see_path(value: Any, root: str) -> Any:
     called = frame.f_locals.get(root, frame.f_globals.get(root))
     if not (os.path.splitext(value)[1] and _is_of_a_library(called)) or os.access(value, os.F_OK):
         return value
-    local = _redirections[-1].local(value, is_new=False) or _redirections[-1].local(value, is_new=True)
+    # Opening a database makes it, if it is not there.
+    local = _redirections[-1].local(value, is_new=writes) or _redirections[-1].local(value, is_new=True)
     return cls(local) if local else value
 
 

@@ -237,9 +237,11 @@ class Shell:
             raise
         except BaseException as error:
             failure = error
-            if isinstance(error, KeyboardInterrupt):
-                fault = fault if fault and fault.cause else self._unfinished(statement)
-        fault = self._caught.take() or fault
+        caught = self._caught.take()
+        if caught and caught.cause:
+            fault = caught
+        elif (caught or isinstance(failure, KeyboardInterrupt)) and not (fault and fault.cause):
+            fault = self._unfinished(statement)
         for met in filter(None, (self.outputs.take_swallowed_error(), failure)):
             fault = self._fault_in(met) or fault
         self._trace(before, position, statement)

@@ -54,13 +54,11 @@ class _Reruns:
         next(log for log in self._logs if outcome.check in log.outcomes).outcomes[outcome.check] = outcome
 
     def without_the_watch(self, prepared: PreparedAssignment, work: Work) -> None:
-        """`forbid` slows the code, which an instructor's own time limit does not allow for.
+        """`forbid` slows the code, which must not cost it a time-out.
 
         So the time is judged without the watch. What keeps the limit then is watched again, with time to spare.
         """
-        assignment = prepared.assignment
-        has_own_limit = assignment.settings.time_limit or any(each.rules.time_limit for each in assignment.questions)
-        if not (prepared.plan.forbidden and has_own_limit):
+        if not prepared.plan.forbidden:
             return
         knock_on = (Status.FAILED, Status.ERROR, Status.UNANSWERED) if any(log.late_cells for log in self._logs) else ()
         unwatched, patient = copy.copy(prepared), copy.copy(prepared)

@@ -15,7 +15,8 @@ from autograder.pysource.names import root_name
 _SITES, _SEE_TEXT, _SEE_ERROR, _SEE_PATH, _EXCEPTION = "\0sites", "\0text", "\0error", "\0path", "\0Exception"
 _site_numbers = count()
 _LEFT_ALONE = ("annotation", "returns", "pattern", "type_params")
-_MAY_OPEN = re.compile(r"(?i)read|write|load|save|open|connect|file|capture|dataset|dump|parse|classifier|^from|^to_")
+_MAY_WRITE = re.compile(r"(?i)write|save|dump|export|^to_")
+_MAY_READ = re.compile(r"(?i)read|load|open|connect|file|capture|dataset|parse|classifier|^from")
 
 
 class CallObserver(NamedTuple):
@@ -36,12 +37,13 @@ def compile_observed(
     flags: int,
     *,
     see_error: Callable[[], object] | None,
-    see_path: Callable[[Any, str], Any] | None,
+    see_path: Callable[[Any, str, bool], Any] | None,
     calls: CallObserver | None,
 ) -> CodeType:
     """Like `compile`. `see_error()` is called wherever the code catches an error.
 
-    An argument of a call such as `cv2.imread(path)` becomes `see_path(path, "cv2")`.
+    An argument of a call such as `cv2.imread(path)` becomes `see_path(path, "cv2", False)`. The last says
+    whether the call is named like one that writes.
     """
     objects: dict[str, Any] = {_SEE_ERROR: see_error, _SEE_PATH: see_path, _EXCEPTION: Exception}
     if calls:
@@ -104,10 +106,11 @@ class _ObserveSurroundings(_Copy):
     def visit_Call(self, node: Any) -> Any:
         root, name = root_name(_as_written(node.func)), _called_name(node)
         node = self.generic_visit(node)
-        if self._with_paths and root and _MAY_OPEN.search(name):
-            node.args = [_path_seen(each, root) for each in node.args]
+        writes = bool(_MAY_WRITE.search(name))
+        if self._with_paths and root and (writes or _MAY_READ.search(name)):
+            node.args = [_path_seen(each, root, writes) for each in node.args]
             for keyword in node.keywords:
-                keyword.value = _path_seen(keyword.value, root)
+                keyword.value = _path_seen(keyword.value, root, writes)
         return node
 
 
@@ -122,11 +125,11 @@ def _called_name(node: ast.expr) -> str:
     return str(getattr(called, "attr", None) or getattr(called, "id", ""))
 
 
-def _path_seen(node: ast.expr, root: str) -> ast.expr:
+def _path_seen(node: ast.expr, root: str, writes: bool) -> ast.expr:
     if isinstance(node, ast.Starred | ast.Constant):
         return node
     at = _position(node)
-    return ast.Call(_placeholder(_SEE_PATH, at), [node, ast.Constant(root, **at)], [], **at)
+    return ast.Call(_placeholder(_SEE_PATH, at), [node, ast.Constant(root, **at), ast.Constant(writes, **at)], [], **at)
 
 
 def _report_error(at: dict[str, Any]) -> ast.stmt:

@@ -41,14 +41,14 @@ class WarmParent:
             )
 
     def begin_preparing(self, request: object) -> None:
-        """Have it call `Program.prepare`. `prepared` waits for the answer."""
+        """Have it call `ForkedService.prepare`. `prepared` waits for the answer."""
         self._link.send(["prepare", request])
 
     def prepared(self) -> Any:
         return self._link.receive()[0]
 
     def spawner(self, confinement: Confinement, access: Access, core: int | None, request: object) -> Spawner:
-        """Start a spawner and its monitor, on one core if `core` is given. `request` is for `Program.settle`."""
+        """Start a spawner and its monitor, on one core if `core` is given. `request` is for `ForkedService.settle`."""
         (to_spawner, spawners_end), (to_monitor, monitors_end) = socket.socketpair(), socket.socketpair()
         with spawners_end, monitors_end, self._lock:
             ends = [spawners_end.fileno(), monitors_end.fileno()]
@@ -82,7 +82,7 @@ class Spawner:
         self._listeners: list[int] = []
 
     def settled(self) -> Any:
-        """Wait for the answer of `Program.settle`."""
+        """Wait for the answer of `ForkedService.settle`."""
         answer = self._link.receive()[0]
         for link in (self._link, self._monitor):
             link.connection.settimeout(_ANSWER_SECONDS)

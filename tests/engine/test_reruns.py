@@ -61,6 +61,10 @@ DEVICE = (
     ("source", "differences"),
     [
         (f"{F}total = 0\nwhile device:\n    total += 1", {"value": MachineCause.GPU}),
+        (
+            f"{F}total = 0\ntry:\n    while device: total += 1\nexcept KeyboardInterrupt: pass",
+            {"value": MachineCause.GPU},
+        ),
         (f"{VALUE}def train(where=device):\n    while where: pass\ndef f(x): train()", {"f": MachineCause.GPU}),
         (f"{VALUE}x = device\ndef f(x):\n    while x: pass", {"f": "timeout"}),
     ],

@@ -69,12 +69,36 @@ def reading(expression):
             "db.execute('select * from t').fetchone()[0]",
         ),
         (["from sqlite3 import connect\nb = '/content/'"], "connect(b + 'new.db') and 'one two'"),
+        (["import numpy as np\nb = '/content/'\nnp.savetxt(b + 'out/x.txt', [1])"], "open('data/x.txt').read()"),
         (["import shutil\nshutil.copy2('data/x.txt', 'y.txt')"], "open('y.txt').read()"),
     ],
 )
 def test_code_finds_its_data(grader, before, expression):
     result = grade(grader, before, words=reading(expression))
     assert (statuses(result), result.incidents) == (PASSED, [])
+
+
+def test_code_that_catches_errors_runs_as_written(grader):
+    words = """
+        import contextlib, inspect
+        def depth(n):
+            try: return depth(n + 1)
+            except RecursionError: return n
+        def parts():
+            try: raise ExceptionGroup("", [OSError()])
+            except* OSError: yield "one"
+            for _ in range(2):
+                with contextlib.suppress(KeyError):
+                    try: {}[0]
+                    except KeyError: raise
+                    continue
+                yield "two"
+                break
+        def words():
+            assert depth(0) and "except*" in inspect.getsource(parts)
+            return " ".join(parts())
+    """
+    assert statuses(grade(grader, words=words)) == PASSED
 
 
 def test_a_wrong_path_stays_wrong(grader):
