@@ -29,6 +29,14 @@ class Status(StrEnum):
 UNGRADED = frozenset({Status.GRADER_ERROR, Status.HELD, Status.UNMARKED})
 
 
+class PartialCredit(AssertionError):
+    """Ends a check that has earned `share` of its points. Under plain pytest it is an ordinary failure."""
+
+    def __init__(self, message: str, share: Fraction) -> None:
+        super().__init__(message)
+        self.share = share
+
+
 class CheckOutline(Struct, frozen=True, omit_defaults=True):
     id: str
     description: str

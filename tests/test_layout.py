@@ -1,6 +1,8 @@
-"""Two rules of the source that no linter checks."""
+"""Rules of the source that no linter checks."""
 
 import ast
+import subprocess
+import sys
 from collections import defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -43,3 +45,28 @@ def test_there_are_no_import_cycles(modules):
     graph = {name: set(imports(tree, modules)) & modules.keys() for name, tree in modules.items() if "." in name}
     assert any(graph.values())
     TopologicalSorter(graph).prepare()  # its CycleError lists the modules
+
+
+LAUNCHER = "grading intake sandbox.parent sandbox.monitor sandbox.tree sandbox.system_calls sandbox.readable"
+BESIDE_A_STUDENT = "candidate.requests candidate.endpoint candidate.forbidden candidate.ipython"
+
+
+@pytest.mark.parametrize(
+    ("kind", "not_needed"),
+    [
+        ("pytests", "examiner.cells examiner.programs"),  # it has a shell, for the `reference` fixture
+        ("cells", "examiner.pytests examiner.programs candidate.shell"),
+        ("programs", "examiner.cells examiner.pytests.suite candidate.shell"),
+    ],
+)
+def test_a_sealed_examiner_loads_only_what_it_needs(kind, not_needed, modules):
+    start = f"import sys, autograder.examiner.__main__, autograder.sandbox.server, autograder.examiner.{kind}.suite"
+    code = f"{start}; print(*sys.modules); import autograder.candidate.requests; print(*sys.modules)"
+    output = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    sealed, unsealed = (set(line.split()) for line in output.splitlines())
+    unwanted = {f"autograder.{name}" for name in f"{LAUNCHER} {BESIDE_A_STUDENT} testing {not_needed}".split()}
+    assert unwanted <= modules.keys() and not unwanted & sealed
+    # By the time an unsealed run imports the rest, an assignment's own file could hide a module that is not yet loaded.
+    assert {name.partition(".")[0] for name in unsealed - sealed} - {*sys.builtin_module_names, "runpy"} == {
+        "autograder"
+    }

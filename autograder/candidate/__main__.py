@@ -14,9 +14,9 @@ from autograder.bridge.ambient import fix_entropy
 from autograder.bridge.objects import is_installed
 from autograder.bridge.wire import BridgeBroken, Channel
 from autograder.candidate.endpoint import CandidateEndpoint
-from autograder.candidate.preload import preload
+from autograder.candidate.preload import preload, silence_self_checks
 from autograder.candidate.requests import Requests
-from autograder.candidate.shell import Shell, silence_self_checks
+from autograder.candidate.shell import Shell
 from autograder.pysource.statements import statements
 from autograder.sandbox.self_test import try_to_escape
 from autograder.sandbox.server import serve

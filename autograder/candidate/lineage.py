@@ -5,11 +5,13 @@ from __future__ import annotations
 import builtins
 from collections.abc import Iterable, Iterator
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from autograder.candidate.faults import Fault
-from autograder.candidate.forbidden import Use
 from autograder.pysource.statements import Statement
+
+if TYPE_CHECKING:
+    from autograder.candidate.forbidden import Use
 
 _ANY_NAME = "*"  # stands for what a failed `from x import *` or `%run` would have bound
 _UNCHANGING = (ModuleType, type, FunctionType, int, float, str, bytes, tuple, type(None))
@@ -112,7 +114,8 @@ class Lineage:
 
     def uses_behind(self, names: Iterable[str], answers: frozenset[str]) -> set[Use]:
         """The uses that went into these names. A use belongs to the nearest answer on the way to it."""
-        found, seen = set[Use](), set[tuple[str, str]]()
+        found: set[Use] = set()
+        seen: set[tuple[str, str]] = set()
         pending = [(name, "") for name in names] if self._uses else []
         while pending:
             name, owner = pending.pop()

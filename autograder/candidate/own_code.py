@@ -15,15 +15,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, FunctionType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from autograder.candidate.caught import see_error
 from autograder.candidate.folder import see_path
-from autograder.candidate.forbidden import Watch
 from autograder.candidate.plan import RunPlan
 from autograder.pysource.instrument import CallObserver, compile_observed
 from autograder.pysource.names import nested_code
 from autograder.pysource.statements import Statement, statements
+
+if TYPE_CHECKING:
+    from autograder.candidate.forbidden import Watch
 
 _compilers: list[OwnCode] = []  # the last is in force
 

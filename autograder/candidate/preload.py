@@ -1,4 +1,4 @@
-"""Imports that a warm parent pays for, so that its children need not."""
+"""What both warm parents do to the modules that their children will use, so that no child need pay for it."""
 
 from __future__ import annotations
 
@@ -40,6 +40,11 @@ def preload(modules: Iterable[str]) -> None:
     for name in [name for name in _FIRST_USES if name in sys.modules]:
         with suppress(Exception):
             exec(_FIRST_USES.pop(name), {})
+
+
+def silence_self_checks() -> None:
+    """A student's calls of `autograder.check` and `submit` are for their own notebook, and do nothing in grading."""
+    vars(sys.modules["autograder"]).update(dict.fromkeys(("check", "submit"), lambda *_, **__: None))
 
 
 @cache

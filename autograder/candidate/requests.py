@@ -12,6 +12,7 @@ from typing import Any
 
 from autograder.bridge.frozen import freeze
 from autograder.bridge.objects import ABSENT, library_name
+from autograder.candidate import forbidden  # noqa: F401 - loaded now, so that no child pays when the shell needs it
 from autograder.candidate.program import Program
 from autograder.candidate.shell import CheckRemarks, Shell
 from autograder.pysource.statements import remember

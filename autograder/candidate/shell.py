@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import inspect
 import keyword
 import os
 import re
@@ -12,8 +11,8 @@ import traceback
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from functools import cached_property
-from types import CodeType, ModuleType
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -22,13 +21,15 @@ from autograder.candidate import strays
 from autograder.candidate.caught import CaughtFaults
 from autograder.candidate.faults import Fault, MachineCause, machine_cause
 from autograder.candidate.folder import HandedInFiles, PathRedirection, missed_a_path
-from autograder.candidate.forbidden import Watch
 from autograder.candidate.lineage import Lineage
 from autograder.candidate.outputs import Outputs
 from autograder.candidate.own_code import OwnCode
 from autograder.candidate.plan import CellMode, RunPlan, SourceCell
 from autograder.pysource.lexical import ASKS_FOR_A_GPU
-from autograder.pysource.statements import Statement, statements
+from autograder.pysource.statements import Statement, execute, statements
+
+if TYPE_CHECKING:
+    from autograder.candidate.forbidden import Watch
 
 Problem = tuple[int, str]  # a cell's position, and what went wrong there
 
@@ -38,23 +39,6 @@ CheckRemarks = tuple[tuple[tuple[str, ...], ...], tuple[str, str] | None]
 _MAX_PROBLEMS = 20
 _ABSENT = object()
 _COMMAND = re.compile(r"\s*(\w+)(?: +[^=\s][^\n]*+)?\s*")
-
-
-def execute(statement: Statement, namespace: dict[str, Any], code: CodeType | None = None) -> Any:
-    """Run the statement, or `code` in its place, and return its value. It may `await`, as in Jupyter."""
-    if (code := code or statement.code) is None:
-        raise statement.error or SyntaxError()
-    value = eval(code, namespace)
-    if code.co_flags & inspect.CO_COROUTINE:
-        import asyncio
-
-        return asyncio.run(value)
-    return value
-
-
-def silence_self_checks() -> None:
-    """A student's calls of `autograder.check` and `submit` are for their own notebook, and do nothing in grading."""
-    vars(sys.modules["autograder"]).update(dict.fromkeys(("check", "submit"), lambda *_, **__: None))
 
 
 class Shell:
@@ -134,6 +118,8 @@ class Shell:
         self._handed_in = HandedInFiles(os.getcwd(), plan.handed_in)
         self._overwritten = strays.OverwrittenFunctions(self.namespace, plan)
         if plan.forbidden and not self.watch:
+            from autograder.candidate.forbidden import Watch  # here, since an examiner runs only the reference
+
             self.watch = Watch(plan, self.namespace)
             self.watch.note_given(self.namespace.keys() - self._fresh.keys())
         self._own_code = OwnCode(plan, os.getcwd(), self.watch)

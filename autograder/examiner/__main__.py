@@ -12,8 +12,7 @@ from typing import Any
 from _pytest.assertion import rewrite
 
 from autograder.bridge.ambient import fix_entropy
-from autograder.candidate.preload import preload
-from autograder.candidate.shell import Shell, silence_self_checks
+from autograder.candidate.preload import preload, silence_self_checks
 from autograder.errors import AutograderError
 from autograder.examiner import hooks
 from autograder.examiner.behaviour import short
@@ -71,11 +70,16 @@ class Examiners:
         if bridge is not None:
             run.run_sealed(bridge, self._candidate_folder)
             return
+        # Here, so that a sealed run never loads it. Where every student needs it, `prepare` has imported it.
+        from autograder.candidate.requests import Requests
+        from autograder.candidate.shell import Shell
+
         shell = Shell()
+        requests = Requests(shell)
         sys.modules["__main__"] = shell.module
         sys.argv[:] = ["notebook"]
         sys.path[sys.path.index(self._setup.assignment_dir)] = ""
-        run.run_beside(shell)
+        run.run_beside(shell, requests)
 
 
 def _cold(journal: str, folder: str) -> None:

@@ -25,7 +25,6 @@ from autograder.examiner.context import RUNNING
 from autograder.examiner.endpoint import Bridge
 from autograder.examiner.messages import Setup, module_names
 from autograder.examiner.patches import PATCHES, noting_delattr, noting_setattr
-from autograder.testing import probing
 
 # They measure the process that calls them, and would find the student's code to cost nothing.
 _METERS = {
@@ -137,6 +136,8 @@ def _adapt(module: ModuleType) -> None:
         _wrap(module, "NamedTemporaryFile TemporaryDirectory mkstemp mkdtemp mktemp gettempdir", _temporary)
     if name == "logging":
         _wrap(module, "Handler", _log_handler, only_tests=False)
+    if name == "autograder.testing.probing":
+        vars(module).update(run_elsewhere=probes.run_in_candidate)
     if name == "inspect":
         _wrap(module, "getsourcelines", _source, only_tests=False)
     if name in ("unittest.mock", "mock.mock", "_pytest.monkeypatch"):
@@ -149,7 +150,6 @@ def install(setup: Setup) -> None:
         import resource  # noqa: F401 - built in, so the loader below would never see it
     vars(builtins).update(rewriting.HELPERS)
     PATCHES.given_modules = module_names(setup.given_files)
-    probing.run_elsewhere = probes.run_in_candidate
     for module in list(sys.modules.values()):
         if inspect.ismodule(module) and sys.modules.get(module.__name__) is module:
             _adapt(module)

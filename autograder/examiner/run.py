@@ -10,7 +10,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -20,8 +20,6 @@ from autograder.bridge.proxy import is_proxy
 from autograder.bridge.types.rule import plain
 from autograder.bridge.wire import BridgeBroken, Channel
 from autograder.candidate.faults import MachineCause
-from autograder.candidate.requests import Requests
-from autograder.candidate.shell import Shell
 from autograder.examiner import behaviour
 from autograder.examiner.context import RUNNING, Context, MissingName, NothingRecorded, Suite
 from autograder.examiner.endpoint import CHANGES_INPUT, Bridge
@@ -46,8 +44,11 @@ from autograder.examiner.messages import (
 )
 from autograder.examiner.patches import PATCHES
 from autograder.examiner.pickles import guard_pickles
-from autograder.results import Status
-from autograder.testing.credit import PartialCredit
+from autograder.results import PartialCredit, Status
+
+if TYPE_CHECKING:
+    from autograder.candidate.requests import Requests
+    from autograder.candidate.shell import Shell
 
 _MAX_BREACHES = 500
 _MODES = {Purpose.SHOW: "show", Purpose.RECORD: "trace", Purpose.SURVEY: "trace"}
@@ -79,11 +80,10 @@ class NotebookRun:
         guard_pickles(context)
         self._run()
 
-    def run_beside(self, shell: Shell) -> None:
+    def run_beside(self, shell: Shell, requests: Requests) -> None:
         """With the student's code in this very process."""
         shell.announce = self._reached
         self._context.namespace = shell.namespace
-        requests = Requests(shell)
         self._context.ask = lambda operation, *arguments: getattr(requests, operation)(*arguments)
         self._requests = requests
         self._run()

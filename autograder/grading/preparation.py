@@ -43,7 +43,6 @@ def prepare(
         ) from error
     except UnclearSubmission as error:
         raise AutograderError(f"The reference solution cannot be run. {error}") from error
-    backend.adopt(played.calibration, played.candidate_modules)
     limits = calibrate.time_limits(assignment, checks, played, stored_limits)
     listed = assignment.settings.unsealed
     allowed = allow_unsealed or setup.visible  # visible tests hold no secret and earn no points
@@ -53,6 +52,9 @@ def prepare(
         unsealed |= {check.id for check in named}
     stand_ins = assignment.settings.charge_slips_once and bool(setup.reference)
     guessable = guessable_questions(checks, played.calibration)
+    if not unsealed.isdisjoint(played.unsealable):  # each student's code will also run in an examiner
+        played.calibration.modules = [*played.calibration.modules, "autograder.candidate.requests"]
+    backend.adopt(played.calibration, played.candidate_modules)
     prepared = PreparedAssignment(assignment, checks, limits, backend.sealed, unsealed, stand_ins, guessable)
     return prepared, calibrate.outline(assignment, checks, played, limits)
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 import __future__
 
 import ast
+import inspect
 import linecache
 import re
 import sys
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from types import CodeType
+from typing import Any
 from zlib import crc32
 
 from autograder.pysource import lexical, names
@@ -211,3 +213,15 @@ def imported_modules(source: str) -> Iterator[str]:
                 yield from (alias.name for alias in node.names)
             elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
                 yield from (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
+
+
+def execute(statement: Statement, namespace: dict[str, Any], code: CodeType | None = None) -> Any:
+    """Run the statement, or `code` in its place, and return its value. It may `await`, as in Jupyter."""
+    if (code := code or statement.code) is None:
+        raise statement.error or SyntaxError()
+    value = eval(code, namespace)
+    if code.co_flags & inspect.CO_COROUTINE:
+        import asyncio
+
+        return asyncio.run(value)
+    return value

@@ -11,6 +11,7 @@ from typing import Any
 from autograder.bridge.ambient import generators_kept
 from autograder.candidate.forbidden import Watch
 from autograder.candidate.own_code import OwnCode
+from autograder.candidate.requests import Requests
 from autograder.candidate.shell import Shell
 from autograder.course.model import Assignment
 from autograder.errors import AutograderError
@@ -38,7 +39,7 @@ def run_live(
             shell.watch.note_given(assignments("\n".join(plan.given_lines)))
         own_code = OwnCode(plan, str(folder), shell.watch)
         with own_code.over_running_session(namespace) if shell.watch else nullcontext():
-            NotebookRun(setup, suite, Calibration(), job, events.append).run_beside(shell)
+            NotebookRun(setup, suite, Calibration(), job, events.append).run_beside(shell, Requests(shell))
     found: dict[str, list[tuple[Check, Outcome]]] = {}
     for event in events:
         if isinstance(event, Broke):

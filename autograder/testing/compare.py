@@ -1,4 +1,4 @@
-"""`assert_same`: walks the expected value, and reads from the student's only what that calls for."""
+"""Comparisons. Each walks the expected value, and reads from the student's only what that calls for."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograder.testing.mismatch import Mismatch, describe, subscript
-from autograder.testing.numeric import ATOL, RTOL, same_numbers
 from autograder.testing.plain import (
     NUMBERS,
     NUMERIC_KINDS,
     SCALARS,
+    as_array,
     as_key,
     as_tuple,
     is_a,
@@ -27,6 +27,8 @@ from autograder.testing.plain import (
 
 __tracebackhide__ = True
 
+RTOL = 1e-5
+ATOL = 1e-7
 _FLOATS = (float, np.float64)
 _UNBOUNDED = 2**62  # the expected value is the author's own
 
@@ -43,6 +45,25 @@ def assert_same(
         _compare(actual, expected, what, rtol, atol)
     except Mismatch as mismatch:
         raise Mismatch(str(mismatch), actual, expected) from None
+
+
+def assert_same_partition(actual: object, expected: object, *, what: str = "result") -> None:
+    """Fail unless two vectors of labels group the items alike, whatever they call the groups."""
+    wanted = as_array(expected, (None,), what="expected")
+    try:
+        labels = as_array(actual, wanted.shape, what=what)
+    except Mismatch as mismatch:
+        raise Mismatch(str(mismatch), actual, expected) from None
+    first_with_label: dict[object, int] = {}
+    first_in_group: dict[object, int] = {}
+    for item, (label, group) in enumerate(zip(labels.tolist(), wanted.tolist(), strict=True)):
+        if label != label:
+            raise Mismatch(f"{what}[{item}] is nan, expected a label", actual, expected)
+        placed_with, belongs_with = first_with_label.setdefault(label, item), first_in_group.setdefault(group, item)
+        if placed_with < belongs_with:
+            raise Mismatch(f"{what} puts items {placed_with} and {item} together, expected apart", actual, expected)
+        if belongs_with < placed_with:
+            raise Mismatch(f"{what} puts items {belongs_with} and {item} apart, expected together", actual, expected)
 
 
 def _compare(actual: Any, expected: Any, where: str, rtol: float, atol: float) -> None:
@@ -89,7 +110,7 @@ def _compare_scalars(actual: Any, expected: Any, where: str, rtol: float, atol: 
         return
     if type(value) in NUMBERS and type(expected) in NUMBERS:
         got, want = np.array(value), np.array(expected)
-        if "O" not in (got.dtype.kind, want.dtype.kind) and same_numbers(got, want, rtol, atol):
+        if "O" not in (got.dtype.kind, want.dtype.kind) and _same_numbers(got, want, rtol, atol):
             return
     if type(value) is str and type(expected) is str and len(expected) > 20:
         raise _differs(value, expected, where, f" (they part at character {len(commonprefix([value, expected]))})")
@@ -137,7 +158,7 @@ def _compare_arrays(actual: Any, expected: NDArray[Any], where: str, rtol: float
     if small_reals and dist(array.ravel().tolist(), expected.ravel().tolist()) <= atol:
         return  # mere rounding, the usual case, is seen several times faster without NumPy
     if got in NUMERIC_KINDS and want in NUMERIC_KINDS:
-        same = same_numbers(array, expected, rtol, atol)
+        same = _same_numbers(array, expected, rtol, atol)
     elif got == want and got in "USMm":
         same = (array == expected) | ((array != array) & (expected != expected))
     else:
@@ -187,6 +208,26 @@ def _compare_sparse(actual: Any, expected: Any, where: str, rtol: float, atol: f
     if not len(places[0]):
         return
     got, want = (np.asarray(matrix.tocsr()[places]).ravel() for matrix in (actual, expected))
-    if not (same := same_numbers(got, want, rtol, atol)).all():
+    if not (same := _same_numbers(got, want, rtol, atol)).all():
         first = int(same.argmin())
         raise _differs(got.item(first), want.item(first), where + subscript(tuple(int(axis[first]) for axis in places)))
+
+
+def _same_numbers(actual: NDArray[Any], expected: NDArray[Any], rtol: float, atol: float) -> NDArray[np.bool_]:
+    """Element by element, for numeric arrays of one shape. NaN equals NaN, and an infinity only itself."""
+    same: NDArray[np.bool_] = actual == expected
+    counts = expected.dtype.kind in "biu" and rtol <= RTOL
+    if counts and actual.dtype.kind in "biu" and atol < 1:
+        return same
+    wide = np.result_type(actual, expected, np.float64)
+    got, want = actual.astype(wide), expected.astype(wide)
+    finite = np.isfinite(want)
+    size = np.where(finite, np.abs(want), 0)
+    if atol == ATOL and np.float32 in (actual.dtype, expected.dtype):
+        # In single precision, rounding of the large values leaves its noise on those that should be zero.
+        atol = max(atol, min(1e-6 * size.max(initial=0), 1e-5))
+    # A count that is off by one is wrong, however large it is.
+    slack = np.minimum(rtol * size, 0.25) if counts else rtol * size
+    with np.errstate(invalid="ignore", over="ignore"):
+        same |= (finite & (np.abs(got - want) <= atol + slack)) | (np.isnan(got) & np.isnan(want))
+    return same

@@ -5,18 +5,11 @@ from __future__ import annotations
 import math
 from fractions import Fraction
 
+from autograder.results import PartialCredit
 from autograder.testing.mismatch import Mismatch
 from autograder.testing.plain import as_number
 
 __tracebackhide__ = True
-
-
-class PartialCredit(AssertionError):
-    """Ends a check that has earned `share` of its points. Under plain pytest it is an ordinary failure."""
-
-    def __init__(self, message: str, share: Fraction) -> None:
-        super().__init__(message)
-        self.share = share
 
 
 def score_on_scale(value: object, *, zero_at: float, full_at: float) -> None:

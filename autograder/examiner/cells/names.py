@@ -10,10 +10,9 @@ from typing import Any
 from autograder.bridge.codec import PLAIN
 from autograder.bridge.frozen import freeze, thaw
 from autograder.bridge.objects import import_named
-from autograder.candidate.shell import execute
 from autograder.examiner.context import Context
 from autograder.examiner.messages import NameSource
-from autograder.pysource.statements import statements
+from autograder.pysource.statements import execute, statements
 
 # Only a test binds it; the examiner imports it, runs its statement or has its data; the student's code has it.
 TEST, LIBRARY, STATEMENT, DATA, STUDENT = "test", "library", "statement", "data", "student"

@@ -10,12 +10,10 @@ from typing import Any
 
 from autograder.bridge.objects import ABSENT
 from autograder.bridge.types.rule import plain
-from autograder.candidate.outputs import Outputs
-from autograder.candidate.shell import execute
 from autograder.examiner.cells.mirror import Mirror
 from autograder.examiner.cells.names import Names
 from autograder.examiner.context import Context
-from autograder.pysource.statements import Statement
+from autograder.pysource.statements import Statement, execute
 
 
 class Globals(MutableMapping[str, Any]):
@@ -111,6 +109,7 @@ def history(sources: list[str]) -> dict[str, Any]:
 
 def _start_ipython(names: Names) -> Any:
     from autograder.candidate import ipython
+    from autograder.candidate.outputs import Outputs
 
     before = set(names.globals)
     shell = ipython.start(names.module, Outputs())
