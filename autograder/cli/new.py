@@ -9,7 +9,7 @@ import click
 @click.argument("name")
 @click.option("--program", is_flag=True, help="Start one with .py files and their tests, not a notebook.")
 def command(name: str, program: bool) -> None:
-    """Start an assignment, with a sample question to replace."""
+    """Start an assignment, with sample questions to replace."""
     from autograder.authoring.scaffold import new
 
     click.echo("\n".join(map(str, new(name, program=program))))

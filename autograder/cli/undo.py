@@ -16,13 +16,17 @@ from autograder.cli._grades import plan_options, reason_option, say, show_plan, 
 @who_option
 def command(show_list: bool, **options: Any) -> None:
     """Take back the last `grade` of NAME, or a numbered change. Marks and overrides stay."""
+    from autograder.gradebook.book import Gradebook
     from autograder.gradebook.editing.decisions import undo, undoable_changes
     from autograder.gradebook.times import format_time
 
     if show_list:
         changes = undoable_changes(options["name"])
+        with Gradebook(".") as book:
+            zone = book.usual_timezone()
         for each in changes:
-            say(f"{each.id:>4}  {format_time(each.at)}  {each.assignment or 'the course'}: {each.who} {each.title}")
+            when = format_time(each.at, zone)
+            say(f"{each.id:>4}  {when}  {each.assignment or 'the course'}: {each.who} {each.title}")
         if not changes:
             say("There is nothing to undo.")
         return

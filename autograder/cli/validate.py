@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @click.option("--marks", is_flag=True, help="Print each surviving mutant as an entry for equivalent.toml.")
 @click.option("--jobs", type=click.IntRange(min=1), help="How many to grade at once. Default: one for each core.")
 def command(name: str | None, mutants: bool, marks: bool, jobs: int | None) -> None:
-    """Prove an assignment sound, or all of them.
+    """Test the tests of an assignment, or of all.
 
     It grades the reference, the template, the known mistakes and alternatives, and small changes to the reference
     (mutants), and looks for secrets in what students get. It exits 1 for a problem or a surviving mutant, but not
@@ -66,5 +66,7 @@ def _show_mutation(mutation: Mutation, marks: bool) -> None:
     if mutation.survivors:
         shown = mutation.survivors if marks else mutation.survivors[:1]
         more = " (--marks prints them all)" if len(shown) < len(mutation.survivors) else ""
-        click.echo(f"  Add a test that each fails. If one is right too, say why in {mutation.marks_file}{more}:")
+        click.echo(
+            f"  Add a test that catches each change. If a change is right too, say why in {mutation.marks_file}{more}:"
+        )
         click.echo(indent("\n\n".join(map(blank_mark, shown)), "    "))

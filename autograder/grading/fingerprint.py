@@ -17,7 +17,7 @@ from autograder.course.model import Assignment
 from autograder.examiner.messages import encode
 from autograder.grading.machine import extra_packages
 
-_ENGINE = ("bridge", "candidate", "course", "examiner", "grading", "intake", "pysource", "sandbox", "testing")
+_GRADING_CODE = ("bridge", "candidate", "course", "examiner", "grading", "intake", "pysource", "sandbox", "testing")
 
 
 @cache
@@ -26,10 +26,10 @@ def software() -> list[str]:
     folders = [*_package_folders(), *map(Path, extra_packages([]))]
     names = {name for folder in folders if os.path.isdir(folder) for name in os.listdir(folder)}
     code = hashlib.sha256()
-    for path in sorted(path for part in _ENGINE for path in (Path(__file__).parents[1] / part).rglob("*.py")):
+    for path in sorted(path for part in _GRADING_CODE for path in (Path(__file__).parents[1] / part).rglob("*.py")):
         code.update(path.read_bytes())
     packages = sorted(name.rpartition(".")[0] for name in names if name.endswith(".dist-info"))
-    return [f"python-{sys.version.split()[0]}", f"engine-{code.hexdigest()[:16]}", *packages]
+    return [f"python-{sys.version.split()[0]}", f"grader-{code.hexdigest()[:16]}", *packages]
 
 
 def fingerprint(assignment: Assignment) -> str:

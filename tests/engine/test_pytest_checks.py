@@ -1,4 +1,4 @@
-"""Real pytest over the bridge, and what the engine makes of each kind of answer."""
+"""Real pytest over the bridge, and what the grader makes of each kind of answer."""
 
 from fractions import Fraction
 
