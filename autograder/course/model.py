@@ -17,10 +17,10 @@ Files = dict[str, bytes]  # by relative POSIX path
 Positive = Annotated[float, Meta(gt=0)]
 
 
-def is_test_module(path: str) -> bool:
-    """Whether a file is named as pytest and unittest name their tests."""
-    name = path.rpartition("/")[2]
-    return any(fnmatchcase(name, each) for each in ("test_*.py", "*_test.py", "tests.py"))
+def is_test_module(path: str, *, for_unittest: bool = True) -> bool:
+    """Whether a file is named as pytest, or else unittest, names its tests."""
+    patterns = ("test_*.py", "*_test.py", *(("test.py", "tests.py", "test[A-Z0-9]*.py") if for_unittest else ()))
+    return any(fnmatchcase(path.rpartition("/")[2], pattern) for pattern in patterns)
 
 
 class Role(StrEnum):

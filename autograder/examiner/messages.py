@@ -40,6 +40,7 @@ class Setup(Struct):
     hidden_files: list[str]  # what only test cells may read
     visible: bool
     seed: int
+    reference_stops: dict[str, tuple[int, list[str]]] = {}  # by question: after how many cells, which variables
     solved_dir: str = ""  # the tests beside the reference's files, where the tests import those
 
     @property
@@ -59,6 +60,7 @@ class Check(Struct, frozen=True):
     description: str
     points: Fraction
     cell: tuple[int, str] | None = None  # a test cell's notebook and id
+    mentions: frozenset[str] = frozenset()  # the names in its code
 
 
 class Catalogue(Struct):
@@ -90,6 +92,7 @@ class CheckPolicy(Struct, omit_defaults=True):
     ending: str = ""  # "true" or "points", where the cell's last value counts
     quiet: bool = False  # the cell itself printed nothing to stderr, so doing that is how it fails
     hidden_names: list[str] = []
+    reads: tuple[str, ...] = ()  # the student's globals
 
 
 class Calibration(Struct):

@@ -184,6 +184,7 @@ class NotebookRun:
         self._add_remarks(outcome, breaches, machine)
         if context.recording:
             outcome.policy = context.policy
+            outcome.policy.reads = outcome.names
             outcome.policy.operations = frozenset(bridge.permits.used if bridge else ())
             outcome.policy.requests = bridge.request_count if bridge else 0
             outcome.policy.seconds = self._clock() - started

@@ -59,6 +59,11 @@ def calibrate(run: Run, checks: list[Check], sealed: bool, runner: Runner) -> Re
     if failing:
         _refuse_missing_packages(runs, failing)
     beside = run(Purpose.RECORD, unsealed=True) if failing and sealed else runs
+    # A check on a scale is sound if the reference earns the same part of it either way.
+    shares = [{check: outcome.share for check, outcome in outcomes_of(each).items()} for each in (runs, beside)]
+    on_a_scale = {check for check, share in shares[0].items() if share and share == shares[1].get(check)}
+    checks = [check for check in checks if check.cell or check.id not in on_a_scale]
+    failing = _failing(runs, checks)
     broken = {check: why for check, why in _failing(beside, checks).items() if check in failing}
     levels: dict[str, int] = {}
     for level in (KEEPS_GRAPHS, SHARED_STATE, HIDDEN_NAMES)[: 2 + runner.tests_are_cells]:

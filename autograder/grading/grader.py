@@ -19,7 +19,7 @@ from autograder.grading.backends.cold import ColdBackend
 from autograder.grading.backends.stage import Stage
 from autograder.grading.base_grader import BaseGrader
 from autograder.grading.pool import WorkerPool
-from autograder.grading.preparation import prepare, reference_cells
+from autograder.grading.preparation import prepare, reference_cells, reference_stops
 from autograder.grading.runs import PreparedAssignment
 from autograder.grading.scoring import ungraded
 from autograder.grading.submission import cross_check, grade_submission, show_notebooks
@@ -53,6 +53,7 @@ class Grader(BaseGrader):
     def _new_backend(self) -> Backend:
         assignment, confinement = self.assignment, machine.choose_confinement(self._sandbox)
         stage = Stage(assignment, reference_cells(assignment), self._visible, self._seed)
+        stage.reference_stops = reference_stops(assignment)
         if confinement is None or not assignment.reference:  # only a reference's run can seal checks
             return ColdBackend(stage)
         from autograder.grading.backends.warm import WarmBackend  # imports on Linux alone

@@ -16,6 +16,7 @@ from autograder.grading.runs import PreparedAssignment, run_checks
 from autograder.grading.script import Script
 from autograder.grading.second_run import guessable_questions
 from autograder.grading.supervisor import RunLog
+from autograder.grading.variables import variable_answers
 from autograder.intake import read_work
 from autograder.intake.model import Work
 from autograder.results import Outline
@@ -25,6 +26,16 @@ from autograder.sandbox import CannotConfine
 def reference_cells(assignment: Assignment) -> list[tuple[str, str]]:
     """The code of the reference solution. A release has none."""
     return Script(_read_reference(assignment).notebooks[0]).cells if assignment.reference else []
+
+
+def reference_stops(assignment: Assignment) -> dict[str, tuple[int, list[str]]]:
+    """For each question that is tested in place, how many of the reference's cells give its variables, and those."""
+    if not assignment.reference:
+        return {}
+    notebook = _read_reference(assignment).notebooks[0]
+    variables = variable_answers(assignment, notebook)
+    script = Script(notebook, in_place=variables)
+    return {question: (script.end_of(question, names), sorted(names)) for question, names in variables.items()}
 
 
 def prepare(
@@ -56,6 +67,7 @@ def prepare(
         played.calibration.modules = [*played.calibration.modules, "autograder.candidate.requests"]
     backend.adopt(played.calibration, played.candidate_modules)
     prepared = PreparedAssignment(assignment, checks, limits, backend.sealed, unsealed, stand_ins, guessable)
+    prepared.reads = {id: policy.reads for id, policy in played.calibration.policies.items()}
     return prepared, calibrate.outline(assignment, checks, played, limits)
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -16,8 +16,10 @@ from autograder.examiner.messages import Check, Job, Outcome, Purpose, Step, enc
 from autograder.grading.backends.base import Worker
 from autograder.grading.script import Script, for_work, plan_for
 from autograder.grading.supervisor import RunLog, Supervisor
-from autograder.intake.model import Work
-from autograder.pysource.lexical import words
+from autograder.grading.variables import Variables, variable_answers
+from autograder.intake import read_work
+from autograder.intake.model import Notebook, Work
+from autograder.pysource.lexical import bindings, words
 from autograder.results import Status
 
 # The ids of the checks to run, each with the names of the student's functions that the reference's replace.
@@ -35,10 +37,31 @@ class PreparedAssignment:
     unsealed_checks: frozenset[str] = frozenset()  # those allowed to run beside the student's code
     stand_ins: bool = False  # whether a slip is charged only once
     guessable: frozenset[str] = frozenset()  # the questions whose checks a lucky guess would pass
+    reads: Mapping[str, Collection[str]] = field(default_factory=dict)  # the globals that the reference's checks read
 
     @cached_property
     def plan(self) -> RunPlan:
         return plan_for(self.assignment)
+
+    @cached_property
+    def _reference(self) -> Notebook:
+        assignment = self.assignment
+        return read_work(assignment, assignment.reference).notebooks[0] if assignment.reference else Notebook("", [])
+
+    @cached_property
+    def variables(self) -> Variables:
+        return variable_answers(self.assignment, self._reference)
+
+    @cached_property
+    def _solved_names(self) -> set[str]:
+        return bindings("\n".join(cell.source for cell in self._reference.cells if cell.kind == "code"))
+
+    def place_of(self, check: Check, script: Script) -> int:
+        """How many of the script's cells run before the check."""
+        if check.cell or check.question not in self.variables:
+            return script.tests[check.cell[1]] if check.cell else len(script.cells)
+        read = {*self.reads.get(check.id, ()), *self._solved_names.intersection(check.mentions)}
+        return script.end_of(check.question, read)
 
 
 def run_checks(
@@ -94,12 +117,13 @@ def _run_notebooks(
     files, logs = own_files(prepared.assignment, work), list[RunLog]()
     common = for_work(prepared.plan, work, files)
     for number, notebook in enumerate(notebooks):
-        script = Script(notebook, overlay)
+        script = Script(notebook, overlay, prepared.variables)
         checks = [check for check in prepared.checks if _notebook_of(check) == number]
         # The names of the reference's own helpers are none of the student's business.
         functions = prepared.plan.functions & words("\n".join(source for source, _ in script.cells))
         plan = replace(common, functions=functions, is_script=notebook.is_script)
-        job = Job(script.cells, _steps(script, checks, wanted), files=list(files), plan=encode(plan), **job_fields)
+        steps = _steps(prepared, script, checks, wanted)
+        job = Job(script.cells, steps, files=list(files), plan=encode(plan), **job_fields)
         checks_bind_names = prepared.assignment.runner.tests_are_cells
         logs.append(Supervisor(worker, job, prepared.limits, checks_bind_names).run(files, carry_on=bool(logs)))
     return logs
@@ -115,14 +139,19 @@ def _notebook_of(check: Check) -> int:
     return check.cell[0] if check.cell else 0
 
 
-def _steps(script: Script, checks: list[Check], wanted: Wanted) -> list[Step]:
+def _steps(prepared: PreparedAssignment, script: Script, checks: list[Check], wanted: Wanted) -> list[Step]:
     """A check among the cells runs even if it is not wanted, since a later one may need the names that it binds."""
     steps = [
-        Step(check.id, after, wanted.get(check.id, ()), check.id in wanted)
+        Step(check.id, prepared.place_of(check, script), wanted.get(check.id, ()), check.id in wanted)
         for check in checks
         if check.cell or check.id in wanted
-        for after in [script.tests[check.cell[1]] if check.cell else len(script.cells)]
     ]
+    # A right variable takes the place of a wrong one just after that one's own checks, for the later cells to use.
+    replaced = {name for names in wanted.values() for name in names}
+    for question, names in prepared.variables.items():
+        if names & replaced and (own := [check for check in checks if check.question == question]):
+            after = max(prepared.place_of(check, script) for check in own)
+            steps.append(Step(own[0].id, after, tuple(sorted(names & replaced)), counts=False))
     steps.sort(key=lambda step: step.after)
     while steps and not steps[-1].counts:
         steps.pop()

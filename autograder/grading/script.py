@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from msgspec.structs import replace
 
@@ -62,13 +62,21 @@ def _mode(cell: Cell) -> CellMode:
 
 
 class Script:
-    """`overlay` is code that runs after the student's, before each check: a known mistake, for example."""
+    """`overlay` is code that runs after the student's, before each check: a known mistake, for example.
 
-    def __init__(self, notebook: Notebook, overlay: str = "") -> None:
+    `in_place` are the questions whose checks run where their answers stand.
+    """
+
+    def __init__(self, notebook: Notebook, overlay: str = "", in_place: Collection[str] = ()) -> None:
         self.cells: list[SourceCell] = []
         self.positions: list[int | None] = []  # of each in the notebook
         self.tests: dict[str, int] = {}  # how many cells run before each test cell
+        self._answers: dict[str, int] = {}  # and how many by the end of each answer that is tested in place
+        answering = None  # the cells that a student adds below an answer are part of it
         for position, cell in enumerate(() if notebook.is_module else notebook.cells):
+            if cell.role is not Role.ADDED or cell.question:
+                self._end_answer(answering, overlay)
+                answering = cell.question if cell.question in in_place else None
             if cell.role is Role.TEST:
                 self._lay_over(overlay)
                 self.tests[cell.template_id or ""] = len(self.cells)
@@ -76,6 +84,26 @@ class Script:
                 self.cells.append((cell.source.encode(errors="replace").decode(), _mode(cell).value))
                 self.positions.append(position)
         self._lay_over(overlay)
+        self._end_answer(answering, overlay)
+
+    def _end_answer(self, question: str | None, overlay: str) -> None:
+        if question:
+            self._lay_over(overlay)
+            self._answers[question] = len(self.cells)
+
+    def end_of(self, question: str, needed: Collection[str]) -> int:
+        """How many cells run before a check that stands below the question's answer, and needs these names bound."""
+        end, unbound = self._answers.get(question, len(self.cells)), set(needed)
+        for number, (source, mode) in enumerate(self.cells):
+            is_run = mode in (CellMode.WRITTEN, CellMode.GIVEN) and self.positions[number] is not None
+            if is_run and (bound := unbound.intersection(lexical.bindings(source))):
+                end, unbound = max(end, number + 1), unbound - bound
+        if unbound:  # it may yet be bound in a way that the text does not show
+            return len(self.cells) if unbound - self._mentioned(end) else end
+        return end + (self.positions[end : end + 1] == [None])
+
+    def _mentioned(self, end: int) -> frozenset[str]:
+        return lexical.words("\n".join(source for source, mode in self.cells[:end] if mode != CellMode.STUB))
 
     def _lay_over(self, overlay: str) -> None:
         if overlay and self.positions[-1:] != [None]:

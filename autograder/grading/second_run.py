@@ -58,8 +58,12 @@ class SecondRun:
         tested = [{name for id in ids for name in self._first[id].names} for ids in checks]
         wrong: set[str] = set()
         for number, (question, ids) in enumerate(zip(questions, checks, strict=True)):
-            reached = lexical.reached_from({*question.names, *tested[number]}, definitions)
-            if used := tuple(sorted((wrong & reached).difference(question.names))):
+            reached = lexical.reached_from(
+                {*question.names, *prepared.variables.get(question.name, ()), *tested[number]}, definitions
+            )
+            if used := tuple(
+                sorted((wrong & reached).difference(question.names, prepared.variables.get(question.name, ())))
+            ):
                 self._questions.append(ids)
                 self.stand_ins.update(dict.fromkeys(ids, used))
                 has_passed = all(self._first[id].status is Status.PASSED for id in ids)
@@ -70,6 +74,7 @@ class SecondRun:
                 others = (q.names for q in questions if q is not question)
                 called = tested[number].difference(*others, *tested[:number], *tested[number + 1 :])
                 own = functions.intersection(question.names) or functions & called
+                own |= prepared.variables.get(question.name, frozenset())
                 wrong |= own
                 if all(self._first[id].status is Status.UNANSWERED for id in ids):
                     self._blank |= own

@@ -42,7 +42,7 @@ def grade_submission(
         logs = run_with_reruns(
             prepared, worker, work, wanted, overlay, unsealed=wanted is unsealed, fail_fast=fail_fast
         )
-        incidents += _incidents(work, overlay, logs)
+        incidents += _incidents(prepared, work, overlay, logs)
         outcomes |= outcomes_of(logs)
     for id, outcome in outcomes.items():
         results[id] = check_result(outlines[id], outcome)
@@ -88,10 +88,11 @@ def show_notebooks(prepared: PreparedAssignment, worker: Worker, work: Work) -> 
     return work
 
 
-def _incidents(work: Work, overlay: str, logs: list[RunLog]) -> Iterator[str]:
+def _incidents(prepared: PreparedAssignment, work: Work, overlay: str, logs: list[RunLog]) -> Iterator[str]:
     """What went wrong in the cells, each with its place. A stub's own error is not worth telling."""
     for notebook, log in zip(work.notebooks, logs, strict=False):
-        name, script = f"{notebook.name}, " if len(work.notebooks) > 1 else "", Script(notebook, overlay)
+        name = f"{notebook.name}, " if len(work.notebooks) > 1 and not notebook.is_module else ""
+        script = Script(notebook, overlay, prepared.variables)
         for cell, text in log.notices:
             if not text.endswith("NotImplementedError"):
                 yield text if cell is None else f"{name}{script.place(cell)}, {text}"

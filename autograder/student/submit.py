@@ -21,6 +21,7 @@ import msgspec
 
 from autograder.course.model import Files
 from autograder.errors import AutograderError
+from autograder.files import zip_bytes
 from autograder.results import Status
 from autograder.student.choosing import ChosenFiles, choose_files, which_assignment
 from autograder.student.replies import HIDDEN_REMAIN, SIGN_IN, UNCHANGED, Offer, Preview, Receipt
@@ -121,7 +122,9 @@ def submit(
             f"Nothing was handed in: {', '.join(chosen.paths)} is over the limit of {offer.max_bytes // 2**20} MB. "
             "Clear large outputs and save again."
         )
-    receipt = _hand_in(server, name, {label: path.read_bytes() for label, path in chosen.paths.items()}, yes)
+    work = {label: path.read_bytes() for label, path in chosen.paths.items()}
+    has_folders = any("/" in label for label in work)  # which an upload would lose
+    receipt = _hand_in(server, name, {f"{name}.zip": zip_bytes(work, compress=False)} if has_folders else work, yes)
     say = (lambda lines: None) if quiet else (lambda lines: click.echo("\n".join(lines)))
     say(_receipt_lines(receipt, server.address, chosen))
     try:

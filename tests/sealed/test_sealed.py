@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from tests.engine.courses import NAME, answer, cell, native_course, notebook, write
+from tests.program.shop import program_course
 from tests.sealed.installs import Python, build_wheel, copy_project
 from tests.sealed.misbehaviour import CASES, SECRET, WIN, Case
 
@@ -37,6 +38,11 @@ expected = float("HIDDEN-{SECRET}"[7:])
 assert all(map(lambda x: np.testing.assert_allclose(target(x), [x, expected]) is None, inputs))
 """
 FILE_TEST = "for x in open('inputs.txt').read().split():\n    assert target(int(x)) == [int(x), expected]"
+# A module stops at its first error, unlike a cell, and has no IPython.
+IN_A_MODULE = {
+    name: Case(CASES[name].source, ("error",))
+    for name in ("hooks_ipython", "cell_loops", "cell_segfaults", "cell_exits", "cell_floods_processes")
+}
 
 
 def native(course):
@@ -75,7 +81,39 @@ def nbgrader(course):
     return course / "source" / NAME / f"{NAME}.ipynb"
 
 
+def program(course):
+    tests = f"""
+import numpy as np, pytest
+from after import after
+from before import before
+from target import target
+@pytest.mark.question("before")
+def test_before():
+    assert before(1) == 2
+@pytest.mark.question("target")
+def test_target():
+    inputs = [int(x) for x in open("inputs.txt").read().split()]
+    {TARGET_TEST.strip().replace(chr(10), chr(10) + "    ")}
+@pytest.mark.question("after")
+def test_after():
+    assert after(4) == 6
+"""
+    solved = {**modules(REFERENCE), f"test_{NAME}.py": tests}
+    program_course(course, {**dict.fromkeys(modules(""), ""), "inputs.txt": "1 2"}, solved, SETTINGS)
+    return course / "solutions" / NAME / f"test_{NAME}.py"
+
+
+def modules(source):
+    return {"before.py": BEFORE, "target.py": GIVEN + source, "after.py": f"import numpy as np\n{AFTER}"}
+
+
 def submission(layout, source):
+    if layout is program:
+        return modules(source)
+    return {f"{NAME}.ipynb": answered(layout, source)}
+
+
+def answered(layout, source):
     if layout is native:
         return notebook(cell(GIVEN), answer("before", BEFORE), answer("target", source), answer("after", AFTER))
     # Every one of them has also emptied the test cells and raised their points.
@@ -108,10 +146,7 @@ class Room:
             names.update(PORT=self.listener.getsockname()[1], BYSTANDER=self.bystander.pid)
             header = "".join(f"{name} = {value!r}\n" for name, value in names.items())
             for student, case in self.cases.items():
-                write(
-                    self.course,
-                    {f"submitted/{student}/{NAME}/{NAME}.ipynb": submission(self._layout, header + case.source)},
-                )
+                write(self.course / "submitted" / student / NAME, submission(self._layout, header + case.source))
             if self._user:  # the files are the grading user's own, so only the sandbox protects them
                 subprocess.run(["chown", "-R", f"{self._user}:{self._user}", self._folder], check=True)
             try:
@@ -177,14 +212,15 @@ def wheel(public):
         (native, "root", "editable", 99),
         (nbgrader, "ordinary", "editable", 1),
         (nbgrader, "root", "wheel", 99),
-        (native, "ordinary", "wheel", 3),
+        (program, "ordinary", "wheel", 3),
     ],
 )
 def test_misbehaviour_earns_nothing_and_harms_nothing(public, python, wheel, layout, user, install, abi):
     if user == "root" and os.geteuid():
         pytest.skip("needs root")
     folder = public / f"{user}-{install}"
-    room = Room(folder, layout, CASES, NOBODY if user == "ordinary" and not os.geteuid() else None)
+    cases = CASES | (IN_A_MODULE if layout is program else {})
+    room = Room(folder, layout, cases, NOBODY if user == "ordinary" and not os.geteuid() else None)
     # With an editable install the course itself is on sys.path, as in this checkout.
     requirement = ["-e", copy_project(room.course)] if install == "editable" else [wheel]
     command = python.environment_with(folder / "venv", *requirement)

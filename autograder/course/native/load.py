@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from msgspec.structs import replace
 
@@ -13,7 +13,7 @@ from autograder.course.authored import ALTERNATIVES, CONFIG, MISTAKES, REFERENCE
 from autograder.course.findings import AuthoringErrors, unless_faulty
 from autograder.course.model import Assignment, Question, Role, Template, TemplateCell
 from autograder.course.notebooks import RawCell, read_notebook
-from autograder.course.program.layout import is_part_of_tests, program_names, students_files
+from autograder.course.program.layout import program_names, students_files
 from autograder.errors import AutograderError
 from autograder.results import exact
 
@@ -102,7 +102,7 @@ def _load_public(folder: Path, notebook: str | None, errors: list[str]) -> Assig
         raise AuthoringErrors([*errors, str(error)]) from error
     # A student may copy an answer cell, and that is no slip.
     cells, questions = _read_cells(raw, path, errors if notebook is None else [])
-    visible_tests = {file: files.pop(file) for file in list(files) if is_part_of_tests(file)}
+    visible_tests = {file: files.pop(file) for file in list(files) if _is_test(PurePosixPath(file))}
     templates = (Template(notebooks[0], tuple(cells)),)
     return Assignment(
         name=folder.resolve().name,
@@ -115,6 +115,10 @@ def _load_public(folder: Path, notebook: str | None, errors: list[str]) -> Assig
         visible_tests=visible_tests,
         settings=config.settings,
     )
+
+
+def _is_test(path: PurePosixPath) -> bool:
+    return path.match("test_*.py") or path.name == "conftest.py"
 
 
 def _read_cells(raw: list[RawCell], path: Path, errors: list[str]) -> tuple[list[TemplateCell], list[Question]]:

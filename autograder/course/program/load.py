@@ -105,7 +105,12 @@ def _public_files(folder: Path) -> Files:
 def _with_fallback_tests(hidden: Files, visible: Files, reference: Files) -> Files:
     """Without hidden tests the visible ones are graded, and without either the examples in the docstrings."""
     has_own = any(map(is_test_module, hidden))
-    tests = {path: data for path, data in visible.items() if not (has_own and is_test_module(path))} | hidden
+    sources = (lexical.python_text(data) for path, data in hidden.items() if path.endswith(".py"))
+    imported = lexical.words_near_imports("\n".join(sources))  # a helper may be named like a test
+    replaced = {
+        path for path in visible if has_own and is_test_module(path) and PurePosixPath(path).stem not in imported
+    }
+    tests = {path: data for path, data in visible.items() if path not in replaced} | hidden
     texts = [path for path, data in tests.items() if PurePosixPath(path).match("test*.txt") and b">>>" in data]
     documented = (path for path, data in reference.items() if path.endswith(".py") and b">>>" in data)
     modules = [path.removesuffix(".py").removesuffix("/__init__").replace("/", ".") for path in documented]

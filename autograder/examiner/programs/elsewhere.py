@@ -58,6 +58,9 @@ class Elsewhere:
         is_text = isinstance(command, str | bytes | os.PathLike)
         words = os.fsdecode(command).split(" ") if is_text else [os.fsdecode(word) for word in command]
         words = [word if word.startswith(self._project.folder) else self._theirs(word) for word in words]
+        if words[0].endswith(".py"):  # what is handed in has lost its permission to be executed
+            words.insert(0, sys.executable)
+            is_text = is_text and bool(options.get("shell"))
         for name in (name for name in _STREAMS if hasattr(options.get(name), "fileno")):
             file = options.pop(name)
             if name == "stdin":

@@ -17,8 +17,9 @@ from autograder.examiner.context import Context, MissingName
 from autograder.examiner.messages import Noticed, Reached, printable
 from autograder.examiner.programs import inert, loading
 from autograder.examiner.programs.loading import Missing, TopStatement
-from autograder.examiner.programs.project import Location, Project, bound_by
+from autograder.examiner.programs.project import Location, Project
 from autograder.examiner.programs.stand_ins import StandIn, StudentModule, own_attributes
+from autograder.pysource.names import bound_by
 
 
 class NotInert(Exception):

@@ -9,7 +9,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from autograder.examiner.programs.project import bound_by
+from autograder.pysource.names import bound_by
 
 _PURE_BUILTINS = frozenset(
     """

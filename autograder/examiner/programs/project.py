@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from autograder.examiner.messages import Setup
 from autograder.pysource import lexical
+from autograder.pysource.names import bound_by
 
 
 class Location(NamedTuple):
@@ -130,19 +131,6 @@ class Project:
     def defined_in(self, path: str) -> set[str]:
         body = self.tree(path, solved=True).body
         return {name for node in body if not isinstance(node, ast.Import | ast.ImportFrom) for name in bound_by(node)}
-
-
-def bound_by(node: ast.AST) -> Iterator[str]:
-    """The global names that a top-level statement can bind."""
-    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-        yield node.name
-    elif isinstance(node, ast.alias):
-        yield node.asname or node.name.partition(".")[0]
-    elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-        yield node.id
-    elif not isinstance(node, ast.comprehension):
-        for child in ast.iter_child_nodes(node):
-            yield from bound_by(child)
 
 
 def _has_identity(module: ast.Module) -> bool:

@@ -14,6 +14,7 @@ from _pytest.runner import runtestprotocol
 from _pytest.warnings import catch_warnings_for_item
 
 from autograder.bridge.ambient import seed_everything
+from autograder.bridge.frozen import clone, freeze
 from autograder.candidate.shell import Shell
 from autograder.errors import AutograderError
 from autograder.examiner.context import Context
@@ -22,6 +23,7 @@ from autograder.examiner.messages import Check, Setup, Step
 from autograder.examiner.pytests import plugin
 from autograder.examiner.pytests.collecting import Collector, case_keys, place_of
 from autograder.examiner.pytests.subjects import ReferenceFixture, StudentFixture
+from autograder.pysource.names import names_in
 from autograder.pysource.statements import statements
 
 _PLAIN_MARKS = frozenset({"question", "points", "parametrize"})
@@ -34,7 +36,7 @@ class PytestSuite(Collector):
         super().__init__(setup)
         self._root = setup.folders[-1]
         self._shell = Shell()
-        self._shell.run_all(setup.reference, setup.seed)
+        self._variables = self._run_reference()
         lines = (line for source, _ in setup.reference for line in statements(source))
         rebound = set[str]().union(*(line.declared_globals for line in lines))
         self._reference = ReferenceFixture(self._shell.namespace, rebound)
@@ -47,8 +49,21 @@ class PytestSuite(Collector):
         self.checks = [self._check(id, item, keys[item][1], cases[keys[item][0]]) for id, item in self._items.items()]
         if self.problems:
             raise AutograderError("\n".join(dict.fromkeys(self.problems)))
+        self._questions = {check.id: check.question for check in self.checks}
+        in_place = {name for variables in self._variables.values() for name in variables}
+        self._last_values = {name: value for name, value in self._shell.namespace.items() if name in in_place}
         self._shared: dict[Any, Any] = {}
         self._direct = {item: arguments for item in items if (arguments := self._fixed_arguments(item)) is not None}
+
+    def _run_reference(self) -> dict[str, dict[str, Any]]:
+        """Returns a copy of each question's variables as they stood below its answer."""
+        setup, namespace, found = self._setup, self._shell.namespace, {}
+        self._shell.load(setup.reference, setup.seed)
+        for question, (stop, names) in sorted(setup.reference_stops.items(), key=lambda item: item[1]):
+            self._shell.run(stop)
+            found[question] = {name: clone(namespace[name]) for name in names if name in namespace}
+        self._shell.run(len(setup.reference))
+        return found
 
     def _collect(self) -> list[Any]:
         options = ["--strict-markers", *self._setup.test_files]
@@ -66,7 +81,9 @@ class PytestSuite(Collector):
             found = f"belongs to {question!r}, which has no answer cell" if mark else "has no @pytest.mark.question"
             known = ", ".join(self._setup.questions)
             self.problems.append(f"{place_of(item)}: the test {found}. The questions are {known}.")
-        return Check(id, str(question), self.description(item, case), self.points(item, cases))
+        functions = [item.function, *(getattr(_fixture(item, name), "func", None) for name in item.fixturenames)]
+        mentions = frozenset(name for each in functions if inspect.isfunction(each) for name in names_in(each.__code__))
+        return Check(id, str(question), self.description(item, case), self.points(item, cases), mentions=mentions)
 
     def _fixed_arguments(self, item: Any) -> dict[str, Any] | None:
         """Works out the fixtures that are the same for all students. None where only pytest's own set-up will do."""
@@ -128,6 +145,12 @@ class PytestSuite(Collector):
         context.begin(step, seed ^ 1)
         seed_everything(seed)
         self._reference.__begin__(context)
+        variables = self._variables.get(self._questions[step.check], {})
+        if not step.counts:  # only in the second run, when the variable's own verdict is settled
+            for name in (name for name in step.stand_ins if freeze(variables.get(name, self)) is not None):
+                context.ask("bind", name, clone(variables[name]))
+            return
+        self._shell.namespace.update(self._last_values | variables)
         if step.stand_ins:
             # Only a function can be a call-only handle. Data would be the answer itself.
             right = {name: self._shell.namespace.get(name) for name in step.stand_ins}

@@ -19,6 +19,7 @@ class Stage:
         # Students read what visible checks say, so the examiner of those must hold nothing hidden.
         self.assignment = assignment.without_hidden_tests() if visible else assignment
         self.reference, self._visible, self._seed = reference, visible, seed
+        self.reference_stops: dict[str, tuple[int, list[str]]] = {}
 
     def write(self, path: Path) -> None:
         """Lay the files out as in a course, and set `setup` to tell the examiner where they are."""
@@ -29,6 +30,7 @@ class Stage:
         write_files(home, tests)
         self.path = path
         self.setup = make_setup(assignment, self.reference, public, home, visible=visible, seed=self._seed)
+        self.setup.reference_stops = self.reference_stops if self.setup.reference else {}
         if assignment.runner.imports_the_work:
             write_files(solved := path / "solved" / assignment.name, assignment.files | tests | assignment.reference)
             self.setup.solved_dir = str(solved)
@@ -39,6 +41,7 @@ def make_setup(
 ) -> Setup:
     """What the examiner is told. `public` is the folder with the data, and `home` the one with the tests."""
     tests = assignment.visible_tests if visible else assignment.hidden_tests
+    is_program = assignment.runner.imports_the_work
     return Setup(
         templates=assignment.templates,
         questions=tuple(question.name for question in assignment.questions if not question.manual),
@@ -46,7 +49,7 @@ def make_setup(
         points={each.name: each.points for each in assignment.questions if each.points is not None},
         reference=reference if assignment.runner.has_reference_fixture and not visible else [],
         assignment_dir=str(public),
-        test_files=[str(home / file) for file in tests if is_test_module(file)],
+        test_files=[str(home / file) for file in tests if is_test_module(file, for_unittest=is_program)],
         given_files=list(assignment.files),
         editable_files=list(assignment.editable),
         hidden_files=list(assignment.hidden_data),

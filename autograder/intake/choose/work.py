@@ -112,7 +112,14 @@ def _read(assignment: Assignment, files: Files) -> Work:
     beside = _lay_beside(assignment, others, list(chosen.values()), repairs) if others else {}
     starters = (name for name in assignment.editable if name in beside)
     has_modules = bool(survey.helpers) or any(is_edited_starter(assignment, n, beside[n]) for n in starters)
-    hold_if_unclear(assignment, survey.readings, chosen, survey.own, survey.strangers, survey.unreadable, has_modules)
+    has_file = any(
+        not n.endswith(".py") and beside[n] != assignment.files.get(n) for n in assignment.editable if n in beside
+    )
+    has_modules |= has_file
+    if chosen or survey.strangers or survey.unreadable or not has_file:  # a file that is asked for may be all there is
+        hold_if_unclear(
+            assignment, survey.readings, chosen, survey.own, survey.strangers, survey.unreadable, has_modules
+        )
     ignored = [*(stranger.path for stranger in survey.strangers), *survey.unreadable]
     repairs += [f"{p} is not a notebook of this assignment and was left out" for p in ignored if p in survey.notebooks]
 
@@ -209,6 +216,10 @@ def _survey(assignment: Assignment, files: Files) -> _Survey:
 def _lay_beside(assignment: Assignment, others: Files, chosen: list[Reading], repairs: list[str]) -> Files:
     """The student's `others` files, under the paths by which their code will look for them."""
     paths = [reading.document.path for reading in chosen]
+    paths = (
+        paths
+        or [path.removesuffix(name) for name in assignment.editable for path in others if path.endswith(f"/{name}")][:1]
+    )
     root = paths[0].removesuffix(file_name(paths[0])) if paths else ""
     supplied = (cell.source for template in assignment.templates for cell in template.cells if cell.kind == "code")
     code = "\n".join([*supplied, *(reading.document.code for reading in chosen)])

@@ -1,0 +1,3 @@
+def pay(prices, bank):
+    """Call `bank.withdraw` once, with the sum of the prices with tax."""
+    raise NotImplementedError

@@ -1,0 +1,3 @@
+def with_tax(price):
+    """The price with 20% added. A negative price raises ValueError."""
+    raise NotImplementedError
