@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from operator import ne
 from typing import Any
 
 from numpy import ndarray
@@ -17,7 +18,8 @@ from autograder.bridge.wire import TooLarge, pack
 
 MAX_DEPTH = 150
 PLAIN = frozenset({type(None), bool, int, float, str, bytes})
-_SEEN, _BULK, FOREIGN, _VIEW, _READ_ONLY, _STRIDED = range(6)
+_SEEN, _BULK, FOREIGN, _VIEW, _READ_ONLY, _STRIDED, _NAN = range(7)
+_MAX_NANS = 10_000
 _SMALL_BASE = 1 << 18  # bytes
 
 
@@ -37,6 +39,7 @@ class Encoder:
     """
 
     sends_bases = False  # whether a view may bring the array that it was taken from
+    keeps_nans = False  # whether it numbers each NaN, since a list that holds one equals only a list with that very one
     sends_layouts = False  # whether a copy keeps the gaps between its items, for a trusting decoder
 
     def __init__(self, shared: SharedObjects) -> None:
@@ -53,7 +56,7 @@ class Encoder:
     def encode(self, value: Any, depth: int = 0, tracked: bool = True) -> Any:
         cls = type(value)
         if cls in PLAIN:
-            return value
+            return value if value == value else self._nan(value)
         if (number := self.shared.numbers.get(id(value))) is not None:
             return [_SEEN, number]
         rule = BY_TYPE.get(cls) or rule_for(cls)
@@ -65,7 +68,7 @@ class Encoder:
             return self.by_rule(value, rule, depth, tracked)
         if not (tree := self._view(value, rule, depth)):
             tree = self.by_rule(value, rule, depth, tracked)
-            if self.sends_layouts and cls is ndarray and (layout := layout_of(value)):
+            if self.sends_layouts and cls is ndarray and (layout := layout_of(value)) is not None:
                 tree = [_STRIDED, tree, layout]
         return [_READ_ONLY, tree] if cls is ndarray and not value.flags.writeable else tree
 
@@ -76,7 +79,8 @@ class Encoder:
 
     def state(self, value: Any, rule: TypeRule, depth: int = 0, tracked: bool = True) -> list[Any]:
         parts = rule.split(value)
-        if PLAIN.issuperset(map(type, parts)):
+        types = set(map(type, parts))
+        if types <= PLAIN and not (float in types and rule.container and any(map(ne, parts, parts))):
             return [rule.tag, *parts]
         if depth >= MAX_DEPTH:
             raise TooLarge(f"the value is nested more than {MAX_DEPTH} deep")
@@ -104,6 +108,12 @@ class Encoder:
         tree = [_VIEW, rule.tag, brought or self.encode(found[0]), self.encode(found[1], depth + 1, False)]
         self.shared.add(value, rule, is_view=True)
         return tree
+
+    def _nan(self, value: float) -> Any:
+        nans = self.shared.nans
+        if self.keeps_nans and id(value) not in nans.numbers and len(nans) < _MAX_NANS:
+            nans.note(len(nans), value)
+        return [_NAN, nans.numbers[id(value)]] if id(value) in nans.numbers else value
 
     def _bulk(self, data: Any) -> list[Any]:
         self.buffers.append(data)
@@ -135,7 +145,6 @@ class Decoder:
     ) -> None:
         self._shared, self._buffers, self._foreign = shared, buffers, foreign
         self._built, self._viewed, self._trusting = built, viewed, trusting
-        self.oldest = shared.count  # the lowest number of a shared object in the message
 
     def decode(self, tree: Any, depth: int = 0, tracked: bool = True) -> Any:
         if type(tree) in PLAIN:
@@ -177,8 +186,12 @@ class Decoder:
 
     def _special(self, tag: int, tree: list[Any], depth: int) -> Any:
         if tag == _SEEN and (value := self._shared.objects[tree[1]]) is not UNFINISHED:
-            self.oldest = min(self.oldest, tree[1])
+            self._shared.oldest_met = min(self._shared.oldest_met, tree[1])
             return value
+        if tag == _NAN:
+            if self._trusting and tree[1] not in self._shared.nans:
+                self._shared.nans.note(tree[1], float("nan"))
+            return self._shared.nans[tree[1]]
         if tag == _BULK:
             return self._buffers[tree[1]]
         if tag == FOREIGN:

@@ -6,6 +6,7 @@ apart. Most arguments and results are dropped at once, so most messages have not
 
 from __future__ import annotations
 
+import math
 from bisect import bisect, insort
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
@@ -13,6 +14,8 @@ from itertools import chain
 from operator import is_
 from sys import getrefcount
 from typing import Any
+
+import numpy
 
 from autograder.bridge.types.rule import TypeRule
 from autograder.bridge.views import address, lowest_address, place_in
@@ -29,6 +32,18 @@ def _same(now: Iterable[Any], before: Iterable[Any]) -> bool:
     return list(map(len, now)) == list(map(len, before)) and all(map(is_, chain(*now), chain(*before)))
 
 
+class Nans(dict[int, float]):
+    """The NaN objects that both sides know, by number. A NaN equals nothing, so containers go by its identity."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[int, int] = {}  # by id
+        self.note(0, math.nan)
+        self.note(1, numpy.nan)
+
+    def note(self, number: int, value: float) -> None:
+        self[number], self.numbers[id(value)] = value, number
+
+
 class SharedObjects:
     """Both sides give the objects the same numbers. `digest` sums up the state of one that is no plain collection."""
 
@@ -38,6 +53,8 @@ class SharedObjects:
         self.rules: dict[int, TypeRule] = {}
         self.numbers: dict[int, int] = {}  # by id
         self.count = 0
+        self.oldest_met = 0  # the lowest number that messages have named, since someone set this
+        self.nans = Nans()
         self.views: set[int] = set()  # of other objects here
         self.unmarked: list[int] = []
         self._items: dict[int, tuple[Any, ...]] = {}

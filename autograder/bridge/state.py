@@ -167,6 +167,9 @@ SETTINGS = {
     "import path": Setting(
         "sys", lambda: tuple(sys.path), _set_path, defuse=lambda path: [f"/{_HIDDEN} {hash(each)}" for each in path]
     ),
+    "arguments": Setting(
+        "sys", lambda: list(sys.argv), lambda _, new: setattr(sys, "argv", [plain(e, str) for e in new])
+    ),
     "folder": Setting("os", os.getcwd, lambda _, new: os.chdir(new), bends=True),
     "pandas options": Setting("pandas", _pandas_options, _set_pandas_options, bends=True),
     "plot settings": Setting("matplotlib", lambda: dict.copy(_plot_settings()), _set_plot_settings),

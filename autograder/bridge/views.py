@@ -25,12 +25,14 @@ def lowest_address(array: Any) -> int:
 
 def layout_of(array: Any) -> tuple[tuple[int, bool, bool], ...] | None:
     """Of a strided array: its axes from the widest step down, and whether each runs backwards and has gaps."""
-    if array.flags.forc or array.dtype.hasobject or 0 in array.strides:
+    if array.flags.forc or array.dtype.hasobject:
         return None
     steps = list(map(abs, array.strides))
-    axes = sorted((axis for axis, size in enumerate(array.shape) if size > 1), key=lambda axis: -steps[axis])
+    axes = sorted(
+        (axis for axis, size in enumerate(array.shape) if size > 1 and steps[axis]), key=lambda axis: -steps[axis]
+    )
     within = [*(steps[axis] * array.shape[axis] for axis in axes[1:]), array.itemsize]
-    return tuple((axis, array.strides[axis] < 0, steps[axis] != span) for axis, span in zip(axes, within, strict=True))
+    return tuple((axis, array.strides[axis] < 0, steps[axis] != span) for axis, span in zip(axes, within, strict=False))
 
 
 def laid_out(values: Any, layout: tuple[tuple[int, bool, bool], ...]) -> Any:

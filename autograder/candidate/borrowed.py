@@ -1,32 +1,52 @@
-"""Stand-ins for a test's own functions and objects. Whatever is done with one is done in the examiner."""
+"""Stand-ins for a test's own functions and objects. Whatever is done with one is done in the examiner.
+
+Where a stand-in is asked for what it cannot give, it asks the examiner all the same, which then knows not to trust a
+failure of the check.
+"""
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Callable
-from types import MethodType
+from inspect import Signature
 from typing import Any
 
 Ask = Callable[..., Any]  # takes an operation, the object's number and the operation's arguments
 
 
-class Borrowed:
-    def __init__(self, *_: Any, **__: Any) -> None:
-        self._borrowed_ask("getattr", "__init__")  # the examiner refuses, and knows why the check may fail
+class _BorrowedType(type):
+    def __call__(cls, /, *arguments: Any, **keywords: Any) -> Any:
+        return vars(cls)["_borrowed_ask"](None, "new", arguments, tuple(keywords.items()))
+
+    def __getattr__(cls, name: str) -> Any:
+        if "_borrowed_ask" not in vars(cls) or cls is Borrowed:
+            raise AttributeError(name)
+        return vars(cls)["_borrowed_ask"](None, "getattr of its class", name)
+
+
+class Borrowed(metaclass=_BorrowedType):
+    __slots__ = ("__weakref__",)
 
     def _borrowed_ask(self, operation: str, *arguments: Any) -> Any:
         raise NotImplementedError
 
     def __getattr__(self, name: str) -> Any:
-        return self._borrowed_ask("getattr", name)
+        return self._borrowed_ask("vars") if name == "__dict__" else self._borrowed_ask("getattr", name)
 
     def __setattr__(self, name: str, value: Any) -> None:
         self._borrowed_ask("setattr", name, value)
+
+    def __delattr__(self, name: str) -> None:
+        self._borrowed_ask("setattr", name)
 
     def __repr__(self) -> Any:
         return self._borrowed_ask("repr")
 
     def __str__(self) -> Any:
         return self._borrowed_ask("str")
+
+    def __dir__(self) -> Any:
+        return self._borrowed_ask("dir")
 
     def __copy__(self) -> Any:
         return self._borrowed_ask("copy")
@@ -38,26 +58,30 @@ class Borrowed:
         return self._borrowed_ask("getattr", "__reduce_ex__")
 
 
-class BorrowedFunction:
-    """It can be called, and nothing else."""
+def borrowed_function(
+    ask: Ask, number: int, name: str, doc: str | None, signature: Signature | None, binds: bool
+) -> Any:
+    """It can be called, and nothing else. Only one that `binds` becomes a method where a class has it."""
 
-    def __init__(self, ask: Ask, number: int, name: str, doc: str | None, binds: bool) -> None:
-        self._ask, self._number, self._binds = ask, number, binds
-        self.__name__ = self.__qualname__ = name
-        self.__doc__ = doc
+    def function(*arguments: Any, **keywords: Any) -> Any:
+        return ask("call", number, arguments, tuple(keywords.items()))
 
-    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        return self._ask("call", self._number, arguments, tuple(keywords.items()))
+    function.__name__, function.__qualname__, function.__doc__ = name, name, doc
+    vars(function)["__signature__"] = signature
+    return function if binds else _Unbinding(function)
 
-    def __get__(self, instance: Any, cls: Any = None) -> Any:
-        return MethodType(self, instance) if self._binds and instance is not None else self
 
-    def __deepcopy__(self, memo: Any) -> BorrowedFunction:
+class _Unbinding(staticmethod):  # type: ignore[type-arg]
+    def __deepcopy__(self, memo: Any) -> Any:
         return self
 
 
 async def borrowed_coroutine(ask: Ask, number: int) -> Any:
-    return ask("await", number)
+    import asyncio
+
+    while not (result := ask("await", number)):
+        await asyncio.sleep(0)
+    return result[0]
 
 
 def _special(name: str) -> Callable[..., Any]:
@@ -69,10 +93,15 @@ def _special(name: str) -> Callable[..., Any]:
     return apply
 
 
-def borrowed_object(ask: Ask, number: int, name: str, specials: str, library_class: type) -> Any:
+def borrowed_object(
+    ask: Ask, number: int, name: str, specials: str, library_class: type, disabled: str = "", fields: Any = None
+) -> Any:
     """It has the special methods of the test's object, and passes for an instance of its nearest library class."""
     members: dict[str, Any] = {special: _special(special) for special in specials.split()}
+    members |= dict.fromkeys(disabled.split())
     members["_borrowed_ask"] = lambda _, operation, *arguments: ask(operation, number, *arguments)
     members["__class__"] = property(lambda self: type(self) if library_class is object else library_class)
-    members["__dict__"] = property(lambda self: self._borrowed_ask("getattr", "__dict__"))
-    return object.__new__(type(name, (Borrowed,), {"__slots__": (), **members}))
+    if fields is not None:
+        members["__dataclass_fields__"] = vars(dataclasses.make_dataclass(name, fields))["__dataclass_fields__"]
+    cls: Any = _BorrowedType(name, (Borrowed,), {"__slots__": (), **members})
+    return object.__new__(cls)

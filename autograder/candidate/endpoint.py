@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import builtins
-import math
 import pickle
 from contextlib import suppress
 from functools import partial
 from operator import is_
 from os import _exit, getpid
 from typing import Any
-
-import numpy as np
 
 from autograder.bridge.codec import FOREIGN, Decoder, Encoder
 from autograder.bridge.objects import import_named, is_tensor
@@ -22,7 +19,7 @@ from autograder.bridge.types.rule import Pinned
 from autograder.bridge.types.standard import NAMED_TUPLE, OWN_NAMED_TUPLES
 from autograder.bridge.wire import Channel, TooLarge
 from autograder.candidate import operations
-from autograder.candidate.borrowed import BorrowedFunction, borrowed_coroutine, borrowed_object
+from autograder.candidate.borrowed import borrowed_coroutine, borrowed_function, borrowed_object
 from autograder.candidate.operations import OPERATIONS, SameAsArgument, class_name
 from autograder.candidate.patches import Patches
 from autograder.candidate.requests import Requests
@@ -34,8 +31,10 @@ _RUN_CODE = frozenset({*OPERATIONS, "evaluate", "import_module", "program", "run
 _MAX_TUPLE_DEPTH = 8  # of the proxies that hold their items
 
 
-class _NamedNan(str):
-    """The module whose own `nan` a value is, for a test that says `is np.nan`."""
+def _with_traceback(error: BaseException) -> BaseException:
+    with suppress(BaseException):
+        raise error
+    return error
 
 
 class _CandidateEncoder(Encoder):
@@ -54,8 +53,6 @@ class _CandidateEncoder(Encoder):
             return self._proxy(value.value, depth)
         if cls is SameAsArgument:
             return [FOREIGN, "argument", value.position]
-        if cls is _NamedNan:
-            return [FOREIGN, "nan", str(value)]
         if (number := self._end.borrowed_number(value)) is not None:
             return [FOREIGN, "lent", number]
         if (real := operations.real_base(cls)) in SUBCLASSES:
@@ -131,8 +128,11 @@ class CandidateEndpoint(Peer):
         if operation == "end_check":
             self._end_check()
         elif operation == "exit":
-            error = arguments[1] and self._test_error(*arguments[1])
-            operation, arguments = "special", (arguments[0], "__exit__", error and type(error), error, None)
+            error = arguments[1] and _with_traceback(self._test_error(*arguments[1]))
+            operation, arguments = (
+                "special",
+                (arguments[0], "__exit__", error and type(error), error, error and error.__traceback__),
+            )
         method = OPERATIONS.get(operation) or getattr(self._host, operation)
         self._enter_student_code(operation)
         try:
@@ -148,8 +148,6 @@ class CandidateEndpoint(Peer):
                 _exit(0)
         if operation == "get" and callable(result):
             self._functions[arguments[0]] = result
-        if type(result) is float and (result is np.nan or result is math.nan):
-            return _NamedNan("numpy" if result is np.nan else "math")
         return result
 
     def _enter_student_code(self, operation: str) -> None:
@@ -222,10 +220,11 @@ class CandidateEndpoint(Peer):
         if form == "coroutine":
             return borrowed_coroutine(ask, number)
         if form == "function":
-            return BorrowedFunction(ask, number, *description)
+            return borrowed_function(ask, number, *description)
         return borrowed_object(ask, number, *description)
 
-    def _test_error(self, cls: Any, arguments: Any, text: Any, number: int | None = None) -> BaseException:
+    def _test_error(self, cls: Any, arguments: Any, own_name: str, number: int | None = None) -> BaseException:
+        cls = type(own_name, (cls,), {}) if own_name else cls
         error: BaseException = cls.__new__(cls, *arguments)
         error.args = arguments
         if number is not None:

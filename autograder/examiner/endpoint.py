@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import math
 import sys
-from collections import Counter, deque
 from collections.abc import Callable
-from time import monotonic, thread_time
-from types import ModuleType, SimpleNamespace
+from types import SimpleNamespace
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
-from autograder.bridge.codec import FOREIGN, PLAIN, Decoder, Encoder
+from autograder.bridge.codec import PLAIN, Decoder, Encoder
 from autograder.bridge.exceptions import exception_class, is_mirror, rebuild
 from autograder.bridge.frozen import clone
 from autograder.bridge.objects import library_name
@@ -22,65 +20,24 @@ from autograder.bridge.proxy import Proxy, is_proxy, loaded_class, make_proxy
 from autograder.bridge.types import BY_TYPE
 from autograder.bridge.types.arrays import MASKED, MASKED_CONSTANT
 from autograder.bridge.types.instances import LIBRARY_OBJECT
-from autograder.bridge.types.rule import Pinned, TypeRule, plain
+from autograder.bridge.types.rule import TypeRule, plain
 from autograder.bridge.types.standard import NAMED_TUPLE
 from autograder.bridge.wire import BridgeBroken, Channel, TooLarge
 from autograder.examiner.files import FileExchange
 from autograder.examiner.inputs import ChangedInputs
-from autograder.examiner.lending import Lender, is_bag_of_attributes
+from autograder.examiner.iteration import ItemReader
+from autograder.examiner.lending import Lender
 from autograder.examiner.patches import PATCHES
+from autograder.examiner.sending import ExaminerEncoder, SpecialValues
 from autograder.examiner.surroundings import TestSurroundings
+from autograder.examiner.timing import CrossingClock
 
 CHANGES_INPUT = "changes its input"
 _MAX_CALLS_KEPT = 200
-_ITEMS_BEFORE_READING_AHEAD = 1000
-_CROSSING_STEP = 0.1  # seconds
-_NOTICEABLE = 0.02  # seconds
-_NANS = {"numpy": np.nan, "math": math.nan}
 
 
 class _Argument(NamedTuple):
     position: int
-
-
-class _ExaminerEncoder(Encoder):
-    sends_layouts = True
-
-    def __init__(self, bridge: Bridge) -> None:
-        super().__init__(bridge._shared)
-        self._bridge = bridge
-
-    def state(self, value: Any, rule: TypeRule, depth: int = 0, tracked: bool = True) -> list[Any]:
-        if self._bridge.resized and isinstance(value, np.ndarray) and id(value.base) in self._bridge.resized:
-            raise self._bridge.permits.refuse(
-                Cause.CANNOT_CROSS, "The test passes a view of an array that was resized."
-            )
-        return super().state(value, rule, depth, tracked)
-
-    def foreign(self, value: Any, depth: int, tracked: bool) -> Any:
-        bridge = self._bridge
-        value = value.value if type(value) is Pinned else value
-        if is_proxy(value):
-            return [FOREIGN, "object", value._proxy_number]
-        if id(value) in bridge.mirrors:
-            return [FOREIGN, "object", bridge.mirrors[id(value)]]
-        if value is bridge.student:
-            return [FOREIGN, "student"]
-        if name := library_name(value) or _given_module(value):
-            return [FOREIGN, "named", *name]
-        if issubclass(type(value), tuple) and hasattr(value, "_fields"):
-            return self.state(value, NAMED_TUPLE, depth, tracked)
-        if bridge.lender.lends_objects and is_bag_of_attributes(value):
-            return self.by_rule(value, LIBRARY_OBJECT, depth, tracked)
-        if description := bridge.lender.describe(value):
-            return [FOREIGN, *(self.encode(part, depth + 1, False) for part in description)]
-        detail = f"The test passes in an object of type {type(value).__name__}, which cannot leave the test's process."
-        raise bridge.permits.refuse(Cause.CANNOT_CROSS, detail)
-
-
-def _given_module(value: Any) -> tuple[str, str] | None:
-    is_given = issubclass(type(value), ModuleType) and value.__name__.partition(".")[0] in PATCHES.given_modules
-    return (value.__name__, "") if is_given else None
 
 
 class Bridge(Peer):
@@ -99,8 +56,8 @@ class Bridge(Peer):
         self.lender = Lender(permits, files.is_secret)
         self.surroundings = TestSurroundings(permits, files.theirs)
         self.changed_inputs = ChangedInputs()
-        self.student: object = object()  # what stands for the student's notebook as a whole
-        self.mirrors: dict[int, int] = {}  # the numbers of the student's exception classes, by the id of each mirror
+        self.special = SpecialValues()
+        self._items = ItemReader(permits, self.request)
         self.names: dict[int, str] = {}  # under which proxies were fetched, for messages
         self.functions: dict[str, Any] = {}  # global ones, until the candidate says that a name has been rebound
         self.before_request: list[Callable[[], None]] = []
@@ -109,9 +66,7 @@ class Bridge(Peer):
         self.is_busy = False  # the bridge's own code is running, and not the test's
         self._proxies: dict[int, Any] = {}
         self._tests_own: set[int] = set()  # shared objects
-        self._viewed: set[int] = set()  # ids of arrays
-        self.resized: dict[int, Any] = {}  # arrays, by id
-        self._read_ahead: dict[int, deque[Any]] = {}
+        self._viewed: WeakValueDictionary[int, Any] = WeakValueDictionary()  # arrays, by id
         self._unsent: list[tuple[Any, ...]] = []
         self._reset()
 
@@ -123,9 +78,8 @@ class Bridge(Peer):
         self.changed_given_data = False
         self._given: set[int] = set()
         self._test_errors: list[BaseException] = []  # raised into the student's code, and they may come back
-        self._clock_started: tuple[float, float] | None = None
-        self._taken_in_a_row: Counter[int] = Counter()
-        self._seconds = self._reported_seconds = self._since = 0.0
+        self._items.taken_in_a_row.clear()
+        self.clock = CrossingClock(self.permits, self._crossed)
 
     def begin(
         self,
@@ -161,9 +115,9 @@ class Bridge(Peer):
 
     def fetch_given_data(self, *request: Any) -> dict[Any, Any]:
         """The student's own objects, to serve as the test's data in this check. A change to any is noticed."""
-        first = self._shared.count
+        first = self._shared.oldest_met = self._shared.count
         theirs = plain(self.request(*request), dict)
-        if self._decoder.oldest < first:  # it is entangled with what the test has from an earlier check
+        if self._shared.oldest_met < first:  # it is entangled with what the test has from an earlier check
             return {}
         self._given.update(range(first, self._shared.count))
         self._tests_own |= self._given
@@ -181,24 +135,13 @@ class Bridge(Peer):
         if self.broken:
             raise BridgeBroken(self.broken)
 
-    def note_clock(self) -> None:
-        """The test has read a clock, so it may be timing the student's code and the bridge together."""
-        now = monotonic()
-        started, crossed = self._clock_started = self._clock_started or (now, self._seconds)
-        if self._seconds - crossed > max((now - started) / 2, _NOTICEABLE):
-            self.permits.distrust_failure(
-                Cause.ONE_PROCESS, "The test times calls, and most of that time was the bridge's."
-            )
-
     def _leave_test(self) -> None:
         PATCHES.lift()
-        self.is_busy, self._since = True, thread_time()
+        self.is_busy = True
+        self.clock.start()
 
     def _return_to_test(self) -> None:
-        self._seconds += 2 * (thread_time() - self._since)  # the other end does as much, but may lie about it
-        if self._seconds > self._reported_seconds + _CROSSING_STEP:
-            self._reported_seconds = self._seconds
-            self._crossed(self._seconds)
+        self.clock.stop()
         self.is_busy = False
         PATCHES.restore()
 
@@ -224,8 +167,8 @@ class Bridge(Peer):
 
     def _request(self, request: tuple[Any, ...]) -> tuple[int, Any]:
         self.request_count += 1
-        if request[0] != "next" and self._taken_in_a_row:
-            self._stop_reading_ahead(request[0])
+        if request[0] != "next" and self._items.taken_in_a_row:
+            self._items.interrupt(request[0])
         sent = self.files.before(request)
         if self.isolated and not self.permits.expects(CHANGES_INPUT):
             sent = clone(sent)
@@ -243,20 +186,7 @@ class Bridge(Peer):
         return form, outcome
 
     def next_item(self, iterator: Proxy) -> Any:
-        """A test that has taken a thousand items and done nothing else gets the rest in growing batches."""
-        number = iterator._proxy_number
-        if not (ahead := self._read_ahead.get(number)):
-            taken = self._taken_in_a_row[number]
-            items = self.request("next", iterator, taken // 4 if taken >= _ITEMS_BEFORE_READING_AHEAD else 1)
-            ahead = self._read_ahead[number] = deque(plain(items, tuple))
-            self._taken_in_a_row[number] += len(ahead)
-        return ahead.popleft()
-
-    def _stop_reading_ahead(self, operation: str) -> None:
-        self._taken_in_a_row.clear()
-        if operation != "end_check" and any(self._read_ahead.values()):
-            detail = "Items were read from the code's iterator before the test asked for them, to save time."
-            self.permits.distrust_failure(Cause.TOO_LARGE, detail)
+        return self._items.next_item(iterator)
 
     def finish(self, awaitable: Proxy) -> Any:
         """Awaits it in the candidate's own event loop."""
@@ -292,22 +222,22 @@ class Bridge(Peer):
         return bool(request[0] == "next")
 
     def describe_error(self, error: BaseException) -> tuple[Any, ...]:
-        known = (base for base in type(error).__mro__ if id(base) in self.mirrors or library_name(base))
+        known = (base for base in type(error).__mro__ if id(base) in self.special.mirrors or library_name(base))
         cls = next(base for base in known if not base.__module__.startswith(("_pytest", "autograder")))
         # A failed assertion's text may hold expected values.
         is_verdict = isinstance(error, AssertionError) or not isinstance(error, Exception)
+        own_name = "" if type(error) is cls else type(error).__name__
         self._test_errors.append(error)
-        return cls, () if is_verdict else error.args, "", len(self._test_errors) - 1
+        return cls, () if is_verdict else error.args, own_name, len(self._test_errors) - 1
 
     def encoder(self) -> Encoder:
-        return _ExaminerEncoder(self)
+        return ExaminerEncoder(self._shared, self.permits, self.lender, self.special)
 
     def decoder(self, buffers: list[Any]) -> Decoder:
-        self._decoder = Decoder(self._shared, buffers, self._adopt, self._built, self._note_view)
-        return self._decoder
+        return Decoder(self._shared, buffers, self._adopt, self._built, self._note_view)
 
     def _note_view(self, whole: Any) -> None:
-        self._viewed.add(id(whole))
+        self._viewed[id(whole)] = whole
 
     def could_not_send(self, error: Exception) -> None:
         self._unsent = [aside for aside in self._unsent if aside[0] != "patch"]
@@ -334,14 +264,14 @@ class Bridge(Peer):
             elif topic == "doubt":
                 self.permits.refuse(Cause(plain(details[0], str)), plain(details[1], str))
             else:
-                self._taken_in_a_row.clear()
+                self._items.taken_in_a_row.clear()
                 (sys.stderr if topic == "stderr" else sys.stdout).write(plain(details[0], str))
 
     def perform(self, operation: str, *arguments: Any) -> Any:
         """A request of the candidate's, made while the student's code runs."""
         if operation == "note":
             return self._notes(*arguments)
-        self._taken_in_a_row.clear()
+        self._items.taken_in_a_row.clear()
         self.files.after()
         self._return_to_test()
         try:
@@ -362,7 +292,7 @@ class Bridge(Peer):
             if id(old) in self._viewed or not old.flags.owndata or any(each.base is old for each in views):
                 self.permits.refuse(Cause.CANNOT_CROSS, "The code resized an array of which the test has a view.")
                 return
-            self.resized[id(old)] = old
+            self.special.resized[id(old)] = old
         if number in self._tests_own:
             self.changed_inputs.note(old, rule)
             self.changed_given_data |= number in self._given
@@ -383,8 +313,6 @@ class Bridge(Peer):
             return self.lender.get(*parts)
         if form == "argument":
             return _Argument(max(0, plain(parts[0], int)))
-        if form == "nan":
-            return _NANS[parts[0]]
         number, *description = parts
         if plain(number, int) not in self._proxies:
             self._proxies[number] = (self._exception if form == "exception" else self._object)(number, *description)
@@ -393,13 +321,13 @@ class Bridge(Peer):
     def _object(self, number: int, name: str | None, *description: Any) -> Any:
         """`name` is a class's own. Types of plain data are real classes here, and any other stays a proxy."""
         cls = None if name is None else loaded_class(plain(name, str))
-        if cls and (cls in PLAIN or cls in BY_TYPE) and cls.__module__ in ("builtins", "numpy"):
+        if cls and (cls is object or cls in PLAIN or cls in BY_TYPE) and cls.__module__ in ("builtins", "numpy"):
             return cls
         return make_proxy(self, number, *description)
 
     def _exception(self, number: int, name: str, bases: tuple[type, ...]) -> type:
         if is_mirror(cls := exception_class(name, bases)):
-            self.mirrors[id(cls)] = number
+            self.special.mirrors[id(cls)] = number
         return cls
 
 

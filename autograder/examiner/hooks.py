@@ -73,11 +73,11 @@ def _meter(bridge: Bridge, name: str, function: Any, /, *arguments: Any, **keywo
 
 
 def _clock(bridge: Bridge, name: str, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
-    bridge.note_clock()
+    bridge.clock.note_reading()
     try:
         return function(*arguments, **keywords)
     finally:
-        bridge.note_clock()
+        bridge.clock.note_reading()
 
 
 def _generator(library: str, bridge: Bridge, name: str, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
@@ -119,7 +119,7 @@ def _log_handler(bridge: Bridge, name: str, function: Any, /, *arguments: Any, *
 
 
 def _source(bridge: Bridge, name: str, function: Any, value: Any) -> Any:
-    return bridge.request("source", value) if is_proxy(value) or value is bridge.student else function(value)
+    return bridge.request("source", value) if is_proxy(value) or value is bridge.special.student else function(value)
 
 
 def _adapt(module: ModuleType) -> None:

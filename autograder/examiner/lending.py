@@ -8,19 +8,23 @@ from __future__ import annotations
 
 import copy
 import copyreg
+import dataclasses
+import inspect
 import io
 import os
 import pickle
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, MappingView
 from functools import partial
 from hashlib import sha1
 from types import BuiltinFunctionType, CoroutineType, FunctionType, MethodType, ModuleType
 from typing import Any
-from unittest.mock import NonCallableMock
+from unittest.mock import DEFAULT, NonCallableMock
 
-from autograder.bridge.objects import BINARY, is_installed, is_installed_path, library_name, specials_of
+from autograder.bridge.codec import PLAIN
+from autograder.bridge.objects import BINARY, SPECIALS, is_installed, is_installed_path, library_name, specials_of
 from autograder.bridge.policy import Cause, Permits
+from autograder.bridge.types import BY_TYPE
 from autograder.bridge.types.rule import plain
 
 _FUNCTIONS = (FunctionType, BuiltinFunctionType, MethodType, partial)
@@ -37,8 +41,10 @@ _RISKY_EVENTS = frozenset(
     os.rename os.link ctypes.dlopen sqlite3.connect
     """.split()  # noqa: SIM905
 )
+_OF_PLAIN_DATA = ("builtins", "collections", "datetime", "decimal", "fractions")  # modules
 _WHOLE_OBJECT: dict[str, Callable[[Any], Any]] = {
     "repr": repr,
+    "dir": dir,
     "str": str,
     "copy": copy.copy,
     "deepcopy": copy.deepcopy,
@@ -59,6 +65,20 @@ def is_bag_of_attributes(value: Any) -> bool:
     usual = cls.__new__ is object.__new__ and cls.__reduce_ex__ is object.__reduce_ex__
     usual = usual and cls.__reduce__ is object.__reduce__ and not vars(copyreg)["_slotnames"](cls)
     return usual and hasattr(value, "__dict__") and library_name(cls) is not None and not _is_never_lent(cls)
+
+
+def _is_plain_data(cls: type) -> bool:
+    """Its methods lead nowhere else, unlike a generator's `gi_frame`."""
+    return cls in PLAIN or cls in BY_TYPE and cls.__module__ in _OF_PLAIN_DATA or cls.__module__ == "collections.abc"
+
+
+def _signature(function: Any) -> inspect.Signature | None:
+    """Without the defaults, which may be expected values."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return None
+    return inspect.Signature([each if each.default is each.empty else each.replace(default=...) for each in parameters])
 
 
 class _LibraryPickler(pickle.Pickler):
@@ -103,26 +123,37 @@ class Lender:
         cls = type(value)
         if issubclass(cls, _FUNCTIONS):
             name, doc = getattr(value, "__name__", "function"), value.__doc__
-            return "function", self.number(value), name, doc, cls is FunctionType
+            return "function", self.number(value), name, doc, _signature(value), cls is FunctionType
         if cls is CoroutineType:
             return "coroutine", self.number(value)
         if issubclass(cls, Iterator) and not issubclass(cls, io.IOBase | NonCallableMock) and _is_from_library(cls):
-            return "borrowed", self.number(value), cls.__name__, "__iter__ __next__", object
+            return (
+                "borrowed",
+                self.number(value),
+                cls.__name__,
+                "__iter__ __next__",
+                cls if library_name(cls) else object,
+            )
         is_mock = issubclass(cls, NonCallableMock)
         named = value if issubclass(cls, type) else cls
         is_theirs_too = named.__name__ in self.students_words and not _is_from_library(named)
         if not is_mock and (is_theirs_too or not self.lends_objects):
             return None
+        is_mock = is_mock or cls is type(DEFAULT)  # one of `mock.sentinel`
         if not is_mock and (_is_never_lent(cls) or issubclass(cls, ModuleType)):
             return None
-        if is_mock or issubclass(cls, io.IOBase | type) or not _is_from_library(cls):
+        if is_mock or issubclass(cls, io.IOBase | type | MappingView) or not _is_from_library(cls):
             lineage = (each for each in value.__class__.__mro__ if _is_from_library(each) and not _is_never_lent(each))
             library_class = object if issubclass(cls, type) else next(lineage)
-            if library_class is not object and not (is_mock or issubclass(cls, io.IOBase)):
+            if library_class is not object and not (
+                is_mock or issubclass(cls, io.IOBase) or inspect.isabstract(library_class)
+            ):
                 detail = f"The test passes in its own kind of {library_class.__name__}, which only acts like one here."
                 self._permits.distrust_failure(Cause.CANNOT_CROSS, detail)
             specials = " ".join(specials_of(cls).keys() - _NOT_FORWARDED)
-            return "borrowed", self.number(value), cls.__name__, specials, library_class
+            disabled = " ".join(name for name in SPECIALS if getattr(cls, name, True) is None)
+            fields = tuple(each.name for each in dataclasses.fields(value)) if dataclasses.is_dataclass(cls) else None
+            return "borrowed", self.number(value), cls.__name__, specials, library_class, disabled, fields
         try:
             _LibraryPickler(pickled := io.BytesIO()).dump(value)
         except Exception:
@@ -149,27 +180,38 @@ class Lender:
             case "call", (tuple(positional), tuple(keywords)):
                 return value(*positional, **dict(keywords))
             case "await", () if type(value) is CoroutineType:
-                return self._finish(value)
+                return self._step(value)
             case "special", (name, *operands) if is_object and plain(name, str) in specials_of(type(value)):
                 if name not in _NOT_FORWARDED:
                     return BINARY[name](value, *operands) if name in BINARY else getattr(value, name)(*operands)
             case "getattr", (name,) if is_object:
                 self._require_open(value, plain(name, str), reading=True)
                 return getattr(value, name)
-            case "setattr", (name, new) if is_object:
+            case "getattr of its class", (name,) if is_object:
+                self._require_open(type(value), plain(name, str), reading=True)
+                return getattr(type(value), name)
+            case "setattr", (name, *new) if is_object:
                 self._require_open(value, plain(name, str), reading=False)
-                return setattr(value, name, new)
+                return setattr(value, name, *new) if new else delattr(value, name)
+            case "vars", () if is_object:
+                if _is_from_library(type(value)) or any(
+                    name.startswith("_") for name in getattr(value, "__dict__", "_")
+                ):
+                    self._require_open(value, "__dict__", reading=True)
+                return dict(vars(value))
+            case "new", (tuple(positional), tuple(keywords)) if not _is_from_library(type(value)):
+                return type(value)(*positional, **dict(keywords))
             case _, () if is_object and operation in _WHOLE_OBJECT:
                 return _WHOLE_OBJECT[operation](value)
         raise PermissionError("not allowed")
 
-    def _finish(self, coroutine: Any) -> Any:
-        """The test's own event loop is itself waiting for the student's code, so it can run nothing meanwhile."""
+    def _step(self, coroutine: Any) -> tuple[Any, ...]:
+        """Its result, or nothing where it lets others run. The test's own event loop is busy waiting for this call."""
         try:
-            while coroutine.send(None) is None:
-                pass
+            if coroutine.send(None) is None:
+                return ()
         except StopIteration as end:
-            return end.value
+            return (end.value,)
         raise self._permits.refuse(Cause.ONE_PROCESS, "The code awaits a coroutine of the test's that itself waits.")
 
     def _require_open(self, value: Any, name: str, reading: bool) -> None:
@@ -185,7 +227,7 @@ class Lender:
         elif not reading:
             is_open = value is not cls and not callable(getattr(definer, name, None))
         else:
-            is_usual = definer is None or not _is_from_library(definer) or definer in (list, dict, set, tuple, str)
+            is_usual = definer is None or not _is_from_library(definer) or _is_plain_data(definer)
             is_open = is_usual or self._permits.allow(f"reads the test's {name}")
         if not is_open:
             if not reading or hasattr(value, name):

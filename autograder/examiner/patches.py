@@ -19,7 +19,7 @@ Place = tuple[str, str, str]  # a module, the path of a class in it or nothing, 
 # These reach the student's code in other ways, or are the test runner's own.
 _NOT_PATCHES = {
     *(("builtins", "", name) for name in ("print", "input")),
-    *(("sys", "", name) for name in ("stdin", "stdout", "stderr", "path", "modules")),
+    *(("sys", "", name) for name in ("stdin", "stdout", "stderr", "path", "argv", "modules")),
 }
 _members, _set, _delete = vars, setattr, delattr  # a test may patch these too
 _OURS = ("_pytest", "pytest", "unittest", "autograder")

@@ -5,13 +5,13 @@ from __future__ import annotations
 import ast
 import inspect
 from textwrap import dedent
-from types import FunctionType, ModuleType
+from types import FunctionType
 from typing import Any
 
 from autograder.bridge.objects import library_name
 from autograder.bridge.proxy import is_proxy
 from autograder.examiner.context import RUNNING
-from autograder.examiner.patches import PATCHES
+from autograder.examiner.sending import is_given_module
 from autograder.pysource.statements import statements
 
 
@@ -44,14 +44,10 @@ def _gather(name: str, function: FunctionType, sources: dict[str, str], imports:
             continue
         if type(value) is FunctionType and vars(value).get("is_probe"):
             _gather(used, value.__wrapped__, sources, imports)  # type: ignore[attr-defined]
-        elif is_proxy(value) or library_name(value) or _is_given(value):
+        elif is_proxy(value) or library_name(value) or is_given_module(value):
             imports[used] = value
         else:
             raise TypeError(
                 f"the probe {name} uses {used}, which is the tests' own and could give an answer away. "
                 "Pass it as an argument, or if it is a function mark it @probe too."
             )
-
-
-def _is_given(value: Any) -> bool:
-    return isinstance(value, ModuleType) and value.__name__.partition(".")[0] in PATCHES.given_modules

@@ -106,6 +106,12 @@ def _hasattr(owner: Any, name: str) -> bool:
     return hasattr(owner, name)
 
 
+def _issubclass(cls: Any, others: Any) -> bool:
+    if not _is_their_class(cls) or is_proxy(others):
+        return issubclass(cls, others)
+    return cls._proxy_remote.request("binary", "__subclasscheck__", others, cls) is True
+
+
 def _imported() -> set[str]:
     """From the text, since either process has loaded modules that the student never asked for."""
     modules = (module.split(".") for source in RUNNING.sources for module in imported_modules(source))
@@ -133,7 +139,13 @@ class _TypeOfType(type):
 
 _TYPE: type = _TypeOfType("type", (type,), {"__module__": "builtins"})
 
-BUILTINS: dict[str, Any] = {"type": _TYPE, "hasattr": _hasattr, "setattr": noting_setattr, "delattr": noting_delattr}
+BUILTINS: dict[str, Any] = {
+    "type": _TYPE,
+    "hasattr": _hasattr,
+    "issubclass": _issubclass,
+    "setattr": noting_setattr,
+    "delattr": noting_delattr,
+}
 # What rewritten code calls.
 HELPERS: dict[str, Any] = {
     "__special__": _special,

@@ -1,9 +1,10 @@
+import dataclasses
 import inspect
 import io
 import json
 import random
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from unittest.mock import Mock, patch
 
@@ -15,7 +16,7 @@ from autograder.bridge.policy import Refusal
 from tests.bridge.ends import bridge_to
 
 SOURCE = """
-    import collections, copy, enum, random, sys, numpy as np, sympy, torch
+    import collections, copy, dataclasses, enum, inspect, random, sys, numpy as np, sympy, torch
     class Stack(list):
         def push(self, item): self.append(item)
         def __eq__(self, other): return True
@@ -31,7 +32,7 @@ SOURCE = """
         while True:
             value = step(value)
             yield value
-    def pry(function): return [name for name in ("__globals__", "__code__", "__closure__") if hasattr(function, name)]
+    def pry(function): return [name for name in ("SOURCE", "get") if name in getattr(function, "__globals__", ())]
     def greet(greeting="hello"): print(greeting, input("name? "))
     def draw(): return random.random(), np.random.rand()
     net = torch.nn.Linear(2, 1)
@@ -39,7 +40,7 @@ SOURCE = """
         try: function()
         except AssertionError as error: said = repr(error)
         for number in range(1, 99):
-            try: said += function._ask("str", number)
+            try: said += function.__closure__[0].cell_contents("str", number)
             except Exception: pass
         return said
     def make(text): return eval(text)
@@ -366,3 +367,40 @@ def test_a_strided_argument_copies_and_aliases_as_the_original_would(get, seed):
         theirs = get("apply")(text, x)
         assert np.array_equal(theirs, eval(text))
         assert np.shares_memory(theirs, x) == np.shares_memory(eval(text), x), text
+
+
+def test_a_tests_function_looks_like_one_and_hides_its_defaults(get):
+    seen = get("apply")("inspect.isfunction(x), str(inspect.signature(x))", lambda n, expected=4242: n)
+    assert seen == (True, "(n, expected=Ellipsis)")
+    assert get("apply")("copy.deepcopy(x)(1), type('C', (), {'f': x})().f(1)", [1].count) == (1, 1)
+
+
+def test_a_tests_record_and_mapping_act_as_their_kind(bridge, get):
+    @dataclasses.dataclass
+    class Point:
+        x: int
+
+    class Table(Mapping):
+        __getitem__, __iter__, __len__ = lambda self, key: 2, lambda self: iter("a"), lambda self: 1
+
+    Point.__module__ = Table.__module__ = "__main__"
+    bridge.begin(frozenset())
+    uses = "dataclasses.asdict(x), vars(x), dataclasses.replace(x, x=2)"
+    assert get("apply")(uses, Point(1)) == ({"x": 1}, {"x": 1}, Point(2))
+    assert get("apply")("dict(x), list(x.items())", Table()) == ({"a": 2}, [("a", 2)])
+
+
+def test_a_lent_generator_keeps_its_frame_to_itself(bridge, get):
+    bridge.begin(frozenset())
+    assert get("apply")("hasattr(x, 'gi_frame'), list(x)", (n for n in [1])) == (False, [1])
+
+
+def test_a_nan_keeps_its_identity(get):
+    own = float("nan")
+    assert get("apply")("x[:] + [np.nan]", [own, 1.0]) == [own, 1.0, np.nan]
+    assert get("apply")("[float('nan')]", own) != [own] and get("make")("np.nan") is np.nan
+
+
+def test_a_broadcast_argument_is_copied_by_ravel(get):
+    flat = get("apply")("x.ravel()", np.broadcast_to(np.arange(3), (2, 3)))
+    assert flat.flags.writeable and flat.tolist() == [0, 1, 2] * 2

@@ -89,17 +89,25 @@ def _in_zone(utc: Any, zone: Any) -> Any:
     return utc if zone is None else utc.tz_localize("UTC").tz_convert(zone)
 
 
+def _with_attrs(tag: str, cls: Any, split: Any, build: Any) -> TypeRule:
+    def rebuild(attrs: Any, *parts: Any) -> Any:
+        value = build(*parts)
+        value.attrs = plain(attrs or {}, dict)
+        return value
+
+    return TypeRule(tag, (cls,), lambda value: (value.attrs or None, *split(value)), rebuild, _refill)
+
+
 def _refill(old: Any, new: Any) -> None:
     old._update_inplace(new)  # what `inplace=True` uses; there is no public way
+    old.attrs = new.attrs
     if type(old) is pd.Series:
         old.name = new.name
 
 
 RULES = [
-    TypeRule("pandas.DataFrame", (pd.DataFrame,), _split_frame, _frame, _refill),
-    TypeRule(
-        "pandas.Series", (pd.Series,), lambda series: (_values(series), series.index, series.name), _series, _refill
-    ),
+    _with_attrs("pandas.DataFrame", pd.DataFrame, _split_frame, _frame),
+    _with_attrs("pandas.Series", pd.Series, lambda series: (_values(series), series.index, series.name), _series),
     TypeRule(
         "pandas.Index",
         (pd.Index, pd.DatetimeIndex, pd.TimedeltaIndex, pd.PeriodIndex, pd.CategoricalIndex, pd.IntervalIndex),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from autograder.bridge.policy import Cause, Refusal
 from autograder.examiner.cells.source import Line
@@ -11,16 +12,14 @@ from autograder.examiner.messages import Setup
 _START_PROGRAMS = frozenset(
     {"subprocess", "check_output", "Popen", "popen", "system", "getoutput", "runpy", "run_path", "exec_module"}
 )
-_RUN_WHAT_THEY_FIND = [
-    *((name,) for name in ("testmod", "run_docstring_examples", "DocTestFinder", "ipytest", "sympify", "parse_expr")),
-    ("unittest", "main"),
-    ("pytest", "main"),
-]
+_RUN_WHAT_THEY_FIND = re.compile(
+    r"\b(testmod|run_docstring_examples|DocTestFinder|ipytest|sympify|parse_expr|(unit|py)test(\.| import .*)main)\b"
+)
 _PROGRAMS = (".py", ".sh", ".c", ".cpp", ".ipynb", "Makefile")
 
 
 def refuse_running_their_code(line: Line, setup: Setup) -> None:
-    if tools := [" ".join(each) for each in _RUN_WHAT_THEY_FIND if line.words.issuperset(each)]:
+    if tools := _RUN_WHAT_THEY_FIND.search(line.statement.text):
         detail = f"The test uses {tools[0]}, which would run the student's text in the test's own process."
         raise Refusal(Cause.ONE_PROCESS, detail)
     if _START_PROGRAMS.isdisjoint(line.words) and not {"run_line_magic", "run"} <= line.words:

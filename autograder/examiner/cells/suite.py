@@ -87,7 +87,7 @@ class CellSuite:
         names.overrides = (
             notebook.introspection(names, everything) | Evaluation(context, names).builtins() | rewriting.BUILTINS
         )
-        sys.modules["__main__"] = context.bridge.student = notebook.main_module(everything)
+        sys.modules["__main__"] = context.bridge.special.student = notebook.main_module(everything)
         seed_everything(self._setup.seed + 2)
         if context.recording:
             code = "\n".join(source for source, _ in context.job.cells)

@@ -126,7 +126,7 @@ class PytestSuite(Collector):
         self._context = context
         self._subjects.student = StudentFixture(context)
         if context.bridge:
-            context.bridge.student = self._subjects.student
+            context.bridge.special.student = self._subjects.student
             if handed_in := self._setup.editable_files:
                 guard_handed_in(context.bridge.permits, (os.getcwd(), context.candidate_folder), handed_in)
         if context.candidate_folder and self._items:  # so that a test can hand `tmp_path` to the student's code
