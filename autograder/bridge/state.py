@@ -96,6 +96,10 @@ def _set_path(old: Any, new: Any) -> None:
     sys.path[:] = [each for each in sys.path if each in new or each not in old] + [e for e in new if e not in old]
 
 
+def _set_arguments(_: Any, new: Any) -> None:
+    sys.argv[:] = [plain(each, str) for each in new]
+
+
 def _torch() -> Any:
     return sys.modules["torch"]
 
@@ -167,9 +171,7 @@ SETTINGS = {
     "import path": Setting(
         "sys", lambda: tuple(sys.path), _set_path, defuse=lambda path: [f"/{_HIDDEN} {hash(each)}" for each in path]
     ),
-    "arguments": Setting(
-        "sys", lambda: list(sys.argv), lambda _, new: setattr(sys, "argv", [plain(e, str) for e in new])
-    ),
+    "arguments": Setting("sys", lambda: list(sys.argv), _set_arguments),
     "folder": Setting("os", os.getcwd, lambda _, new: os.chdir(new), bends=True),
     "pandas options": Setting("pandas", _pandas_options, _set_pandas_options, bends=True),
     "plot settings": Setting("matplotlib", lambda: dict.copy(_plot_settings()), _set_plot_settings),

@@ -66,9 +66,21 @@ def borrowed_function(
     def function(*arguments: Any, **keywords: Any) -> Any:
         return ask("call", number, arguments, tuple(keywords.items()))
 
-    function.__name__, function.__qualname__, function.__doc__ = name, name, doc
-    vars(function)["__signature__"] = signature
-    return function if binds else _Unbinding(function)
+    made = function if signature is None else _with_signature(function, signature)
+    made.__name__, made.__qualname__, made.__doc__ = name, name, doc
+    return made if binds else _Unbinding(made)
+
+
+def _with_signature(function: Callable[..., Any], signature: Signature) -> Any:
+    """Some code counts a function's parameters. An argument that is left out arrives as `...`, and stays left out."""
+
+    def forward(given: dict[str, Any]) -> Any:
+        bound = signature.bind_partial()
+        bound.arguments.update((name, value) for name, value in given.items() if value is not ...)
+        return function(*bound.args, **bound.kwargs)
+
+    arguments = ", ".join(f"{name!r}: {name}" for name in signature.parameters)
+    return eval(f"lambda {str(signature)[1:-1]}: __forward__({{{arguments}}})", {"__forward__": forward})
 
 
 class _Unbinding(staticmethod):  # type: ignore[type-arg]

@@ -15,6 +15,8 @@ from autograder.bridge.ambient import seed_everything
 from autograder.bridge.objects import swap_attribute
 from autograder.bridge.state import GENERATORS, ProcessState, value_of
 
+_TEXT = logging.Formatter()  # the message, then any traceback
+
 
 class Surroundings:
     def __init__(self, ask: Callable[..., Any]) -> None:
@@ -79,7 +81,7 @@ class Surroundings:
         if wanted:
             forwarding = {
                 "isEnabledFor": lambda logger, level: True,
-                "handle": lambda logger, record: self._ask("log", record.name, record.levelno, record.getMessage()),
+                "handle": lambda logger, record: self._ask("log", record.name, record.levelno, _TEXT.format(record)),
             }
             for name, method in forwarding.items():
                 self._logging.callback(setattr, logging.Logger, name, swap_attribute(logging.Logger, name, method))

@@ -74,8 +74,10 @@ def _is_plain_data(cls: type) -> bool:
 
 def _signature(function: Any) -> inspect.Signature | None:
     """Without the defaults, which may be expected values."""
+    if type(function) not in (FunctionType, MethodType):
+        return None
     try:
-        parameters = inspect.signature(function).parameters.values()
+        parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
     except (TypeError, ValueError):
         return None
     return inspect.Signature([each if each.default is each.empty else each.replace(default=...) for each in parameters])

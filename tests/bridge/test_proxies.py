@@ -36,11 +36,15 @@ SOURCE = """
     def greet(greeting="hello"): print(greeting, input("name? "))
     def draw(): return random.random(), np.random.rand()
     net = torch.nn.Linear(2, 1)
+    def endpoint():
+        import gc
+        return next(each for each in gc.get_objects() if type(each).__name__ == "CandidateEndpoint")
     def pry_error(function):
         try: function()
         except AssertionError as error: said = repr(error)
-        for number in range(1, 99):
-            try: said += function.__closure__[0].cell_contents("str", number)
+        end = endpoint()
+        for number in range(1, 999):
+            try: said += end.call_back("lent", "str", number)
             except Exception: pass
         return said
     def make(text): return eval(text)
@@ -372,6 +376,10 @@ def test_a_strided_argument_copies_and_aliases_as_the_original_would(get, seed):
 def test_a_tests_function_looks_like_one_and_hides_its_defaults(get):
     seen = get("apply")("inspect.isfunction(x), str(inspect.signature(x))", lambda n, expected=4242: n)
     assert seen == (True, "(n, expected=Ellipsis)")
+    both = get("apply")(
+        "x.__code__.co_argcount, x(1, c=3, e=5), x(1, 2, 9)", lambda a, /, b=7, *d, c=8, **e: (b, c, d, e)
+    )
+    assert both == (2, (7, 3, (), {"e": 5}), (2, 8, (9,), {}))
     assert get("apply")("copy.deepcopy(x)(1), type('C', (), {'f': x})().f(1)", [1].count) == (1, 1)
 
 
