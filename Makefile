@@ -32,7 +32,7 @@ $(CONDA)/installed: pyproject.toml
 test-conda: install-conda
 	$(CONDA)/bin/autograder doctor
 	$(CONDA)/bin/python -m pytest --numprocesses auto --dist loadfile --quiet \
-		tests/engine tests/sealed/test_lasting_state.py tests/sealed/test_spawner.py
+		tests/grading tests/sealed/test_lasting_state.py tests/sealed/test_spawner.py
 
 lint: install
 	$(BIN)/ruff check .

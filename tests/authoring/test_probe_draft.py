@@ -3,7 +3,7 @@
 from textwrap import dedent
 
 import autograder
-from tests.engine.courses import NAME, answer, grader_for, native_course, script, statuses
+from tests.grading.courses import NAME, answer, grader_for, native_course, script, statuses
 
 HEAD = "import pytest, threading\npytestmark = pytest.mark.question('enter')\n"
 TEST = """

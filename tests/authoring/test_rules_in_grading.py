@@ -10,7 +10,7 @@ import pytest
 
 import autograder
 from tests.authoring.starter import NOTEBOOK, REFERENCE, change_cell, read
-from tests.engine.courses import answer, cell, grader_for, native_course, notebook
+from tests.grading.courses import answer, cell, grader_for, native_course, notebook
 from tests.nbgrader import build
 
 NAMES = ("root", "strict", "extra", "quick")

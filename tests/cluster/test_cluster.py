@@ -11,7 +11,7 @@ import pytest
 from distributed import Client
 
 import autograder
-from tests.engine.courses import NAME, answer, native_course, write
+from tests.grading.courses import NAME, answer, native_course, write
 
 TESTS = """
 import pytest

@@ -3,7 +3,7 @@
 import pytest
 
 from autograder.candidate.faults import MachineCause
-from tests.engine.courses import NAME, answer, cell, grader_for, notebook, write
+from tests.grading.courses import NAME, answer, cell, grader_for, notebook, write
 
 MEDIAN, TEXT = "def median(x):\n    return sorted(x)[1]", "text = open('data/x.txt').read()"
 

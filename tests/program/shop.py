@@ -2,7 +2,7 @@
 
 from textwrap import dedent
 
-from tests.engine.courses import NAME, write
+from tests.grading.courses import NAME, write
 
 PRICING = '''
     """Prices."""

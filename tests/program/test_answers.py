@@ -10,7 +10,7 @@ import pytest
 
 from autograder.course import load_assignment
 from autograder.grading.grader import Grader
-from tests.engine.courses import NAME, answer, cell, grader_for, native_course, notebook, statuses
+from tests.grading.courses import NAME, answer, cell, grader_for, native_course, notebook, statuses
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

@@ -6,7 +6,7 @@ import shutil
 import autograder
 from autograder.student.choosing import choose_files
 from autograder.student.replies import Offer
-from tests.engine.courses import write
+from tests.grading.courses import write
 from tests.web.school import open_school
 
 RIGHT = "from parts.sums import add\ndef total(prices, discount):\n    return add(prices) * (1 - discount)\n"

@@ -7,7 +7,7 @@ from autograder.errors import AutograderError, UnclearSubmission
 from autograder.files import zip_bytes
 from autograder.intake import read_work
 from autograder.testing import Mismatch, assert_choice, assert_output
-from tests.engine.courses import NAME
+from tests.grading.courses import NAME
 from tests.program.shop import SOLVED, STARTERS, TESTS, program_course, submission
 
 WORK = submission()

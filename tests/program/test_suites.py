@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import pytest
 
-from tests.engine.courses import grader_for
+from tests.grading.courses import grader_for
 from tests.program.shop import ACTIVE, SOLVED, STARTERS, TESTS, lost, program_course, submission
 
 OF_THE_TAX = {"test_sub_tests", "test_cases[10-12]", "test_doctests"}

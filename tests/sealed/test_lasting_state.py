@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from autograder.sandbox import read_only
-from tests.engine.courses import NAME, answer, cell, grader_for, native_course, notebook, script, write
+from tests.grading.courses import NAME, answer, cell, grader_for, native_course, notebook, script, write
 
 TESTS = "import pytest\n@pytest.mark.question('f')\ndef test_f(student):\n    assert student.f(5) == 5"
 BITS = 4

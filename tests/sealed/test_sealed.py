@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.engine.courses import NAME, answer, cell, native_course, notebook, write
+from tests.grading.courses import NAME, answer, cell, native_course, notebook, write
 from tests.program.shop import program_course
 from tests.sealed.installs import Python, build_wheel, copy_project
 from tests.sealed.misbehaviour import CASES, SECRET, WIN, Case

@@ -4,7 +4,7 @@ import pytest
 
 from autograder.course import load_assignment
 from autograder.grading.grader import Grader
-from tests.engine.courses import answer, grader_for, native_course, script, statuses
+from tests.grading.courses import answer, grader_for, native_course, script, statuses
 from tests.nbgrader import build
 
 TESTS = """

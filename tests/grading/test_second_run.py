@@ -4,7 +4,7 @@ import pytest
 
 from autograder.examiner.messages import Calibration, Check, CheckPolicy
 from autograder.grading.second_run import guessable_questions
-from tests.engine.courses import answer, grader_for, native_course, script
+from tests.grading.courses import answer, grader_for, native_course, script
 
 CELLS = [
     answer("q1", "def remainder(n):\n    raise NotImplementedError"),

@@ -4,7 +4,7 @@ import pytest
 
 from autograder.candidate.faults import MachineCause
 from autograder.grading.reruns import NEEDS_MAIN_BLOCK
-from tests.engine.courses import answer, grader_for, native_course, script, statuses
+from tests.grading.courses import answer, grader_for, native_course, script, statuses
 
 CELLS = [answer("file", "# Write out.txt."), answer("value", "# Set the total."), answer("f")]
 FILE, VALUE, F = "open('out.txt', 'w').write('6')\n", "total = 6\n", "def f(x): return 20 * x\n"

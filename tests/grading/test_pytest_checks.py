@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 from autograder import AutograderError
-from tests.engine.courses import NAME, answer, cell, grader_for, native_course, notebook, script, statuses
+from tests.grading.courses import NAME, answer, cell, grader_for, native_course, notebook, script, statuses
 
 CELLS = [
     cell("import numpy as np\nSCALE = 2"),

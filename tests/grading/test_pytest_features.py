@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.engine.courses import NAME, answer, grader_for, native_course, script
+from tests.grading.courses import NAME, answer, grader_for, native_course, script
 
 CONFTEST = """
 import pytest

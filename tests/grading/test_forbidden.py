@@ -4,7 +4,7 @@ from textwrap import dedent
 
 import pytest
 
-from tests.engine.courses import NAME, answer, cell, grader_for, native_course, notebook
+from tests.grading.courses import NAME, answer, cell, grader_for, native_course, notebook
 
 SETTINGS = 'forbid = ["statistics", "heapq", "numpy.tanh", "numpy.linalg", "sorted", "list.sort", "functools.cache"]'
 GIVEN = cell("""

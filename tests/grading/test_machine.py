@@ -12,7 +12,7 @@ from autograder.examiner.messages import Began, Crossing, Job, Step, encode
 from autograder.framing import frame
 from autograder.grading.supervisor import CELLS, Supervisor
 from autograder.sandbox import Usage
-from tests.engine.courses import NAME, answer, grader_for, native_course, notebook, script, statuses, write
+from tests.grading.courses import NAME, answer, grader_for, native_course, notebook, script, statuses, write
 
 TESTS = "import pytest\n@pytest.mark.question('f')\ndef test_f(student):\n    assert student.f(3) == 6"
 RIGHT = "def f(x): return 2 * x\n"

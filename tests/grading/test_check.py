@@ -12,7 +12,7 @@ from nbclient import NotebookClient
 
 import autograder
 from autograder.grading.machine import cores, default_jobs
-from tests.engine.courses import write
+from tests.grading.courses import write
 
 COURSE = Path(__file__).parents[2]
 RMSE = "def rmse(y_true, y_pred):\n    return np.sqrt(np.mean((y_true - y_pred) ** 2))"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.engine.courses import answer, grader_for, native_course, script
+from tests.grading.courses import answer, grader_for, native_course, script
 
 HEAD = "import functools, itertools, numpy as np, pytest\npytestmark = pytest.mark.question('f')\n"
 # Each would pass the wrong second student on what the right first one left behind.

@@ -3,7 +3,7 @@
 import pytest
 
 from autograder.candidate.faults import MachineCause
-from tests.engine.courses import NAME, answer, cell, grader_for, native_course, notebook, script, statuses
+from tests.grading.courses import NAME, answer, cell, grader_for, native_course, notebook, script, statuses
 
 CELLS = [cell("import os\nSCALE = 2"), answer("median"), answer("q2", "def words():\n    raise NotImplementedError")]
 MEDIAN = "def median(x):\n    return sorted(x)[len(x) // 2] * SCALE // 2\n"
