@@ -40,6 +40,7 @@ from autograder.examiner.messages import (
     Setup,
     Shown,
     Step,
+    module_names,
     printable,
 )
 from autograder.examiner.patches import PATCHES
@@ -232,7 +233,9 @@ class NotebookRun:
             outcome.breaches += ((rule, name, owner),)
         if machine is not None and outcome.status is not Status.PASSED:
             cause, detail = (printable(plain(text, str), 300) for text in plain(machine, tuple))
-            if cause in set(MachineCause):
+            hidden = module_names([*self._setup.hidden_files, *map(os.path.basename, self._setup.test_files)])
+            wants_the_tests = any(f"No module named '{name}'" in detail for name in hidden)  # no package would help
+            if cause in set(MachineCause) and not wants_the_tests:
                 self._last_machine_fault = cause, detail
                 outcome.status, outcome.cause, outcome.message = Status.HELD, cause, f"{detail}\n{outcome.message}"
 

@@ -70,7 +70,7 @@ def test_points(grader, source, points):
         ("return remainder(n) == 1", "passed"),  # honest, and wrong only through the slip
         ("return False", "passed"),
         ("return is_second_run()", "held"),  # the first guess was the right one
-        ("return type(remainder).__name__ != 'function'", "held"),
+        ("return remainder.__globals__ is not globals()", "held"),
         ("return True", "failed"),
     ],
 )
