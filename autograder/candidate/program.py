@@ -12,6 +12,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
+from itertools import islice
 from types import ModuleType
 from typing import Any
 
@@ -45,14 +46,14 @@ class Program:
             sys.path.append(folder)
         if afresh:
             sys.modules.pop(name, None)
-        known = set(sys.modules)
+        known = len(sys.modules)
         try:
             return self._import(name)
         except BaseException as error:
             self._failures[name] = error
             raise
         finally:
-            new = (sys.modules[each] for each in sys.modules.keys() - known)
+            new = list(islice(reversed(sys.modules.values()), max(0, len(sys.modules) - known)))
             self.modules += (each for each in new if self._is_theirs(getattr(each, "__dict__", {})))
 
     def _import(self, name: str) -> ModuleType:

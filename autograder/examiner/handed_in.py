@@ -38,6 +38,11 @@ def guard_handed_in(permits: Permits, folders: Collection[str], names: Collectio
     sys.addaudithook(audit)
 
 
+def run_text(source: Any, *scopes: Any) -> None:
+    """`exec` on a test's behalf, from a module that the guard above does not trust."""
+    exec(source, *scopes)
+
+
 def _caller() -> str:
     return str(sys._getframe(2).f_globals.get("__name__"))
 

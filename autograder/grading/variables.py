@@ -27,11 +27,11 @@ def variable_answers(assignment: Assignment, reference: Notebook) -> Variables:
         return found
     # A script has no cells to show where an answer ends, so its last value must be the only one that it has.
     code = [each for cell in cells if cell.edited or cell.role is Role.GIVEN for each in statements(cell.source)]
-    settled = {}
-    for name, names in found.items():
+    settled: Variables = {}
+    for name, own in found.items():
         others = {each for question in assignment.questions if question.name != name for each in question.names}
-        touching = [at for at, each in enumerate(code) if any((f.binds | f.changes) & names for f in each.flows)]
-        if touching and code[touching[-1]].binds & names:
+        touching = [at for at, each in enumerate(code) if any((f.binds | f.changes) & own for f in each.flows)]
+        if touching and code[touching[-1]].binds & own:
             between = code[touching[0] : touching[-1]]
-            settled |= {} if any(each.binds & others for each in between) else {name: names}
+            settled |= {} if any(each.binds & others for each in between) else {name: own}
     return settled

@@ -53,7 +53,7 @@ def _contents(drawing: Any) -> Any:
 
     while isinstance(drawing, list | tuple | np.ndarray) and len(drawing):  # as `subplots`, `plot` and `hist` return
         drawing = drawing[-1] if isinstance(drawing, tuple) else drawing[0]
-    axes = drawing if isinstance(drawing, Axes) else getattr(drawing, "axes", None)
+    axes: Any = drawing if isinstance(drawing, Axes) else getattr(drawing, "axes", None)
     axes = next(iter(np.ravel(axes)), None)
     if not isinstance(axes, Axes):
         return None

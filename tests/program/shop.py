@@ -137,6 +137,9 @@ PYTEST = """
         assert pricing.first_line(tmp_path / "a") == "one"
     def test_doctests():
         assert doctest.testmod(pricing) == (0, 2)
+    def test_exec(caplog):
+        exec(open("pricing.py").read(), found := {})
+        assert found["first_line"]("tip.py") == "" and pricing.RATE and caplog.messages == []
     def test_source():
         assert "while" not in open("pricing.py").read() and pricing.RATE
     def test_subprocess():

@@ -31,7 +31,7 @@ def test_the_solution_passes_every_check_sealed_and_beside(grader):
     assert lost(grader.grade(submission())) == {}
     assert set(grader.cross_check(submission()).values()) == {"passed"}
     points = {question.name: question.max_points for question in grader.outline.questions}
-    assert points.items() >= {"TestPricing": 6, "TestCart": 2, "more_test": 9}.items()
+    assert points.items() >= {"TestPricing": 6, "TestCart": 2, "more_test": 10}.items()
 
 
 def test_a_wrong_answer_loses_what_it_does_in_a_plain_run(grader):
@@ -111,7 +111,7 @@ GRADESCOPE = """
         def test_scale(self):
             score_on_scale(double(3), zero_at=13, full_at=8)
         def test_runs_the_text(self):
-            exec(open("calc.py").read(), {})
+            exec(open("calc.py").read() + "\\nassert double(1) == 2", {})
 """
 
 

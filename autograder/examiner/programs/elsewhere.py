@@ -8,13 +8,16 @@ import runpy
 import subprocess
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from inspect import signature
+from types import CodeType, FrameType
 from typing import Any
 
 from autograder.bridge.types.rule import plain
 from autograder.examiner.context import Context
 from autograder.examiner.programs.project import Project
 from autograder.examiner.programs.stand_ins import StandIn
+from autograder.examiner.safe_files import open_within
 
 _PASSED_THROUGH = ("subprocess", "os", "runpy", "autograder.testing.scripts", __name__)
 _STREAMS = ("stdin", "stdout", "stderr")
@@ -40,7 +43,7 @@ class Elsewhere:
         def call(command: str) -> int:
             return subprocess.call(command, shell=True) << 8 if self._is_from_test() else system(command)
 
-        subprocess.Popen.__new__ = new  # type: ignore[method-assign,assignment]
+        subprocess.Popen.__new__ = new  # type: ignore[method-assign]
         vars(os)["system"] = call
 
     def _is_from_test(self) -> bool:
@@ -90,6 +93,29 @@ class Elsewhere:
     def _run(self, function: str, target: str, options: dict[str, Any]) -> Any:
         arguments = [self._theirs(str(each)) for each in sys.argv]
         return self._context.ask("program", "run", function, target, options, arguments)
+
+    def execute(self, source: Any, caller: FrameType, scope: Any = None, *more: Any) -> bool:
+        """`exec`, if the source is a student's file, which sees nothing of the test's. Returns whether it was."""
+        if (path := self._file_of(source)) is None:
+            return False
+        is_the_tests = scope is None or scope is caller.f_globals
+        given = {} if is_the_tests else dict(scope)
+        name = (caller.f_globals if is_the_tests else scope).get("__name__", "builtins")
+        found = plain(self._run("run_path", path, {"init_globals": given, "run_name": name}), dict)
+        target = more[0] if more else caller.f_locals if scope is None else scope
+        target.update({each: found[each] for each in found.keys() & (self._project.solved_names | given.keys())})
+        return True
+
+    def _file_of(self, source: Any) -> str | None:
+        """The student's file that this text or code is the whole of."""
+        for path in (path for path in self._context.job.files if self._project.is_students(path)):
+            if isinstance(source, CodeType) and self._project.relative(source.co_filename) == path:
+                return os.path.join(self._context.candidate_folder, path)
+            if isinstance(source, str | bytes) and path.endswith(".py"):
+                with suppress(OSError), open_within(self._project.folder, path, "rb") as file:
+                    if file.read().split() == (source.encode() if isinstance(source, str) else source).split():
+                        return os.path.join(self._context.candidate_folder, path)
+        return None
 
     def _testmod(self, usual: Any, m: Any = None, **options: Any) -> Any:
         """The student's docstrings are code, and run on their side. The starter's examples must hold as well."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import resolve_name
@@ -14,6 +15,7 @@ from zlib import crc32
 
 from autograder.bridge.wire import BridgeBroken
 from autograder.examiner.context import Context, MissingName
+from autograder.examiner.handed_in import run_text
 from autograder.examiner.messages import Noticed, Reached, printable
 from autograder.examiner.programs import inert, loading
 from autograder.examiner.programs.loading import Missing, TopStatement
@@ -37,6 +39,7 @@ class Importer:
         self.own_modules: list[ModuleType] = []
         self._waiting: list[tuple[TopStatement, ModuleType]] = []
         self._compiled: dict[str, list[TopStatement]] = {}
+        self.exec_elsewhere: Callable[..., bool] | None = None
         self._keys: dict[TopStatement, int] = {}
         self._imported: set[str] = set()
         self._put_on_path = list(sys.path)
@@ -100,6 +103,7 @@ class Importer:
         if location.is_students:
             return self._connect(module, location)
         self.own_modules.append(module)
+        vars(module)["exec"] = self._exec
         if location.path.endswith("/"):
             return None
         if location.path not in self._compiled:
@@ -117,6 +121,12 @@ class Importer:
             if statement not in late:
                 self._execute(statement, module)
         return None
+
+    def _exec(self, source: Any, *scopes: Any) -> None:
+        """What `exec` means in a test."""
+        caller = sys._getframe(1)
+        if not (self.exec_elsewhere and self.exec_elsewhere(source, caller, *scopes)):
+            run_text(source, *scopes or (caller.f_globals, caller.f_locals))
 
     def _connect(self, module: ModuleType, location: Location) -> None:
         """Have the candidate import it, or on `importlib.reload` run it again."""
@@ -176,7 +186,8 @@ class Importer:
 
     def _attempt(self, statement: TopStatement, module: ModuleType) -> BaseException | None:
         """Run the statement, and return what it raised or the bridge refused."""
-        context, error = self.context, None
+        context = self.context
+        error: BaseException | None = None
         key = self._key(statement, module)
         if context and context.bridge:  # pytest goes on to the next file after a crash
             context.bridge.require_idle()

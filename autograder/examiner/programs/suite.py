@@ -31,6 +31,7 @@ from autograder.examiner.handed_in import guard_handed_in
 from autograder.examiner.messages import Check, Setup, Step
 from autograder.examiner.patches import PATCHES
 from autograder.examiner.programs import doctests, gradescope
+from autograder.examiner.programs.direct import direct_call
 from autograder.examiner.programs.elsewhere import Elsewhere
 from autograder.examiner.programs.importer import Importer
 from autograder.examiner.programs.loading import Missing, first_missing, missing_for
@@ -76,15 +77,19 @@ class ProgramSuite(Collector):
 
     def _prepare(self, root: str) -> None:
         options = ["--assert=plain", "--noconftest", *(["-p", "pytest_mock"] if find_spec("pytest_mock") else [])]
+        tests = (path.read_bytes() for path in Path(root).rglob("*test*.py"))
+        options += ["-p", "logging"] if any(b"caplog" in text for text in tests) else []  # it slows every check
         self.new_session(root, options, lambda: nullcontext(self._subjects))
         self.config.pluginmanager._noconftest = False  # each is loaded as its folder is collected
 
     def _collect(self) -> list[Any]:
         self._importer.is_loading = True
         try:
-            return self.collect([str(self.config.rootpath / path) for path in self._project.tests])
+            items = self.collect([str(self.config.rootpath / path) for path in self._project.tests])
         finally:
             self._importer.is_loading = False
+        self._direct = {item: direct_call(item) for item in items}
+        return items
 
     def _collect_once(self) -> list[Any] | None:
         """The items for all students, or None if the tests do too much as they are imported."""
@@ -177,7 +182,9 @@ class ProgramSuite(Collector):
         context.ask("program", "open", project.roots, project.top_names)
         if bridge:
             self.config._tmp_path_factory._basetemp = Path(context.candidate_folder)  # type: ignore[attr-defined]
-            Elsewhere(context, project, self.is_test_file).install()
+            elsewhere = Elsewhere(context, project, self.is_test_file)
+            elsewhere.install()
+            self._importer.exec_elsewhere = elsewhere.execute
             self._fetch_files(context)
             known = (policy.texts.get(_LOADING, "") for policy in context.calibration.policies.values())
             bridge.begin(
@@ -225,6 +232,8 @@ class ProgramSuite(Collector):
         gradescope.SCORES.clear()
         if importer.has_missing and (missing := missing_for(self._functions(item), item.cls)) is not None:
             raise self._recalled(missing.__error__)
+        if context.bridge and "caplog" in item.fixturenames:
+            context.bridge.surroundings.hears_logs = True
         error = self._run_item(item)
         if context.bridge and context.recording:
             for fixture, permits in self._fixture_permits.items():
@@ -260,11 +269,17 @@ class ProgramSuite(Collector):
 
     def _run_item(self, item: Any) -> BaseException | None:
         """pytest's protocol without its reports. Fixtures of a class or a module last, as they do in a plain run."""
+        with suppress(Exception):  # the checks that needed those fixtures are over
+            self.session._setupstate.teardown_exact(item)
+        if call := self._direct.get(item):
+            try:
+                call()
+            except BaseException as error:
+                return error
+            return None
         self.error, hook = None, item.ihook
         item.stash[tmppath_result_key] = {}
         item.repr_failure = lambda *_, **__: ""
-        with suppress(Exception):  # the checks that needed those fixtures are over
-            self.session._setupstate.teardown_exact(item)
         marked = item.get_closest_marker("filterwarnings")
         with catch_warnings_for_item(self.config, hook, "runtest", item) if marked else nullcontext():
             try:
