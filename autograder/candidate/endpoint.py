@@ -103,7 +103,7 @@ class CandidateEndpoint(Peer):
     def asides(self) -> Any:
         news, self._news = self._news + self._surroundings.news(), []
         bound = map(self._host.namespace.get, self._functions)
-        if not all(map(is_, bound, self._functions.values())):
+        if self._host.own_program.has_rebound() or not all(map(is_, bound, self._functions.values())):
             self._functions.clear()
             news.append(("rebound",))
         return (*news, *self._host.take_output()) or None

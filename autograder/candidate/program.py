@@ -13,7 +13,8 @@ import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from itertools import islice
-from types import ModuleType
+from operator import is_
+from types import FunctionType, ModuleType
 from typing import Any
 
 from autograder.bridge.objects import ABSENT, swap_attribute
@@ -27,6 +28,7 @@ class Program:
     def __init__(self, blame: Callable[[BaseException], None]) -> None:
         self._blame, self._folder = blame, ""
         self.modules: list[ModuleType] = []  # the student's own
+        self._kept: list[tuple[dict[str, Any], dict[str, Any]]] = []
         self._failures: dict[str, BaseException] = {}
         self._followed: dict[tuple[int, str], tuple[Any, list[tuple[ModuleType, str]]]] = {}
 
@@ -38,8 +40,8 @@ class Program:
         for name in names:
             sys.modules.pop(name, None)
 
-    def load(self, name: str, root: str, afresh: bool) -> ModuleType:
-        """Import it. With `afresh` its code runs again, as when a test has taken it out of `sys.modules`."""
+    def load(self, name: str, root: str, afresh: bool) -> tuple[ModuleType, tuple[tuple[str, Any], ...]]:
+        """The module and its functions. With `afresh` it runs again, as when a test drops it from `sys.modules`."""
         if isinstance(self._failures.get(name), KeyboardInterrupt):  # it would only hang again
             raise self._failures[name]
         if (folder := os.path.normpath(self._folder + root)) not in sys.path:
@@ -48,13 +50,25 @@ class Program:
             sys.modules.pop(name, None)
         known = len(sys.modules)
         try:
-            return self._import(name)
+            module = self._import(name)
         except BaseException as error:
             self._failures[name] = error
             raise
         finally:
             new = list(islice(reversed(sys.modules.values()), max(0, len(sys.modules) - known)))
             self.modules += (each for each in new if self._is_theirs(getattr(each, "__dict__", {})))
+        functions = {
+            key: each for key, each in vars(module).items() if type(each) is FunctionType and each.__module__ == name
+        }
+        self._kept.append((vars(module), functions))
+        return module, tuple(functions.items())
+
+    def has_rebound(self) -> bool:
+        """Whether the examiner must forget the functions that it has kept, since a name now means something else."""
+        if all(all(map(is_, map(scope.get, kept), kept.values())) for scope, kept in self._kept):
+            return False
+        self._kept.clear()
+        return True
 
     def _import(self, name: str) -> ModuleType:
         try:

@@ -2,16 +2,26 @@
 
 from __future__ import annotations
 
+import ast
+import marshal
 import os
 import sys
-from collections.abc import Collection
+from collections import ChainMap
+from collections.abc import Callable, Collection
+from hashlib import sha1
+from types import CodeType
 from typing import Any
 
 from autograder.bridge.objects import is_installed_path
 from autograder.bridge.policy import Cause, Permits
+from autograder.bridge.proxy import is_proxy
 
 # They run text of their own making, or a file that the import system has found.
 _RUN_THEIR_OWN = ("collections", "dataclasses", "typing", "autograder.examiner.programs.importer")
+_BUILDING = (
+    *(ast.Expression, ast.Call, ast.keyword, ast.Constant, ast.List, ast.Tuple, ast.Set, ast.Dict),
+    *(ast.UnaryOp, ast.USub, ast.Load),
+)
 _COPIER = "autograder.examiner.safe_files"
 _READS_SOURCE = "reads the source"
 
@@ -38,9 +48,25 @@ def guard_handed_in(permits: Permits, folders: Collection[str], names: Collectio
     sys.addaudithook(audit)
 
 
-def run_text(source: Any, *scopes: Any) -> None:
-    """`exec` on a test's behalf, from a module that the guard above does not trust."""
-    exec(source, *scopes)
+def run_text(permits: Permits | None, function: Callable[..., Any], source: Any, scopes: tuple[Any, ...]) -> Any:
+    """`exec` or `eval` on a test's behalf. The text may be the student's, so it must be what the reference's was."""
+    if permits:
+        text = marshal.dumps(source, 2) if isinstance(source, CodeType) else ascii(source).encode()
+        if not (_only_builds(source, scopes) or permits.allow(f"runs {sha1(text).hexdigest()}")):
+            raise permits.refuse(Cause.REACHES_IN, "The test would run text as code that the reference did not give.")
+    return function(source, *scopes)
+
+
+def _only_builds(source: Any, scopes: tuple[Any, ...]) -> bool:
+    """Whether it is literals and calls of the student's own classes, as a `repr` is."""
+    try:
+        nodes = list(ast.walk(ast.parse(source.strip(), mode="eval"))) if type(source) is str else [source]
+    except (SyntaxError, ValueError):
+        return False
+    known = ChainMap(*reversed([scope for scope in scopes if scope is not None]))
+    return all(
+        is_proxy(known.get(node.id)) if type(node) is ast.Name else isinstance(node, _BUILDING) for node in nodes
+    )
 
 
 def _caller() -> str:

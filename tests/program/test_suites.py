@@ -115,6 +115,16 @@ GRADESCOPE = """
 """
 
 
+def test_a_test_evaluates_only_harmless_text_of_the_students(tmp_path):
+    box = "class Box:\n    def __init__(self, n): self.n = n\n    def __repr__(self): return {!r}"
+    tests = "from box import Box\ndef test_repr():\n    assert eval(repr(Box(1))).n == 1"
+    solutions = {"box.py": box.format("Box(1)"), "test_box.py": tests}
+    with grader_for(program_course(tmp_path, {"box.py": ""}, solutions)) as grader:
+        texts = "Box(n=1)", "Box(2)", "Box(len(__file__) > 0)"
+        results = [lost(grader.grade({"box.py": box.format(text).encode()})) for text in texts]
+    assert results == [{}, {"test_repr": "failed"}, {"test_repr": "held"}]
+
+
 def test_points_come_from_gradescopes_decorators_and_scales(tmp_path):
     solutions = {"calc.py": "def double(x): return 2 * x", "tests/test_calc.py": GRADESCOPE}
     with grader_for(program_course(tmp_path, {}, solutions, 'hand_in = ["calc.py"]')) as grader:

@@ -7,12 +7,14 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import resolve_name
 from types import ModuleType
 from typing import Any, NoReturn
 from zlib import crc32
 
+from autograder.bridge.types.rule import plain
 from autograder.bridge.wire import BridgeBroken
 from autograder.examiner.context import Context, MissingName
 from autograder.examiner.handed_in import run_text
@@ -103,7 +105,7 @@ class Importer:
         if location.is_students:
             return self._connect(module, location)
         self.own_modules.append(module)
-        vars(module)["exec"] = self._exec
+        vars(module).update(exec=partial(self._run_text, exec), eval=partial(self._run_text, eval))
         if location.path.endswith("/"):
             return None
         if location.path not in self._compiled:
@@ -122,11 +124,15 @@ class Importer:
                 self._execute(statement, module)
         return None
 
-    def _exec(self, source: Any, *scopes: Any) -> None:
-        """What `exec` means in a test."""
+    def _run_text(self, function: Callable[..., Any], source: Any, *scopes: Any) -> Any:
+        """What `exec` and `eval` mean in a test."""
         caller = sys._getframe(1)
-        if not (self.exec_elsewhere and self.exec_elsewhere(source, caller, *scopes)):
-            run_text(source, *scopes or (caller.f_globals, caller.f_locals))
+        if function is exec and self.exec_elsewhere and self.exec_elsewhere(source, caller, *scopes):
+            return None
+        bridge = self.context and self.context.bridge
+        return run_text(
+            bridge.permits if bridge else None, function, source, scopes or (caller.f_globals, caller.f_locals)
+        )
 
     def _connect(self, module: ModuleType, location: Location) -> None:
         """Have the candidate import it, or on `importlib.reload` run it again."""
@@ -137,9 +143,10 @@ class Importer:
             return
         if location.path in self._project.handed_in - set(self.context.job.files):
             raise MissingName(f"{location.path} was not handed in")
-        theirs = ask("program", "load", location.name, location.root, location.name in self._imported)
+        loaded = ask("program", "load", location.name, location.root, location.name in self._imported)
+        theirs, functions = plain(loaded, tuple)
         self._imported.add(location.name)
-        own["__theirs__"] = StudentModule(self.context, self._project, location, theirs)
+        own["__theirs__"] = StudentModule(self.context, self._project, location, theirs, functions)
         own.pop("__doc__", None)
 
     def _locations(self, node: ast.stmt, module: ModuleType) -> list[Location]:

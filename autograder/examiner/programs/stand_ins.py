@@ -5,11 +5,13 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator, MutableMapping
 from importlib import import_module
+from itertools import count
 from types import FrameType, ModuleType
 from typing import Any
 
 from autograder.bridge.objects import is_installed
 from autograder.bridge.policy import Cause
+from autograder.bridge.proxy import is_proxy
 from autograder.bridge.types.rule import plain
 from autograder.examiner.context import Context
 from autograder.examiner.patches import noting_setattr
@@ -17,6 +19,7 @@ from autograder.examiner.programs.project import Location, Project
 
 _PATCHERS = ("unittest.mock", "mock.mock", "_pytest.monkeypatch", "pkgutil")
 _OF_THE_PROGRAM = frozenset({"__doc__", "__version__", "__author__", "__annotations__"})
+_NUMBERS = count()
 own_attributes = vars(ModuleType)["__dict__"].__get__
 
 
@@ -27,9 +30,17 @@ def _is_local(name: object) -> bool:
 class StudentModule:
     """One of the student's modules, as the examiner reaches it."""
 
-    def __init__(self, context: Context, project: Project, location: Location, theirs: Any) -> None:
-        self._context, self._project, self.location, self.theirs = context, project, location, theirs
+    def __init__(self, context: Context, project: Project, location: Location, theirs: Any, functions: Any) -> None:
+        """`functions` came with the module, to save asking for each. They serve until any name is rebound."""
+        assert context.bridge
+        self._context, self._bridge, self._project = context, context.bridge, project
+        self.location, self.theirs = location, theirs
         self._redirected: dict[str, tuple[ModuleType, str]] = {}
+        self._prefix = f"{next(_NUMBERS)}."
+        for name, function in (plain(pair, tuple) for pair in plain(functions, tuple)):
+            if is_proxy(function):
+                self._bridge.functions[self._prefix + plain(name, str)] = function
+                self._bridge.names[id(function)] = name
 
     def _ask(self, operation: str, *arguments: Any) -> Any:
         return self._context.ask("program", operation, self.theirs, *arguments)
@@ -39,6 +50,8 @@ class StudentModule:
 
     def get(self, name: str, caller: FrameType) -> Any:
         self._context.names_used.add(name)
+        if (kept := self._bridge.functions.get(self._prefix + name)) is not None:
+            return kept
         try:
             value, module = plain(self._ask("get", name), tuple)
         except AttributeError:
@@ -46,6 +59,8 @@ class StudentModule:
             if origin and caller.f_globals.get("__name__") in _PATCHERS:
                 return self._at_origin(name, *origin)
             raise
+        if is_proxy(value):
+            self._bridge.names[id(value)] = name
         return self._module(name, plain(module, str), value) if module else value
 
     def _module(self, name: str, module: str, proxy: Any) -> Any:
@@ -65,9 +80,9 @@ class StudentModule:
         home, member = self._redirected.get(name, (None, ""))
         if member:
             return noting_setattr(home, member, value)
-        if home and self._context.bridge:
+        if home:
             detail = f"The test replaces {self.location.name}.{name}, but the code imports that in another way."
-            self._context.bridge.permits.distrust_failure(Cause.ONE_PROCESS, detail)
+            self._bridge.permits.distrust_failure(Cause.ONE_PROCESS, detail)
         self._ask("set", name, value)
         return None
 
