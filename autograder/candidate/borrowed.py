@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable
-from inspect import Signature
+from inspect import Parameter, Signature
 from typing import Any
 
 Ask = Callable[..., Any]  # takes an operation, the object's number and the operation's arguments
@@ -76,7 +76,9 @@ def _with_signature(function: Callable[..., Any], signature: Signature) -> Any:
 
     def forward(given: dict[str, Any]) -> Any:
         bound = signature.bind_partial()
-        bound.arguments.update((name, value) for name, value in given.items() if value is not ...)
+        for name, value in given.items():
+            if value is not ... and (signature.parameters[name].kind is not Parameter.VAR_POSITIONAL or value):
+                bound.arguments[name] = value
         return function(*bound.args, **bound.kwargs)
 
     arguments = ", ".join(f"{name!r}: {name}" for name in signature.parameters)
