@@ -118,11 +118,15 @@ class Gradebook:
             scheme = self.scheme(assignment)
             return scheme.policy_for(self._records(assignment, [student], {})[student]) if student else scheme.policy
 
-    def terms(self, assignment: str, student: str) -> Terms:
-        """One student's deadline, attempts and slip days, and what handing in at any given time would cost."""
+    def terms(self, assignment: str, student: str, unpublished: Collection[str] = ()) -> Terms:
+        """One student's deadline, attempts and slip days, and what handing in at any given time would cost.
+
+        They give away no result of the `unpublished` assignments: see `slip_days_left`.
+        """
         with self.database.read():
-            record = self.records(assignment, [student])[student]
-            allowed, left = self.slip_days_allowed([student]), self.slip_days_left([student])
+            team = with_teammates([student], self.teams(assignment))
+            record = self._records(assignment, [student], self.slip_days_left(team, assignment, unpublished))[student]
+            allowed, left = self.slip_days_allowed([student]), self.slip_days_left([student], None, unpublished)
             return terms_of(self.scheme(assignment), record, allowed[student], left[student])
 
     def usual_timezone(self) -> str:
@@ -182,8 +186,14 @@ class Gradebook:
         days = {student: change.value for (_, student), change in self.changes.of_kind(ChangeKind.SLIP_DAYS).items()}
         return {student: days.get(None, 0) + days.get(student, 0) for student in students}
 
-    def slip_days_left(self, students: Collection[str], before: str | None = None) -> dict[str, int]:
-        """What each student has left in the end, or when it is the turn of the assignment `before`."""
+    def slip_days_left(
+        self, students: Collection[str], before: str | None = None, unpublished: Collection[str] = ()
+    ) -> dict[str, int]:
+        """What each student has left in the end, or when it is the turn of the assignment `before`.
+
+        What late work spends can depend on its score. So an `unpublished` assignment is charged the most that it could
+        spend, and the answer is what the student is sure to have left, whatever their score in it.
+        """
         with self.database.read():
             if not self.changes.of_kind(ChangeKind.SLIP_DAYS):
                 return dict.fromkeys(students, 0)
@@ -193,11 +203,18 @@ class Gradebook:
                 turns.append((name, concerned))
                 concerned = with_teammates(concerned, self.teams(name))
             left = self.slip_days_allowed(concerned)
+            sure, possible = dict(left), dict(left)  # bounds on `left` that rest on no unpublished result
             for name, spenders in reversed(turns):
-                scheme = self.scheme(name)
-                for student, record in self._records(name, spenders, left).items():
-                    left[student] -= scheme.grade(record).slip_days
-        return {student: left[student] for student in students}
+                scheme, records = self.scheme(name), self._records(name, spenders, left)
+                hoped = self._records(name, spenders, possible) if name in unpublished else {}
+                for student, record in records.items():
+                    left[student] -= (spent := scheme.grade(record).slip_days)
+                    if name in unpublished:
+                        spent = scheme.most_slip_days(hoped[student], at_least=sure[student])
+                    else:
+                        possible[student] -= spent
+                    sure[student] = max(0, sure[student] - spent)
+        return {student: sure[student] for student in students}
 
     @contextmanager
     def edit(

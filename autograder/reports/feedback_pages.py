@@ -35,6 +35,7 @@ class FeedbackPages(Mapping[str, bytes]):
 
     A notebook without saved outputs is run in the sandbox, away from every test, unless `run` is false.
     Where few pages are needed, give their ids as `only`, and the rest of the class is not read.
+    `slip_days_left` replaces, for the students in it, the balance that their page shows.
     """
 
     def __init__(
@@ -45,7 +46,9 @@ class FeedbackPages(Mapping[str, bytes]):
         only: Collection[str] | None = None,
         run: bool = True,
         jobs: int | None = None,
+        slip_days_left: Mapping[str, int | None] | None = None,
     ) -> None:
+        self._slip_days_left = slip_days_left or {}
         with ExitStack() as stack:
             book = stack.enter_context(Gradebook(course))
             self._class = GradedClass(book, name, course, only)
@@ -140,7 +143,7 @@ class FeedbackPages(Mapping[str, bytes]):
             due=format_time(grade.due, zone) if grade.due else "",
             late=format_duration(grade.late) if grade.late else "",
             slip_days=grade.slip_days,
-            slip_days_left=grade.slip_days_left,
+            slip_days_left=self._slip_days_left.get(grade.student, grade.slip_days_left),
             team=grade.team,
             questions=[
                 question_view(q, scheme.questions[q.name], scheme.rubrics.get(q.name, {}), results.get(q.name), checks)

@@ -130,6 +130,18 @@ class Scheme:
         self._apply_final_decisions(grade, record)
         return grade
 
+    def most_slip_days(self, record: StudentRecord, at_least: int) -> int:
+        """The most that the work could spend, whatever it scores, of between `at_least` and the record's slip days."""
+        if record.value(ChangeKind.EXCUSAL):
+            return 0
+        policy, penalise = self.policy_for(record), record.value(ChangeKind.PENALTY) is None
+        charges = (
+            policy.charge(attempt.submitted_at, days, penalise=penalise)
+            for attempt in self.contenders(record)
+            for days in range(at_least, record.slip_days + 1)
+        )
+        return max((days for days, _ in charges), default=0)
+
     def mark_points(self, question: str, mark: Points) -> Fraction:
         """The sum of a mark's points and rubric items, which may lie outside the question's range."""
         return sum((self.rubrics[question][item].points for item in mark.items), mark.points)

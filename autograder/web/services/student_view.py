@@ -12,7 +12,7 @@ from autograder.gradebook.times import format_duration
 from autograder.web.services.handing_in import preview_for
 from autograder.web.services.site import site
 from autograder.web.store import uploads
-from autograder.web.store.stages import AssignmentStage, HandInWindow, first_published
+from autograder.web.store.stages import AssignmentStage, HandInWindow, first_published, slip_days_after
 
 
 @dataclass
@@ -35,6 +35,7 @@ class StudentAssignment:
         counting = grade.attempt if is_published or terms.policy.count == "latest" else None
         self.attempts = [self._row(attempt, counting) for attempt in terms.attempts]
         self.grade = grade if is_published else None
+        self.slip_days_left = slip_days_after(book, name, student) if is_published and grade.slip_days else None
         self.cost_now, self.warning = uploads.describe_cost(window.cost), uploads.replacement_warning(window)
 
     @property

@@ -62,7 +62,8 @@ def window(book: Gradebook, name: str, student: str, at: datetime) -> HandInWind
     So publishing ends late work for everybody. An extension that runs past it lasts, with the grace and slip days.
     """
     with book.database.read():
-        (stage, since), terms = _stages(book, name)[-1], _without_void_uploads(book, book.terms(name, student))
+        stage, since = _stages(book, name)[-1]
+        terms = _without_void_uploads(book, book.terms(name, student, _unpublished(book, student, at)))
     closes, cost = terms.closes, terms.cost(at)
     if (
         stage is AssignmentStage.PUBLISHED
@@ -76,6 +77,29 @@ def window(book: Gradebook, name: str, student: str, at: datetime) -> HandInWind
         AssignmentStage.PUBLISHED: "the scores are published",
     }
     return HandInWindow(stage, terms, closes, cost, closed.get(stage) or cost.refusal)
+
+
+def slip_days_after(book: Gradebook, name: str, student: str) -> int | None:
+    """`Grade.slip_days_left` as the student may see it: it gives away no score that is not published."""
+    with book.database.read():
+        grade = book.grade(name, student)
+        if grade.slip_days_left is None:
+            return None
+        before = book.slip_days_left([student], name, _unpublished(book, student, now()))[student]
+    return max(0, before - grade.slip_days)
+
+
+def _unpublished(book: Gradebook, student: str, at: datetime) -> set[str]:
+    """The assignments that can spend slip days, and whose scores this student may not see yet."""
+    days = book.slip_days_allowed([student])[student]
+
+    def is_seen(name: str) -> bool:
+        if stage_of(book, name) is not AssignmentStage.PUBLISHED:
+            return False
+        own = book.policy(name, student)
+        return own.due == book.policy(name).due or at > (own.free_until(days) or at)  # or their extension may still run
+
+    return {name for name in book.in_order_of_deadline() if not is_seen(name)} if days else set()
 
 
 def _without_void_uploads(book: Gradebook, terms: Terms) -> Terms:
