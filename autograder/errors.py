@@ -38,10 +38,12 @@ class Message(str):
         return message
 
 
-def joined(*parts: str) -> Message:
+def joined(*parts: str, separator: str = " ") -> Message:
     """Sentences and messages as one message, in which each reader finds their own version of every part."""
-    message = Message(" ".join(filter(None, parts)))
-    message.versions = {reader: " ".join(filter(None, (worded_for(reader, p) for p in parts))) for reader in Reader}
+    message = Message(separator.join(filter(None, parts)))
+    message.versions = {
+        reader: separator.join(filter(None, (worded_for(reader, p) for p in parts))) for reader in Reader
+    }
     return message
 
 

@@ -11,6 +11,7 @@ from functools import cached_property
 from msgspec import Struct, json
 from msgspec.structs import replace
 
+from autograder.errors import Message
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.model import Attempt, HandIn
 from autograder.gradebook.store.attempts import digest_of
@@ -20,10 +21,12 @@ from autograder.lms.download.owners import FOLDERS
 from autograder.lms.download.reading import Download
 
 # It is stored with the attempt, and so is part of its digest: it must not depend on names or places.
-_WENT_BACK = (
-    "These are the files of an earlier attempt, in a download that was not read before and has no times. "
+WENT_BACK = Message(
+    "These are the files of an earlier attempt, in a download that was not read before and has no times.",
     "If the student went back to them, choose that attempt with `autograder override NAME STUDENT --attempt N`. "
-    "If the download is an old one, use `autograder undo`."
+    "If the download is an old one, use `autograder undo`.",
+    browser="If the student went back to them, choose that one under “Attempt that counts” on their page. "
+    "If the download is an old one, undo it under “Recent changes”.",
 )
 
 
@@ -52,7 +55,7 @@ class GoingBack:
         theirs = self._stored.get(submission.student, [])
         if len(theirs) < 2:
             return hand_in
-        held = replace(hand_in, submission=replace(submission, problem=_WENT_BACK))
+        held = replace(hand_in, submission=replace(submission, problem=str(WENT_BACK)))
         own, doubted, last = digest_of(submission), digest_of(held.submission), theirs[-1]
         if any(each.digest == doubted and each.source == hand_in.source for each in theirs):
             return held  # as it was when this was first read

@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from autograder.errors import AutograderError
+from autograder.errors import AutograderError, Message, joined
 from autograder.files import write_file
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.edit import Edit
 from autograder.gradebook.model import ChangeKind, Grade, QuestionGrade, Standing, current_user
+from autograder.gradebook.plans import Action, apply
+from autograder.gradebook.store.journal import PlanKind
 from autograder.gradebook.store.students import Directory
 from autograder.grading.answer_digest import text_part
 from autograder.lms.tables.reading import Row, Table, parse_table, read_bytes, squash
@@ -43,7 +45,16 @@ class MarksRead(Struct):
 
 def export_marks(name: str, out: str | Path | None = None, *, course: str | Path = ".") -> bytes:
     """A row for each written answer, a question at a time. CSV, unless `out` ends in .xlsx."""
-    with Gradebook(course) as book, book.database.read():
+    with Gradebook(course) as book:
+        data = marks_sheet(book, name, sheet_suffix(out))
+    if out:
+        write_file(Path(out), data)
+    return data
+
+
+def marks_sheet(book: Gradebook, name: str, suffix: str) -> bytes:
+    """What `export_marks` writes. `suffix` is ".csv" or ".xlsx"."""
+    with book.database.read():
         questions = _written(book, name)
         everyone = book.students.all()
         grades = _one_each(book, name)
@@ -60,10 +71,7 @@ def export_marks(name: str, out: str | Path | None = None, *, course: str | Path
                     rows[question.name].append(
                         [*who, question.name, answer, question.max_points, points, question.comment, note, stamp]
                     )
-    data = table_bytes([_HEADER, *(row for theirs in rows.values() for row in theirs)], sheet_suffix(out))
-    if out:
-        write_file(Path(out), data)
-    return data
+    return table_bytes([_HEADER, *(row for theirs in rows.values() for row in theirs)], suffix)
 
 
 def read_marks(
@@ -74,25 +82,40 @@ def read_marks(
     A row is skipped if it would replace a mark or comment that the sheet did not show, unless `overwrite` is set.
     That includes one from the same file: a corrected sheet looks just like another marker's copy saved over it.
     """
-    file, who, outcome = Path(file), who or current_user(), MarksRead()
-    why = reason or f"read from {file.name}"
+    action = reading_marks(name, Path(file), read_bytes(Path(file)), overwrite=overwrite, who=who, why=reason)
     with Gradebook(course) as book:
-        questions = _written(book, name)
-        table, directory = _table(file, questions), book.students.directory()
+        return apply(book, action).outcome
+
+
+def reading_marks(
+    name: str, file: Path, data: bytes, *, overwrite: bool = False, who: str = "", why: str = ""
+) -> Action[MarksRead]:
+    """The action behind `read_marks`. `file` only names the sheet, whose content is `data`."""
+    who, why = who or current_user(), why or f"read from {file.name}"
+
+    def perform(book: Gradebook) -> MarksRead:
+        questions, outcome = _written(book, name), MarksRead()
+        table, directory = _table(file, data, questions), book.students.directory()
         with book.edit(name, who=who, why=why) as edit:
             entries, problems = _entries(table, questions, directory, edit)
             for entry in entries:
                 try:
                     _store(edit, entry, (who, why), overwrite, outcome)
                 except AutograderError as error:
-                    problems[entry.row.line] = str(table.error(entry.row, str(error)))
+                    problems[entry.row.line] = _in_row(table, entry.row, error)
             if problems:
                 shown = [problems[line] for line in sorted(problems)[:_PROBLEMS_SHOWN]]
-                raise AutograderError("\n".join([*shown, "No marks were stored."]))
+                raise AutograderError(joined(*shown, "No marks were stored.", separator="\n"))
         outcome.marks = sum(kind is ChangeKind.MARK for _, kind, _, _ in edit.entries)
         outcome.comments = len(edit.entries) - outcome.marks
         outcome.unmarked = sum(q.status is Status.UNMARKED for grade in _one_each(book, name) for q in grade.questions)
-    return outcome
+        return outcome
+
+    return Action(PlanKind.MARKS, name, f"read marks from {file.name}", perform, who, why)
+
+
+def _in_row(table: Table, row: Row, error: AutograderError) -> str:
+    return joined(str(table.error(row, "")).rstrip(), error.message)
 
 
 class _Entry(Struct, frozen=True):
@@ -127,7 +150,7 @@ def _entries(
                 whom = f"team {team.name}" if team else student
                 raise AutograderError(f"line {first.row.line} says otherwise for {whom} in {question}. Remove one.")
         except AutograderError as error:
-            problems[row.line] = str(table.error(row, str(error)))
+            problems[row.line] = _in_row(table, row, error)
         if len(problems) >= _PROBLEMS_SHOWN:
             break
     return list(entries.values()), problems
@@ -145,7 +168,9 @@ def _one_each(book: Gradebook, name: str) -> list[Grade]:
 def _written(book: Gradebook, name: str) -> list[str]:
     questions = [question.name for question in book.outline(name).questions if question.manual]
     if not questions:
-        raise AutograderError(f"{name} has no written questions. Change a test's points with `autograder override`.")
+        raise AutograderError(
+            f"{name} has no written questions.", "Change a test's points with `autograder override`.", browser=""
+        )
     return questions
 
 
@@ -174,7 +199,7 @@ def _stamp(*texts: str) -> _Stamp:
     return _Stamp(*(hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:6] for text in texts))
 
 
-def _table(file: Path, questions: list[str]) -> Table:
+def _table(file: Path, data: bytes, questions: list[str]) -> Table:
     columns = {**_COLUMNS, **{f"for {question}": (question,) for question in questions}}
 
     def enough(found: Collection[str]) -> bool:
@@ -183,7 +208,7 @@ def _table(file: Path, questions: list[str]) -> Table:
         )
 
     wanted = f"the columns student, question and points, or student and one for each of {', '.join(questions)}"
-    return parse_table(read_bytes(file), str(file), columns, enough, wanted)
+    return parse_table(data, str(file), columns, enough, wanted)
 
 
 def _cells(table: Table, questions: list[str]) -> Iterator[tuple[Row, str, str]]:
@@ -220,13 +245,17 @@ def _store(edit: Edit, entry: _Entry, signature: tuple[str, str], overwrite: boo
     new_points = points is not None and typed.points not in (exported.points, now.points)
     new_comment = bool(entry.comment) and typed.comment not in (exported.comment, now.comment)
 
-    def skip(why: str) -> None:
-        outcome.skipped.append(f"{entry.label}: {why}")
+    def skip(why: str, way_on: str = "", browser: str | None = None) -> None:
+        outcome.skipped.append(Message(f"{entry.label}: {why}", way_on, browser=browser))
 
     if (new_points or new_comment) and exported.answer != now.answer:
         return skip("the answer changed after this sheet was written. Mark it in a new sheet.")
     if new_points and question.override:
-        return skip("it is overridden. Withdraw that with `autograder override --clear` first.")
+        return skip(
+            "it is overridden.",
+            "Withdraw that with `autograder override --clear` first.",
+            "Withdraw that on their page first.",
+        )
     replaced = []
     for is_new, kind, is_as_exported, present in (
         (new_points, ChangeKind.MARK, exported.points == now.points, format_points(question.points)),
@@ -237,7 +266,11 @@ def _store(edit: Edit, entry: _Entry, signature: tuple[str, str], overwrite: boo
             continue
         if not overwrite:
             source = f" ({decision.why})" if decision.why else ""
-            return skip(f"{decision.who} changed its {kind} to {present}{source}. --overwrite takes this sheet's.")
+            return skip(
+                f"{decision.who} changed its {kind} to {present}{source}.",
+                "--overwrite takes this sheet's.",
+                "To take this sheet's, tick “Replace marks that the sheet did not show”.",
+            )
         replaced.append(f"{entry.label}: the {kind} was {present}")
     outcome.replaced += replaced
     if new_points:

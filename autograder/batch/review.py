@@ -229,7 +229,7 @@ def _overtaken(grade: Grade) -> HeldWork | None:
     """The overrides of one student that were given for other work, each beside what the present work gets."""
     if not (grade.unconfirmed and grade.attempt):
         return None
-    lines = (f"{change.who} {_overridden(change, grade)} ({change.why})" for change in grade.unconfirmed)
+    lines = (f"{change.who} {_overridden(change, grade)} (reason: {change.why})" for change in grade.unconfirmed)
     holds = tuple(Hold(change.question, "", OVERTAKEN) for change in grade.unconfirmed)
     team = grade.team.name if grade.team else ""
     return HeldWork(grade.student, team, grade.attempt, holds, [], {}, [], "\n".join(lines))

@@ -40,7 +40,7 @@ def group(
 ) -> GroupChange:
     """Give a group points or a comment, or `clear` both. With a `hint`, add its code to mistakes/, named `mistake`."""
     if points is not None and not reason.strip():
-        raise WrongCall("Changing a group's points needs a reason, for the history. Add --reason.")
+        raise WrongCall("Changing a group's points needs a reason, for the history.", "Add --reason.", browser="")
     if clear and (comment or points is not None):
         raise WrongCall("--clear withdraws the group's points and comment, so it takes no new ones.")
     given = parse_points(points)
@@ -49,7 +49,9 @@ def group(
         found = next((each for each in groups_of(graded) if each.id == group_id), None)
         if found is None:
             raise AutograderError(
-                f"{name} has no group {group_id!r}. Groups change with the tests: `autograder group {name}` lists them."
+                f"{name} has no group {group_id!r}.",
+                f"Groups change with the tests: `autograder group {name}` lists them.",
+                browser="Groups change with the tests: open the class report again.",
             )
         change, source = GroupChange(found), ""
         if hint:

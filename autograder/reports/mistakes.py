@@ -13,6 +13,7 @@ from autograder.reports.excerpts import SourceStatement, asked_names, excerpt, o
 from autograder.reports.graded import GradedClass
 from autograder.reports.groups import Group
 
+_ELSEWHERE = "the fault lies outside this answer: write the file in mistakes/ yourself."
 MEMBERS_TRIED = 5
 
 
@@ -22,7 +23,9 @@ def mistake_path(graded: GradedClass, group: Group, label: str) -> Path:
         raise AutograderError(f"Group {group.id} already matches {folder / group.mistake}. Edit its docstring instead.")
     path = folder / (re.sub(r"\W+", "_", f"{group.question} {label.removesuffix('.py') or group.id}") + ".py")
     if path.exists():
-        raise AutograderError(f"{path} already exists. Choose another name with --mistake.")
+        raise AutograderError(
+            f"{path} already exists.", "Choose another name with --mistake.", browser="Edit its docstring."
+        )
     return path
 
 
@@ -40,9 +43,9 @@ def proven_mistake(graded: GradedClass, group: Group, hint: str) -> str:
             if any(q.name == group.question and q.behaviour == group.behaviour for q in result.questions):
                 return source
     raise AutograderError(
-        f"On top of the reference, the code of {', '.join(members)} does not fail {group.question} as the group does. "
-        f"If the tests have changed, run `autograder grade {graded.name}` first. Otherwise the fault lies outside "
-        "this answer: write the file in mistakes/ yourself."
+        f"On top of the reference, the code of {', '.join(members)} does not fail {group.question} as the group does.",
+        f"If the tests have changed, run `autograder grade {graded.name}` first. Otherwise {_ELSEWHERE}",
+        browser=f"If the tests have changed, grade the class again first. Otherwise {_ELSEWHERE}",
     )
 
 

@@ -19,6 +19,8 @@ ADMITS = {
     "changes": {UserRole.MARKER, UserRole.INSTRUCTOR},
     "instructor": {UserRole.INSTRUCTOR},
     "one_student": {UserRole.INSTRUCTOR},
+    "canvas": {UserRole.INSTRUCTOR},
+    "sheets": {UserRole.INSTRUCTOR},
     "export": {UserRole.INSTRUCTOR},
     "report": {UserRole.INSTRUCTOR},
     "review": {UserRole.INSTRUCTOR},
@@ -26,7 +28,7 @@ ADMITS = {
     "confirmation": set(UserRole),  # each person reaches only their own
 }
 _HAND_INS = ("student.upload", "api.upload")
-_INSTRUCTORS_UPLOADS = ("instructor.grade", "review.replace", "people.roster")
+_INSTRUCTORS_UPLOADS = ("instructor.grade", "review.replace", "people.roster", "sheets.read")
 
 
 def check_access() -> None:

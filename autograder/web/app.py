@@ -28,7 +28,20 @@ from autograder.web import auth, forms
 from autograder.web.access import check_access, may_read
 from autograder.web.services.site import Site
 from autograder.web.settings import MAX_FORM
-from autograder.web.views import api, changes, export, instructor, marking, one_student, people, report, review, student
+from autograder.web.views import (
+    api,
+    canvas,
+    changes,
+    export,
+    instructor,
+    marking,
+    one_student,
+    people,
+    report,
+    review,
+    sheets,
+    student,
+)
 from autograder.web.views.common import in_browser, render_message
 
 HEADERS = {
@@ -66,7 +79,8 @@ def create_app(site: Site) -> Flask:
     app.after_request(_add_headers)
     app.register_error_handler(HTTPException, _http_error)
     app.register_error_handler(AutograderError, _our_error)
-    for views in (auth, forms, student, api, marking, changes, instructor, one_student, review, report, export, people):
+    instructors = (instructor, one_student, review, report, export, sheets, canvas, people)
+    for views in (auth, forms, student, api, marking, changes, *instructors):
         app.register_blueprint(views.pages)
     for rule in app.url_map.iter_rules():
         if "POST" in (rule.methods or ()) and not rule.endpoint.startswith(("auth.", "api.")):

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import hashlib
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from typing import Any
 from urllib.parse import urlsplit
@@ -31,6 +31,7 @@ from autograder.web.services.visits import Confirmation, FormOutcome, News, Sent
 
 pages = Blueprint("confirmation", __name__, url_prefix="/confirm")
 
+ALREADY_SO = "Nothing changed: that was already so."
 _OUT_OF_DATE = "That question is no longer open: it was answered already, or has expired. Check how things stand."
 
 
@@ -43,13 +44,13 @@ def say(text: str, kind: str = "good") -> None:
     visit().news.messages.append((kind, text))
 
 
-def report(changed: bool, text: str, undo: int | None = None) -> None:
+def report(changed: bool, text: str, undo: int | None = None, unchanged: str = ALREADY_SO) -> None:
     """Say `text` only if something did change. `undo` is the number of the change, if it can be taken back."""
     if changed:
         say(text)
         visit().news.undo = undo
     else:
-        say("Nothing changed: that was already so.", "warn")
+        say(unchanged, "warn")
 
 
 def back() -> ResponseReturnValue:
@@ -59,7 +60,7 @@ def back() -> ResponseReturnValue:
 
 def confirm(
     heading: str,
-    choices: dict[str, Callable[[], ResponseReturnValue]],
+    choices: Mapping[str, Callable[[], ResponseReturnValue]],
     notes: Sequence[str] = (),
     moves: Sequence[ScoreChange] = (),
 ) -> ResponseReturnValue:

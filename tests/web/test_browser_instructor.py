@@ -99,7 +99,7 @@ def test_another_assignments_zip_is_stopped_and_held_work_is_settled(school, vis
     )
     press(prof, "Grade")
     press(prof, "Apply the new scores")
-    expect(prof.locator("#job.warn")).to_contain_text("4 students had no score")
+    expect(prof.locator("#job.warn")).to_contain_text("4 students have no score")
     follow(prof, "Review them")
     see(prof, "Let all 3 scores stand")
     assert is_tidy(prof, school)
@@ -315,3 +315,19 @@ def test_an_override_that_newer_work_overtook_is_kept_on_request(school, visit):
     press(prof, "Keep the override")
     see(prof, "Kept for 1 student")
     assert (points(school, "cyd"), bool(school.book.grade("lab", "cyd").unconfirmed)) == (2, False)
+
+
+def test_an_overtaken_override_needs_the_instructor_and_is_withdrawn_in_review(school, visit):
+    autograder.override("lab", "dov", 0, reason="missing", course=school.course)
+    prof = visit("Prof", "/class/lab/student?id=dov")
+    unfold(prof, "Upload their file").get_by_label("Their file").set_input_files(file("lab.ipynb", notebook(RIGHT)))
+    press(prof, "Grade it")
+    see(prof, "lab.ipynb was run, but the total is set by hand, so it is still 0.")
+    follow(prof, "Doubling, lab")
+    see(prof, "Overrides to keep or withdraw")
+    follow(prof, "Review held work")
+    see(prof, "where the present work gets 4")
+    press(prof, "Withdraw the points for the total")
+    see(prof, "The grade goes from 0 to 4.")
+    see(prof, "Nothing is held")
+    assert not school.book.grade("lab", "dov").unconfirmed

@@ -61,7 +61,9 @@ def _refuse_two_rubrics(book: Gradebook, old: str, new: str) -> None:
     marks = (change.value for change in book.changes.log(new) if change.kind is ChangeKind.MARK and change.value)
     if book.scheme(old).rubrics and any(mark.items for mark in marks):
         raise AutograderError(
-            f"Answers have been marked with the rubric under both {old} and {new}, so the two cannot be joined. "
+            f"Answers have been marked with the rubric under both {old} and {new}, so the two cannot be joined.",
             f"Write the old marks out with `autograder marks {old} --out FILE`, delete its stamp column, and read "
-            f"it with `autograder marks {new} --read FILE`."
+            f"it with `autograder marks {new} --read FILE`.",
+            browser=f"Give the folders their old name for a moment, download the marks sheet of {old}, delete its "
+            "stamp column, and read it here.",
         )

@@ -32,6 +32,7 @@ class PlanKind(StrEnum):
     CLASS_LIST = "class list"
     DEADLINE = "deadline"
     RUBRIC = "rubric"
+    MARKS = "marks"  # read from a sheet
     REVIEW = "review"
     SLIP_DAYS = "slip days"
     TEAMS = "teams"

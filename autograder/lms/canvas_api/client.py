@@ -21,6 +21,7 @@ from requests.adapters import HTTPAdapter
 from autograder.errors import AutograderError
 
 TOKEN_VARIABLE = "CANVAS_TOKEN"
+NEW_TOKEN = "Canvas makes one under Account, Settings, New Access Token."
 TIMEOUT_SECONDS = 60
 RETRY_PAUSES = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0)
 POLL_SECONDS = 1.0
@@ -56,29 +57,37 @@ class _Retrying(HTTPAdapter):
         return super().send(request, *args, **options)
 
 
+def course_address(url: str) -> str:
+    """The course of any of its pages' addresses. It refuses one to which a token cannot be sent safely."""
+    found = re.match(r"(https?://[\w.-]+(?::\d+)?)/courses/(\d+)(?:[/?#]|$)", url.strip().lower())
+    if not found:
+        raise AutograderError(f"{url} is not a course's address, like https://canvas.example.edu/courses/123.")
+    # Spelt as Canvas spells it in its links to further pages, which canvasapi compares letter by letter.
+    origin = found[1].removesuffix(":443") if found[1].startswith("https:") else found[1]
+    if origin.startswith("http:") and urlsplit(origin).hostname not in ("127.0.0.1", "localhost"):
+        raise AutograderError(f"{url} would carry your token unencrypted. Use its https address.")
+    return f"{origin}/courses/{found[2]}"
+
+
 class CanvasClient:
     """Each method raises `AutograderError` with a cause. Canvas's records come back as canvasapi's objects."""
 
-    def __init__(self, url: str) -> None:
-        found = re.match(r"(https?://[\w.-]+(?::\d+)?)/courses/(\d+)(?:[/?#]|$)", url.strip().lower())
-        if not found:
-            raise AutograderError(f"{url} is not a course's address, like https://canvas.example.edu/courses/123.")
-        # Spelt as Canvas spells it in its links to further pages, which canvasapi compares letter by letter.
-        self._origin = found[1].removesuffix(":443") if found[1].startswith("https:") else found[1]
-        if self._origin.startswith("http:") and urlsplit(self._origin).hostname not in ("127.0.0.1", "localhost"):
-            raise AutograderError(f"{url} would carry your token unencrypted. Use its https address.")
-        token = os.environ.get(TOKEN_VARIABLE, "").strip()
+    def __init__(self, url: str, token: str = "") -> None:
+        """Without a `token`, the one in the environment."""
+        self.url = course_address(url)
+        self._origin, _, number = self.url.rpartition("/courses/")
+        self._token_name = "the access token" if token else f"the token in {TOKEN_VARIABLE}"
+        token = (token or os.environ.get(TOKEN_VARIABLE, "")).strip()
         if not re.fullmatch(r"[!-~]+", token):
             raise AutograderError(
-                f"Set {TOKEN_VARIABLE} to an access token. Canvas makes one under Account, Settings, New Access Token."
+                "", f"Set {TOKEN_VARIABLE} to an access token. {NEW_TOKEN}", browser=f"That is no token. {NEW_TOKEN}"
             )
-        self.url = f"{self._origin}/courses/{found[2]}"
         self._requester = Requester(self._origin, token)
         self._token = {"Authorization": f"Bearer {token}"}
         self._session: requests.Session = self._requester._session
         self._session.mount("https://", _Retrying())
         self._session.mount("http://", _Retrying())
-        self._course = Course(self._requester, {"id": int(found[2])})
+        self._course = Course(self._requester, {"id": int(number)})
 
     def close(self) -> None:
         self._session.close()
@@ -177,7 +186,7 @@ class CanvasClient:
         try:
             yield
         except exceptions.InvalidAccessToken as error:
-            raise CanvasUnavailable(f"{failed}: the token in {TOKEN_VARIABLE} is wrong or has expired.") from error
+            raise CanvasUnavailable(f"{failed}: {self._token_name} is wrong or has expired.") from error
         except exceptions.ResourceDoesNotExist as error:
             raise AutograderError(f"{failed}: it was not found. Check the course's address.") from error
         except exceptions.CanvasException as error:

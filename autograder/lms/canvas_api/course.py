@@ -91,28 +91,34 @@ class CourseLink:
         self.book.documents.put(_ASSIGNMENTS + name, str(assignment.id).encode())
 
 
+def remembered_url(book: Gradebook) -> str:
+    """The address of the Canvas course that was used last time, if any."""
+    return (book.documents.get(_URL) or b"").decode()
+
+
 @contextmanager
-def connect(course: str | Path, url: str, *, create: bool) -> Iterator[CourseLink]:
+def connect(course: str | Path, url: str, token: str, *, create: bool) -> Iterator[CourseLink]:
     """Open the gradebook and Canvas. Without `url`, the address that was used last time."""
     require_course(course)
     if not url and gradebook_path(course).exists():
         with Gradebook(course) as book:
-            url = (book.documents.get(_URL) or b"").decode()
+            url = remembered_url(book)
     if not url:
         raise AutograderError("Give the course's address once, with --url https://canvas.example.edu/courses/123.")
-    with closing(CanvasClient(url)) as client, Gradebook(course, create=create) as book:
+    with closing(CanvasClient(url, token)) as client, Gradebook(course, create=create) as book:
         yield CourseLink(book, client)
 
 
 def canvas_roster(
     *,
     url: str = "",
+    token: str = "",
     add: bool = False,
     replace: bool = False,
     dry_run: bool = False,
     confirm: Confirm | None = None,
     course: str | Path = ".",
 ) -> Roster:
-    """Read the class from Canvas. The address is remembered; the token comes from CANVAS_TOKEN and is never stored."""
-    with connect(course, url, create=True) as link:
+    """Read the class from Canvas. The address is remembered; the token, by default CANVAS_TOKEN, never is."""
+    with connect(course, url, token, create=True) as link:
         return link.refresh_roster(add=add, replace=replace, dry_run=dry_run, confirm=confirm)

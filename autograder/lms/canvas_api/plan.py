@@ -9,7 +9,7 @@ from datetime import datetime
 from fractions import Fraction
 from typing import Any
 
-from autograder.errors import AutograderError
+from autograder.errors import AutograderError, Message
 from autograder.gradebook.model import Attempt, Grade, Standing
 from autograder.lms.canvas import EXCUSED, destination, shown
 from autograder.lms.canvas_api.client import CanvasUnavailable
@@ -131,8 +131,11 @@ class PushPlanner:
                 plan.problems.append(f"Canvas has not assigned {self._assignment.name} to {grade.student}.")
             elif points is not None and _has_newer_work(submission, grade, attempts.get(grade.student, ())):
                 plan.problems.append(
-                    f"Left out, since Canvas has work of theirs that is not here: {grade.student}. "
-                    "Pull and grade again, or use `autograder override`."
+                    Message(
+                        f"Left out, since Canvas has work of theirs that is not here: {grade.student}.",
+                        "Pull and grade again, or use `autograder override`.",
+                        browser="Pull again, or override the total on their page.",
+                    )
                 )
             else:
                 self.grades[user] = grade
@@ -150,8 +153,11 @@ class PushPlanner:
                 kept.append(f"{self.wanted.pop(user).student} ({change.old} there, {change.new} here)")
         if kept:
             self.plan.problems.append(
-                f"Left as they are, since someone gave these grades in Canvas: {', '.join(kept)}. "
-                "Adopt one with `autograder override`, or replace them all with --replace-changed."
+                Message(
+                    f"Left as they are, since someone gave these grades in Canvas: {', '.join(kept)}.",
+                    "Adopt one with `autograder override`, or replace them all with --replace-changed.",
+                    browser="Adopt one with an override on their page, or tick “Replace grades” to replace them all.",
+                )
             )
 
     def _is_automatic(self, user: str) -> bool:

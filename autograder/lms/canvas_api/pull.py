@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from autograder.course import load_assignment
-from autograder.errors import AutograderError
+from autograder.errors import AutograderError, Message
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.model import HandIn
-from autograder.gradebook.plans import Action, Plan, apply
+from autograder.gradebook.plans import Action, Plan, apply, preview
 from autograder.gradebook.policy import Policy
 from autograder.gradebook.store.journal import PlanKind
 from autograder.gradebook.times import format_time
@@ -42,13 +42,24 @@ class Pull:
     plan: Plan[int] | None = None
 
 
-def canvas_pull(name: str, *, url: str = "", assignment: str = "", course: str | Path = ".") -> Pull:
-    """Refresh the class, and store each new attempt and due date. `grade(name, stored=True)` then grades them."""
+def canvas_pull(
+    name: str,
+    *,
+    url: str = "",
+    token: str = "",
+    assignment: str = "",
+    plan_only: bool = False,
+    course: str | Path = ".",
+) -> Pull:
+    """Refresh the class, and store each new attempt and due date. `grade(name, stored=True)` then grades them.
+
+    With `plan_only`, the class is taken as it stands, and the work is fetched but left in a plan that is not applied.
+    """
     ours = load_assignment(Path(course), name)
     expected = [*(template.name for template in ours.templates), *ours.editable]
-    with connect(course, url, create=True) as link:
+    with connect(course, url, token, create=True) as link:
         theirs, column = link.assignment(name, ours.title, assignment)
-        outcome = Pull(link.refresh_roster(), column.header)
+        outcome = Pull(Roster() if plan_only else link.refresh_roster(), column.header)
         link.remember(name, theirs)
         submissions = link.client.submissions(theirs, "submission_history", "group")
         dates = link.due_dates(name, theirs, column, submissions)
@@ -64,7 +75,8 @@ def canvas_pull(name: str, *, url: str = "", assignment: str = "", course: str |
                 hand_ins.append(HandIn(work, attempt.get("late"), _group(attempt), SOURCE))
                 outcome.problems += [f"{student}: {work.problem}"] if work.problem else []
         finally:  # if Canvas stops answering, the next pull need not fetch these again
-            outcome.plan = apply(link.book, Action(PlanKind.DOWNLOAD, name, "pulled from Canvas", store))
+            action = Action(PlanKind.DOWNLOAD, name, "pulled from Canvas", store)
+            outcome.plan = preview(link.book, action) if plan_only else apply(link.book, action)
         outcome.added = outcome.plan.outcome
         outcome.notes += _compare_deadlines(link.book.policy(name), getattr(theirs, "due_at", None))
         return outcome
@@ -97,7 +109,13 @@ def _compare_deadlines(policy: Policy, due_at: str | None) -> list[str]:
     theirs = datetime.fromisoformat(due_at)
     cause = f"Canvas's deadline for the class is {format_time(theirs, policy.timezone)}."
     if policy.due is None:
-        return [f"{cause} Nobody is late here until `autograder deadline` sets one."]
+        return [
+            Message(
+                cause,
+                "Nobody is late here until `autograder deadline` sets one.",
+                browser="Nobody is late here until you set one under “Deadline”.",
+            )
+        ]
     if theirs > policy.due + timedelta(minutes=1):  # Canvas's 23:59 is 23:59:59
         return [f"{cause} That is later than the deadline here, so it is the one that counts."]
     return []

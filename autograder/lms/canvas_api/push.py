@@ -22,6 +22,7 @@ def canvas_push(
     *,
     confirm: bool | Callable[[Push], bool] = False,
     url: str = "",
+    token: str = "",
     assignment: str = "",
     scale: bool | None = None,
     missing_zero: bool = False,
@@ -35,7 +36,7 @@ def canvas_push(
     is set. `pages` maps students to their feedback, as `reports.feedback_pages.FeedbackPages` does.
     """
     options, pages = PushOptions(scale, missing_zero, replace_changed), {} if pages is None else pages
-    with connect(course, url, create=False) as link:
+    with connect(course, url, token, create=False) as link:
         client, kept = link.client, Kept(link.book)
         theirs, column = link.assignment(name, link.book.outline(name).title, assignment)
         planner = PushPlanner(link, name, theirs, column, options, pages)

@@ -25,9 +25,13 @@ def about_times(assignment: str, members: Members, owners: Owners, attempts: lis
     late = ", ".join(sorted({attempt.student for attempt in attempts if attempt.late})) or "nobody"
     undated = ", ".join(sorted({attempt.student for attempt in attempts if not attempt.clock}))
     if members.lms == "canvas":
-        yield (
-            "A Canvas zip has no times, so no late penalty can be computed; `autograder canvas pull` gets them. "
-            f"Canvas marks as late: {late}."
+        yield joined(
+            Message(
+                "A Canvas zip has no times, so no late penalty can be computed;",
+                "`autograder canvas pull` gets them.",
+                browser="a pull under “Canvas” gets them.",
+            ),
+            f"Canvas marks as late: {late}.",
         )
     elif members.lms == "ilias":
         yield f"No times are read from ILIAS, so no late penalty can be computed. ILIAS marks as late: {late}."
@@ -62,14 +66,16 @@ def about_authors(members: Members, owners: Owners, placed: Mapping[Key, Owner])
         yield f"Matched to a student by another of their names: {listed(renamed)}."
     alone = [f"{o.group} ({o.students[0]})" for o in placed.values() if o.group and o.students[0] not in owners.groups]
     if alone and members.lms == "canvas":
-        yield (
-            f"These look like groups, of which a Canvas zip names only one member: {', '.join(alone)}. "
-            "To grade all members, read a class list that has a Group column, or use `autograder canvas pull`."
+        yield Message(
+            f"These look like groups, of which a Canvas zip names only one member: {', '.join(alone)}.",
+            "To grade all members, read a class list that has a Group column, or use `autograder canvas pull`.",
+            browser="To grade all members, read a class list that has a Group column, or pull under “Canvas”.",
         )
     if members.lms == "ilias" and any(key[1].startswith("Team") for key in members.authors):
-        yield (
-            "ILIAS gives no folder to a member of a team who uploaded nothing, so they count as missing. "
-            "Name the teams with `autograder team`."
+        yield Message(
+            "ILIAS gives no folder to a member of a team who uploaded nothing, so they count as missing.",
+            "Name the teams with `autograder teams`.",
+            browser="Name the teams under “Teams”.",
         )
     if members.lms != FOLDERS and any(owner.new for owner in placed.values()):
         yield Message(

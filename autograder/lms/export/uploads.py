@@ -70,8 +70,12 @@ def upload(book: Gradebook, name: str, lms: str, options: UploadOptions) -> Expo
         chosen = _without_excused_in_canvas(chosen, column, sent, outcome)
         if late := [grade.student for _, grade in pairs if grade.late]:
             outcome.notes.append(
-                f"If the course has a late policy in Canvas, it deducts from these final grades: {', '.join(late)}. "
-                "A file cannot prevent that; `autograder canvas push` does."
+                Message(
+                    f"If the course has a late policy in Canvas, it deducts from these final grades: "
+                    f"{', '.join(late)}.",
+                    "A file cannot prevent that; `autograder canvas push` does.",
+                    browser="A file cannot prevent that; a push under “Canvas” does.",
+                )
             )
     elif excused := [student for student, _, points in chosen if points is None]:
         outcome.notes.append(f"The file cannot excuse anyone. Do that in {lms.title()} for {', '.join(excused)}.")

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from autograder.errors import AutograderError
+from autograder.errors import AutograderError, Message
 from autograder.lms.formats import LAYOUTS
 from autograder.lms.layout import COLUMNS, Layout
 from autograder.lms.model import HANDLES, Person
@@ -28,7 +28,11 @@ def parse_class_list(data: bytes, name: str, id_column: str = "") -> ClassList:
         columns, identities, wanted = {**COLUMNS, "id": [id_column]}, {"id"}, f"the column {id_column}"
     else:
         columns, identities = COLUMNS, {*HANDLES, "student"}
-        wanted = "an ID, Username, Student ID or Email column (`autograder roster --id-column` names another)"
+        wanted = Message(
+            "an ID, Username, Student ID or Email column",
+            "(`autograder roster --id-column` names another)",
+            browser="(“More about this list” names another)",
+        )
     table = parse_table(data, name, columns, lambda found: not identities.isdisjoint(found), wanted)
     layout = next(layout for layout in LAYOUTS if layout.recognises(table))
     people = _distinct(layout.people(table), table)

@@ -207,8 +207,10 @@ def _refuse_contradictions(
         who = person.name or person.new_id
         if len(listed := sorted(s for s in found if identities.students[s].on_roster)) > 1:
             raise AutograderError(
-                f"{where}: {who} has the ids of both {' and '.join(map(identities.describe, listed))}. Correct the "
-                f"list or, if they are one person, run `autograder roster --match {listed[0]}={listed[1]}`."
+                f"{where}: {who} has the ids of both {' and '.join(map(identities.describe, listed))}.",
+                "Correct the list or, if they are one person, run "
+                f"`autograder roster --match {listed[0]}={listed[1]}`.",
+                browser="Correct the list or, if they are one person, join them under “Two ids for one student”.",
             )
         for student in found:
             if (other := claimed.setdefault(student, person)) is not person:

@@ -13,7 +13,7 @@ from fractions import Fraction
 from itertools import islice
 from pathlib import Path
 
-from autograder.errors import AutograderError
+from autograder.errors import AutograderError, joined
 from autograder.files import decode_text
 from autograder.gradebook.numbers import parse_number
 from autograder.lms.tables.writing import unguard
@@ -116,7 +116,9 @@ def parse_table(
     if not headers:
         widest = max(first_rows, key=len)
         seen = ", ".join(widest).strip(", ")[:120]
-        raise AutograderError(f"{name} has no header row with {wanted}. Its first row reads {seen!r}.")
+        raise AutograderError(
+            joined(f"{name} has no header row with ", wanted, f". Its first row reads {seen!r}.", separator="")
+        )
     reading, header, positions, top = max(headers, key=lambda header: len(header[2]))
     if workbook and len(rivals := [sheet for sheet, _, at, _ in headers if len(at) == len(positions)]) > 1:
         raise AutograderError(

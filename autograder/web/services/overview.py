@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from autograder.batch.review import OVERTAKEN
 from autograder.batch.waiting import is_out_of_date
 from autograder.gradebook.grades.summaries import Topic, by_cause, is_queued, points_so_far, remarks_on
 from autograder.gradebook.model import Grade, Standing
 from autograder.gradebook.times import format_time, now
+from autograder.lms.export.sending import unconfirmed
 from autograder.web.services.site import ServedAssignment
 from autograder.web.store.marking import progress_by_question
 from autograder.web.store.regrades import regrades_of
@@ -72,6 +74,8 @@ class Overview:
             yield f"Students who could still hand in without a penalty, by slip days or an extension: {waiting}."
         if self.is_out_of_date:
             yield "The scores are out of date: the tests or the rubric have changed since the class was graded."
+        if overtaken := unconfirmed(self.grades.values()):
+            yield f"Students who will see an override that was given for their earlier work: {len(overtaken)}."
         if self.unfinished:
             yield f"Students whose work is not fully graded or marked, and who will see no total: {self.unfinished}."
 
@@ -83,6 +87,7 @@ class Overview:
         urgent = {
             "Held": [(grade.student, self._why_held(grade)) for grade in self.having(Standing.HELD)],
             "Grader errors": [(grade.student, grade.problem) for grade in self.having(Standing.GRADER_ERROR)],
+            "Overrides to keep or withdraw": [(student, OVERTAKEN) for student in unconfirmed(self.grades.values())],
             "Regrade requests": [(asked.student, f"{asked.question}: {asked.reason}") for asked in self.regrades],
         }
         found = [Attention(title, True, by_cause(pairs)) for title, pairs in urgent.items()]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from flask import Response
@@ -51,7 +51,7 @@ class Confirmation:
     heading: str
     notes: Sequence[str]
     moves: Sequence[ScoreChange]
-    choices: dict[str, Callable[[], ResponseReturnValue]]  # by the button's label
+    choices: Mapping[str, Callable[[], ResponseReturnValue]]  # by the button's label
 
 
 @dataclass
@@ -63,6 +63,7 @@ class Visit:
     # Only links' hashes are stored, so the newest are kept here for whoever made them.
     issued_link: tuple[str, str] | None = None  # whose it is, and the link
     issued_file: bytes | None = None
+    canvas_tokens: dict[str, str] = field(default_factory=dict, repr=False)  # by the course's address
 
 
 class Visits:

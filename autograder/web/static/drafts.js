@@ -10,7 +10,7 @@
 
   function keepDraftOf(form) {
     const key = prefix + form.getAttribute("action");
-    const controls = [...form.querySelectorAll("input:not([type=hidden], [type=file]), select, textarea")];
+    const controls = [...form.querySelectorAll("input:not([type=hidden], [type=file], [type=password]), select, textarea")];
     // These say what the person saw when they typed, so that the server can refuse a draft that is out of date.
     const versions = [...form.querySelectorAll("[data-version]")];
     const served = new Map(controls.map((control) => [control, stateOf(control)]));

@@ -1,6 +1,7 @@
 """Show, apply, undo: the pages for an action that can move many grades, or anybody's place in the class."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from flask import Blueprint
@@ -31,29 +32,35 @@ def carry_out(
     *,
     button: str = "Apply",
     always_ask: bool = False,
+    notes: Callable[[Plan[T]], list[str]] = lambda _: [],
+    unchanged: str = forms.ALREADY_SO,
+    then: Callable[[], ResponseReturnValue] = forms.back,
 ) -> ResponseReturnValue:
     """Apply an action and return to its form's page, asking the `question` first if a score or a student would move.
 
     `done` is called once the action is applied, and says what it did. The page then offers to undo it.
+    `notes` go with the question, `unchanged` is said if it changed nothing, and `then` is the step that follows.
     """
     book = site().book
-    shown = plans.preview(book, action)
 
-    def apply() -> ResponseReturnValue:
+    def apply(shown: Plan[T]) -> ResponseReturnValue:
         try:
             plan = plans.apply(book, action, shown.token)
         except PlanOutdated as error:
             forms.say(error.message, "warn")
-            return carry_out(action, question, done, button=button, always_ask=True)
+            return ask(plans.preview(book, action))
         moved = f" {counted(len(plan.moves), 'score')} changed." if plan.moves else ""
-        forms.report(plan.id is not None or action.kind is PlanKind.UNDO, done(plan) + moved, undo=plan.id)
-        return forms.back()
+        forms.report(plan.id is not None or action.kind is PlanKind.UNDO, done(plan) + moved, plan.id, unchanged)
+        return then()
 
-    if not (always_ask or shown.needs_consent):
-        return apply()
-    if visitor().access is not UserRole.INSTRUCTOR:
-        return forms.confirm(question, {button: apply}, moves=_for_a_marker(shown.moves))
-    return forms.confirm(question, {button: apply}, _who_comes_and_goes(shown), shown.moves)
+    def ask(shown: Plan[T]) -> ResponseReturnValue:
+        choices = {button: partial(apply, shown)}
+        if visitor().access is not UserRole.INSTRUCTOR:
+            return forms.confirm(question, choices, moves=_for_a_marker(shown.moves))
+        return forms.confirm(question, choices, [*notes(shown), *_who_comes_and_goes(shown)], shown.moves)
+
+    first = plans.preview(book, action)
+    return ask(first) if always_ask or first.needs_consent else apply(first)
 
 
 @pages.post("/<int:change>/undo")

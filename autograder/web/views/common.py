@@ -15,6 +15,7 @@ from markupsafe import Markup
 from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import NotFound
 
+from autograder.batch.going_back import WENT_BACK
 from autograder.course.model import Files
 from autograder.errors import Reader, worded_for
 from autograder.files import zip_bytes
@@ -26,7 +27,7 @@ from autograder.reports.render.markdown import render_inline
 from autograder.web.access import visitor
 from autograder.web.services.site import site
 from autograder.web.store.links import UserRole
-from autograder.web.store.stages import StudentRefusal
+from autograder.web.store.stages import StudentRefusal, slip_days_after
 
 SCRATCH = "autograder-"  # how the names of our temporary folders start
 
@@ -59,7 +60,8 @@ def counted(number: int, noun: str) -> str:
 def in_browser(said: str | Exception) -> str:
     """A message as the visitor should read it: with their way on, and without the server's own folders."""
     is_student = g.get("visitor") is not None and visitor().access is UserRole.STUDENT
-    text = worded_for(Reader.STUDENT if is_student else Reader.BROWSER, said)
+    reader = Reader.STUDENT if is_student else Reader.BROWSER
+    text = worded_for(reader, said).replace(WENT_BACK, worded_for(reader, WENT_BACK))  # stored, so it came back plain
     course = site().course
     folders = f"{re.escape(str(course))}|{re.escape(tempfile.gettempdir())}.{SCRATCH}\\w+"
     return re.sub(rf"(?:{folders})[/\\]", "", text).replace(str(course), course.name)
@@ -112,5 +114,6 @@ def standalone(page: str | bytes) -> Response:
 
 
 def feedback_page(name: str, student: str) -> Response | None:
-    with FeedbackPages(name, course=site().course, run=False, only=[student]) as feedback:
+    left = {student: slip_days_after(site().book, name, student)}
+    with FeedbackPages(name, course=site().course, run=False, only=[student], slip_days_left=left) as feedback:
         return standalone(feedback[student]) if student in feedback else None

@@ -19,7 +19,7 @@ from autograder.web.views import common
 pages = Blueprint("export", __name__, url_prefix="/class/<name>/export")
 pages.before_request(common.require_assignment)
 
-_SCALING = {"": None, "convert": True, "keep": False}
+SCALING = {"": None, "convert": True, "keep": False}
 
 
 @pages.get("")
@@ -43,7 +43,7 @@ def _export(name: str, format: str) -> Export:
     if format in UPLOAD_FORMATS:
         options = {
             "column": request.args.get("column", "").strip(),
-            "scale": _SCALING.get(request.args.get("scale", "")),
+            "scale": SCALING.get(request.args.get("scale", "")),
             "out_of": request.args.get("out_of", "").strip() or None,
             "missing_zero": "missing_zero" in request.args,
             "replace_changed": "replace_changed" in request.args,

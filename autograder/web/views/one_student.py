@@ -3,7 +3,7 @@
 from pathlib import PurePath
 from typing import Any
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
 
@@ -189,4 +189,5 @@ def _done(name: str, edit: GradeEdit, what: str) -> ResponseReturnValue:
 
 
 def _back(name: str) -> ResponseReturnValue:
-    return redirect(url_for(".show", name=name, id=named_student()), 303)
+    """To the page that held the form, which can be the review's."""
+    return redirect(g.form.page or url_for(".show", name=name, id=named_student()), 303)

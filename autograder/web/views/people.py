@@ -64,7 +64,7 @@ def match() -> ResponseReturnValue:
     if not (label and student):
         raise AutograderError("Enter both the other id and the student whom it stands for.")
     action = reading_class_list(None, match={label: student}, who=visitor().name)
-    return carry_out(action, f"Are {label} and {student} one student?", _describe, always_ask=True)
+    return carry_out(action, f"Are {label} and {student} one student?", describe_roster, always_ask=True)
 
 
 @pages.post("/slip-days")
@@ -136,10 +136,10 @@ def revoke_link() -> ResponseReturnValue:
 
 def _read_list(file: KeptList, *, add: bool = False, replace: bool = False) -> ResponseReturnValue:
     action = reading_class_list(file, add=add, replace=replace, who=visitor().name)
-    return carry_out(action, f"Read {file.name}?", _describe)
+    return carry_out(action, f"Read {file.name}?", describe_roster)
 
 
-def _describe(plan: Plan[Roster]) -> str:
+def describe_roster(plan: Plan[Roster]) -> str:
     read = plan.outcome
     for line in read.namesakes + read.notes:
         say(line, "warn")

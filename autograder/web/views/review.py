@@ -10,7 +10,7 @@ from autograder.batch import review as holds
 from autograder.batch.review import HeldWork, HoldGroup
 from autograder.errors import AutograderError, UnclearSubmission
 from autograder.gradebook.grades.summaries import is_queued, points_so_far
-from autograder.gradebook.model import Standing
+from autograder.gradebook.model import Change, Standing
 from autograder.gradebook.plans import Plan
 from autograder.intake.files.archives import expand
 from autograder.results import format_points
@@ -39,6 +39,11 @@ def files_to_pick(work: HeldWork) -> list[str]:
     except UnclearSubmission:
         paths = work.files
     return sorted(path for path in paths if path.lower().endswith((".ipynb", ".py")))
+
+
+@pages.app_template_global()
+def to_keep_or_withdraw(name: str, student: str) -> tuple[Change, ...]:
+    return site().book.grade(name, student).unconfirmed
 
 
 @pages.get("")
@@ -94,14 +99,19 @@ def replace(name: str) -> ResponseReturnValue:
 
 def _grade(name: str, student: str, file: str, _: Plan[Any]) -> str:
     """Grade a mended attempt, and say what came of it."""
-    site().assignment(name).queue.grade_and_wait(student)
+    queue = site().assignment(name).queue
+    queue.grade_and_wait(student)
     grade = site().book.grade(name, student)
+    if not (grade.attempt and grade.attempt.scores) or grade.stale:
+        return f"{file} is stored, and waits to be graded. {common.in_browser(queue.problem)}".strip()
+    if grade.override:
+        return f"{file} was run, but the total is set by hand, so it is still {format_points(grade.points)}."
+    if grade.status is Standing.EXCUSED:
+        return f"{file} was run, but they are excused, so it does not count."
     if grade.status in (Standing.GRADED, Standing.UNMARKED):
         points = f"{format_points(points_so_far(grade)) or 0} of {format_points(grade.max_points)}"
         return f"{file} is graded: {points}{' so far' * (grade.points is None)}."
-    if grade.attempt and grade.attempt.scores:
-        return f"{file} was run, and still has no score: {grade.problem}"
-    return f"{file} is stored, and waits to be graded."
+    return f"{file} was run, and still has no score: {grade.problem}"
 
 
 def _signature() -> dict[str, str]:
