@@ -15,10 +15,7 @@ def command(file: Path | None, who: str) -> None:
     from autograder.gradebook.editing.nbgrader_import import import_
 
     imported = import_(file, who=who)
-    counts = [f"{'due date' if kind == 'policy' else kind}s: {count}" for kind, count in imported.added.items()]
-    say(
-        f"Read {imported.students} students from {imported.source}. New " + (", ".join(counts) or "records: none") + "."
-    )
+    say(imported.describe())
     for entry in imported.kept:
         say(f"Kept as it was changed here: {entry}")
     for note in imported.notes:

@@ -42,7 +42,7 @@ def test_it_waits_until_it_is_kept_or_withdrawn(book, run, sent, tmp_path, stude
     grades, has_problem = sent()
     assert (f"#{student}" in grades, has_problem) == (False, True)
     assert student in run("export", "lab", code=1)
-    assert "(asked)" in run("review", "lab", code=1)
+    assert "(reason: asked)" in run("review", "lab", code=1)
     if way == "stand":
         run("review", "lab", "--student", student, "--stand")
     else:

@@ -1,4 +1,4 @@
-"""Marks sheets and Canvas, in Chromium. Canvas is the stand-in on the loopback interface."""
+"""Marks sheets, Canvas and nbgrader's gradebook, in Chromium. Canvas is the stand-in on the loopback interface."""
 
 import csv
 import io
@@ -9,6 +9,7 @@ from python_calamine import CalamineWorkbook
 
 import autograder
 from autograder.lms.canvas_api import client
+from tests.gradebook.real_nbgrader import nbgrader_gradebook
 from tests.lms.canvas_server import TOKEN, Canvas
 from tests.web.pages import downloaded, file, follow, lacks, press, rows, see, send_twice, unfold
 from tests.web.school import CLASS, RIGHT, notebook
@@ -133,3 +134,22 @@ def test_canvas_is_pulled_and_pushed_as_shown_and_its_token_is_kept_nowhere(scho
     assert canvas.tokens_at_store == []
     assert TOKEN not in prof.content()
     assert not any(TOKEN.encode() in each.read_bytes() for each in school.course.glob("grades.db*"))
+
+
+def test_nbgraders_gradebook_is_imported_and_that_is_undone(school, visit):
+    prof = visit("Prof")
+    lacks(prof, "nbgrader")
+    with nbgrader_gradebook(school.course / "gradebook.db") as theirs:
+        theirs.add_assignment("lab", duedate="2026-10-05 23:59:00 UTC")
+        theirs.add_student("eve")
+    prof.reload()
+    press(prof, "Import from nbgrader")
+    see(prof, "These would join the class: eve.")
+    assert school.book.policy("lab").due is None
+    press(prof, "Apply")
+    see(prof, "from gradebook.db. New due dates: 1.")
+    assert school.book.policy("lab").due.day == 5 and "eve" in school.book.class_of("lab")
+    press(prof, "Undo")
+    press(prof, "Undo it")
+    see(prof, "is undone")
+    assert school.book.policy("lab").due is None and "eve" not in school.book.class_of("lab")

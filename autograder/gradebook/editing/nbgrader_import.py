@@ -14,11 +14,13 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from autograder.course.nbgrader.kind import NbgraderKind
-from autograder.errors import AutograderError
+from autograder.errors import AutograderError, Message
 from autograder.gradebook.book import Gradebook, require_course
 from autograder.gradebook.edit import Edit
 from autograder.gradebook.model import ChangeKind, Points, Student
+from autograder.gradebook.plans import Action
 from autograder.gradebook.policy import Extension, Policy
+from autograder.gradebook.store.journal import PlanKind
 from autograder.results import exact
 
 WHY = "imported from nbgrader"
@@ -63,30 +65,45 @@ class Imported(Struct):
     kept: list[str] = []  # where this gradebook already said otherwise
     notes: list[str] = []
 
+    def describe(self) -> str:
+        counts = [f"{'due date' if kind == 'policy' else kind}s: {count}" for kind, count in self.added.items()]
+        return f"Read {self.students} students from {self.source}. New {', '.join(counts) or 'records: none'}."
+
 
 def import_(file: str | Path | None = None, *, who: str = "", course: str | Path = ".") -> Imported:
     """Import students, due dates, extensions, manual marks and comments. What was decided here is never replaced."""
-    course = Path(course)
-    imported = Imported(Path(file) if file else _own_database(course))
-    tables = _read(imported.source, *_QUERIES)
+    action = importing(Path(course), Path(file) if file else own_database(Path(course)), who=who)
     require_course(course)
     with Gradebook(course, create=True) as book, book.database.write():
+        return action.perform(book)
+
+
+def importing(course: Path, source: Path, *, who: str = "") -> Action[Imported]:
+    """The action behind `import_`. It reads `source` at once."""
+    tables = _read(source, *_QUERIES)
+
+    def perform(book: Gradebook) -> Imported:
         ids = _import_students(book, tables["students"])
-        imported.students = len(ids)
+        imported = Imported(source, len(ids))
         try:
             entries = _entries(tables, ids)
         except (ValueError, TypeError, KeyError) as error:
-            raise AutograderError(f"{imported.source} holds a value that nbgrader would not write: {error}.") from None
+            raise AutograderError(f"{source} holds a value that nbgrader would not write: {error}.") from None
         for name, theirs in entries.items():
             _import_entries(book, name, theirs, who, imported)
             follow_late_rule(book, course, name)
         imported.notes += [
-            f"nbgrader took late penalties in {name}. Penalties here follow from a rule: "
-            f"set it with `autograder deadline {name} --penalty PERCENT`."
+            Message(
+                f"nbgrader took late penalties in {name}. Penalties here follow from a rule:",
+                f"set it with `autograder deadline {name} --penalty PERCENT`.",
+                browser="set it under “Deadline”.",
+            )
             for (name,) in tables["penalties"]
             if not book.policy(name).penalty
         ]
-    return imported
+        return imported
+
+    return Action(PlanKind.IMPORT, "", WHY, perform, who)
 
 
 def follow_late_rule(book: Gradebook, course: Path, name: str) -> list[str]:
@@ -99,22 +116,29 @@ def follow_late_rule(book: Gradebook, course: Path, name: str) -> list[str]:
         ]
         if not any(policy.penalty for policy in policies):
             edit.set_policy(replace(edit.scheme.policy, penalty=Fraction(100), cap=Fraction(100)))
-    source = _own_database(course)
+    source = own_database(course)
     if any(policy.due for policy in policies) or not source.is_file() or name not in dict(_read(source, "due")["due"]):
         return []
     return [
-        f"Late work scores zero in this course, but the due date is still in {source.name}. Run `autograder import`."
+        Message(
+            f"Late work scores zero in this course, but the due date is still in {source.name}.",
+            "Run `autograder import`.",
+            browser="Press “Import from nbgrader” under “Assignments”.",
+        )
     ]
 
 
-def _own_database(course: Path) -> Path:
+def own_database(course: Path) -> Path:
+    """Where nbgrader keeps this course's gradebook, if it has one."""
     url = NbgraderKind(course).config.db_url if NbgraderKind(course).is_present() else ""
     return course / (url.removeprefix("sqlite:///") if url.startswith("sqlite:///") else "gradebook.db")
 
 
 def _read(file: Path, *wanted: str) -> Tables:
     if not file.is_file():
-        raise AutograderError(f"{file} does not exist. Name nbgrader's SQLite file: `autograder import FILE`.")
+        raise AutograderError(
+            f"{file} does not exist.", "Name nbgrader's SQLite file: `autograder import FILE`.", browser=""
+        )
     try:
         with closing(
             sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", uri=True, isolation_level=None)

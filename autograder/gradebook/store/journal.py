@@ -32,6 +32,7 @@ class PlanKind(StrEnum):
     CLASS_LIST = "class list"
     DEADLINE = "deadline"
     RUBRIC = "rubric"
+    IMPORT = "import"  # from nbgrader
     MARKS = "marks"  # read from a sheet
     REVIEW = "review"
     SLIP_DAYS = "slip days"
@@ -138,7 +139,8 @@ class Journal:
                     connection.execute(documents.delete().where(documents.c.key == key))
                     if before is not None:
                         self._documents.put(key, before)
-            if plan.kind == PlanKind.CLASS_LIST:  # what a download teaches about people, later ones rely on
+            # What a download teaches about people, later ones rely on.
+            if plan.kind in (PlanKind.CLASS_LIST, PlanKind.IMPORT):
                 self._revert_people(footprint)
             connection.execute(plans.update().where(plans.c.id == plan.id).values(undone=True))
         return notes

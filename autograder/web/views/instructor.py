@@ -17,6 +17,7 @@ from autograder.errors import AutograderError
 from autograder.gradebook import plans
 from autograder.gradebook.editing import decisions
 from autograder.gradebook.editing.backing_up import backup
+from autograder.gradebook.editing.nbgrader_import import Imported, importing, own_database
 from autograder.gradebook.editing.renaming import rename
 from autograder.gradebook.times import now, parse_zone
 from autograder.web import forms
@@ -46,7 +47,20 @@ _STAGE_NEWS = {
 @pages.get("/")
 def home() -> ResponseReturnValue:
     assignments = [(served, Overview(served)) for served in site().assignments()]
-    return render_template("instructor/home.html", assignments=assignments, students=site().book.students.all())
+    shown = {"students": site().book.students.all(), "can_import": _can_import()}
+    return render_template("instructor/home.html", assignments=assignments, **shown)
+
+
+@pages.post("/.import")
+def import_from_nbgrader() -> ResponseReturnValue:
+    def notes(plan: plans.Plan[Imported]) -> list[str]:
+        kept = [f"Kept as it was changed here: {entry}" for entry in plan.outcome.kept]
+        return [plan.outcome.describe(), *kept, *plan.outcome.notes]
+
+    action = importing(site().course, own_database(site().course), who=visitor().name)
+    return carry_out(
+        action, "Import from nbgrader?", lambda plan: plan.outcome.describe(), always_ask=True, notes=notes
+    )
 
 
 @pages.get("/.backup")
@@ -166,6 +180,13 @@ def cross_check(name: str) -> ResponseReturnValue:
 @pages.get("/<name>/progress")
 def progress(name: str) -> ResponseReturnValue:
     return render_template("instructor/progress.html", name=name, job=site().assignment(name).queue.job)
+
+
+def _can_import() -> bool:
+    try:
+        return own_database(site().course).is_file()
+    except AutograderError:  # nbgrader's config does not load, which each assignment's page reports
+        return False
 
 
 def _typed_teams(text: str) -> dict[str, list[str]]:
