@@ -237,7 +237,8 @@ class NotebookRun:
             wants_the_tests = any(f"No module named '{name}'" in detail for name in hidden)  # no package would help
             if cause in set(MachineCause) and not wants_the_tests:
                 self._last_machine_fault = cause, detail
-                outcome.status, outcome.cause, outcome.message = Status.HELD, cause, f"{detail}\n{outcome.message}"
+                outcome.status, outcome.cause = Status.HELD, cause
+                outcome.message = outcome.message if detail in outcome.message else f"{detail}\n{outcome.message}"
 
     def _failure(self, step: Step, error: BaseException, calls: behaviour.Calls) -> Outcome:
         if isinstance(error, Refusal):
