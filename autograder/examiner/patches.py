@@ -84,11 +84,10 @@ class PatchLog:
         """What a test has put in `sys.modules` in place of a module."""
         if sys.modules != self._modules:
             self._modules = sys.modules.copy()
-            stand_ins = type(None), NonCallableMock, SimpleNamespace
             self._blocked = {
                 (*MODULES, name): value
                 for name, value in self._modules.items()
-                if issubclass(type(value), stand_ins) or _is_hand_made(name, value)
+                if _is_stand_in(name, value)
             }
         return self._blocked
 
@@ -103,8 +102,10 @@ class PatchLog:
                 yield ("patch", *place, "deleted") if value is ABSENT else ("patch", *place, "set", value)
 
 
-def _is_hand_made(name: str, value: Any) -> bool:
+def _is_stand_in(name: str, value: Any) -> bool:
     """Libraries also make modules by hand, but with a dot or an underscore in the name."""
+    if value is None or type(value) is SimpleNamespace or issubclass(type(value), NonCallableMock):
+        return True
     is_bare = type(value) is ModuleType and value.__spec__ is None and not hasattr(value, "__file__")
     return is_bare and "." not in name and "_" not in name
 

@@ -59,6 +59,11 @@ def test_twice(student):
 def test_no_helper_module(student):
     assert "fractions" not in [getattr(value, "__name__", "") for value in vars(student).values()]
 
+@pytest.mark.question("formula")
+def test_formula(student):
+    x, want = 3, 9
+    assert eval(student.formula()) == want and eval(student.formula(), {"x": 4}) == 16
+
 @pytest.mark.question("ticket")
 def test_ticket(student, reference):
     assert [student.ticket() for _ in range(3)] == [reference.ticket() for _ in range(3)]
@@ -72,13 +77,14 @@ def quick(): pass
 def ordered(numbers): return sorted(numbers)
 def third(): return decimal.Decimal(1) / 3
 def twice(x): return 2 * x
+def formula(): return "x * x"
 issued = 0
 def ticket():
     global issued
     issued += 1 + 0 * sum(range(99_999))
     return issued
 """
-NAMES = ["total", "seven", "quick", "ordered", "third", "twice", "ticket"]
+NAMES = ["total", "seven", "quick", "ordered", "third", "twice", "ticket", "formula"]
 
 
 @pytest.fixture(scope="module")
@@ -127,6 +133,11 @@ def twice(x, first=[1]):
 
 def test_a_test_can_look_through_the_students_names(grader):
     assert status(grader, "twice", "import fractions") == "failed"
+
+
+def test_a_students_text_is_evaluated_on_their_side(grader):
+    assert status(grader, "formula", "def formula(): return 'x ** 2'") == "passed"
+    assert status(grader, "formula", "def formula(): return 'want if x == 3 else 16'") == "error"
 
 
 def test_a_reference_that_keeps_state_is_really_called(grader):

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import inspect
 import os
+import sys
 from collections import Counter
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import pytest
@@ -22,6 +25,7 @@ from autograder.examiner.handed_in import guard_handed_in
 from autograder.examiner.messages import Check, Setup, Step
 from autograder.examiner.pytests import plugin
 from autograder.examiner.pytests.collecting import Collector, case_keys, place_of
+from autograder.examiner.pytests.evaluation import evaluate_text
 from autograder.examiner.pytests.subjects import ReferenceFixture, StudentFixture
 from autograder.pysource.names import names_in
 from autograder.pysource.statements import statements
@@ -52,6 +56,8 @@ class PytestSuite(Collector):
         self._questions = {check.id: check.question for check in self.checks}
         in_place = {name for variables in self._variables.values() for name in variables}
         self._last_values = {name: value for name, value in self._shell.namespace.items() if name in in_place}
+        modules = (each for each in sys.modules.values() if type(each) is ModuleType)
+        self._test_modules = [each for each in modules if self.is_test_file(vars(each).get("__file__") or "")]
         self._shared: dict[Any, Any] = {}
         self._direct = {item: arguments for item in items if (arguments := self._fixed_arguments(item)) is not None}
 
@@ -127,6 +133,9 @@ class PytestSuite(Collector):
         self._subjects.student = StudentFixture(context)
         if context.bridge:
             context.bridge.special.student = self._subjects.student
+            for module in self._test_modules:
+                for name in ("eval", "exec"):
+                    vars(module).setdefault(name, partial(evaluate_text, context.bridge, name))
             if handed_in := self._setup.editable_files:
                 guard_handed_in(context.bridge.permits, (os.getcwd(), context.candidate_folder), handed_in)
         if context.candidate_folder and self._items:  # so that a test can hand `tmp_path` to the student's code
