@@ -85,9 +85,7 @@ class PatchLog:
         if sys.modules != self._modules:
             self._modules = sys.modules.copy()
             self._blocked = {
-                (*MODULES, name): value
-                for name, value in self._modules.items()
-                if _is_stand_in(name, value)
+                (*MODULES, name): value for name, value in self._modules.items() if _is_stand_in(name, value)
             }
         return self._blocked
 
