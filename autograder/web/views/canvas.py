@@ -67,7 +67,7 @@ def start(name: str) -> ResponseReturnValue:
     return _push(name, link, "feedback" in request.form)
 
 
-def _read_class(link: dict[str, Any], then: Callable[[], ResponseReturnValue], **covers: bool) -> ResponseReturnValue:
+def _read_class(link: dict[str, Any], then: Callable[[], ResponseReturnValue], **covers: Any) -> ResponseReturnValue:
     """The first step of a pull. It asks only if somebody would join, leave or move."""
     try:
         plan = canvas_roster(dry_run=True, **link, **covers).plan
