@@ -5,10 +5,10 @@ import io
 
 import pytest
 from playwright.sync_api import expect
-from python_calamine import CalamineWorkbook
 
 import autograder
 from autograder.lms.canvas_api import client
+from autograder.lms.tables.reading import parse_table
 from tests.gradebook.real_nbgrader import nbgrader_gradebook
 from tests.lms.canvas_server import TOKEN, Canvas
 from tests.web.pages import downloaded, file, follow, lacks, press, rows, see, send_twice, unfold
@@ -31,10 +31,9 @@ def read_sheet(page, sheet, marks):
 def test_a_marks_sheet_is_downloaded_shown_read_and_undone(school, visit):
     prof = visit("Prof", "/class/lab")
     unfold(prof, "Marks sheet")
-    workbook = CalamineWorkbook.from_filelike(
-        io.BytesIO(downloaded(prof, follow, "an Excel workbook").read_bytes()), load_merged_cells=False
-    )
-    assert "BEN-WROTE" in [cell for row in workbook.get_sheet_by_index(0).to_python() for cell in row]
+    workbook = downloaded(prof, follow, "an Excel workbook").read_bytes()
+    assert workbook.startswith(b"PK")
+    assert "BEN-WROTE" in [row["answer"] for row in parse_table(workbook, "", {"answer": ()}, bool, "").rows]
     sheet = rows(downloaded(prof, follow, "a CSV file"))
 
     read_sheet(prof, sheet, {"ada": "2", "ben": "25"})
