@@ -23,6 +23,7 @@ class Cause(StrEnum):
     TOO_LARGE = "a value is too large to pass between the test and the student's code"
     REACHES_IN = "the code uses the test's objects in a way that the reference does not"
     CHANGED_SETTING = "the check passes only with a setting that the code has changed, such as a generator's state"
+    CLEAN_UP = "the test passed, but the clean-up of its class or module then failed"
     ONE_PROCESS = "the test needs to run in one process with the student's code"
 
 

@@ -13,6 +13,7 @@ from autograder.course.authored import ALTERNATIVES, CONFIG, MISTAKES
 from autograder.course.findings import AuthoringErrors, unless_faulty
 from autograder.course.model import PROGRAM, Assignment, Files, Question, Rules, Variant, is_test_module
 from autograder.course.program.layout import is_part_of_tests, modules_behind, students_files
+from autograder.course.program.pytest_config import unread_settings
 from autograder.pysource import lexical
 
 _QUESTION_MARK = re.compile(r"""\bquestion\(\s*["']([^"'\n]+)["']""")
@@ -42,6 +43,7 @@ def load_program(course: Path, name: str) -> Assignment:
         )
         raise AuthoringErrors([*errors, f"{solutions}: none of its files is one that students hand in. {advice}"])
     errors += authored.unsolved(editable, secret, solutions)
+    errors += [*unread_settings(folder, public), *unread_settings(solutions, secret)]
     own_helpers = modules_behind(editable, secret) - public.keys()
     reference = {path: data for path, data in secret.items() if path in editable or path in own_helpers}
     packages = {str(PurePosixPath(path).parent) for path in editable} - {"."}

@@ -20,6 +20,7 @@ from autograder.examiner.context import Context, MissingName
 from autograder.examiner.handed_in import run_text
 from autograder.examiner.messages import Noticed, Reached, printable
 from autograder.examiner.programs import inert, loading
+from autograder.examiner.programs.given import GivenScope
 from autograder.examiner.programs.loading import Missing, TopStatement
 from autograder.examiner.programs.project import Location, Project
 from autograder.examiner.programs.stand_ins import StandIn, StudentModule, own_attributes
@@ -108,10 +109,7 @@ class Importer:
         vars(module).update(exec=partial(self._run_text, exec), eval=partial(self._run_text, eval))
         if location.path.endswith("/"):
             return None
-        if location.path not in self._compiled:
-            file = os.path.join(self._project.stage, location.path)
-            self._compiled[location.path] = loading.compile_statements(file, location.path)
-        statements = self._compiled[location.path]
+        statements = self._statements(location.path)
         late = [each for each in statements if self.puts_off and self._imports_theirs(each.node, module)]
         if self.puts_off and not inert.is_inert([each.node for each in statements], [each.node for each in late]):
             self.met_active_module = True
@@ -123,6 +121,11 @@ class Importer:
             if statement not in late:
                 self._execute(statement, module)
         return None
+
+    def _statements(self, path: str) -> list[TopStatement]:
+        if path not in self._compiled:
+            self._compiled[path] = loading.compile_statements(os.path.join(self._project.stage, path), path)
+        return self._compiled[path]
 
     def _run_text(self, function: Callable[..., Any], source: Any, *scopes: Any) -> Any:
         """What `exec` and `eval` mean in a test."""
@@ -146,7 +149,15 @@ class Importer:
         loaded = ask("program", "load", location.name, location.root, location.name in self._imported)
         theirs, functions = plain(loaded, tuple)
         self._imported.add(location.name)
-        own["__theirs__"] = StudentModule(self.context, self._project, location, theirs, functions)
+        given = GivenScope(
+            self._project.sealed_names.get(location.path, set()), partial(self._statements, location.path)
+        )
+        given.update({name: own.get(name) for name in ("__name__", "__package__", "__file__")})
+        bound = self._project.bound_in(location.path) if given.names else ()
+        given.update(
+            {each.__name__: partial(self._run_text, each) for each in (exec, eval) if each.__name__ not in bound}
+        )
+        own["__theirs__"] = StudentModule(self.context, self._project, location, theirs, functions, given)
         own.pop("__doc__", None)
 
     def _locations(self, node: ast.stmt, module: ModuleType) -> list[Location]:

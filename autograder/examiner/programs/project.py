@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from autograder.examiner.messages import Setup
+from autograder.examiner.programs.given import sealed_names
 from autograder.pysource import lexical
 from autograder.pysource.names import bound_by
 
@@ -39,6 +40,10 @@ class Project:
         self.roots = list(dict.fromkeys(["", *map(self._root_of, own)]))
         self._trees: dict[tuple[str, str], ast.Module] = {}
         self._students = {*own, *self._shared_with_the_program(own)}
+        given = {path: self.tree(path) for path in self._students.difference(own)}
+        self.sealed_names = sealed_names(given, [self.tree(path, solved=True) for path in own]) if given else {}
+        for path in sorted(given, key=lambda path: -path.count("/")):
+            self.sealed_names[path] |= set(self._reexported(path))
         self.top_names = sorted(
             {path.removeprefix(self._root_of(path)).split("/")[0].removesuffix(".py") for path in own}
         )
@@ -53,6 +58,7 @@ class Project:
         """The given modules of which test and program need the same copy: they have classes or keep state.
 
         Any other given module is loaded here, where the student's code cannot change what the tests take from it.
+        So are the functions and data of these, where they need not be shared (see given.py).
         """
         texts = [ast.unparse(self.tree(path, solved=solved)) for path in own for solved in (False, True)]
         imported = lexical.words_near_imports("\n".join(texts))
@@ -70,6 +76,17 @@ class Project:
                 and _has_identity(self.tree(path))
             ):
                 yield path
+
+    def _reexported(self, path: str) -> Iterator[str]:
+        """The sealed names that a given module imports from another, as a package's `__init__.py` does."""
+        for name, (module, member) in self.origins(path).items():
+            home = self.locate(module)
+            if home and member in self.sealed_names.get(home.path, ()) and self.bound_in(path).count(name) == 1:
+                yield name
+
+    def bound_in(self, path: str) -> list[str]:
+        """The top-level names of a given module, once for each statement that binds them."""
+        return [name for node in self.tree(path).body for name in bound_by(node)]
 
     def tree(self, path: str, *, solved: bool = False) -> ast.Module:
         """The starter's text or the reference's, parsed. It is empty where there is none that parses."""

@@ -1,4 +1,4 @@
-"""Modules that stand for the student's. They hold nothing: each attribute is read or set in the candidate."""
+"""Modules that stand for the student's. Attributes are read and set in the candidate, but see given.py."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from autograder.bridge.proxy import is_proxy
 from autograder.bridge.types.rule import plain
 from autograder.examiner.context import Context
 from autograder.examiner.patches import noting_setattr
+from autograder.examiner.programs.given import GivenScope
 from autograder.examiner.programs.project import Location, Project
 
 _PATCHERS = ("unittest.mock", "mock.mock", "_pytest.monkeypatch", "pkgutil")
@@ -30,12 +31,16 @@ def _is_local(name: object) -> bool:
 class StudentModule:
     """One of the student's modules, as the examiner reaches it."""
 
-    def __init__(self, context: Context, project: Project, location: Location, theirs: Any, functions: Any) -> None:
+    def __init__(
+        self, context: Context, project: Project, location: Location, theirs: Any, functions: Any, given: GivenScope
+    ) -> None:
         """`functions` came with the module, to save asking for each. They serve until any name is rebound."""
         assert context.bridge
         self._context, self._bridge, self._project = context, context.bridge, project
         self.location, self.theirs = location, theirs
         self._redirected: dict[str, tuple[ModuleType, str]] = {}
+        self._given, given.shared = given, lambda name: self._get_theirs(name, sys._getframe(1))
+        self._unpatched: dict[str, tuple[Any, Any]] = {}  # a sealed name's first value here, and in the candidate
         self._prefix = f"{next(_NUMBERS)}."
         for name, function in (plain(pair, tuple) for pair in plain(functions, tuple)):
             if is_proxy(function):
@@ -49,6 +54,9 @@ class StudentModule:
         return [plain(name, str) for name in plain(self._ask("names", exported), tuple)]
 
     def get(self, name: str, caller: FrameType) -> Any:
+        return self._given[name] if name in self._given.names else self._get_theirs(name, caller)
+
+    def _get_theirs(self, name: str, caller: FrameType) -> Any:
         self._context.names_used.add(name)
         if (kept := self._bridge.functions.get(self._prefix + name)) is not None:
             return kept
@@ -83,10 +91,24 @@ class StudentModule:
         if home:
             detail = f"The test replaces {self.location.name}.{name}, but the code imports that in another way."
             self._bridge.permits.distrust_failure(Cause.ONE_PROCESS, detail)
-        self._ask("set", name, value)
+        self._ask("set", name, self._patch_given(name, value))
         return None
 
+    def _patch_given(self, name: str, value: Any) -> Any:
+        """A test's patch holds on both sides, and each gets its own value back. Returns what the candidate gets."""
+        given = self._given
+        if name in given.names:
+            if name not in self._unpatched:
+                self._unpatched[name] = given[name], given.shared(name)
+            given[name] = value
+            ours, theirs = self._unpatched[name]
+            return theirs if value is ours else value
+        if given.names and not given.is_shared(name):
+            given[name] = value
+        return value
+
     def delete(self, name: str) -> None:
+        self._given.pop(name, None)
         self._ask("delete", name)
 
     def exported(self, caller: FrameType) -> list[str]:

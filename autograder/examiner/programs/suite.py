@@ -13,6 +13,7 @@ from collections.abc import Generator, Iterator
 from contextlib import chdir, nullcontext, suppress
 from fractions import Fraction
 from importlib.util import find_spec
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from _pytest.warnings import catch_warnings_for_item
 from autograder.bridge.ambient import seed_everything
 from autograder.bridge.policy import Cause, Refusal
 from autograder.bridge.proxy import is_proxy
+from autograder.bridge.wire import BridgeBroken
 from autograder.errors import AutograderError
 from autograder.examiner.context import Context
 from autograder.examiner.files import USES_FILES
@@ -43,6 +45,7 @@ from autograder.examiner.safe_files import copy_file, remove
 from autograder.results import exact
 
 _LOADING = "loading"  # in a check's policy: what the reference needed while the tests were loaded
+_CLEAN_UP = "clean-up"  # in a check's policy: the clean-up after it fails for the reference too
 _SET_UP = ("setUp", "setUpClass", "setup_method", "setup_class")
 
 
@@ -69,6 +72,7 @@ class ProgramSuite(Collector):
         self._items = case_keys(self._collect_beside_reference() if items is None else items)
         self._cases = Counter(function for function, _ in self._items)
         self.checks = list(self._checks())
+        self._next_keys = dict(pairwise(self._keys.values()))
         if self.problems or not (self.checks or setup.visible):
             raise AutograderError("\n".join(dict.fromkeys(self.problems)) or "They have no test that runs.")
         if not self._is_collected:
@@ -238,14 +242,30 @@ class ProgramSuite(Collector):
         if context.bridge and context.recording:
             for fixture, permits in self._fixture_permits.items():
                 context.bridge.permits.used.update(permits if fixture.cached_result else ())
+        clean_up = self._clean_up((function, number))
         if importer.used_missing:
             raise self._recalled(importer.used_missing)
+        error = error or clean_up
         if gradescope.SCORES and not isinstance(error, Refusal) and (weight := self._weight(item)):
             share = exact(float(gradescope.SCORES[-1])) / weight  # it stands even if the test then fails
             if share > 0 or error is None:
                 return None if share >= 1 else share
         if error:
             raise error
+        return None
+
+    def _clean_up(self, key: tuple[str, int]) -> Refusal | None:
+        """End the fixtures that the next check does not share. Their error is no one test's, so it is held."""
+        following = self._items.get(self._next_keys.get(key, ("", 0)))
+        try:
+            self.session._setupstate.teardown_exact(following)
+        except (BridgeBroken, KeyboardInterrupt):
+            raise
+        except BaseException as error:
+            if self._context.recording:
+                self._context.policy.texts[_CLEAN_UP] = "fails"
+            if _CLEAN_UP not in self._context.policy.texts:
+                return Refusal(Cause.CLEAN_UP, f"The clean-up raised {type(error).__name__}: {error}")
         return None
 
     def _why_not_collected(self, function: str) -> BaseException:
