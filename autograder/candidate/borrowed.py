@@ -34,7 +34,10 @@ class Borrowed(metaclass=_BorrowedType):
         return self._borrowed_ask("vars") if name == "__dict__" else self._borrowed_ask("getattr", name)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        self._borrowed_ask("setattr", name, value)
+        if name == "__signature__":  # pyplot sets that of its `show`, which tests often replace
+            setattr(type(self), name, value)
+        else:
+            self._borrowed_ask("setattr", name, value)
 
     def __delattr__(self, name: str) -> None:
         self._borrowed_ask("setattr", name)

@@ -412,3 +412,8 @@ def test_a_nan_keeps_its_identity(get):
 def test_a_broadcast_argument_is_copied_by_ravel(get):
     flat = get("apply")("x.ravel()", np.broadcast_to(np.arange(3), (2, 3)))
     assert flat.flags.writeable and flat.tolist() == [0, 1, 2] * 2
+
+
+def test_a_library_may_give_a_mock_its_signature(bridge, get):
+    assert get("apply")("setattr(x, '__signature__', inspect.Signature()) or x()", Mock(return_value=1)) == 1
+    assert bridge.permits.doubt_if_failed is None

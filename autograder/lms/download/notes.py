@@ -31,7 +31,7 @@ def about_times(assignment: str, members: Members, owners: Owners, attempts: lis
                 "`autograder canvas pull` gets them.",
                 browser="a pull under “Canvas” gets them.",
             ),
-            f"Canvas marks as late: {late}.",
+            f"Of the students recognised, Canvas marks as late: {late}.",
         )
     elif members.lms == "ilias":
         yield f"No times are read from ILIAS, so no late penalty can be computed. ILIAS marks as late: {late}."
