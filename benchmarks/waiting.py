@@ -101,7 +101,7 @@ def class_commands(student: str) -> dict[str, tuple[str, str]]:
         "marks --out": ("holds", "marks metrics --out answers.csv"),
         "marks --read": ("holds", "marks metrics --read marks.csv"),
         "grade, a Canvas zip": ("holds", "grade metrics canvas.zip"),
-        "export to Canvas": ("holds", "export metrics --format canvas --out upload.csv"),
+        "export to Canvas": ("holds", "export metrics --format canvas --no-scale --out upload.csv"),
         "export a workbook": ("holds", "export metrics --format wide --out grades.xlsx"),
         "undo": ("class", "undo metrics"),
     }

@@ -215,7 +215,7 @@ def test_ilias_finds_logins_teams_and_late_marks(course):
     assert handed_in(download) == {"jmueller": both, "m_park2": ["lab2.py"], "tola": both}
     assert [(each.late, each.group) for each in download.attempts] == [(False, "Team 5"), (True, ""), (False, "Team 5")]
     assert download.unmatched == []
-    assert all(words in " ".join(download.notes) for words in ("Feedback_files", "`autograder team`"))
+    assert all(words in " ".join(download.notes) for words in ("Feedback_files", "`autograder teams`"))
 
 
 def test_gradescopes_results_and_history_do_not_change_the_active_submission(course):
