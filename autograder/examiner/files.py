@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import stat
 import sys
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import PurePath
 from typing import Any
@@ -42,6 +42,7 @@ class FileExchange:
     ) -> None:
         self._permits, self._ours, self.theirs = permits, os.getcwd(), theirs
         self._given, self._hidden, self._test_folders = set(given), set(hidden), test_folders
+        self._protected = self._given | self._hidden  # from what the student's code writes
         self._paths = PathTranslator(permits, self._ours, theirs, self._hidden, test_folders)
         self._allowed_code, self.code_files = code_files, set[str]()
         self._seen: dict[str, Listing] = {}
@@ -57,7 +58,7 @@ class FileExchange:
             if isinstance(path, str | PurePath | None) and not is_busy():
                 name = os.path.relpath(path or ".", self._ours)
                 if not name.startswith(".."):
-                    self._permits.allow(_READS_GIVEN + name if name in self._given | self._hidden else USES_FILES)
+                    self._permits.allow(_READS_GIVEN + name if name in self._protected else USES_FILES)
 
         def looking(function: Any) -> Any:
             def call(path: Any, *arguments: Any, **options: Any) -> Any:
@@ -145,7 +146,7 @@ class FileExchange:
                 self._seen = {self._ours: self._listing(self._ours), self.theirs: {}}
             before, now = self._seen[source], self._listing(source)
             self._seen[source] = now
-            protected: Collection[str] = self._hidden if source == self._ours else self._given | self._hidden
+            protected = self._hidden if source == self._ours else self._protected
             for name in sorted(before.keys() | now.keys(), key=lambda name: (name in now, -len(name))):
                 if before.get(name) == now.get(name) or now.get(name) == self._seen[target].get(name) == _FOLDER:
                     continue

@@ -13,7 +13,7 @@ from types import CodeType
 from typing import Any
 
 from autograder.bridge.objects import is_installed_path
-from autograder.bridge.policy import Cause, Permits
+from autograder.bridge.policy import Cause, Permits, Refusal
 from autograder.bridge.proxy import is_proxy
 
 # They run text of their own making, or a file that the import system has found.
@@ -50,11 +50,19 @@ def guard_handed_in(permits: Permits, folders: Collection[str], names: Collectio
 
 def run_text(permits: Permits | None, function: Callable[..., Any], source: Any, scopes: tuple[Any, ...]) -> Any:
     """`exec` or `eval` on a test's behalf. The text may be the student's, so it must be what the reference's was."""
-    if permits:
-        text = marshal.dumps(source, 2) if isinstance(source, CodeType) else ascii(source).encode()
-        if not (_only_builds(source, scopes) or permits.allow(f"runs {sha1(text).hexdigest()}")):
-            raise permits.refuse(Cause.REACHES_IN, "The test would run text as code that the reference did not give.")
+    if permits and not (_only_builds(source, scopes) or may_run(permits, source)):
+        raise refuse_to_run(permits)
     return function(source, *scopes)
+
+
+def may_run(permits: Permits, source: Any) -> bool:
+    """Whether the reference's run of this check ran the very same text or code."""
+    text = marshal.dumps(source, 2) if isinstance(source, CodeType) else ascii(source).encode()
+    return permits.allow(f"runs {sha1(text).hexdigest()}")
+
+
+def refuse_to_run(permits: Permits) -> Refusal:
+    return permits.refuse(Cause.REACHES_IN, "The test would run text as code that the reference did not give.")
 
 
 def _only_builds(source: Any, scopes: tuple[Any, ...]) -> bool:

@@ -73,8 +73,9 @@ def calibrate(run: Run, checks: list[Check], sealed: bool, runner: Runner) -> Re
             if _failing(again, checks).keys() < failing.keys():
                 runs, failing, levels = again, _failing(again, checks), trial
     policies = {check: outcome.policy or CheckPolicy() for check, outcome in outcomes_of(runs).items()}
+    outcomes_beside = outcomes_of(beside)
     for check in failing:
-        policy, unsealed = policies[check], outcomes_of(beside)[check].policy or CheckPolicy()
+        policy, unsealed = policies[check], outcomes_beside[check].policy or CheckPolicy()
         policy.ending, policy.texts = unsealed.ending, unsealed.texts
         policy.seconds, policy.quiet = unsealed.seconds, unsealed.quiet
     summaries = [log.summary for log in runs if log.summary]

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import builtins
-import marshal
 import sys
-from hashlib import sha1
-from types import CodeType
 from typing import Any
 
-from autograder.bridge.policy import Cause
 from autograder.bridge.proxy import is_proxy
 from autograder.examiner.endpoint import Bridge
+from autograder.examiner.handed_in import may_run, refuse_to_run
 from autograder.pysource.lexical import words
 
 _READS = "evaluates with "
@@ -24,12 +21,11 @@ def evaluate_text(bridge: Bridge, function: str, source: Any, outer: Any = None,
         return bridge.request("evaluate", function, source, (), dict(inner or {}))
     if not is_chosen:
         outer, inner = sys._getframe(1).f_globals, sys._getframe(1).f_locals if inner is None else inner
-    text = marshal.dumps(source, 2) if isinstance(source, CodeType) else ascii(source).encode()
-    if permits.allow(f"runs {sha1(text).hexdigest()}"):
+    if may_run(permits, source):
         permits.used.update(_READS + word for word in words(source if type(source) is str else ""))
         return getattr(builtins, function)(source, outer, inner)
     if type(source) is not str or (function == "exec" and not is_chosen):
-        raise permits.refuse(Cause.REACHES_IN, "The test would run text as code that the reference did not give.")
+        raise refuse_to_run(permits)
     if is_chosen:  # the test picked these names for the text to use
         outer.pop("__builtins__", None)
         return bridge.request("evaluate", function, source, (outer, inner), {})
