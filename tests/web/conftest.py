@@ -61,7 +61,9 @@ def sign_in(chromium):
 
     def log(message):
         is_refusal = "status of 401" in message.text or "status of 409" in message.text
-        if not is_refusal and "favicon" not in message.location["url"]:
+        # A page goes on polling after the test has stopped its server.
+        has_no_server = "net::ERR_CONNECTION_" in message.text or "net::ERR_EMPTY_RESPONSE" in message.text
+        if not is_refusal and not has_no_server and "favicon" not in message.location["url"]:
             events.append(message.text)
 
     def open_link(link, **options):
