@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from flask import Flask, current_app, g, request, session
+from flask import Flask, current_app, g, request
 from werkzeug.exceptions import Forbidden, Unauthorized
 
 from autograder.errors import AutograderError
+from autograder.web.identity.provider import providers
 from autograder.web.services.site import site
 from autograder.web.settings import MAX_CLASS_ZIP, MAX_FORM
-from autograder.web.store.links import UserRole, Visitor, holder, session_holder, vouched_for
+from autograder.web.store.links import UserRole, Visitor
 from autograder.web.store.stages import StudentRefusal
 
 # By blueprint. One that is not listed is closed to everybody.
@@ -36,15 +37,17 @@ def check_access() -> None:
     g.visitor = None
     if request.endpoint == "static":
         return
-    g.visitor = _identify()
+    _identify()
     if request.endpoint is None:
+        return
+    request.max_content_length = _size_limit()
+    if request.blueprint in current_app.extensions["providers_pages"]:
         return
     if request.blueprint != "auth":
         if g.visitor is None:
             raise Unauthorized(_why_signed_out())
         if g.visitor.access not in ADMITS.get(request.blueprint or "", ()):
             raise Forbidden(f"You are signed in as {g.visitor.name}, and this is not for {g.visitor.access}s.")
-    request.max_content_length = _size_limit()
     if request.blueprint != "api":  # which takes no cookie and no proxy's word, so no other site can call it
         current_app.extensions["csrf"].protect()
 
@@ -62,20 +65,22 @@ def may_read(error: AutograderError) -> bool:
 def is_instructor(app: Flask, cookies: str) -> bool:
     """For a request that has not reached the app yet."""
     with app.test_request_context(environ_overrides={"HTTP_COOKIE": cookies}):
-        found = session_holder(site().book, session.get("secret", ""))
-    return found is not None and found.access is UserRole.INSTRUCTOR
+        _identify()
+        return g.visitor is not None and visitor().access is UserRole.INSTRUCTOR
 
 
-def _identify() -> Visitor | None:
-    book, settings = site().book, site().settings
-    if request.blueprint == "api":
-        return holder(book, request.headers.get("Authorization", "").removeprefix("Bearer "))
-    if "secret" in session and (found := session_holder(book, session["secret"])):
-        return found
-    if settings.user_header and request.remote_addr == settings.proxy:
-        login = request.headers.get(settings.user_header, "").encode("latin-1").decode(errors="replace")
-        return vouched_for(book, login) if login else None
-    return None
+def start_sign_in() -> str | None:
+    """Where to send a signed-out browser, if some provider can sign it in from there."""
+    return next(filter(None, (provider.start_sign_in() for provider in providers())), None)
+
+
+def _identify() -> None:
+    """Set `g.visitor`, and `g.provider` to the provider that knows them."""
+    g.visitor, token = None, request.headers.get("Authorization", "").removeprefix("Bearer ")
+    for provider in providers():
+        if found := provider.identify_token(token) if request.blueprint == "api" else provider.identify_browser():
+            g.visitor, g.provider = found, provider
+            return
 
 
 def _why_signed_out() -> str:

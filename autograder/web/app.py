@@ -7,7 +7,7 @@ import logging
 import secrets
 from datetime import datetime, timedelta
 
-from flask import Flask, Response, make_response, render_template, request
+from flask import Flask, Response, make_response, redirect, render_template, request
 from flask_wtf.csrf import CSRFError, CSRFProtect
 from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException, NotFound, RequestEntityTooLarge
@@ -25,7 +25,8 @@ from autograder.reports.render.markdown import render_inline
 from autograder.results import format_points
 from autograder.student.replies import HIDDEN_REMAIN
 from autograder.web import auth, forms
-from autograder.web.access import check_access, may_read
+from autograder.web.access import check_access, may_read, start_sign_in
+from autograder.web.identity import providers_for
 from autograder.web.services.site import Site
 from autograder.web.settings import MAX_FORM
 from autograder.web.views import (
@@ -85,6 +86,7 @@ def create_app(site: Site) -> Flask:
     for rule in app.url_map.iter_rules():
         if "POST" in (rule.methods or ()) and not rule.endpoint.startswith(("auth.", "api.")):
             app.view_functions[rule.endpoint] = forms.following_the_rules(app.view_functions[rule.endpoint])
+    _add_identity_providers(app, site)
 
     jinja = app.jinja_env
     jinja.undefined, jinja.trim_blocks, jinja.lstrip_blocks = StrictUndefined, True, True
@@ -97,6 +99,14 @@ def create_app(site: Site) -> Flask:
     jinja.globals.update(RIVAL_ATTEMPTS=RIVAL_ATTEMPTS, OVERTAKEN=OVERTAKEN)
     jinja.globals.update(plots=plots, points_so_far=points_so_far, is_queued=is_queued, page_forms=forms.page_forms)
     return app
+
+
+def _add_identity_providers(app: Flask, site: Site) -> None:
+    app.extensions["identity"], app.extensions["providers_pages"] = providers_for(site), set()
+    for provider in app.extensions["identity"]:
+        if pages := provider.pages():
+            app.register_blueprint(pages)
+            app.extensions["providers_pages"].add(pages.name)
 
 
 def _secret(book: Gradebook) -> bytes:
@@ -148,6 +158,8 @@ def _error_page(status: int, heading: str, message: str) -> Response:
     if request.blueprint == "api":
         return Response(message, status, mimetype="text/plain")
     if status == 401:
+        if request.method == "GET" and (address := start_sign_in()):
+            return make_response(redirect(address))
         return make_response(
             render_template("sign_in.html", problem=message if request.method == "POST" else ""), status
         )

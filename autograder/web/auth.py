@@ -4,9 +4,11 @@ from flask import Blueprint, Response, redirect, render_template, request, sessi
 from flask.typing import ResponseReturnValue
 
 from autograder.reports.render import stylesheet
-from autograder.web.access import visitor
+from autograder.web.access import start_sign_in, visitor
+from autograder.web.identity.links import PersonalLinks
+from autograder.web.identity.provider import providers
 from autograder.web.services.site import site
-from autograder.web.store.links import UserRole, end_session, holder, start_session
+from autograder.web.store.links import UserRole
 from autograder.web.store.marking import release_claims
 from autograder.web.views.common import field
 
@@ -18,7 +20,7 @@ _HOMES = {UserRole.STUDENT: "student.home", UserRole.MARKER: "marking.home", Use
 
 @pages.get("/")
 def home() -> ResponseReturnValue:
-    return redirect(url_for(_HOMES[visitor().access] if visitor() else ".sign_in"))
+    return redirect(url_for(_HOMES[visitor().access]) if visitor() else start_sign_in() or url_for(".sign_in"))
 
 
 @pages.get("/sign-in")
@@ -28,20 +30,16 @@ def sign_in() -> ResponseReturnValue:
 
 @pages.post("/sign-in")
 def enter() -> ResponseReturnValue:
-    book, token = site().book, field("link").rpartition("#")[2]
-    if (person := holder(book, token)) is None:
+    if not PersonalLinks(site()).sign_in(field("link").rpartition("#")[2]):
         return render_template("sign_in.html", problem=_BAD_LINK), 401
-    end_session(book, session.get("secret", ""))
-    if person != visitor():  # for the same person, the forms in their other tabs stay valid
-        session.clear()
-    session["secret"], session.permanent = start_session(book, token), True
     return redirect(url_for(".home"), 303)
 
 
 @pages.post("/sign-out")
 def leave() -> ResponseReturnValue:
     if visitor():
-        end_session(site().book, session.get("secret", ""))
+        for provider in providers():
+            provider.end_session()
         site().visits.forget(visitor())
         if visitor().access is not UserRole.STUDENT:
             release_claims(site().book, visitor().name)
