@@ -69,17 +69,96 @@ class Outline(Struct, frozen=True):
         return sum((question.max_points for question in self.questions if not question.bonus), Fraction())
 
 
-class Example(Struct, frozen=True, omit_defaults=True):
-    """The last call that a failing check made, as shortened text."""
+class FailureKind(StrEnum):
+    """How a check failed. The list is fixed, so a student's code can choose among these but cannot write one."""
 
-    call: str
+    NONE = "none"
+    TYPE = "type"
+    SHAPE = "shape"
+    TOO_SHORT = "too_short"
+    TOO_LONG = "too_long"
+    KEYS = "keys"
+    NOT_FINITE = "not_finite"
+    CLOSE = "close"
+    ROUNDED = "rounded"
+    SIGN = "sign"
+    SCALE = "scale"
+    OFFSET = "offset"
+    OFF_BY_ONE = "off_by_one"
+    ORDER = "order"
+    TRANSPOSED = "transposed"
+    SPELLING = "spelling"
+    SOME_VALUES = "some_values"
+    VALUE = "value"
+    CHANGED_ARGUMENT = "changed_argument"
+    DID_NOT_RAISE = "did_not_raise"
+    UNDEFINED = "undefined"
+    RAISED = "raised"
+
+
+_EXPLANATIONS = {
+    FailureKind.NONE: "Your code gave `None` where a value was expected. Is a `return` missing?",
+    FailureKind.TYPE: "Your result has the wrong type.",
+    FailureKind.SHAPE: "Your result has the wrong shape.",
+    FailureKind.TOO_SHORT: "Your result has the wrong length: it has too few items.",
+    FailureKind.TOO_LONG: "Your result has the wrong length: it has too many items.",
+    FailureKind.KEYS: "Your result has the wrong keys or labels.",
+    FailureKind.NOT_FINITE: "Your result holds nan or an infinity. Look for an overflow, log(0) or a division by zero.",
+    FailureKind.CLOSE: "Your result is close, but outside the tolerance.",
+    FailureKind.ROUNDED: "Your result looks rounded, or cut to whole numbers.",
+    FailureKind.SIGN: "Your result is right up to its sign.",
+    FailureKind.SCALE: "Your result is right up to scale: it is off by a constant factor.",
+    FailureKind.OFFSET: "Your result is off by the same amount everywhere.",
+    FailureKind.OFF_BY_ONE: "Your result is off by one.",
+    FailureKind.ORDER: "Your result has the right items in the wrong order.",
+    FailureKind.TRANSPOSED: "Your result is transposed: its rows should be its columns.",
+    FailureKind.SPELLING: "Your text differs only in capitals, spacing or punctuation.",
+    FailureKind.SOME_VALUES: "Most of the values in your result are right, but some are wrong.",
+    FailureKind.VALUE: "Your result has the wrong value.",
+    FailureKind.CHANGED_ARGUMENT: "Your code changed an argument that it was given. Work on a copy.",
+    FailureKind.DID_NOT_RAISE: "Your code should have raised an exception, and did not.",
+    FailureKind.UNDEFINED: "The check needs a name that your code does not define. Is it spelt as in the assignment?",
+    FailureKind.RAISED: "Your code raised an exception.",
+}
+
+
+class Failure(Struct, frozen=True, omit_defaults=True):
+    """What a student may be told of a failure. It holds no hidden value, and no text of the student's choosing."""
+
+    kind: FailureKind
+    exception: str = ""  # the name of a built-in exception's class
+
+    @property
+    def explanation(self) -> str:
+        """One or two sentences, with code between backticks."""
+        return f"Your code raised `{self.exception}`." if self.exception else _EXPLANATIONS[self.kind]
+
+
+class Example(Struct, frozen=True, omit_defaults=True):
+    """The case at which a check failed, as shortened text."""
+
+    call: str  # or the name of the variable that was compared; empty if neither is known
     actual: str
     expected: str = ""
     size: int = 0  # of the input, for choosing the smallest
 
 
+class Counterexample(Struct, frozen=True, omit_defaults=True):
+    """A small input that is no hidden test, on which a student's code and the reference differ. Students may see it."""
+
+    call: str  # Python that the student can paste, on one line or several
+    expected: str
+    actual: str  # the student's result, or the exception with its message
+    failure: Failure
+    line: str = ""  # of the student's code, where it raised
+
+
 class CheckResult(Struct, omit_defaults=True):
-    """`message` and `example` can hold hidden values: they are for instructors, unless the check is a visible one."""
+    """`failure` and `remark` are safe to show to the student.
+
+    `message`, `example` and `traceback` can hold hidden values. They are for instructors, unless the check is a visible
+    one or the instructor reveals them.
+    """
 
     id: str
     status: Status
@@ -91,6 +170,9 @@ class CheckResult(Struct, omit_defaults=True):
     changed_input: bool = False  # the code did, and the reference's does not; so it ran a second time, on copies
     stand_ins: tuple[str, ...] = ()  # it passed once these functions were replaced by right ones
     cause: str = ""  # of a held check, in words that are the same for every student whom it strikes
+    failure: Failure | None = None
+    remark: str = ""  # the test's own reason for giving part of the points
+    traceback: str = ""  # the test's lines, then the student's, then the error
 
 
 class QuestionResult(Struct, omit_defaults=True):

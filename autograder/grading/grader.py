@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import traceback
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import Future
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
@@ -27,7 +27,7 @@ from autograder.grading.supervisor import GraderFault
 from autograder.grading.versions import grade_versions
 from autograder.intake import read_work
 from autograder.intake.model import Work
-from autograder.results import Outline, Result, Status
+from autograder.results import Counterexample, Outline, QuestionResult, Result, Status
 from autograder.sandbox import ParentLost
 
 T = TypeVar("T")
@@ -164,6 +164,10 @@ class Grader(BaseGrader):
                         result.behaviour: each for each, results in graded for result in results if result.behaviour
                     }
         return self._mistakes[question]
+
+    def counterexamples(self, files: Files, results: Iterable[QuestionResult]) -> dict[str, Counterexample]:
+        """By question, for those of an attempt's `results` that lost points, where one is found. For feedback pages."""
+        return {}
 
     def execute(self, files: Files) -> Work:
         """The work with fresh outputs and figures, from a run that meets no test."""
