@@ -1,10 +1,15 @@
-"""Times `autograder feedback` beside `nbgrader generate_feedback`, as whole commands on the same course.
+"""Times feedback beside nbgrader's, as whole commands on the same course.
 
-    python -m benchmarks.feedback [--students 100]
+    python -m benchmarks.feedback [--students 40] [--sample 8] [--only saved|bare]
 
-The course is the shipped `metrics` notebook in nbgrader's format, with one small test cell for each answer. The
-synthetic students hand in notebooks that they have run. Ours is then timed again with those outputs removed, where it
-has to run each notebook itself; nbgrader would do that in `autograde`, which is not timed.
+The course is the shipped `metrics` notebook in nbgrader's format, with one small test cell for each answer.
+
+saved  The synthetic students hand in notebooks that they have run. `feedback` is timed beside `generate_feedback`.
+bare   Their notebooks have no outputs, so each must be run and its figures drawn. nbgrader does that while it grades,
+       and we do it for feedback, so `grade` plus `feedback` is timed beside `autograde` plus `generate_feedback`.
+
+nbgrader takes seconds for each student. It is timed on one student and on a sample, and the line through the two gives
+its time for the class. It uses one core, so the ratio is given for CPU time too. Exits 1 if a target is missed.
 """
 
 import argparse
@@ -16,8 +21,11 @@ from pathlib import Path
 from autograder.course import load_assignment
 from autograder.course.model import Assignment
 from autograder.grading.grader import Grader
-from benchmarks.measuring import measure
+from benchmarks.measuring import Table, measure
 from benchmarks.synthetic import COURSE, REFERENCE, Author, submissions
+
+TARGETS = {"saved": 10, "bare": 5}
+Times = tuple[float, float]  # seconds on the clock, and of CPU
 
 
 def with_test_cells(notebook: dict) -> dict:
@@ -52,29 +60,60 @@ def write_course(course: Path, metrics: Assignment, students: int, *, outputs: b
                 if cell["cell_type"] == "code":
                     cell["outputs"] = shown.get("".join(cell["source"]), [])
             write(course / "submitted" / student.student / "metrics", notebook)
-    measure(course, "autograder", "grade", "metrics")
 
 
-def main() -> None:
+def timed(course: Path, *commands: str) -> Times:
+    costs = [measure(course, *command.split()) for command in commands]
+    return sum(cost.seconds for cost in costs), sum(cost.cpu_seconds for cost in costs)
+
+
+def require_figures(course: Path, pattern: str, students: int) -> None:
+    pages = [page.read_bytes() for page in (course / "feedback").glob(pattern)]
+    assert len(pages) == students and any(b"data:image/png" in page for page in pages), course / pattern
+
+
+def time_ours(course: Path, students: int, *, outputs: bool) -> Times:
+    grading, writing = (timed(course, f"autograder {command} metrics") for command in ("grade", "feedback"))
+    require_figures(course, "*/metrics.html", students)
+    return writing if outputs else (grading[0] + writing[0], grading[1] + writing[1])
+
+
+def time_nbgrader(course: Path, students: int, *, outputs: bool) -> Times:
+    """On a copy of the course with only its first few students."""
+    copy = course.with_name(f"nbgrader-{students}")
+    for folder in (course / "source", *sorted((course / "submitted").iterdir())[:students]):
+        shutil.copytree(folder, copy / folder.relative_to(course))
+    timed(copy, "nbgrader generate_assignment metrics")
+    if outputs:
+        timed(copy, "nbgrader autograde metrics --no-execute")  # keeps the same outputs
+    times = timed(copy, *["nbgrader autograde metrics"] * (not outputs), "nbgrader generate_feedback metrics")
+    require_figures(copy, "*/metrics/metrics.html", students)
+    return times
+
+
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--students", type=int, default=100)
-    students, metrics = parser.parse_args().students, load_assignment(COURSE, "metrics")
-    with tempfile.TemporaryDirectory() as folder:
-        course, bare = Path(folder, "run"), Path(folder, "bare")
-        write_course(course, metrics, students, outputs=True)
-        write_course(bare, metrics, students, outputs=False)
-        measure(course, "nbgrader", "generate_assignment", "metrics")
-        measure(course, "nbgrader", "autograde", "metrics", "--no-execute")  # keeps the same outputs
-        theirs = measure(course, "nbgrader", "generate_feedback", "metrics")
-        ours, running = (measure(each, "autograder", "feedback", "metrics") for each in (course, bare))
-        for root, pattern in ((course, "*/metrics/metrics.html"), (course, "*/metrics.html"), (bare, "*/metrics.html")):
-            pages = [page.read_bytes() for page in (root / "feedback").glob(pattern)]
-            assert len(pages) == students and any(b"data:image/png" in page for page in pages), root / pattern
-    print(f"{students} students. nbgrader: {theirs}")
-    print(f"autograder: {ours}, {theirs.seconds / ours.seconds:.1f} times as fast")
-    print(f"Running every notebook: {running}, {theirs.seconds / running.seconds:.1f} times as fast")
-    assert theirs.seconds >= 10 * ours.seconds
+    parser.add_argument("--students", type=int, default=40)
+    parser.add_argument("--sample", type=int, default=8, help="how many of them nbgrader is timed on")
+    parser.add_argument("--only", choices=TARGETS)
+    options, metrics = parser.parse_args(), load_assignment(COURSE, "metrics")
+    students, sample = options.students, min(options.sample, options.students)
+    if sample < 2:
+        parser.error("the class and the sample need at least two students")
+    table = Table(12, 24, 24, 38)
+    table.row(f"{students} students", "autograder", "nbgrader", "times as fast")
+    for case in [options.only] if options.only else TARGETS:
+        with tempfile.TemporaryDirectory() as folder:
+            course, outputs = Path(folder, "course"), case == "saved"
+            write_course(course, metrics, students, outputs=outputs)
+            one, some = (time_nbgrader(course, size, outputs=outputs) for size in (1, sample))
+            ours = time_ours(course, students, outputs=outputs)
+        theirs = [a + (b - a) * (students - 1) / (sample - 1) for a, b in zip(one, some, strict=True)]
+        clock, cpu = (a / b for a, b in zip(theirs, ours, strict=True))
+        costs = ("{:.1f} s, {:.1f} s of CPU".format(*times) for times in (ours, theirs))
+        table.row(case, *costs, f"{clock:.1f}, by CPU {cpu:.1f} (target {TARGETS[case]})", met=clock >= TARGETS[case])
+    return int(table.missed)
 
 
 if __name__ == "__main__":
-    main()
+    raise SystemExit(main())
