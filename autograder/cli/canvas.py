@@ -19,7 +19,7 @@ from autograder.cli._lms import (
 )
 
 if TYPE_CHECKING:
-    from autograder.lms.canvas_api.plan import Push
+    from autograder.lms.export.pushing import Push
 
 _url = click.option("--url", default="", help="Such as https://canvas.example.edu/courses/123. It is remembered.")
 _assignment = click.option(

@@ -14,7 +14,9 @@ Key = tuple[str, str]  # a kind of identity, and its value
 # What the institution calls a student. One list's "ID" is another's "Username", so these are looked up together.
 HANDLES = ("id", "username", "student_id", "email")
 # Numbers that mean something inside one LMS only.
-NUMBERS = ("canvas", "moodle", "brightspace")
+NUMBERS = ("canvas", "moodle", "brightspace", "lti")
+# Those of them that stay with one person for good, and come with a class list.
+ACCOUNTS = ("canvas", "lti")
 
 
 @dataclass

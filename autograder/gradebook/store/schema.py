@@ -271,6 +271,17 @@ sessions = Table(
     Column("at", Moment, nullable=False),
 )
 
+# Sessions that began with a launch from an LMS.
+lti_sessions = Table(
+    "lti_sessions",
+    metadata,
+    Column("digest", Text, primary_key=True),  # of the cookie's token, which is never stored
+    Column("account", Text, nullable=False),  # in the LMS; a student has it as an alias
+    Column("role", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("at", Moment, nullable=False),
+)
+
 # The number by which markers know an answer. It never changes once given.
 answer_numbers = Table(
     "answer_numbers",

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
 from fractions import Fraction
 from typing import Any
@@ -15,9 +14,8 @@ from autograder.lms.canvas import EXCUSED, destination, shown
 from autograder.lms.canvas_api.client import CanvasUnavailable
 from autograder.lms.canvas_api.course import CourseLink
 from autograder.lms.due_dates import due_dates, store_due_dates
-from autograder.lms.export.columns import scale_factor
-from autograder.lms.export.sending import Export, pair, points_to_send, told
-from autograder.lms.kept import Kept
+from autograder.lms.export.pushing import GradeChange, PushOptions, PushPlanner
+from autograder.lms.export.sending import told
 from autograder.lms.model import Column
 from autograder.lms.roster.identities import Identities
 from autograder.results import exact
@@ -25,48 +23,10 @@ from autograder.results import exact
 SCHEMES = ("letter_grade", "gpa_scale")  # the grading types in which a number such as 3.7 can be the name of a band
 
 
-@dataclass(frozen=True)
-class PushOptions:
-    """The arguments of `canvas_push` that decide what is sent."""
+class CanvasPlanner(PushPlanner):
+    """Adds Canvas's own rules to the plan: newer work, groups, its late policy and feedback files."""
 
-    scale: bool | None
-    missing_zero: bool
-    replace_changed: bool
-
-
-@dataclass(frozen=True)
-class GradeChange:
-    """One student's grade in Canvas, before and after the push."""
-
-    student: str
-    user: str  # Canvas's number for the student
-    old: str  # points, "excused" or empty
-    new: str
-
-
-@dataclass
-class Push:
-    """A plan and, once it is sent, what came of it. `problems` need the instructor; `notes` do not."""
-
-    assignment: str  # as Canvas calls it
-    changes: list[GradeChange] = field(default_factory=list)
-    waivers: list[GradeChange] = field(default_factory=list)  # grades from which Canvas's late policy must not deduct
-    feedback: list[str] = field(default_factory=list)  # students whose page Canvas does not have
-    unchanged: int = 0
-    visibility: str = ""  # when students will see what is sent
-    sent: bool = False
-    applied: list[str] = field(default_factory=list)  # students whose new grade Canvas confirmed
-    attached: list[str] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def is_empty(self) -> bool:
-        return not (self.changes or self.waivers or self.feedback)
-
-
-class PushPlanner:
-    """Compares the gradebook with Canvas, and leaves the result in `plan`. It writes to neither."""
+    lms, number = "Canvas", "canvas"
 
     def __init__(
         self,
@@ -78,23 +38,18 @@ class PushPlanner:
         with_pages: Collection[str],
     ) -> None:
         _refuse_unsuitable(assignment, column)
-        self._link, self._name, self._assignment, self._options = link, name, assignment, options
-        self._factor = scale_factor(link.book.outline(name).max_points, column, options.scale, None)
-        self.plan = plan = Push(column.header)
-        self.sent = Kept(link.book).sent(destination(column), name)
-        self.submissions = link.client.submissions(assignment, "submission_comments")
-        self.grades: dict[str, Grade] = {}  # by Canvas's number, as are `submissions` and `wanted`
-        self.wanted: dict[str, GradeChange] = {}  # every grade that Canvas should end with, also those that it has
+        super().__init__(link.book, name, column, destination(column), options)
+        self._link, self._assignment, plan = link, assignment, self.plan
+        self._attempts = link.book.attempts.of(name)
+        self.submissions = link.client.submissions(assignment, "submission_comments")  # by Canvas's number
         self.due_dates = link.due_dates(name, assignment, column, self.submissions)
         self._late_policy_unknown = False
         self._late_policy = self._read_late_policy()
         self._choose_grades()
-        self._keep_changes_by_hand()
         if getattr(assignment, "group_category_id", None) and not assignment.grade_group_students_individually:
             self._leave_out_divided_groups()
         self._settle_late_policy()
-        plan.changes = [change for change in self.wanted.values() if change.old != change.new]
-        plan.unchanged = len(self.wanted) - len(plan.changes)
+        self.list_changes()
         self.readers = [user for user in self.wanted if self._lacks_page(user, with_pages)]
         plan.feedback = [self.grades[user].student for user in self.readers]
         plan.visibility = self._visibility()
@@ -111,56 +66,32 @@ class PushPlanner:
     def _choose_grades(self) -> None:
         """Fill `wanted` with each final grade for which Canvas has the student, and no newer work."""
         link, plan, book = self._link, self.plan, self._link.book
-        identities, report = Identities(book), Export(problems=plan.problems, notes=plan.notes)
         people = link.people()
         with book.database.trial():  # an extension may have been granted since the last pull
             store_due_dates(book, self._name, self.due_dates, "Canvas")
             grades, lms_due = book.grades(self._name), due_dates(book, self._name)
         if not link.client.sees_whole_class():
-            visible = set().union(*identities.match(people))
+            visible = set().union(*Identities(book).match(people))
             if hidden := len(grades.keys() - visible):
                 plan.notes.append(f"Students left out, since the token's owner may not see their sections: {hidden}.")
             grades = {student: grade for student, grade in grades.items() if student in visible}
-        pairs = pair(people, grades, identities, link.client.url, report)
-        attempts, download = book.attempts.of(self._name), Kept(book).download(self._name, identities)
-        for person, grade, points in points_to_send(
-            pairs, self._factor, self._options.missing_zero, download, lms_due, report
-        ):
-            submission = self.submissions.get(user := person.keys["canvas"])
-            if submission is None:
-                plan.problems.append(f"Canvas has not assigned {self._assignment.name} to {grade.student}.")
-            elif points is not None and _has_newer_work(submission, grade, attempts.get(grade.student, ())):
-                plan.problems.append(
-                    Message(
-                        f"Left out, since Canvas has work of theirs that is not here: {grade.student}.",
-                        "Pull and grade again, or use `autograder override`.",
-                        browser="Pull again, or override the total on their page.",
-                    )
-                )
-            else:
-                self.grades[user] = grade
-                self.wanted[user] = GradeChange(grade.student, user, entered(submission), shown(points))
+        self.choose(people, grades, lms_due, link.client.url)
 
-    def _keep_changes_by_hand(self) -> None:
-        """Leave alone each grade in Canvas that did not come from here, unless told to replace it."""
-        kept = []
-        for user, change in list(self.wanted.items()):
-            if change.old in ("", change.new, *self.sent.grades.get(user, ())) or self._is_automatic(user):
-                continue
-            if change.old == EXCUSED:
-                self.plan.notes.append(f"{self.wanted.pop(user).student} is excused in Canvas, and stays so.")
-            elif not self._options.replace_changed:
-                kept.append(f"{self.wanted.pop(user).student} ({change.old} there, {change.new} here)")
-        if kept:
-            self.plan.problems.append(
-                Message(
-                    f"Left as they are, since someone gave these grades in Canvas: {', '.join(kept)}.",
-                    "Adopt one with `autograder override`, or replace them all with --replace-changed.",
-                    browser="Adopt one with an override on their page, or tick “Replace grades” to replace them all.",
-                )
+    def entered(self, user: str) -> str:
+        return entered(self.submissions[user])
+
+    def obstacle(self, user: str, grade: Grade, points: Fraction | None) -> str:
+        if (submission := self.submissions.get(user)) is None:
+            return f"Canvas has not assigned {self._assignment.name} to {grade.student}."
+        if points is not None and _has_newer_work(submission, grade, self._attempts.get(grade.student, ())):
+            return Message(
+                f"Left out, since Canvas has work of theirs that is not here: {grade.student}.",
+                "Pull and grade again, or use `autograder override`.",
+                browser="Pull again, or override the total on their page.",
             )
+        return ""
 
-    def _is_automatic(self, user: str) -> bool:
+    def is_replaceable(self, user: str) -> bool:
         """Whether the grade is the one that Canvas itself gives for missing work."""
         policy, submission = self._late_policy, self.submissions[user]
         if not (policy and policy.missing_submission_deduction_enabled) or getattr(submission, "grader_id", None):

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from autograder.errors import AutograderError
-from autograder.lms.canvas import EXCUSED, destination
+from autograder.lms.canvas import EXCUSED
 from autograder.lms.canvas_api.client import CanvasClient, CanvasUnavailable
 from autograder.lms.canvas_api.course import connect
-from autograder.lms.canvas_api.plan import GradeChange, Push, PushOptions, PushPlanner, entered, grade_data, page_stem
+from autograder.lms.canvas_api.plan import CanvasPlanner, entered, grade_data, page_stem
 from autograder.lms.due_dates import store_due_dates
-from autograder.lms.kept import Kept
+from autograder.lms.export.pushing import GradeChange, Push, PushOptions
 
 _COMMENT = "Your feedback is attached. Download it and open it in a browser."
 
@@ -37,28 +37,24 @@ def canvas_push(
     """
     options, pages = PushOptions(scale, missing_zero, replace_changed), {} if pages is None else pages
     with connect(course, url, token, create=False) as link:
-        client, kept = link.client, Kept(link.book)
+        client = link.client
         theirs, column = link.assignment(name, link.book.outline(name).title, assignment)
-        planner = PushPlanner(link, name, theirs, column, options, pages)
-        plan, sent = planner.plan, planner.sent
+        planner = CanvasPlanner(link, name, theirs, column, options, pages)
+        plan = planner.plan
         if not (confirm(plan) if callable(confirm) else confirm):
             return plan
         if callable(confirm) and not plan.is_empty:  # the question may have waited for hours
-            fresh = PushPlanner(link, name, theirs, column, options, pages).plan
+            fresh = CanvasPlanner(link, name, theirs, column, options, pages).plan
             if (fresh.changes, fresh.waivers) != (plan.changes, plan.waivers):
                 raise AutograderError("Grades changed while the plan was shown, so nothing was sent. Push again.")
         link.remember(name, theirs)
         store_due_dates(link.book, name, planner.due_dates, "Canvas")
-        # Recorded first, so that a push that is cut off does not leave grades that look like somebody else's.
-        for user, change in planner.wanted.items():
-            sent.add(user, change.new)
-        sent.waived |= {change.user for change in plan.waivers}
-        kept.keep_sent(destination(column), name, sent)
+        planner.sent.waived |= {change.user for change in plan.waivers}
+        planner.record_sending()
         plan.sent = not plan.is_empty
         try:
             confirmed = _send_grades(client, theirs, planner)
-            sent.grades |= {user: [planner.wanted[user].new] for user in confirmed}
-            kept.keep_sent(destination(column), name, sent)
+            planner.record_arrival({user: planner.wanted[user].new for user in confirmed})
             for user in planner.readers:
                 if user in confirmed:
                     _send_page(client, planner, user, pages)
@@ -67,7 +63,7 @@ def canvas_push(
         return plan
 
 
-def _send_grades(client: CanvasClient, assignment: Any, planner: PushPlanner) -> set[str]:
+def _send_grades(client: CanvasClient, assignment: Any, planner: CanvasPlanner) -> set[str]:
     """Return the users for whom Canvas now holds the right grade."""
     plan = planner.plan
     if not (plan.changes or plan.waivers):
@@ -84,7 +80,7 @@ def _send_grades(client: CanvasClient, assignment: Any, planner: PushPlanner) ->
     return _read_back(client, assignment, planner) - charged_twice
 
 
-def _waive(client: CanvasClient, planner: PushPlanner, change: GradeChange) -> bool:
+def _waive(client: CanvasClient, planner: CanvasPlanner, change: GradeChange) -> bool:
     """Keep Canvas's late policy off one submission. Returns whether that worked."""
     try:
         if client.mark_not_late(planner.submissions[change.user]):
@@ -101,7 +97,7 @@ def _waive(client: CanvasClient, planner: PushPlanner, change: GradeChange) -> b
     return False
 
 
-def _read_back(client: CanvasClient, assignment: Any, planner: PushPlanner) -> set[str]:
+def _read_back(client: CanvasClient, assignment: Any, planner: CanvasPlanner) -> set[str]:
     """Compare everybody's grade with the plan, also those that were not meant to move. Return the users it fits."""
     plan = planner.plan
     try:
@@ -123,7 +119,7 @@ def _read_back(client: CanvasClient, assignment: Any, planner: PushPlanner) -> s
     return confirmed
 
 
-def _send_page(client: CanvasClient, planner: PushPlanner, user: str, pages: Mapping[str, bytes]) -> None:
+def _send_page(client: CanvasClient, planner: CanvasPlanner, user: str, pages: Mapping[str, bytes]) -> None:
     grade = planner.grades[user]
     try:
         client.attach_comment(planner.submissions[user], _COMMENT, f"{page_stem(grade)}.html", pages[grade.student])

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.store.students import FOLDER, FORMER, Directory
-from autograder.lms.model import HANDLES, NUMBERS, Key, Person
+from autograder.lms.model import ACCOUNTS, HANDLES, NUMBERS, Key, Person
 from autograder.lms.tables.reading import squash
 
 
@@ -57,7 +57,7 @@ class Identities:
     def could_be_one(self, student: str, other: str) -> bool:
         """False if the two have different ids of one kind, such as two student numbers."""
         mine, theirs = self._keys.get(student, {}), self._keys.get(other, {})
-        return not any(k in mine and k in theirs and not mine[k] & theirs[k] for k in (*HANDLES, "canvas"))
+        return not any(k in mine and k in theirs and not mine[k] & theirs[k] for k in (*HANDLES, *ACCOUNTS))
 
     def describe(self, student: str) -> str:
         name = self.students[student].name if student in self.students else ""
@@ -65,7 +65,7 @@ class Identities:
 
     def match(self, people: Sequence[Person]) -> list[set[str]]:
         """For each person of one list, the students who are that person: none, one, or several to be merged."""
-        found = [self._by_keys(person) for person in people]
+        found = [self.by_keys(person) for person in people]
         taken = set().union(*found)
         hints = [self._by_hints(person) - taken for person in people]
         votes = Counter(student for students in hints for student in students)
@@ -80,7 +80,8 @@ class Identities:
                 students.add(named[0])
         return found
 
-    def _by_keys(self, person: Person) -> set[str]:
+    def by_keys(self, person: Person) -> set[str]:
+        """The students who have one of this person's ids. Unlike `match`, it takes no name or hint into account."""
         found = set().union(*(self.with_handle(value) for kind, value in person.keys.items() if kind in HANDLES))
         for key in person.keys.items():
             student = self.aliases.get(key) if key[0] in NUMBERS else None

@@ -17,7 +17,7 @@ from autograder.gradebook.store.journal import PlanKind
 from autograder.gradebook.store.students import FOLDER, FORMER
 from autograder.lms.due_dates import store_moodle_due_dates, unreadable_dates
 from autograder.lms.kept import Kept, KeptList
-from autograder.lms.model import HANDLES, NUMBERS, Key, Person
+from autograder.lms.model import ACCOUNTS, HANDLES, NUMBERS, Key, Person
 from autograder.lms.moodle import Worksheet
 from autograder.lms.roster.classlist import ClassList
 from autograder.lms.roster.departures import Sections
@@ -108,7 +108,7 @@ def enrol(
     _refuse_contradictions(identities, people, matches, source)
     students = []
     for person, found in zip(people, matches, strict=True):
-        identified = any(kind in (*HANDLES, "canvas") for kind in person.keys)
+        identified = any(kind in (*HANDLES, *ACCOUNTS) for kind in person.keys)
         ranked = sorted(found, key=lambda s: (identities.is_numbered(s), not identities.students[s].on_roster, s))
         old = identities.students[ranked[0]] if ranked else Student(person.new_id)
         improves = identities.is_numbered(old.id) and any(kind in HANDLES for kind in person.keys)
@@ -116,7 +116,7 @@ def enrol(
         new = structs.replace(new, email=person.keys.get("email", old.email), on_roster=old.on_roster or identified)
         if person.name and not (old.on_roster and old.id in identities.named(person.name) and _is_guessed(person)):
             new = structs.replace(new, first_name=person.first_name, last_name=person.last_name)
-        if old.on_roster and old.name and not set(map(squash, old.name.split())) & set(map(squash, new.name.split())):
+        if old.on_roster and are_unlike(old.name, new.name):
             outcome.notes.append(f"{new.id} was {old.name} and is now {person.name}. Check that this is one person.")
         for other in sorted(found - {new.id}):
             book.students.merge(other, new.id, why=f"the same student, according to {source}")
@@ -192,6 +192,11 @@ def how_to_settle(label: str) -> str:
     )
 
 
+def are_unlike(name: str, other: str) -> bool:
+    """Whether both names are known, and have no word in common."""
+    return bool(name and other) and set(map(squash, name.split())).isdisjoint(map(squash, other.split()))
+
+
 def _is_guessed(person: Person) -> bool:
     """Whether first and last name were split by us, from one cell."""
     return person.row is not None and not person.row["last_name"]
@@ -218,7 +223,7 @@ def _refuse_contradictions(
                     f"{where}: {person.new_id} and {other.new_id} both have an id of {identities.describe(student)}. "
                     "Correct the list."
                 )
-            differing = identities.differing(student, person.keys) & {"student_id", "canvas"}
+            differing = identities.differing(student, person.keys) & {"student_id", *ACCOUNTS}
             if differing and identities.students[student].name and student not in identities.named(person.name):
                 raise AutograderError(
                     f"{where}: {who} shares an id with {identities.describe(student)}, who has another name and "

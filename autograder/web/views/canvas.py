@@ -21,9 +21,9 @@ from autograder.gradebook.plans import Plan, apply
 from autograder.lms.canvas import EXCUSED
 from autograder.lms.canvas_api.client import NEW_TOKEN, course_address
 from autograder.lms.canvas_api.course import canvas_roster, remembered_url
-from autograder.lms.canvas_api.plan import GradeChange, Push
 from autograder.lms.canvas_api.pull import canvas_pull
 from autograder.lms.canvas_api.push import canvas_push
+from autograder.lms.export.pushing import GradeChange, Push
 from autograder.lms.roster.departures import MostWouldLeave
 from autograder.reports.feedback_pages import FeedbackPages
 from autograder.web.access import visitor

@@ -30,6 +30,11 @@ def upgrade() -> None:
         Column("at", Text, nullable=False),
     )
     op.create_table(
+        "lti_sessions",
+        Column("digest", Text, primary_key=True),
+        *(Column(name, Text, nullable=False) for name in ("account", "role", "name", "at")),
+    )
+    op.create_table(
         "answer_numbers",
         Column("assignment", Text, primary_key=True),
         Column("question", Text, primary_key=True),
