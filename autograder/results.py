@@ -12,6 +12,9 @@ from msgspec import Struct
 
 T = TypeVar("T")
 
+# By its place among a check's results: a wrong value, and the right one. Anything but a number is given as text.
+WrongEntries = dict[str, tuple[float | str, float | str]]
+
 
 class Status(StrEnum):
     PASSED = "passed"
@@ -173,6 +176,7 @@ class CheckResult(Struct, omit_defaults=True):
     failure: Failure | None = None
     remark: str = ""  # the test's own reason for giving part of the points
     traceback: str = ""  # the test's lines, then the student's, then the error
+    wrong_entries: WrongEntries = {}  # for finding a hint, and dropped once that is done
 
 
 class QuestionResult(Struct, omit_defaults=True):

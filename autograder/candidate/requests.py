@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 import time
+import traceback
 from collections.abc import Sequence
 from hashlib import sha1
 from types import ModuleType
@@ -32,6 +34,13 @@ class Requests:
 
     def end_check(self, names: Sequence[str]) -> CheckRemarks:
         return self._shell.end_check(names, self.last_error)
+
+    def last_traceback(self) -> list[tuple[str, int, str, str]]:
+        """The student's own frames of the last error: each one's file, line number, function and text."""
+        frames = traceback.extract_tb(self.last_error.__traceback__ if self.last_error else None)
+        folder = os.path.join(os.getcwd(), "")
+        own = [frame for frame in frames if frame.filename.startswith(("<cell", folder))][-10:]
+        return [(each.filename.removeprefix(folder), each.lineno or 0, each.name, each.line or "") for each in own]
 
     def shown(self) -> str:
         return json.dumps(self.outputs.take_as_notebook())

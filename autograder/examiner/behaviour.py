@@ -11,11 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from autograder.bridge.frozen import freeze
 from autograder.bridge.objects import is_tensor
 from autograder.bridge.proxy import is_proxy
 from autograder.examiner.messages import printable
-from autograder.results import Example
 
 Calls = list[tuple[tuple[Any, ...], Any]]
 _MAX_ITEMS = 400
@@ -102,7 +100,7 @@ class _Shortener(reprlib.Repr):
 short = _Shortener().repr
 
 
-def _call_text(request: tuple[Any, ...], name_of: Callable[[Any], str]) -> str:
+def call_text(request: tuple[Any, ...], name_of: Callable[[Any], str]) -> str:
     _, function, keywords, *arguments = request
     shown = [*map(short, arguments), *(f"{name}={short(value)}" for name, value in keywords or ())]
     return printable(f"{name_of(function)}({', '.join(shown)})", 600)
@@ -113,17 +111,6 @@ def results(calls: Calls, name_of: Callable[[Any], str]) -> dict[str, str]:
     found: dict[str, str] = {}
     for request, outcome in calls:
         if request[0] == "call":
-            call, result = _call_text(request, name_of), printable(short(outcome), 400)
+            call, result = call_text(request, name_of), printable(short(outcome), 400)
             found[call] = result if found.get(call, result) == result else ""
     return found
-
-
-def example(calls: Calls, error: BaseException, name_of: Callable[[Any], str], known: dict[str, str]) -> Example | None:
-    """`known` are the reference's `results`."""
-    for request, outcome in reversed(calls):
-        if request[0] == "call":
-            call, compared = _call_text(request, name_of), {} if "from_student" in vars(error) else vars(error)
-            actual = short(compared["actual"] if "expected" in compared else outcome)
-            expected = short(compared["expected"]) if "expected" in compared else known.get(call, "")
-            return Example(call, printable(actual, 400), printable(expected, 400), len(freeze(request[3:]) or b""))
-    return None

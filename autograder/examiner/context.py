@@ -19,6 +19,7 @@ from autograder.examiner.messages import (
     Purpose,
     Step,
 )
+from autograder.examiner.remarks import Printed
 
 
 class MissingName(AttributeError):
@@ -37,6 +38,7 @@ class Context:
     bridge: Bridge | None  # None where the checks run beside the student's code
     namespace: dict[str, Any]  # the student's, in that case
     report: Callable[[Event], None]
+    printed: Printed  # by the current check
     candidate_folder: str = ""
     policy: CheckPolicy = field(default_factory=CheckPolicy)  # of the current check
     names_used: set[str] = field(default_factory=set)  # the student's globals that it has read

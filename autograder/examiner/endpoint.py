@@ -33,7 +33,7 @@ from autograder.examiner.surroundings import TestSurroundings
 from autograder.examiner.timing import CrossingClock
 
 CHANGES_INPUT = "changes its input"
-_MAX_CALLS_KEPT = 200
+MAX_CALLS_KEPT = 200
 
 
 class _Argument(NamedTuple):
@@ -180,7 +180,7 @@ class Bridge(Peer):
             outcome = (*sent[3:], None)[min(outcome.position, len(sent[3:]))]
         elif request[0] == "get" and is_proxy(outcome):
             self.names[id(outcome)] = request[1]
-        if len(self.calls) >= _MAX_CALLS_KEPT:
+        if len(self.calls) >= MAX_CALLS_KEPT:
             self.calls.pop()
         self.calls.append((request, outcome))
         return form, outcome

@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from autograder.course.model import Template
 from autograder.framing import frame, whole_frames
-from autograder.results import Example, Status, fraction_text, parse_fraction
+from autograder.results import Example, Failure, Status, WrongEntries, fraction_text, parse_fraction
 
 T = TypeVar("T")
 
@@ -85,7 +85,8 @@ class CheckPolicy(Struct, omit_defaults=True):
     requests: int = 0  # over the bridge
     operations: frozenset[str] = frozenset()  # see bridge/policy.py
     outputs: dict[str, bytes] = {}  # of the `reference` fixture
-    results: dict[str, str] = {}  # of its calls, shortened, to show beside a student's
+    results: dict[str, str] = {}  # of its calls, shortened
+    kept_results: bytes = b""  # the same as data, for explaining a student's failure
     names: dict[str, NameSource] = {}
     data: dict[bytes, bytes] = {}  # by digest; what an earlier check has is left out
     texts: dict[str, str] = {}
@@ -164,6 +165,10 @@ class Outcome(_Event):
     breaches: tuple[tuple[str, str, str], ...] = ()  # each a `Use` of a forbidden name
     names: tuple[str, ...] = ()  # the student's globals that the check read
     changed: str = ""  # "input" or "setting", where it passed after the code changed one and the reference's did not
+    failure: Failure | None = None
+    remark: str = ""  # see CheckResult
+    traceback: str = ""
+    wrong_entries: WrongEntries = {}
 
 
 class Noticed(_Event):

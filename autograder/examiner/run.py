@@ -23,6 +23,7 @@ from autograder.candidate.faults import MachineCause
 from autograder.examiner import behaviour
 from autograder.examiner.context import RUNNING, Context, MissingName, NothingRecorded, Suite
 from autograder.examiner.endpoint import CHANGES_INPUT, Bridge
+from autograder.examiner.failures import Diagnosis, failure_of_error, keep_results, students_frames, traceback_text
 from autograder.examiner.files import FileExchange
 from autograder.examiner.messages import (
     Began,
@@ -45,7 +46,8 @@ from autograder.examiner.messages import (
 )
 from autograder.examiner.patches import PATCHES
 from autograder.examiner.pickles import guard_pickles
-from autograder.results import PartialCredit, Status
+from autograder.examiner.remarks import Printed, Tee
+from autograder.results import Failure, FailureKind, PartialCredit, Status
 
 if TYPE_CHECKING:
     from autograder.candidate.requests import Requests
@@ -60,7 +62,8 @@ class NotebookRun:
         self, setup: Setup, suite: Suite, calibration: Calibration, job: Job, report: Callable[[Event], None]
     ) -> None:
         self._setup, self._suite, self._job, self._report = setup, suite, job, report
-        self._context = Context(job, job.calibration or calibration, lambda *request: None, None, {}, report)
+        printed = Printed(suite.is_test_file)
+        self._context = Context(job, job.calibration or calibration, lambda *request: None, None, {}, report, printed)
         self._running_cells = self._running_check = False
         self._requests: Requests | None = None  # where the checks run beside the code
         self._cells_run = 0
@@ -105,6 +108,7 @@ class NotebookRun:
             seed = self._setup.seed + (job.purpose is Purpose.SURVEY)
             context.ask("load", tuple(job.cells), seed, tuple(job.skipped), _MODES.get(job.purpose, ""), job.plan)
             started = self._clock()
+            sys.stdout, sys.stderr = Tee(sys.stdout, context.printed), Tee(sys.stderr, context.printed)
             self._suite.start(context)
             self._cell_seconds += self._clock() - started
             if job.purpose is Purpose.SHOW:
@@ -163,6 +167,7 @@ class NotebookRun:
         context.policy = known if known and not context.recording else CheckPolicy(self._job.levels.get(step.check, 0))
         started = self._clock()
         context.names_used.clear()
+        context.printed.clear()
         share, error = self._run_step(step)
         remark = ""
         if type(error) is PartialCredit and error.share:
@@ -177,6 +182,10 @@ class NotebookRun:
         if error is None:
             outcome = Outcome(step.check, Status.PASSED if share is None else Status.FAILED, share, remark)
             outcome.changed = self._unexpected_change()
+            if share is not None:
+                outcome.message = printable(f"{context.printed.text()}\n{remark}".strip())
+                with suppress(Exception):  # the test's source may not be to be had
+                    outcome.remark = printable(context.printed.for_the_student())
         else:
             outcome = self._failure(step, error, calls)
         breaches, machine = remarks
@@ -191,6 +200,7 @@ class NotebookRun:
             outcome.policy.seconds = self._clock() - started
             with suppress(Exception):  # a value that cannot be shown costs only the example
                 outcome.policy.results = behaviour.results(calls, self._name_of)
+                outcome.policy.kept_results = keep_results(calls, self._name_of)
         return outcome
 
     def _run_step(self, step: Step) -> tuple[Fraction | None, BaseException | None]:
@@ -247,9 +257,30 @@ class NotebookRun:
         outcome.message = printable(self._message(error))
         if outcome.status is not Status.UNANSWERED:
             outcome.behaviour = behaviour.digest(calls, error)
+        if not self._job.fail_fast:  # nobody reads why a mutant fails
             with suppress(Exception):  # a value that cannot be shown has failed all the same
-                outcome.example = behaviour.example(calls, error, self._name_of, self._context.policy.results)
+                self._explain(outcome, error, calls)
         return outcome
+
+    def _explain(self, outcome: Outcome, error: BaseException, calls: behaviour.Calls) -> None:
+        context, bridge, is_test_file = self._context, self._context.bridge, self._suite.is_test_file
+        if outcome.status is Status.UNANSWERED:
+            outcome.failure = Failure(FailureKind.UNDEFINED) if type(error) is MissingName else failure_of_error(error)
+            return
+        own_frames = students_frames(context.ask) if bridge is None or "from_student" in vars(error) else []
+        outcome.traceback = traceback_text(error, is_test_file, own_frames)
+        diagnosis = Diagnosis(
+            error,
+            calls,
+            context.policy.kept_results,
+            self._name_of,
+            is_test_file,
+            raised_by_student="from_student" in vars(error) or (bool(own_frames) and outcome.status is Status.ERROR),
+            changed_input=bool(bridge and CHANGES_INPUT in bridge.permits.used - context.policy.operations),
+        )
+        outcome.failure = diagnosis.failure()
+        outcome.example = diagnosis.example()
+        outcome.wrong_entries = diagnosis.wrong_entries()
 
     def _name_of(self, function: Any) -> str:
         bridge = self._context.bridge

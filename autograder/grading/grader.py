@@ -18,6 +18,7 @@ from autograder.grading.backends.base import Backend, Worker
 from autograder.grading.backends.cold import ColdBackend
 from autograder.grading.backends.stage import Stage
 from autograder.grading.base_grader import BaseGrader
+from autograder.grading.hints import KnownMistake, matching_mistake
 from autograder.grading.pool import WorkerPool
 from autograder.grading.preparation import prepare, reference_cells, reference_stops
 from autograder.grading.runs import PreparedAssignment
@@ -48,7 +49,7 @@ class Grader(BaseGrader):
         super().__init__(assignment, **options)
         self.jobs, self._visible, self._seed = jobs or machine.default_jobs(), visible, seed
         self._mistakes_lock = threading.Lock()
-        self._mistakes: dict[str, dict[str, Variant]] = {}
+        self._mistakes: dict[str, list[KnownMistake]] = {}
 
     def _new_backend(self) -> Backend:
         assignment, confinement = self.assignment, machine.choose_confinement(self._sandbox)
@@ -134,10 +135,12 @@ class Grader(BaseGrader):
             return ungraded(outline, Status.GRADER_ERROR, str(fault))
         except Exception:
             return ungraded(outline, Status.GRADER_ERROR, traceback.format_exc())
-        if hints and not self._visible:
-            for question in result.questions:
-                if question.behaviour and (known := self._known_mistakes(question.name).get(question.behaviour)):
-                    question.mistake, question.hint = known.name, known.hint
+        for question in result.questions if hints else ():
+            is_wrong = question.behaviour and not self._visible
+            if is_wrong and (known := matching_mistake(question, self._known_mistakes(question.name))):
+                question.mistake, question.hint = known.name, known.hint
+            for check in question.checks:
+                check.wrong_entries = {}
         return result
 
     def cross_check(self, files: Files, overlay: str = "", checks: Collection[str] | None = None) -> dict[str, Status]:
@@ -153,16 +156,17 @@ class Grader(BaseGrader):
         files, overlay = self.assignment.submission_of(variant)
         return self.grade(files, overlay=overlay, only=only, hints=False)
 
-    def _known_mistakes(self, question: str) -> dict[str, Variant]:
-        """By behaviour. They are graded when the first student fails the question."""
+    def _known_mistakes(self, question: str) -> list[KnownMistake]:
+        """They are graded when the first student fails the question."""
         if question not in self._mistakes:
             with self._mistakes_lock:
                 if question not in self._mistakes:
                     variants = [each for each in self.assignment.mistakes if question in (each.questions or [question])]
-                    graded = [(each, self.grade_variant(each, [question]).questions) for each in reversed(variants)]
-                    self._mistakes[question] = {
-                        result.behaviour: each for each, results in graded for result in results if result.behaviour
-                    }
+                    self._mistakes[question] = [
+                        KnownMistake(each, result)
+                        for each in variants
+                        for result in self.grade_variant(each, [question]).questions
+                    ]
         return self._mistakes[question]
 
     def counterexamples(self, files: Files, results: Iterable[QuestionResult]) -> dict[str, Counterexample]:

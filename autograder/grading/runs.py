@@ -20,7 +20,7 @@ from autograder.grading.variables import Variables, variable_answers
 from autograder.intake import read_work
 from autograder.intake.model import Notebook, Work
 from autograder.pysource.lexical import bindings, words
-from autograder.results import Status
+from autograder.results import Failure, FailureKind, Status
 
 # The ids of the checks to run, each with the names of the student's functions that the reference's replace.
 Wanted = Mapping[str, tuple[str, ...]]
@@ -95,6 +95,7 @@ def _confirm(first: Outcome, isolated: Outcome) -> None:
         return
     first.status, first.share, first.cause = isolated.status, isolated.share, isolated.cause
     first.example, first.behaviour = isolated.example, isolated.behaviour
+    first.failure = Failure(FailureKind.CHANGED_ARGUMENT) if first.changed == "input" else None
     first.message = f"It passes only because the code changes the test's {first.changed}.\n{isolated.message}"
     if first.changed == "setting":
         first.status, first.cause = Status.HELD, Cause.CHANGED_SETTING.value

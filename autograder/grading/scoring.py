@@ -12,6 +12,7 @@ from autograder.course.model import Assignment, Question, Role
 from autograder.examiner.messages import Outcome, printable
 from autograder.grading.answer_digest import answer_digest
 from autograder.grading.forbidden import breach_note, forbidden_use
+from autograder.grading.hints import DIGEST
 from autograder.intake.model import Cell, Work
 from autograder.pysource import lexical
 from autograder.results import (
@@ -54,9 +55,21 @@ def check_result(check: CheckOutline, outcome: Outcome) -> CheckResult:
         return CheckResult(check.id, Status.PASSED, check.points)
     share = min(max(outcome.share or _NOTHING, _NOTHING), Fraction(1))
     points = None if outcome.status in UNGRADED else check.points * share
-    return CheckResult(
-        check.id, outcome.status, points, outcome.message, outcome.example, outcome.behaviour, cause=outcome.cause
-    )
+    result = CheckResult(check.id, outcome.status, points, outcome.message, outcome.example, outcome.behaviour)
+    result.cause, result.traceback = outcome.cause, outcome.traceback
+    if outcome.status not in UNGRADED:
+        result.failure, result.remark = outcome.failure, outcome.remark
+        result.wrong_entries = outcome.wrong_entries | {DIGEST: (outcome.behaviour, "")}
+    return result
+
+
+def explain_by_second_run(result: CheckResult, second: Outcome) -> None:
+    """For a check that stays lost. What it does beside right earlier answers shows the question's own slip."""
+    if second.status is Status.PASSED:
+        result.wrong_entries = {}
+    elif second.status in (Status.FAILED, Status.ERROR):
+        result.failure = second.failure
+        result.wrong_entries = second.wrong_entries | {DIGEST: (second.behaviour, "")}
 
 
 class Scorer:
@@ -111,6 +124,8 @@ class Scorer:
                     check.status = Status.ERROR  # they did answer, but it does not load, or it calls what is blank
             elif untouched and check.status in (Status.FAILED, Status.ERROR) and not check.points:
                 check.status, check.behaviour, check.example = Status.UNANSWERED, "", None
+            if check.status is Status.UNANSWERED:
+                check.failure, check.traceback = None, ""
         statuses = {check.status for check in failing}
         result.status = next((status for status in _BY_WEIGHT if status in statuses), Status.PASSED)
         earned = sum((check.points for check in result.checks if check.points), _NOTHING)

@@ -10,7 +10,7 @@ from autograder.examiner.messages import Outcome, Purpose
 from autograder.grading.backends.base import Worker
 from autograder.grading.reruns import run_with_reruns
 from autograder.grading.runs import PreparedAssignment, outcomes_of, run_checks
-from autograder.grading.scoring import Scorer, check_result, held_check
+from autograder.grading.scoring import Scorer, check_result, explain_by_second_run, held_check
 from autograder.grading.script import Script
 from autograder.grading.second_run import SecondRun
 from autograder.grading.supervisor import RunLog
@@ -58,6 +58,9 @@ def grade_submission(
         for id in again.gains(second):
             outcomes[id] = second[id]
             results[id] = CheckResult(id, Status.PASSED, outlines[id].points, stand_ins=again.stand_ins[id])
+        for id in second:
+            if results[id].status in (Status.FAILED, Status.ERROR):
+                explain_by_second_run(results[id], second[id])
         for outcome in again.doubts(second):
             results[outcome.check] = check_result(outlines[outcome.check], outcome)
     reached = [q for q in questions if not (fail_fast and q.checks) or any(c.id in results for c in q.checks)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Set
+from functools import partial
 from math import dist, isfinite
 from os.path import commonprefix
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from autograder.results import FailureKind
 from autograder.testing.mismatch import Mismatch, describe, subscript
 from autograder.testing.plain import (
     NUMBERS,
@@ -53,17 +55,18 @@ def assert_same_partition(actual: object, expected: object, *, what: str = "resu
     try:
         labels = as_array(actual, wanted.shape, what=what)
     except Mismatch as mismatch:
-        raise Mismatch(str(mismatch), actual, expected) from None
+        raise Mismatch(str(mismatch), actual, expected, mismatch.kind) from None
+    differs = partial(Mismatch, actual=actual, expected=expected, kind=FailureKind.VALUE)  # labels have no scale
     first_with_label: dict[object, int] = {}
     first_in_group: dict[object, int] = {}
     for item, (label, group) in enumerate(zip(labels.tolist(), wanted.tolist(), strict=True)):
         if label != label:
-            raise Mismatch(f"{what}[{item}] is nan, expected a label", actual, expected)
+            raise differs(f"{what}[{item}] is nan, expected a label")
         placed_with, belongs_with = first_with_label.setdefault(label, item), first_in_group.setdefault(group, item)
         if placed_with < belongs_with:
-            raise Mismatch(f"{what} puts items {placed_with} and {item} together, expected apart", actual, expected)
+            raise differs(f"{what} puts items {placed_with} and {item} together, expected apart")
         if belongs_with < placed_with:
-            raise Mismatch(f"{what} puts items {belongs_with} and {item} apart, expected together", actual, expected)
+            raise differs(f"{what} puts items {belongs_with} and {item} apart, expected together")
 
 
 def _compare(actual: Any, expected: Any, where: str, rtol: float, atol: float) -> None:

@@ -4,16 +4,24 @@ from __future__ import annotations
 
 import numpy as np
 
+from autograder.results import FailureKind
+
 __tracebackhide__ = True
 
 
 class Mismatch(AssertionError):
-    """A value is not what the test expects. `actual` and `expected` are the whole values that were compared."""
+    """A value is not what the test expects. `actual` and `expected` are the whole values that were compared.
 
-    def __init__(self, message: str, actual: object = None, expected: object = None) -> None:
+    Where there is no expected value to set beside it, `kind` says how the value is wrong.
+    """
+
+    def __init__(
+        self, message: str, actual: object = None, expected: object = None, kind: FailureKind | None = None
+    ) -> None:
         super().__init__(message)
         self.actual = actual
         self.expected = expected
+        self.kind = FailureKind.NONE if kind and actual is None else kind
 
 
 def describe(value: object) -> str:

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from autograder.results import FailureKind
 from autograder.testing.mismatch import Mismatch, describe
 
 __tracebackhide__ = True
@@ -137,7 +138,7 @@ def to_array(value: Any, what: str, limit: int = MAX_ITEMS, depth: int = MAX_DIM
         return np.array(value)
     rows = [to_array(row, what, limit, depth - 1) for row in value]
     if len({row.shape for row in rows}) > 1:
-        raise Mismatch(f"{what} has rows of different lengths", value)
+        raise Mismatch(f"{what} has rows of different lengths", value, kind=FailureKind.SHAPE)
     families = {"number" if row.dtype.kind in NUMERIC_KINDS else row.dtype.kind for row in rows}
     return np.stack(rows if len(families) == 1 else [row.astype(object) for row in rows])
 
@@ -154,12 +155,15 @@ def as_array(actual: object, shape: tuple[int | None, ...] | None = None, *, wha
         if not (kinds <= NUMBERS or kinds == {str}):
             odd = next((item for item in items if type(item) not in NUMBERS | {str}), items[0])
             verb = "holds" if array.ndim else "is"
-            raise Mismatch(f"{what} {verb} {describe(odd)}, expected only numbers or only text", actual)
+            raise Mismatch(
+                f"{what} {verb} {describe(odd)}, expected only numbers or only text", actual, kind=FailureKind.TYPE
+            )
         array = np.array(items).reshape(array.shape)
     if shape is not None and (
         array.ndim != len(shape) or any(want not in (None, got) for got, want in zip(array.shape, shape, strict=True))
     ):
-        raise Mismatch(f"{what} has shape {array.shape}, expected {str(shape).replace('None', 'any')}", actual)
+        wanted = str(shape).replace("None", "any")
+        raise Mismatch(f"{what} has shape {array.shape}, expected {wanted}", actual, kind=FailureKind.SHAPE)
     return array
 
 
@@ -167,7 +171,7 @@ def as_number(actual: object, *, what: str = "result") -> float:
     """The student's single real number as a float."""
     array = as_array(actual, (), what=what)
     if array.dtype.kind not in "biuf":
-        raise Mismatch(f"{what} is {describe(array.item())}, expected a number", actual)
+        raise Mismatch(f"{what} is {describe(array.item())}, expected a number", actual, kind=FailureKind.TYPE)
     return float(array)
 
 
@@ -175,7 +179,8 @@ def as_tuple(actual: object, length: int | None, *, what: str = "result") -> tup
     """The parts of the student's tuple, list or generator. They are as untrusted as the whole."""
     value = unwrap(actual, MAX_ITEMS if length is None else length)
     if not (type(value) in (list, tuple) or (type(value) is np.ndarray and value.ndim)):
-        raise Mismatch(f"{what} is {describe(value)}, expected a sequence", actual)
+        raise Mismatch(f"{what} is {describe(value)}, expected a sequence", actual, kind=FailureKind.TYPE)
     if length is not None and len(value) != length:
-        raise Mismatch(f"{what} has length {len(value)}, expected {length}", actual)
+        kind = FailureKind.TOO_SHORT if len(value) < length else FailureKind.TOO_LONG
+        raise Mismatch(f"{what} has length {len(value)}, expected {length}", actual, kind=kind)
     return tuple(value)

@@ -15,14 +15,15 @@ import numpy as np
 
 from autograder.bridge.proxy import is_proxy
 from autograder.examiner.context import Context
+from autograder.examiner.remarks import Printed
 from autograder.results import exact
 
 
 class Complaints(io.TextIOBase):
     """Stands as stderr, and keeps what the test itself prints there. Warnings and the student's output are dropped."""
 
-    def __init__(self, is_test_file: Callable[[str], bool]) -> None:
-        self._is_test_file, self.text = is_test_file, ""
+    def __init__(self, is_test_file: Callable[[str], bool], printed: Printed) -> None:
+        self._is_test_file, self._printed, self.text = is_test_file, printed, ""
 
     def write(self, text: str) -> int:
         frame: Any = sys._getframe(1)
@@ -30,6 +31,7 @@ class Complaints(io.TextIOBase):
             frame = frame.f_back
         if self._is_test_file(frame.f_code.co_filename):
             self.text = (self.text + text)[-1000:]
+            self._printed.note(text, frame)
         return len(text)
 
 

@@ -112,7 +112,7 @@ class CellSuite:
         self._history.append(cell.text)
         self._cells_in_history = step.after
         context.begin(step)
-        with redirect_stderr(Complaints(self.is_test_file)) as complaints:
+        with redirect_stderr(Complaints(self.is_test_file, context.printed)) as complaints:
             value = self._run_sealed(step, cell) if context.bridge else self._run_beside(cell)
         points = self._setup.points[step.check]
         return share_earned(context, points, value if cell.shows_value else None, complaints.text.strip())

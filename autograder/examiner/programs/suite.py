@@ -249,6 +249,7 @@ class ProgramSuite(Collector):
         if gradescope.SCORES and not isinstance(error, Refusal) and (weight := self._weight(item)):
             share = exact(float(gradescope.SCORES[-1])) / weight  # it stands even if the test then fails
             if share > 0 or error is None:
+                context.printed.ending = str(error or "")
                 return None if share >= 1 else share
         if error:
             raise error
