@@ -100,7 +100,7 @@ def traceback_text(error: BaseException, is_test_file: Callable[[str], bool], ow
     return "\n".join([*lines, f"{type(error).__name__}: {message}".strip().removesuffix(":")])
 
 
-class Diagnosis:
+class FailedCheck:
     """Of one failed check. `kept` is from `keep_results`. `changed_input` says that only this code changed one."""
 
     def __init__(

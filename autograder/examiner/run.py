@@ -23,7 +23,7 @@ from autograder.candidate.faults import MachineCause
 from autograder.examiner import behaviour
 from autograder.examiner.context import RUNNING, Context, MissingName, NothingRecorded, Suite
 from autograder.examiner.endpoint import CHANGES_INPUT, Bridge
-from autograder.examiner.failures import Diagnosis, failure_of_error, keep_results, students_frames, traceback_text
+from autograder.examiner.failures import FailedCheck, failure_of_error, keep_results, students_frames, traceback_text
 from autograder.examiner.files import FileExchange
 from autograder.examiner.messages import (
     Began,
@@ -269,7 +269,7 @@ class NotebookRun:
             return
         own_frames = students_frames(context.ask) if bridge is None or "from_student" in vars(error) else []
         outcome.traceback = traceback_text(error, is_test_file, own_frames)
-        diagnosis = Diagnosis(
+        diagnosis = FailedCheck(
             error,
             calls,
             context.policy.kept_results,
