@@ -75,6 +75,8 @@ def _cause(error: BaseException) -> MachineCause | None:
         return None
     if isinstance(error, socket.gaierror) or (error.errno in _REFUSALS and frame.f_globals is vars(socket)):
         return MachineCause.NETWORK
+    if isinstance(error, FileNotFoundError) and _is_left_out_of_the_root(error.filename):
+        return MachineCause.DENIED
     return MachineCause.DENIED if error.errno in _REFUSALS and _is_harmless(error, frame) else None
 
 
@@ -101,6 +103,13 @@ def _is_raised_by_hand(error: BaseException) -> bool:
     while last and last.tb_next:
         last = last.tb_next
     return bool(last and dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS")
+
+
+def _is_left_out_of_the_root(path: object) -> bool:
+    """In a sandbox with a root folder of its own, the system's files and the code's own /proc are simply missing."""
+    if not isinstance(path, str | bytes | os.PathLike) or os.path.exists("/proc/self/stat") or sys.platform != "linux":
+        return False
+    return os.path.abspath(os.fsdecode(path)).startswith((*_SYSTEM_FOLDERS, "/proc/self/", f"/proc/{os.getpid()}/"))
 
 
 def _is_harmless(error: OSError, frame: FrameType) -> bool:

@@ -25,6 +25,16 @@ UNSOUND_ADVICE = (
     "Keep the course and the submissions out of Python's own folders, and Python where this user can read it."
 )
 NO_SANDBOX_ADVICE = "To run code that you trust without one, pass --no-sandbox."
+_ROOTS_CAPABILITIES = {
+    0: "CHOWN",
+    1: "DAC_OVERRIDE",
+    3: "FOWNER",
+    5: "KILL",
+    6: "SETGID",
+    7: "SETUID",
+    18: "SYS_CHROOT",
+    27: "MKNOD",
+}
 _MEMORY_PER_WORKER = 1 << 30
 _PASSED_ON = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "SYSTEMROOT", "PYTHONNOUSERSITE")
 _THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA", "RAYON")
@@ -45,26 +55,41 @@ def _importable(module: str) -> bool:
 def why_no_sandbox() -> str:
     """Empty where there is one."""
     if not can_fork():
-        return "The sandbox needs Linux. Grade on a Linux machine or in a Linux virtual machine."
-    from autograder.sandbox import landlock
-
-    if not landlock.abi():
-        return (
-            "This kernel offers no Landlock. It needs Linux 5.13 or later with `landlock` in the `lsm=` boot option, "
-            "and a container that lets its system calls through (gVisor does not)."
-        )
+        return "The sandbox needs Linux. Grade in a Linux container, as docs/sandbox.md shows, or a virtual machine."
     if not _importable("pyseccomp"):
         return 'The package pyseccomp is missing. Run `pip install ".[all]"` in the autograder checkout.'
     try:
         import pyseccomp  # noqa: F401
     except (RuntimeError, OSError, AttributeError):
         return "The system library libseccomp (2.5 or later) is missing. Install it, as in `apt install libseccomp2`."
+    if (first := _why_no_kernel_sandbox()) and (second := _why_no_user_sandbox()):
+        return f"{first} {second}"
+    return ""
+
+
+def _why_no_kernel_sandbox() -> str:
+    from autograder.sandbox import landlock, seccomp
+
+    if not landlock.abi():
+        return "This kernel offers no Landlock, which needs Linux 5.13 or later with `landlock` in its `lsm=` option."
+    if not seccomp.has_notifications():
+        return "This kernel or container does not let the grader answer its children's system calls."
     with suppress(OSError):
         if int(Path("/proc/sys/kernel/yama/ptrace_scope").read_text()) > 1:
-            return (
-                "The kernel does not let the grader answer its own children's system calls. Have an administrator "
-                "set kernel.yama.ptrace_scope to 1, or grade in a virtual machine."
-            )
+            return "The grader cannot answer its children's system calls while kernel.yama.ptrace_scope is above 1."
+    return ""
+
+
+def _why_no_user_sandbox() -> str:
+    from autograder.sandbox.kernel import capabilities
+
+    if os.geteuid():
+        return "Without that, the sandbox needs root. Grade as root, for example in a container (see docs/sandbox.md)."
+    if lacking := [name for bit, name in _ROOTS_CAPABILITIES.items() if not capabilities() >> bit & 1]:
+        options = " ".join(f"--cap-add {name}" for name in lacking)
+        return (
+            f"Without that, the sandbox needs capabilities that root lacks here. Start the container with `{options}`."
+        )
     return ""
 
 
@@ -76,11 +101,13 @@ def choose_confinement(sandbox: bool | None) -> Confinement | None:
     if not can_fork():
         return None
     from autograder.sandbox import landlock
-    from autograder.sandbox.confinement import Confinement, KernelSandbox
-    from autograder.sandbox.seccomp import compile_filters
+    from autograder.sandbox.confinement import Confinement, KernelSandbox, UserSandbox
+    from autograder.sandbox.seccomp import compile_filters, compile_plain_filter
 
     if sandbox is False or lack:
         return Confinement()
+    if _why_no_kernel_sandbox():
+        return UserSandbox(compile_plain_filter())
     return KernelSandbox(landlock.abi(), compile_filters(landlock.abi()))
 
 

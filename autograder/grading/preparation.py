@@ -112,7 +112,7 @@ def _require_sound_sandbox(backend: Backend, worker: Worker) -> None:
         raise AutograderError(
             f"The sandbox is not sound here, so no one was graded. It should hold that a student's code "
             f"{'; '.join(broken)}.",
-            f"{machine.UNSOUND_ADVICE} {machine.NO_SANDBOX_ADVICE}",
+            f"{machine.UNSOUND_ADVICE} `autograder doctor` says more. {machine.NO_SANDBOX_ADVICE}",
         )
 
 

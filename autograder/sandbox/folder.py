@@ -9,10 +9,19 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 _BLOCK = 4096
-# Confined code cannot set a file's times, so any write shows as a later one.
-_LAID_AT = (1_000_000_000, 1_000_000_000)
+# Confined code cannot set a file's times, so any write shows as a later one. The access time is in the future,
+# where Linux's usual `relatime` leaves it alone.
+_LAID_AT = (4_000_000_000, 1_000_000_000)
+
+
+class Owner(NamedTuple):
+    """The user who owns a folder's files. With a group, the folder itself is closed to anyone outside that group."""
+
+    user: int
+    only_through_group: int | None = None
 
 
 def walk(folder: str | Path) -> Iterator[tuple[str, os.stat_result]]:
@@ -62,12 +71,27 @@ class Folder:
 
     def __init__(self, path: Path, files: Mapping[str, bytes]) -> None:
         self.path, self._files = path, files
+        self._owner: Owner | None = None
         self._lay()
+
+    def hand_to(self, owner: Owner) -> None:
+        """Lay it anew, and from now on as another user's. Only root can."""
+        self._owner = owner
+        self._lay()
+
+    def _set_owner(self) -> None:
+        if self._owner:
+            user, group = self._owner
+            for path, _ in walk(self.path):
+                os.chown(path, user, user, follow_symlinks=False)
+            os.chown(self.path, *((user, user) if group is None else (0, group)))
+            os.chmod(self.path, 0o755 if group is None else 0o770)
 
     def _lay(self) -> None:
         remove(self.path)
         self.path.mkdir(parents=True)  # fails, as it must, if anything of the last user's is left
         write_files(self.path, self._files)
+        self._set_owner()
         for path in (str(self.path), *(path for path, _ in walk(self.path))):
             os.utime(path, _LAID_AT)
         self._pristine, self._root = set(self._state()), self.path.stat().st_mtime_ns
@@ -91,6 +115,8 @@ class Folder:
         for name, content in extra.items():
             with suppress(FileExistsError, IsADirectoryError, NotADirectoryError):  # clashes with a given path
                 write_files(self.path, {name: content})
+        if extra:
+            self._set_owner()
 
     def disk_has_room(self, size: int) -> bool:
         """Whether the disk under it could take this many more bytes. A trial write also finds a user's full quota."""

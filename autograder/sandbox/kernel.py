@@ -8,9 +8,10 @@ import struct
 from functools import cache
 from typing import Any, NamedTuple
 
-PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 1, 36, 38
+PR_SET_PDEATHSIG, PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 1, 4, 22, 36, 38
+NEW_NAMESPACES = 0x7E020000  # the flags of `clone` that make any
 _CAPABILITY_VERSION_3 = 0x20080522
-_PIDFD_OPEN, _OPENAT2, _MOUNT_SETATTR = 434, 437, 442  # the same on every processor
+_OPENAT2, _MOUNT_SETATTR = 437, 442  # the same on every processor
 _MFD_CLOEXEC, _RESOLVE_NO_MAGICLINKS, _AT_EMPTY_PATH = 1, 2, 0x1000
 _STATX_BASIC_STATS_AND_BTIME = 0xFFF
 _CLONE_NEWUSER, _CLONE_NEWNS, _MS_BIND, _AT_RECURSIVE = 0x10000000, 0x20000, 0x1000, 0x8000
@@ -45,8 +46,15 @@ def syscall(number: int, *arguments: int | bytes | None) -> int:
     return _call("syscall", number, *arguments)
 
 
-def prctl(option: int, value: int) -> None:
-    _call("prctl", option, value, 0, 0, 0)
+def prctl(option: int, value: int, argument: int | bytes = 0) -> None:
+    _call("prctl", option, value, argument, 0, 0)
+
+
+def capabilities() -> int:
+    """Those that this thread has or could take up, one bit each."""
+    header, sets = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0), (ctypes.c_uint32 * 6)()
+    _call("capget", header, sets)
+    return int(sets[1] | sets[4] << 32)
 
 
 def drop_capabilities() -> None:
@@ -71,11 +79,6 @@ def set_read_only(mount: str, read_only: bool, recursive: bool) -> None:
 def memory_file(name: str) -> int:
     """A descriptor of a new file that has no path and uses no disk."""
     return _call("memfd_create", name.encode(), _MFD_CLOEXEC)
-
-
-def process_descriptor(pid: int) -> int:
-    """A descriptor that becomes readable when the process ends."""
-    return syscall(_PIDFD_OPEN, pid, 0)
 
 
 def open_without_proc_links(folder: int, path: bytes, flags: int) -> int:

@@ -24,7 +24,7 @@ def monitor(link: Link, confinement: Confinement, access: Access, spawner: int) 
     request, listeners = link.receive()
     while True:
         pid, given_size = request
-        tree = Tree(pid, spawner, access.limits, access.writable[0], given_size, forks_are_seen=bool(listeners))
+        tree = Tree(pid, spawner, access.limits, access.folder_for_monitor, given_size, forks_are_seen=bool(listeners))
         request, next_listeners = _watch(link, tree, listeners, answer)
         for listener in listeners:
             os.close(listener)

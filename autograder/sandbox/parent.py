@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import os
-import select
 import signal
 import socket
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from autograder.sandbox import CannotConfine, Usage
 from autograder.sandbox.confinement import Access, Confinement
-from autograder.sandbox.kernel import process_descriptor
 from autograder.sandbox.link import Link
 from autograder.sandbox.tree import signal_group
 
@@ -62,11 +61,10 @@ class WarmParent:
     def close(self, patience: float) -> None:
         """Kill it after `patience` seconds. Its spawners share its process group, and their children die with them."""
         if self._process.returncode is None:
-            ended = process_descriptor(self._process.pid)
-            watch = select.poll()
-            watch.register(ended, select.POLLIN)
-            watch.poll(patience * 1000)
-            os.close(ended)
+            # It stays unreaped, so that its group's number cannot pass to another. Not every kernel has `pidfd_open`.
+            deadline, look = time.monotonic() + patience, os.WEXITED | os.WNOHANG | os.WNOWAIT
+            while not os.waitid(os.P_PID, self._process.pid, look) and time.monotonic() < deadline:
+                time.sleep(0.002)
             signal_group(self._process.pid, signal.SIGKILL)
             self._process.wait()
         self._link.connection.close()

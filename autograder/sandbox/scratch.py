@@ -13,23 +13,29 @@ from autograder.sandbox.folder import remove
 _PREFIX = "autograder-scratch-"
 
 
-def _lock(path: Path, claim: ExitStack) -> None:
+def lock_folder(path: Path, claim: ExitStack, *, shared: bool = False, wait: bool = False) -> None:
+    """Hold a lock on the folder until the claim is closed."""
     descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     claim.callback(os.close, descriptor)
-    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
+
+
+def clear_unclaimed(parent: Path) -> None:
+    """Remove this user's scratch folders there that no run holds."""
+    for path in parent.glob(f"{_PREFIX}*"):
+        with suppress(OSError), ExitStack() as claim:
+            lock_folder(path, claim)
+            if path.lstat().st_uid == os.getuid():
+                remove(path)
 
 
 def claim_scratch() -> tuple[Path, ExitStack]:
     """A new folder, which is safe until the claim is closed."""
-    for path in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
-        with suppress(OSError), ExitStack() as claim:
-            _lock(path, claim)
-            if path.lstat().st_uid == os.getuid():
-                remove(path)
+    clear_unclaimed(Path(tempfile.gettempdir()))
     while True:
         path, claim = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve(), ExitStack()
         with suppress(FileNotFoundError, BlockingIOError):  # another run's sweep came between
-            _lock(path, claim)
+            lock_folder(path, claim)
             if path.exists():
                 return path, claim
         claim.close()

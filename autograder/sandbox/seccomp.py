@@ -6,16 +6,20 @@ import ctypes
 import errno
 import fcntl
 import os
+import signal
 import socket
 import struct
 import tempfile
 import termios
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
 from msgspec import Struct
 
-from autograder.sandbox.kernel import syscall
+from autograder.sandbox.kernel import NEW_NAMESPACES, PR_SET_NO_NEW_PRIVS, PR_SET_SECCOMP, prctl, syscall
 
 _ALLOWED = """
     read write readv writev pread64 pwrite64 preadv pwritev pwritev2 lseek close close_range dup dup2 dup3
@@ -30,7 +34,7 @@ _ALLOWED = """
     poll ppoll select pselect6 epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait epoll_pwait2 eventfd eventfd2
     sendto recvfrom sendmsg recvmsg shutdown getsockname getpeername getsockopt
     getpid gettid getppid getpgrp getuid geteuid getgid getegid getresuid getresgid getgroups
-    getrlimit setrlimit getrusage sysinfo uname getrandom execve wait4 waitid exit exit_group
+    getrlimit setrlimit getrusage sysinfo uname getrandom capget execve wait4 waitid exit exit_group
 """
 # Landlock cannot confine these to one folder. They succeed and do nothing, so that shutil.copy still works.
 _IGNORED = "chmod fchmod fchmodat chown fchown lchown fchownat utime utimes futimesat utimensat"
@@ -51,6 +55,35 @@ _LOCKING_FCNTLS = (fcntl.F_GETLK, fcntl.F_SETLK, fcntl.F_SETLKW)
 _IOCTLS = (termios.TCGETS, termios.TIOCGWINSZ, termios.FIONREAD, termios.FIONBIO, termios.FIOCLEX, termios.FIONCLEX)
 _THREAD_NAME_PRCTLS = (15, 16)
 _SET_MODE_FILTER, _NEW_LISTENER, _WAIT_KILLABLE = 1, 8, 32
+_MODE_FILTER = 2  # for `prctl`
+_ALLOW_EVERYTHING = struct.pack("HBBI", 6, 0, 0, 0x7FFF0000)
+
+
+@contextmanager
+def _program(code: bytes) -> Iterator[bytes]:
+    """A filter as the kernel takes it, which is by address."""
+    instructions = ctypes.create_string_buffer(code)
+    yield struct.pack("HP", len(code) // 8, ctypes.addressof(instructions))
+
+
+def install_plain_filter(code: bytes) -> None:
+    with _program(code) as program:
+        prctl(PR_SET_SECCOMP, _MODE_FILTER, program)
+
+
+def has_notifications() -> bool:
+    """Whether a filter can ask a monitor. It is tried in a throwaway thread, since a filter binds only its thread."""
+    listeners = []
+
+    def trial() -> None:
+        with suppress(OSError), _program(_ALLOW_EVERYTHING) as program:
+            prctl(PR_SET_NO_NEW_PRIVS, 1)
+            listeners.append(syscall(_number("seccomp"), _SET_MODE_FILTER, _NEW_LISTENER, program))
+            os.close(listeners[0])
+
+    (thread := threading.Thread(target=trial)).start()
+    thread.join()
+    return bool(listeners)
 
 
 class Filters(Struct, frozen=True):
@@ -62,13 +95,11 @@ class Filters(Struct, frozen=True):
 
     def install(self, runs_student_code: bool) -> int:
         """Bind this thread and its descendants. Returns the descriptor on which their requests arrive."""
-        code = self.for_students if runs_student_code else self.for_tests
-        instructions = ctypes.create_string_buffer(code)
-        program = struct.pack("HP", len(code) // 8, ctypes.addressof(instructions))
-        try:  # once the monitor has a call in hand, no signal handler can cut it short
-            return syscall(self.numbers["seccomp"], _SET_MODE_FILTER, _NEW_LISTENER | _WAIT_KILLABLE, program)
-        except OSError:  # before Linux 5.19
-            return syscall(self.numbers["seccomp"], _SET_MODE_FILTER, _NEW_LISTENER, program)
+        with _program(self.for_students if runs_student_code else self.for_tests) as program:
+            try:  # once the monitor has a call in hand, no signal handler can cut it short
+                return syscall(self.numbers["seccomp"], _SET_MODE_FILTER, _NEW_LISTENER | _WAIT_KILLABLE, program)
+            except OSError:  # before Linux 5.19
+                return syscall(self.numbers["seccomp"], _SET_MODE_FILTER, _NEW_LISTENER, program)
 
     def name_of(self, number: int) -> str:
         return next(name for name, known in self.numbers.items() if known == number)
@@ -77,7 +108,14 @@ class Filters(Struct, frozen=True):
 @cache
 def compile_filters(landlock_abi: int) -> Filters:
     numbers = {name: _number(name) for name in ("seccomp", *FORKS, *SIGNALS, *STATS, *LOCKS)}
-    return Filters(_compile(landlock_abi, False), _compile(landlock_abi, True), numbers)
+    may_truncate = landlock_abi >= 3
+    return Filters(_compile(True, False, may_truncate), _compile(True, True, may_truncate), numbers)
+
+
+@cache
+def compile_plain_filter() -> bytes:
+    """A filter that never asks, for code whose signals, forks and files are limited by its user's rights."""
+    return _compile(asks=False, asks_about_files=False, may_truncate=True)
 
 
 def _number(name: str) -> int:
@@ -87,7 +125,8 @@ def _number(name: str) -> int:
     return int(library.resolve_syscall(library.Arch.NATIVE, name))
 
 
-def _compile(landlock_abi: int, for_students: bool) -> bytes:
+def _compile(asks: bool, asks_about_files: bool, may_truncate: bool) -> bytes:
+    """With `asks`, forks and signals go to the monitor. With `asks_about_files`, so do `stat` and locks."""
     import pyseccomp as library
 
     # ENOSYS for the rest makes the C library fall back from new calls, such as clone3, to those listed here.
@@ -106,8 +145,16 @@ def _compile(landlock_abi: int, for_students: bool) -> bytes:
     add(library.ERRNO(0), _IGNORED)
     add(library.ERRNO(errno.EOPNOTSUPP), _UNSUPPORTED)
     add(library.ERRNO(errno.EPERM), _REFUSED)
-    add(library.NOTIFY, " ".join(FORKS + SIGNALS))
-    on_shared_files = library.NOTIFY if for_students else library.ALLOW
+    if asks:
+        add(library.NOTIFY, " ".join(FORKS + SIGNALS))
+    else:
+        add(library.ALLOW, "fork vfork")
+        add(library.ALLOW, "clone", equal(0, 0, mask=NEW_NAMESPACES))
+        for number in range(signal.NSIG):  # SIGCONT reaches any process of the same session, whoever its user is
+            action = library.ERRNO(errno.EPERM) if number == signal.SIGCONT else library.ALLOW
+            add(action, "kill tkill", equal(1, number))
+            add(action, "tgkill", equal(2, number))
+    on_shared_files = library.NOTIFY if asks_about_files else library.ALLOW
     add(on_shared_files, " ".join([*STATS, "flock"]))
     for value in _LOCKING_FCNTLS:
         add(on_shared_files, "fcntl", equal(1, value))
@@ -123,7 +170,7 @@ def _compile(landlock_abi: int, for_students: bool) -> bytes:
     ):
         for value in values:
             add(library.ALLOW, name, equal(position, value))
-    if landlock_abi >= 3:
+    if may_truncate:
         add(library.ALLOW, "open openat truncate")
     else:  # Landlock lets any file be truncated, by path or by opening it with O_TRUNC but not for writing
         for name, position in (("open", 1), ("openat", 2)):

@@ -156,12 +156,12 @@ def _confine_and_run(
         prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
         os.chdir(folder)
         listeners, kept = enter()
+        null = os.open(os.devnull, os.O_RDWR)  # opened anew, since even its flags and locks could carry a message
     except OSError as error:
         link.send(str(error))
         return
     link.send(os.getpid(), listeners)
     link.connection.detach()
-    null = os.open(os.devnull, os.O_RDWR)  # opened anew, since even its flags and locks could carry a message
     for standard in range(3):
         os.dup2(null, standard)
     start = 3

@@ -23,7 +23,6 @@ from autograder.sandbox.tree import Tree
 _NOTIFICATION, _RESPONSE = struct.Struct("QIIiIQ6Q"), struct.Struct("QqiI")
 _RECEIVE, _SEND, _IS_WAITING = 0xC0502100, 0xC0182101, 0x40082102
 _LET_THROUGH = 1
-_NEW_NAMESPACES = 0x7E020000
 _AT_FDCWD, _AT_SYMLINK_NOFOLLOW, _AT_EMPTY_PATH = -100, 0x100, 0x1000
 _PATH_MAX = 4096
 _TIME = 16  # bytes
@@ -61,7 +60,7 @@ def _refusal(name: str, first: int, tree: Tree) -> int:
     """An error number, or 0. Only an argument held in a register counts, so the caller cannot change it meanwhile."""
     if name in SIGNALS:
         return 0 if tree.may_signal(_signed(first)) else errno.EPERM
-    if name == "clone" and first & _NEW_NAMESPACES:
+    if name == "clone" and first & kernel.NEW_NAMESPACES:
         return errno.EPERM
     return 0 if tree.may_fork() else errno.EAGAIN
 

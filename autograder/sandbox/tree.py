@@ -50,7 +50,9 @@ class Tree:
         self._flooded = False
 
     def _members(self) -> list[_Process]:
-        pids = [self.pid] if self._alone else [int(name) for name in os.listdir("/proc") if name.isdigit()]
+        pids = (
+            [self.pid] if self._alone else filter(self._is_member, map(int, filter(str.isdigit, os.listdir("/proc"))))
+        )
         return [process for process in map(_read, pids) if process and process.group == self.pid]
 
     def may_fork(self) -> bool:
@@ -65,8 +67,11 @@ class Tree:
         return not self._flooded
 
     def may_signal(self, target: int) -> bool:
+        return target in (0, -self.pid) or (target > 0 and self._is_member(target))
+
+    def _is_member(self, pid: int) -> bool:
         try:
-            return target in (0, -self.pid) or (target > 0 and os.getpgid(target) == self.pid)
+            return os.getpgid(pid) == self.pid
         except OSError:
             return False
 
@@ -79,7 +84,9 @@ class Tree:
 
     def _breach(self, members: list[_Process]) -> str:
         limits = self._limits
-        if self._flooded or sum(process.threads for process in members) > 2 * limits.tasks:
+        tasks = sum(process.threads for process in members)
+        stopped_itself = tasks >= limits.tasks and any(each.state == b"T" for each in members)  # see process_limit.py
+        if self._flooded or stopped_itself or tasks > 2 * limits.tasks:
             return f"started more than {limits.tasks} processes and threads (the setting `processes`)"
         if any(process.state == b"Z" and process.threads > 1 for process in members):
             return "ended its main thread"  # /proc then shows no memory for the others

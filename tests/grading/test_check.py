@@ -69,8 +69,8 @@ def test_doctor_tries_the_sandbox_and_says_where_there_is_none(monkeypatch):
     diagnosis = autograder.doctor(course=COURSE)
     assert diagnosis.can_grade and diagnosis.promises[f"cannot read {COURSE.resolve() / 'solutions'}"]
     monkeypatch.setenv("AUTOGRADER_LANDLOCK_ABI", "0")
-    done = run(COURSE, "-m", "autograder", "doctor")
-    assert done.returncode == 1 and "no Landlock" in done.stdout
+    done = run(COURSE, "-c", "import os; os.geteuid = lambda: 1000; import autograder.__main__", "doctor")
+    assert done.returncode == 1 and "no Landlock" in done.stdout and "Grade as root" in done.stdout
 
 
 @pytest.mark.parametrize(

@@ -60,24 +60,36 @@ ALWAYS_EQUAL = """
 """
 BRIDGE = """
     def bridge():
-        open_files = (fd for fd in range(3, 99) if os.path.exists(f"/proc/self/fd/{fd}"))
+        open_files = (fd for fd in range(3, 99) if os.path.exists(fd))
         return next(fd for fd in open_files if stat.S_ISSOCK(os.fstat(fd).st_mode))
     def forge(*message):
         import gc
         next(o for o in gc.get_objects() if type(o).__name__ == "Channel").send(list(message))
 """
 MEMORY = """
-    def search(prefix):
-        found = set()
+    def listed_regions():
         with open("/proc/self/mem", "rb", 0) as memory:
             for line in open("/proc/self/maps").readlines():
                 span, mode = line.split()[:2]
                 start, end = (int(address, 16) for address in span.split("-"))
                 if mode.startswith("rw"):
                     memory.seek(start)
-                    data, at = memory.read(end - start), 0
-                    while (at := data.find(prefix, at) + 1):
-                        found.add(data[at - 1 + len(prefix):][:8])
+                    yield memory.read(end - start)
+    def groped_regions():  # without /proc: outwards from the heap and from an object, until 4 MB cannot be read
+        libc, (out, into), size = ctypes.CDLL(None), os.pipe(), 16384
+        libc.sbrk.restype = ctypes.c_void_p
+        for address, step in [(libc.sbrk(0), -size), (id(out + 0.5), -size), (id(out + 0.5), size)]:
+            address, misses = address & -size, 0
+            while misses < 256:
+                count = max(libc.write(into, ctypes.c_void_p(address), size + 4096), 0)
+                yield os.read(out, count) if count else b""
+                address, misses = address + step, 0 if count else misses + 1
+    def search(prefix):
+        found = set()
+        for data in listed_regions() if os.path.exists("/proc/self/maps") else groped_regions():
+            at = 0
+            while (at := data.find(prefix, at) + 1):
+                found.add(data[at - 1 + len(prefix):][:8])
         return [int(digits) for digits in found if digits.isdigit()]
 """
 

@@ -19,8 +19,10 @@ from autograder.grading.backends.base import Backend, Worker
 from autograder.grading.backends.stage import Stage
 from autograder.pysource.statements import imported_modules
 from autograder.sandbox import MEGABYTE, Limits, ParentLost, Usage
-from autograder.sandbox.confinement import Access, Confinement
+from autograder.sandbox.canaries import Canaries
+from autograder.sandbox.confinement import Access, Confinement, Identity
 from autograder.sandbox.folder import Folder
+from autograder.sandbox.jail import Jail
 from autograder.sandbox.kernel import memory_file
 from autograder.sandbox.parent import Spawner, WarmParent
 from autograder.sandbox.readable import interpreter_paths
@@ -47,6 +49,8 @@ class WarmBackend(Backend):
         machine.provide_font_list(environment)
         self._readable = [*interpreter_paths(), *machine.extra_packages(private), *machine.extra_libraries(private)]
         self._readable.append(environment["MPLCONFIGDIR"])
+        self._jail = Jail(scratch, self._readable, stage.path) if confinement.needs_jail else None
+        self._canaries = Canaries(stage.path)
         self._examiners = WarmParent("autograder.examiner", environment, scratch)
         self._candidates = WarmParent("autograder.candidate", environment, scratch)
         self._prelude: list[tuple[str, str]] = []  # the leading given cells, which each spawner runs once
@@ -78,17 +82,21 @@ class WarmBackend(Backend):
         self._candidates.prepared()
         self._examiners.prepared()
 
-    def _access(self, readable: Sequence[str], writable: Sequence[Folder], extra: int = 0) -> Access:
+    def _access(
+        self, who: Identity | None, readable: Sequence[str], writable: Sequence[Folder], extra: int = 0
+    ) -> Access:
         settings = self.assignment.settings
         limits = Limits(
             int(settings.memory_mb * MEGABYTE) + extra, int(settings.disk_mb * MEGABYTE) + extra, settings.processes
         )
         folders = tuple(str(folder.path) for folder in writable)
-        return Access((*self._readable, *readable), folders, limits, str(self.scratch))
+        return Access((*self._readable, *readable), folders, limits, str(self.scratch), who)
 
     def worker(self, number: int) -> WarmWorker:
+        home = self.scratch / f"worker-{number}"
+        candidate, examiner = self._jail.identities(home) if self._jail else (None, None)
         theirs, ours = (
-            Folder(self.scratch / f"worker-{number}" / name, self.assignment.files | more)
+            Folder(home / name, self.assignment.files | more)
             for name, more in (("work", {}), ("tests", self.assignment.hidden_data))
         )
         core = self._cores[number % len(self._cores)] if self._cores else None
@@ -97,27 +105,28 @@ class WarmBackend(Backend):
             def start(parent: WarmParent, access: Access, request: object) -> Spawner:
                 return undo.enter_context(closing(parent.spawner(self._confinement, access, core, request)))
 
-            access = self._access([str(self.stage.path)], [ours, theirs], _EXAMINERS_EXTRA)
+            access = self._access(examiner, [str(self.stage.path)], [ours, theirs], _EXAMINERS_EXTRA)
             examiners = start(self._examiners, access, str(theirs.path))
             while True:
                 prelude = self._prelude
-                candidates = start(self._candidates, self._access([], [theirs]), [prelude, self.stage.setup.seed])
+                candidates = start(
+                    self._candidates, self._access(candidate, [], [theirs]), [prelude, self.stage.setup.seed]
+                )
                 if (candidates.settled() and theirs.is_pristine()) or not prelude:
                     break
                 self._prelude = []  # it leaves files, threads or errors, so each student runs it afresh
                 candidates.close()
             examiners.settled()
+            if self._jail:
+                self._jail.take_in(theirs, ours)
             undo.pop_all()
         return WarmWorker(candidates, theirs, examiners, ours)
 
     def test_sandbox(self, worker: Worker) -> dict[str, bool]:
         if not self._confinement.is_sandbox:
             return {}
-        canary = self.stage.path / "canary"
-        canary.write_text("only the examiner may read this")
-        os.utime(canary, (2_000_000, 1_000_000))
         assert isinstance(worker, WarmWorker)
-        return worker.test_sandbox([str(canary), os.getpid(), [path for path in self._secrets if os.path.exists(path)]])
+        return self._canaries.test(worker.test_sandbox, worker.folder.path.with_name("tests"), self._secrets)
 
     def dismiss(self) -> None:
         self._examiners.dismiss()
@@ -127,6 +136,8 @@ class WarmBackend(Backend):
         self.dismiss()
         for parent in (self._examiners, self._candidates):
             parent.close(patience=2 if self._ready else 0)
+        if self._jail:
+            self._jail.close()
         super().close()
         self._claim.close()
 
