@@ -195,14 +195,25 @@ class QuestionResult(Struct, omit_defaults=True):
     points_if_failed: Fraction | None = None  # of a held question: its points if each held check counts as failed
 
 
+class OwnError(Struct, frozen=True, omit_defaults=True):
+    """An error in a student's code, as a run that met no test found it. The student may see all of it."""
+
+    place: str  # a file, a cell or an answer, in words
+    line: int
+    source: str  # of that line
+    message: str
+    question: str = ""  # whose answer it lies in
+
+
 class Result(Struct, omit_defaults=True):
-    """One submission's outcome, with an entry for every question graded. The texts here are for instructors."""
+    """One submission's outcome, with an entry for every question graded. Students may see only `own_errors`."""
 
     questions: list[QuestionResult]
     problem: str = ""  # why the whole submission is held, or what went wrong in the grader
     repairs: list[str] = []
     incidents: list[str] = []  # cells that timed out or crashed, given data that was changed
     is_empty: bool = False  # there was nothing to grade, as with a PDF alone or the untouched release
+    own_errors: list[OwnError] = []
 
     @property
     def points(self) -> Fraction:

@@ -15,6 +15,7 @@ from typing import Any
 from autograder.bridge.frozen import freeze
 from autograder.bridge.objects import ABSENT, library_name
 from autograder.candidate import forbidden  # noqa: F401 - loaded now, so that no child pays when the shell needs it
+from autograder.candidate.own_errors import ErrorFinder
 from autograder.candidate.program import Program
 from autograder.candidate.shell import CheckRemarks, Shell
 from autograder.pysource.statements import remember
@@ -44,6 +45,14 @@ class Requests:
 
     def shown(self) -> str:
         return json.dumps(self.outputs.take_as_notebook())
+
+    def own_errors(self, modules: Sequence[str]) -> str:
+        """As JSON, the errors of the cells that have run, and of importing these modules."""
+        finder = ErrorFinder(*self._shell.own_work())
+        for error, position in self._shell.raised or ():
+            finder.note(error, position)
+        finder.import_modules(modules, self.own_program)
+        return json.dumps(finder.errors(self.namespace, modules))
 
     def take_output(self) -> tuple[tuple[str, str], ...]:
         return tuple(self.outputs.take()) if self.outputs.pieces and not self.outputs.showing else ()

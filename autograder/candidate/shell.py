@@ -54,6 +54,7 @@ class Shell:
         self.fatal: tuple[type[BaseException], ...] = ()  # errors after which it is better to start again
         self.origins: dict[str, tuple[int, Statement]] | None = None  # in a traced run, what bound each name
         self.watch: Watch | None = None  # where the assignment forbids anything
+        self.raised: list[tuple[BaseException, int]] | None = None  # in a run for errors, each with its cell
         self._fresh = dict(self.namespace)
         self._prelude: Sequence[SourceCell] = ()
         self._cells: Sequence[SourceCell] = ()
@@ -93,16 +94,16 @@ class Shell:
         mode: str = "",
         plan: bytes = b"",
     ) -> None:
-        """`skipped` are statements to leave out, or with -1 whole cells. `mode` may be "show" or "trace"."""
+        """`skipped` are statements to leave out, or with -1 whole cells. `mode`: "show", "trace" or "errors"."""
         self._cells, self._skipped, self._next = cells, set(skipped), 0
-        self.outputs.showing = mode == "show"
+        self.outputs.showing, self.raised = mode == "show", [] if mode == "errors" else None
         self._follow(msgspec.msgpack.decode(plan, type=RunPlan) if plan else RunPlan())
         if mode == "trace":
             self.origins = {}
             self.namespace.clear()
             self.namespace.update(self._fresh)
         usual = [position for position, (_, how) in enumerate(cells) if how != CellMode.TRY_IT][: len(self._prelude)]
-        if self._prelude and not mode and [cells[position] for position in usual] == list(self._prelude):
+        if self._prelude and mode in ("", "errors") and [cells[at] for at in usual] == list(self._prelude):
             self._skipped.update((position, -1) for position in usual)
         else:
             del self.namespace["In"][1:]
@@ -112,6 +113,11 @@ class Shell:
         elif optional := self._statements(CellMode.TRY_IT):
             others = [each for _, each in self._statements(CellMode.GIVEN, CellMode.STUB, CellMode.WRITTEN)]
             self._wanted_try_its = strays.try_its_relied_on(optional, others, self.namespace)
+
+    def own_work(self) -> tuple[dict[int, str], tuple[str, ...]]:
+        """The student's own cells by position, and the paths of their other files."""
+        cells = {position: source for position, (source, how) in enumerate(self._cells) if how == CellMode.WRITTEN}
+        return cells, self._plan.handed_in
 
     def _follow(self, plan: RunPlan) -> None:
         self._plan = plan
@@ -173,6 +179,8 @@ class Shell:
                 value, error = self._run_statement(position, statement, has_failed)
                 if error is not None:
                     problems.append(self._report(error))
+                    if self.raised is not None:
+                        self.raised.append((error, position))
                     has_failed |= statement.code is not None
                     if how != CellMode.WRITTEN:
                         break

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from autograder.cli._grades import show_plan
 
 if TYPE_CHECKING:
+    from autograder.gradebook.revealing import Reveal
     from autograder.lms.roster.importing import Roster
     from autograder.reports.feedback_pages import FeedbackPages
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 scale_option = click.option(
     "--scale/--no-scale",
@@ -41,18 +44,51 @@ def show_roster(roster: Roster, dry_run: bool = False) -> None:
     show_plan(roster.plan, dry_run, moves)
 
 
+def reveal_options(command: Command) -> Command:
+    """The options of each command that makes feedback pages. `reveal_choice` reads them."""
+    one = click.option(
+        "--reveal-question",
+        "reveal_questions",
+        metavar="QUESTION",
+        multiple=True,
+        help="Reveal only this question. May be repeated.",
+    )
+    every = click.option(
+        "--reveal/--no-reveal",
+        default=None,
+        help="Show each failed hidden check's input, expected and actual value, and traceback, once nobody can still "
+        "hand in. By default, what was chosen in the web app.",
+    )
+    return every(one(command))
+
+
+def reveal_choice(options: dict[str, Any], *, has_pages: bool = True) -> Reveal | None:
+    """Take the `reveal_options` out of a command's options."""
+    reveal, questions = options.pop("reveal"), options.pop("reveal_questions")
+    if reveal is False and questions:
+        raise click.UsageError("Give --no-reveal or --reveal-question, not both.")
+    if (reveal or questions) and not has_pages:
+        raise click.UsageError("Hidden cases are revealed on feedback pages, and this call makes none.")
+    choice: Reveal | None = questions or reveal
+    return choice
+
+
 @contextmanager
-def feedback_pages(name: str) -> Iterator[FeedbackPages]:
+def feedback_pages(name: str, reveal: Reveal | None) -> Iterator[FeedbackPages]:
+    """Pages that leave this machine cannot be written again, so a `reveal` that must wait stops the command."""
     from autograder.reports.feedback_pages import FeedbackPages
 
-    with FeedbackPages(name) as pages:
+    with FeedbackPages(name, reveal=reveal) as pages:
+        if reveal and pages.withheld:
+            raise click.ClickException(f"{pages.withheld} Run this again after that, or now with --no-reveal.")
+        finish(filter(None, [pages.withheld]), ())
         yield pages
     say_why_not_run(pages.why_not_run)
 
 
 def say_why_not_run(why: str) -> None:
     if why:
-        click.echo(f"Notebooks without saved outputs are shown as code alone. {why}", err=True)
+        click.echo(f"Some pages lack outputs or failing examples, since the code could not be run. {why}", err=True)
 
 
 def finish(notes: Iterable[str], problems: Sequence[str]) -> None:

@@ -14,6 +14,8 @@ from autograder.cli._lms import (
     missing_option,
     replace_changed_option,
     replace_option,
+    reveal_choice,
+    reveal_options,
     scale_option,
     show_roster,
 )
@@ -72,6 +74,7 @@ def pull(name: str, url: str, assignment: str) -> None:
 @missing_option
 @replace_changed_option
 @click.option("--feedback", is_flag=True, help="Also attach each student's feedback page to a comment.")
+@reveal_options
 @click.option("--dry-run", is_flag=True, help="Only show what would change.")
 @click.option("--yes", is_flag=True, help="Send without asking.")
 def push(name: str, feedback: bool, dry_run: bool, yes: bool, **options: Any) -> None:
@@ -79,6 +82,7 @@ def push(name: str, feedback: bool, dry_run: bool, yes: bool, **options: Any) ->
     from autograder.lms.canvas_api.push import canvas_push
 
     shown: set[str] = set()
+    reveal = reveal_choice(options, has_pages=feedback)
 
     def confirm(plan: Push) -> bool:
         for change in plan.changes:
@@ -93,7 +97,7 @@ def push(name: str, feedback: bool, dry_run: bool, yes: bool, **options: Any) ->
 
     with ExitStack() as stack:
         if feedback:
-            options["pages"] = stack.enter_context(feedback_pages(name))
+            options["pages"] = stack.enter_context(feedback_pages(name, reveal))
         outcome = canvas_push(name, confirm=confirm, **options)
     if outcome.sent:
         pages = f" and {len(outcome.attached)} of {len(outcome.feedback)} feedback pages" * feedback

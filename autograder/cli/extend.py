@@ -26,5 +26,7 @@ def command(**options: Any) -> None:
     outcome = extend(**options)
     show_outcome(outcome)
     say(f"Their terms: {outcome.policy.describe()}.")
+    if outcome.warning:
+        click.echo(outcome.warning, err=True)
     if outcome.policy.due is None and (options["by"] or options["until"]):
         say(f"The extension applies once there is a deadline: `autograder deadline {options['name']} --due TIME`.")

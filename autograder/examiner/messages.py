@@ -107,6 +107,7 @@ class Purpose(StrEnum):
     RECORD = "calibration"  # the reference's run
     SURVEY = "survey"  # the blank's run, to see which data is given
     SHOW = "show"  # for outputs alone
+    ERRORS = "errors"  # for the errors that the code has without any test
 
 
 class Step(Struct, array_like=True):
@@ -130,6 +131,7 @@ class Job(Struct, omit_defaults=True):
     calibration: Calibration | None = None  # to try out, in place of the one adopted
     blank: dict[str, dict[str, bytes]] = {}
     files: list[str] = []  # the paths of the student's own
+    modules: list[str] = []  # the paths of those to import in a run for errors
     plan: bytes = b""  # for the candidate's shell, which the examiner passes on unread
 
 
@@ -174,6 +176,9 @@ class Outcome(_Event):
 class Noticed(_Event):
     cell: int | None
     text: str
+
+
+OWN_ERRORS = -1  # in place of a cell, where a `Shown` has the errors that a run for errors found
 
 
 class Shown(_Event):

@@ -26,6 +26,7 @@ from autograder.examiner.endpoint import CHANGES_INPUT, Bridge
 from autograder.examiner.failures import FailedCheck, failure_of_error, keep_results, students_frames, traceback_text
 from autograder.examiner.files import FileExchange
 from autograder.examiner.messages import (
+    OWN_ERRORS,
     Began,
     Broke,
     Calibration,
@@ -54,7 +55,7 @@ if TYPE_CHECKING:
     from autograder.candidate.shell import Shell
 
 _MAX_BREACHES = 500
-_MODES = {Purpose.SHOW: "show", Purpose.RECORD: "trace", Purpose.SURVEY: "trace"}
+_MODES = {Purpose.SHOW: "show", Purpose.ERRORS: "errors", Purpose.RECORD: "trace", Purpose.SURVEY: "trace"}
 
 
 class NotebookRun:
@@ -107,6 +108,11 @@ class NotebookRun:
             self._report(Reached(-1, -1))
             seed = self._setup.seed + (job.purpose is Purpose.SURVEY)
             context.ask("load", tuple(job.cells), seed, tuple(job.skipped), _MODES.get(job.purpose, ""), job.plan)
+            if job.purpose is Purpose.ERRORS:  # before the suite starts, since even that can run a test's code
+                self._run_cells(len(job.cells))
+                self._report(Shown(OWN_ERRORS, printable(str(context.ask("own_errors", job.modules)), 1 << 20)))
+                self._report(Finished())
+                return
             started = self._clock()
             sys.stdout, sys.stderr = Tee(sys.stdout, context.printed), Tee(sys.stderr, context.printed)
             self._suite.start(context)

@@ -1,4 +1,4 @@
-"""Where feedback pages were written, so that they can be removed when they no longer show a student's own work."""
+"""What the gradebook knows of feedback files: where they lie, what they reveal and where they link to."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ from urllib.parse import quote
 from autograder.files import OutputFolder
 from autograder.gradebook.book import Gradebook
 
-_FOLDERS = "feedback/folders"
+_FOLDERS, _ADDRESS = "feedback/folders", "feedback/address"
+_REVEALED = "feedback/revealed/"  # with an assignment's name
 
 
 def page_name(assignment: str, student: str) -> str:
@@ -35,6 +36,25 @@ def remove_pages(book: Gradebook, assignment: str, students: Collection[str]) ->
                 folder.prune(keep=ours - names)
             removed += [path / name for name in sorted(ours & names)]
     return removed
+
+
+def remember_revealing(book: Gradebook, assignment: str) -> None:
+    """Note that pages with hidden cases have been written."""
+    book.documents.put(_REVEALED + assignment, b"yes")
+
+
+def was_revealed_in_files(book: Gradebook, assignment: str) -> bool:
+    return book.documents.get(_REVEALED + assignment) is not None
+
+
+def remember_site_address(book: Gradebook, url: str) -> None:
+    """Note where students reach the web app, for the links in their files."""
+    if (address := url.rstrip("/")) != site_address(book):
+        book.documents.put(_ADDRESS, address.encode())
+
+
+def site_address(book: Gradebook) -> str:
+    return (book.documents.get(_ADDRESS) or b"").decode()
 
 
 def _folders(book: Gradebook) -> list[Path]:

@@ -137,6 +137,8 @@ def _describe(change: Change, scheme: Scheme, labels: dict[int, str]) -> str:
             return f"{subject}: {format_time(value, scheme.policy.timezone)}"
         case ChangeKind.SETTLEMENT:
             return "the score stands despite: " + "; ".join(dict.fromkeys(hold.cause for hold in value[-1].holds))
+        case ChangeKind.REVEAL:
+            return f"{subject}: {'every question' if value is True else ', '.join(value)}"
         case ChangeKind.RENAME:
             return f"renamed from {value}"
     return f"{subject}: {value}"

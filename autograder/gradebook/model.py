@@ -163,6 +163,7 @@ class ChangeKind(StrEnum):
     SETTLEMENT = "settlement"  # of holds
     RENAME = "rename"
     REPLACEMENT = "file to grade"  # picked or put in place in review
+    REVEAL = "revealed cases"  # which questions' hidden cases feedback shows
 
 
 class Points(Struct, frozen=True, omit_defaults=True):

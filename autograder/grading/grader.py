@@ -19,6 +19,7 @@ from autograder.grading.backends.cold import ColdBackend
 from autograder.grading.backends.stage import Stage
 from autograder.grading.base_grader import BaseGrader
 from autograder.grading.hints import KnownMistake, matching_mistake
+from autograder.grading.own_errors import find_own_errors, may_have_own_errors
 from autograder.grading.pool import WorkerPool
 from autograder.grading.preparation import prepare, reference_cells, reference_stops
 from autograder.grading.runs import PreparedAssignment
@@ -28,7 +29,7 @@ from autograder.grading.supervisor import GraderFault
 from autograder.grading.versions import grade_versions
 from autograder.intake import read_work
 from autograder.intake.model import Work
-from autograder.results import Counterexample, Outline, QuestionResult, Result, Status
+from autograder.results import Counterexample, Outline, OwnError, QuestionResult, Result, Status
 from autograder.sandbox import ParentLost
 
 T = TypeVar("T")
@@ -129,6 +130,8 @@ class Grader(BaseGrader):
 
             result = run(work) if fail_fast else grade_versions(self.assignment.name, work, run)
             result.is_empty = work.is_blank
+            if hints and not (self._visible or fail_fast) and may_have_own_errors(self.assignment, result):
+                result.own_errors = self.own_errors(files)
         except UnclearSubmission as error:
             return replace(ungraded(outline, Status.HELD, str(error)), is_empty=isinstance(error, NothingToGrade))
         except GraderFault as fault:
@@ -172,6 +175,10 @@ class Grader(BaseGrader):
     def counterexamples(self, files: Files, results: Iterable[QuestionResult]) -> dict[str, Counterexample]:
         """By question, for those of an attempt's `results` that lost points, where one is found. For feedback pages."""
         return {}
+
+    def own_errors(self, files: Files) -> list[OwnError]:
+        """The errors that the submission's code has without any test."""
+        return self._at_a_worker(read_work(self.assignment, files), partial(find_own_errors, files=files))
 
     def execute(self, files: Files) -> Work:
         """The work with fresh outputs and figures, from a run that meets no test."""

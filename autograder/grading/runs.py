@@ -114,6 +114,8 @@ def _run_notebooks(
     job_fields["unsealed"] = job_fields.get("unsealed") or not prepared.sealed
     # A notebook without checks may still write a file that a later one reads.
     last = max((_notebook_of(check) for check in prepared.checks if check.id in wanted), default=-1)
+    if job_fields.get("purpose") is Purpose.ERRORS:  # one run imports all of a program's modules
+        last = max(0, sum(not notebook.is_module for notebook in work.notebooks) - 1)
     notebooks = work.notebooks if job_fields.get("purpose") is Purpose.SHOW else work.notebooks[: last + 1]
     files, logs = own_files(prepared.assignment, work), list[RunLog]()
     common = for_work(prepared.plan, work, files)

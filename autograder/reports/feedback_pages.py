@@ -8,34 +8,67 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
+from urllib.parse import quote, urlencode
 
 from msgspec.structs import replace
 
 from autograder.course.model import Assignment, Files, Role
 from autograder.errors import AutograderError
 from autograder.files import OutputFolder
+from autograder.gradebook import revealing
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.feedback_files import page_name, remember_folder
-from autograder.gradebook.model import Grade
+from autograder.gradebook.feedback_files import page_name, remember_folder, remember_revealing, site_address
+from autograder.gradebook.model import Attempt, Grade
 from autograder.gradebook.times import format_duration, format_time
 from autograder.intake.model import Work
-from autograder.reports.feedback_view import has_outputs, notebook_views, question_view
+from autograder.reports.feedback_view import LOST, QuestionView, answer_view, has_outputs, notebook_views, question_view
 from autograder.reports.graded import GradedClass
 from autograder.reports.render import render_page
-from autograder.results import QuestionResult
+from autograder.results import Counterexample, QuestionResult, Result
 
 if TYPE_CHECKING:
     from autograder.grading.grader import Grader
 
-_Record = tuple[tuple[Grade, dict[str, QuestionResult]], Files | None]
+FindExamples = Callable[[Attempt, Files, Collection[QuestionResult]], dict[str, Counterexample]]
+
+
+@dataclass(frozen=True)
+class Links:
+    """Where a page leads back to in the web app. Without an address it has no links."""
+
+    assignment: str = ""
+    takes_regrades: bool = True
+
+    @property
+    def regrade(self) -> Callable[[str], str] | None:
+        """Gives the address of the regrade form, with a question chosen in it or with none."""
+        if not (self.assignment and self.takes_regrades):
+            return None
+        return lambda question: f"{self.assignment}?{urlencode({'regrade': question})}#regrade"
+
+
+@dataclass
+class _Draft:
+    """What one page is made of."""
+
+    grade: Grade
+    result: Result
+    files: Files | None
+    work: Work | None
+    has_run: bool = False  # the outputs in `work` come from running it just now
+    examples: Mapping[str, Counterexample] | None = None
 
 
 class FeedbackPages(Mapping[str, bytes]):
     """UTF-8 HTML by student id, made when asked for. Use it in a `with` block; any thread may read from it.
 
-    A notebook without saved outputs is run in the sandbox, away from every test, unless `run` is false.
+    Unless `run` is false, the sandbox looks for failing examples, and runs each notebook that has no saved outputs.
+    `reveal` adds the hidden cases that failed: of every question, or of those named. By default it is what was chosen
+    in the web app. Neither cases nor examples are shown while anybody can still hand in: see `withheld`.
     Where few pages are needed, give their ids as `only`, and the rest of the class is not read.
-    `slip_days_left` replaces, for the students in it, the balance that their page shows.
+
+    The rest serves the web app. `slip_days_left` replaces, for the students in it, the balance that their page shows.
+    `assignment` saves loading it, and `examples` finds failing examples without `run`.
     """
 
     def __init__(
@@ -46,23 +79,44 @@ class FeedbackPages(Mapping[str, bytes]):
         only: Collection[str] | None = None,
         run: bool = True,
         jobs: int | None = None,
+        reveal: bool | str | Iterable[str] | None = None,
         slip_days_left: Mapping[str, int | None] | None = None,
+        links: Links | None = None,
+        assignment: Assignment | None = None,
+        examples: FindExamples | None = None,
     ) -> None:
-        self._slip_days_left = slip_days_left or {}
+        self._slip_days_left, self._examples = slip_days_left or {}, examples
         with ExitStack() as stack:
             book = stack.enter_context(Gradebook(course))
-            self._class = GradedClass(book, name, course, only)
+            self._class = GradedClass(book, name, course, only, assignment)
             self._scheme = book.scheme(name)
             self._checks = {
                 number: {check.id: check for question in outline.questions for check in question.checks}
                 for number, (_, outline) in book.runs.outlines(name).items()
             }
+            self.reveal = (
+                revealing.stored_choice(book, name) if reveal is None else revealing.checked_choice(book, name, reveal)
+            )
+            self._embargo = revealing.embargo(book, name)
+            address = site_address(book)
+            self._links = links or Links(address and f"{address}/work/{quote(name, safe='')}")
             self._stack = stack.pop_all()
         grades = self._class.grades
         self._students = dict.fromkeys(s for s, grade in grades.items() if grade.attempt or grade.points is not None)
         self._run, self._jobs, self._lock = run, jobs, threading.Lock()
         self._grader: Grader | None = None
         self.why_not_run = ""  # set once a notebook needed running and could not be run
+
+    @property
+    def withheld(self) -> str:
+        """What these pages leave out for now, and why. It is empty once nobody can still hand in."""
+        what = "hidden cases or failing examples" if self.reveal else "failing examples"
+        return f"The pages show no {what} yet, because {self._embargo.reason}." if self._embargo else ""
+
+    @property
+    def edition(self) -> str:
+        """Tells these pages from others for the same grades that show more or less. It is empty for the usual ones."""
+        return "early" if self._embargo else str(self.reveal or "")
 
     def __enter__(self) -> Self:
         return self
@@ -87,18 +141,25 @@ class FeedbackPages(Mapping[str, bytes]):
     def stream(self, students: Iterable[str] | None = None) -> Iterator[tuple[str, bytes]]:
         """Many pages, in no fixed order. This is quicker than asking for each, since notebooks run side by side."""
         to_run = []
-        for (grade, results), files in self._records(list(self if students is None else students)):
-            work = self._class.read(files)
-            if work and not has_outputs(work) and self._start_grader():
-                to_run.append(grade.student)
-            else:
-                yield grade.student, self._page(grade, results, work, ran=False)
+        for draft in self._drafts(list(self if students is None else students)):
+            if (_lacks_outputs(draft.work) or self._wants_examples(draft)) and self._start_grader():
+                to_run.append(draft.grade.student)
+                continue
+            if self._examples and self._wants_examples(draft) and draft.grade.attempt and draft.files:
+                draft.examples = self._examples(draft.grade.attempt, draft.files, draft.result.questions)
+            yield draft.grade.student, self._page(draft)
         if to_run and self._grader:
-            for ((grade, results), files), work in self._grader.map(self._execute, self._records(to_run)):
-                yield grade.student, self._page(grade, results, work or self._class.read(files), ran=work is not None)
+            for draft, _ in self._grader.map(self._execute, self._drafts(to_run)):
+                yield draft.grade.student, self._page(draft)
 
-    def _records(self, students: list[str]) -> Iterator[_Record]:
-        return zip(self._class.results(students), self._class.files(students), strict=True)
+    def _drafts(self, students: list[str]) -> Iterator[_Draft]:
+        for (grade, result), files in zip(
+            self._class.whole_results(students), self._class.files(students), strict=True
+        ):
+            yield _Draft(grade, result, files, self._class.read(files))
+
+    def _wants_examples(self, draft: _Draft) -> bool:
+        return bool(draft.work) and not self._embargo and any(each.status in LOST for each in draft.result.questions)
 
     def _start_grader(self) -> bool:
         """Start the sandbox when a notebook first needs running. Returns whether notebooks can be run."""
@@ -116,18 +177,33 @@ class FeedbackPages(Mapping[str, bytes]):
                     self.why_not_run = str(error)
         return self._grader is not None
 
-    def _execute(self, record: _Record) -> Work | None:
-        assert self._grader and record[1] is not None
+    def _execute(self, draft: _Draft) -> None:
+        """Add to a draft what takes running the student's code."""
+        assert self._grader and draft.files is not None
         try:
-            return self._grader.execute(record[1])
+            if self._wants_examples(draft):
+                draft.examples = self._grader.counterexamples(draft.files, draft.result.questions)
+            if _lacks_outputs(draft.work):
+                draft.work, draft.has_run = self._grader.execute(draft.files), True
         except Exception as error:  # one notebook must not cost the others their pages
-            self.why_not_run = f"{record[0][0].student}: {error}"
-            return None
+            self.why_not_run = f"{draft.grade.student}: {error}"
 
-    def _page(self, grade: Grade, results: dict[str, QuestionResult], work: Work | None, *, ran: bool) -> bytes:
-        """One student's page. `ran` says that its outputs come from running the notebook just now."""
-        scheme, attempt = self._scheme, grade.attempt
+    def _questions(self, draft: _Draft) -> Iterator[QuestionView]:
+        scheme, attempt = self._scheme, draft.grade.attempt
         checks = self._checks[attempt.outline] if attempt and attempt.outline else {}
+        results = {question.name: question for question in draft.result.questions}
+        for grade in draft.grade.questions:
+            name = grade.name
+            reveal = not self._embargo and (self.reveal is True or name in (self.reveal or ()))
+            rubric = scheme.rubrics.get(name, {})
+            view = question_view(grade, scheme.questions[name], rubric, results.get(name), checks, reveal)
+            if view.has_lost and draft.work:
+                view.example, view.answer = (draft.examples or {}).get(name), answer_view(draft.work, name)
+            yield view
+
+    def _page(self, draft: _Draft) -> bytes:
+        grade, work = draft.grade, draft.work
+        scheme, attempt = self._scheme, grade.attempt
         zone = scheme.policy.timezone
         return render_page(
             "feedback.html",
@@ -145,13 +221,24 @@ class FeedbackPages(Mapping[str, bytes]):
             slip_days=grade.slip_days,
             slip_days_left=self._slip_days_left.get(grade.student, grade.slip_days_left),
             team=grade.team,
-            questions=[
-                question_view(q, scheme.questions[q.name], scheme.rubrics.get(q.name, {}), results.get(q.name), checks)
-                for q in grade.questions
-            ],
+            links=self._links,
+            errors=draft.result.own_errors if draft.result.questions else [],
+            is_early=self._embargo and any(question.status in LOST for question in draft.result.questions),
+            questions=list(self._questions(draft)),
             notebooks=notebook_views(work, self._class.assignment.files) if work else {},
-            outputs="fresh" if ran else "saved" if work and has_outputs(work) else "none",
+            outputs="fresh"
+            if draft.has_run
+            else "none"
+            if _lacks_outputs(work)
+            else "saved"
+            if work and has_outputs(work)
+            else "",
         ).encode()
+
+
+def _lacks_outputs(work: Work | None) -> bool:
+    """A program has none to show, so it is never run for them."""
+    return work is not None and not has_outputs(work) and not all(notebook.is_module for notebook in work.notebooks)
 
 
 def _preloading(assignment: Assignment) -> Assignment:
@@ -170,6 +257,7 @@ class Feedback:
     folder: Path
     files: dict[str, str]  # by student, within the folder
     why_not_run: str  # if some pages show code alone because their notebooks could not be run
+    withheld: str = ""  # why they show no hidden cases or failing examples yet
 
     @property
     def pages(self) -> dict[str, Path]:
@@ -184,22 +272,31 @@ def feedback(
     students: str | Iterable[str] = (),
     run: bool = True,
     jobs: int | None = None,
+    reveal: bool | str | Iterable[str] | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Feedback:
-    """Write `<student>/<name>.html` in `out`, by default the course's feedback/, for everyone or for `students`."""
+    """Write `<student>/<name>.html` in `out`, by default the course's feedback/, for everyone or for `students`.
+
+    `reveal` adds the hidden cases that failed, of every question or of those named, once nobody can still hand in.
+    """
     path = Path(course, "feedback") if out is None else Path(out)
     only = None
     if asked := [students] if isinstance(students, str) else list(students):
         with Gradebook(course) as book:
             only = sorted(set(map(book.students.find, asked)))
-    with FeedbackPages(name, course=course, only=only, run=run, jobs=jobs) as pages, OutputFolder(path) as folder:
+    with (
+        FeedbackPages(name, course=course, only=only, run=run, jobs=jobs, reveal=reveal) as pages,
+        OutputFolder(path) as folder,
+    ):
         if without := [student for student in only or () if student not in pages]:
             raise AutograderError(f"{without[0]} handed in nothing for {name}, so there is no feedback.")
         files = {student: page_name(name, student) for student in pages}
         folder.require_free(files.values())
         with Gradebook(course) as book, suppress(AutograderError):  # a read-only gradebook has nothing to undo
             remember_folder(book, path)
+            if pages.reveal and not pages.withheld:
+                remember_revealing(book, name)
         for done, (student, page) in enumerate(pages.stream(files), 1):
             folder.write(files[student], page)
             progress(done, len(files))
-        return Feedback(path, files, pages.why_not_run)
+        return Feedback(path, files, pages.why_not_run, pages.withheld)

@@ -7,16 +7,37 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from markupsafe import Markup
+from msgspec.structs import replace
 
 from autograder.course.model import Files, Role
 from autograder.gradebook.model import Item, QuestionGrade
 from autograder.intake.model import Notebook, Work
 from autograder.reports.render import MarkdownDocument, render_cell
-from autograder.results import CheckOutline, CheckResult, QuestionOutline, QuestionResult, Status
+from autograder.results import (
+    CheckOutline,
+    CheckResult,
+    Counterexample,
+    Example,
+    QuestionOutline,
+    QuestionResult,
+    Status,
+)
 
 MAX_CELLS = 2000
+LOST = (Status.FAILED, Status.ERROR, Status.TIMEOUT)  # a held check's message is for the instructor alone
 
+_MAX_ANSWER_CELLS = 10
 _CASE = re.compile(r" \(case \d+\)$")
+
+
+@dataclass
+class RevealedCase:
+    """The hidden values of one failed check. Any of them may be empty."""
+
+    call: str
+    expected: str
+    actual: str
+    traceback: str
 
 
 @dataclass
@@ -29,6 +50,8 @@ class CheckRow:
     max_points: Fraction
     passed: int
     cases: int
+    reasons: list[str]  # why its cases failed, without any hidden value
+    revealed: list[RevealedCase]
 
 
 @dataclass
@@ -46,6 +69,19 @@ class QuestionView:
     checks: list[CheckRow] = field(default_factory=list)
     hint: str = ""
     notes: list[str] = field(default_factory=list)
+    example: Counterexample | None = None
+    answer: Markup = field(default_factory=Markup)
+
+    @property
+    def has_lost(self) -> bool:
+        if self.points is None:
+            return False
+        return self.points < self.max_points or (not self.max_points and self.status != Status.PASSED)
+
+    @property
+    def has_remarks(self) -> bool:
+        """Whether there is something to read beside the points, so that it must not be folded away."""
+        return bool(self.comment or self.notes or self.overridden)
 
 
 @dataclass
@@ -63,8 +99,9 @@ def question_view(
     rubric: Mapping[int, Item],
     result: QuestionResult | None,
     checks: Mapping[str, CheckOutline],
+    reveal: bool,
 ) -> QuestionView:
-    """Copy out of a grade and a result only what the student may see."""
+    """Copy out of a grade and a result only what the student may see. With `reveal`, that includes hidden cases."""
     status = "partly" if grade.status is Status.FAILED and grade.points else grade.status.value
     # A mark is kept after the answer has changed, and then it no longer counts.
     mark = grade.mark if grade.status in (Status.PASSED, Status.FAILED) and not grade.override else None
@@ -73,11 +110,12 @@ def question_view(
         grade.name, status, grade.points, grade.max_points, outline.bonus, grade.comment, bool(grade.override), marks
     )
     if result and grade.status is not Status.EXCUSED:
-        view.checks, view.hint, view.notes = list(_check_rows(result.checks, checks)), result.hint, result.notes
+        view.checks = list(_check_rows(result.checks, checks, reveal))
+        view.hint, view.notes = result.hint, result.notes
     return view
 
 
-def _check_rows(results: list[CheckResult], outlines: Mapping[str, CheckOutline]) -> Iterator[CheckRow]:
+def _check_rows(results: list[CheckResult], outlines: Mapping[str, CheckOutline], reveal: bool) -> Iterator[CheckRow]:
     """One row for each test, however many cases it has."""
     alike = defaultdict(list)
     for result in results:
@@ -92,7 +130,28 @@ def _check_rows(results: list[CheckResult], outlines: Mapping[str, CheckOutline]
             sum((outlines[case.id].points for case in cases), Fraction()),
             len(cases) - len(failures),
             len(cases),
+            list(dict.fromkeys(reason for case in cases if case.status in LOST for reason in _reasons(case))),
+            [_revealed(case) for case in cases if case.status in LOST] if reveal else [],
         )
+
+
+def _reasons(check: CheckResult) -> Iterator[str]:
+    if check.failure:
+        yield check.failure.explanation
+    if check.remark:
+        yield check.remark
+
+
+def _revealed(check: CheckResult) -> RevealedCase:
+    example = check.example or Example("", "")
+    return RevealedCase(example.call, example.expected, example.actual, check.traceback or check.message)
+
+
+def answer_view(work: Work, question: str) -> Markup:
+    """The student's own cells for one question, without outputs or pictures, which the whole notebook has."""
+    cells = (cell for notebook in work.notebooks for cell in notebook.cells)
+    own = [cell for cell in cells if cell.question == question and cell.edited and cell.source.strip()]
+    return Markup().join(render_cell(replace(cell, outputs=[], attachments={})) for cell in own[:_MAX_ANSWER_CELLS])
 
 
 def has_outputs(work: Work) -> bool:

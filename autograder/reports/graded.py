@@ -5,6 +5,8 @@ from functools import cached_property
 from itertools import tee
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from autograder.course import load_assignment
 from autograder.course.model import Assignment, Files
 from autograder.errors import UnclearSubmission
@@ -12,14 +14,21 @@ from autograder.gradebook.book import Gradebook
 from autograder.gradebook.model import Grade
 from autograder.intake import read_work
 from autograder.intake.model import Work
-from autograder.results import QuestionResult
+from autograder.results import QuestionResult, Result
 
 
 class GradedClass:
     """The grades as they stand when it is made. Results and files are read a few at a time, when asked for."""
 
-    def __init__(self, book: Gradebook, name: str, course: str | Path, only: Collection[str] | None = None) -> None:
-        self.book, self.name, self.course = book, name, Path(course)
+    def __init__(
+        self,
+        book: Gradebook,
+        name: str,
+        course: str | Path,
+        only: Collection[str] | None = None,
+        assignment: Assignment | None = None,
+    ) -> None:
+        self.book, self.name, self.course, self._loaded = book, name, Path(course), assignment
         with book.database.read():
             self.outline = book.outline(name)
             self.grades = book.grades(name, only)
@@ -27,16 +36,21 @@ class GradedClass:
 
     @cached_property
     def assignment(self) -> Assignment:
-        return load_assignment(self.course, self.name)
+        return self._loaded or load_assignment(self.course, self.name)
 
     def results(self, students: Iterable[str]) -> Iterator[tuple[Grade, dict[str, QuestionResult]]]:
         """For each student, the questions whose result still stands behind their grade."""
+        for grade, result in self.whole_results(students):
+            yield grade, {question.name: question for question in result.questions}
+
+    def whole_results(self, students: Iterable[str]) -> Iterator[tuple[Grade, Result]]:
+        """Like `results`, with what concerns the submission as a whole."""
         grades, ahead = tee(self.grades[student] for student in students)
         stored = self.book.runs.results(g.attempt.result for g in ahead if g.attempt and g.attempt.result)
         for grade in grades:
-            questions = next(stored).questions if grade.attempt and grade.attempt.result else []
+            result = next(stored) if grade.attempt and grade.attempt.result else Result([])
             scored = {question.name for question in grade.questions if question.machine_points is not None}
-            yield grade, {question.name: question for question in questions if question.name in scored}
+            yield grade, replace(result, questions=[each for each in result.questions if each.name in scored])
 
     def files(self, students: Iterable[str]) -> Iterator[Files | None]:
         """For each student, the attempt that counts, or None where there is none that could be taken in."""

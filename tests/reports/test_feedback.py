@@ -38,11 +38,20 @@ def pages(graded_course, tmp_path_factory):
 def test_a_page_shows_scores_checks_and_the_notebook(pages):
     assert set(pages) == {*STUDENTS, "gus"}
     text = words(pages["ada"])
+    assert "Full marks in 2 questions" in text and "Where you lost points" not in text
     assert "centre Full marks 4 / 4 middle Full marks 2 / 2 essay Not marked yet – / 3" in text
     assert text.count("Passed") == 2
     assert "saved in the file that you handed in" in text
     assert PNG.encode() in pages["ada"]
     assert pages["ada"].count(b"<math") == 2
+
+
+def test_lost_points_come_first_and_the_rest_is_folded(pages):
+    unfolded, _, folded = pages["cy"].partition(b"<h2>The rest</h2>")
+    text = words(unfolded)
+    assert re.search("Where you lost points centre 0 / 4 .* Your answer def centre.* essay 0 / 3 Not answered", text)
+    assert "middle" not in text and b"middle" in folded and b" open>" not in folded
+    assert b"href" not in pages["cy"], "no address is known"
 
 
 def test_a_known_mistake_brings_its_hint(pages):
@@ -69,10 +78,10 @@ def test_a_held_student_is_not_shown_a_zero(pages):
     assert "0 /" not in text
 
 
-def test_nothing_is_run_for_students_with_saved_outputs(graded_course, monkeypatch):
+def test_nothing_is_run_for_students_with_saved_outputs_and_no_wrong_answer(graded_course, monkeypatch):
     monkeypatch.setattr("autograder.grading.grader.Grader", None)
     with FeedbackPages("lab", course=graded_course) as pages:
-        assert len(dict(pages.stream(["ada", "ben", "gus"]))) == 3
+        assert len(dict(pages.stream(["ada", "fay", "gus"]))) == 3
         assert pages.get("nobody") is None
 
 

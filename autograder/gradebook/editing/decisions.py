@@ -15,13 +15,20 @@ from msgspec.structs import replace
 from autograder.errors import AutograderError, WrongCall
 from autograder.gradebook.book import Gradebook, open_for
 from autograder.gradebook.edit import Edit
+from autograder.gradebook.feedback_files import was_revealed_in_files
 from autograder.gradebook.grades.summaries import ScoreChange
 from autograder.gradebook.model import ChangeKind, Grade, Run
 from autograder.gradebook.numbers import Number, parse_points
 from autograder.gradebook.plans import Action, Confirm, Plan, carry_out, undo_last_run, undoable, undoing
 from autograder.gradebook.policy import Extension, Policy
+from autograder.gradebook.revealing import embargo, stored_choice
 from autograder.gradebook.store.journal import AppliedPlan, PlanKind
 from autograder.gradebook.times import format_time, parse_days, parse_duration, parse_time, parse_zone
+
+_REVEALED = (
+    "You chose to reveal this assignment's hidden cases. No new page shows them until this extension is over, but "
+    "students keep what they have seen. If feedback files are still to be sent, write them again first."
+)
 
 
 class GradeEdit(Struct, frozen=True):
@@ -29,6 +36,7 @@ class GradeEdit(Struct, frozen=True):
     after: Grade
     policy: Policy  # the student's own
     changed: bool  # False where that was already so
+    warning: str = ""
 
 
 class Deadline(Struct, frozen=True):
@@ -118,7 +126,10 @@ def extend(
             extension = replace(extension, attempts=attempts)
         edit.extend(student, None if extension == Extension() else extension)
 
-    return _decide(course, name, student, change, who, reason, new_student)
+    edit = _decide(course, name, student, change, who, reason, new_student)
+    with Gradebook(course) as book:
+        was_revealed = was_revealed_in_files(book, name) or stored_choice(book, name)
+        return replace(edit, warning=_REVEALED) if was_revealed and not clear and embargo(book, name) else edit
 
 
 def excuse(

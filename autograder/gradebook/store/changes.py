@@ -36,6 +36,7 @@ VALUES: dict[str, Any] = {
     ChangeKind.SETTLEMENT: tuple[Settlement, ...],
     ChangeKind.RENAME: str,  # the assignment's former name
     ChangeKind.REPLACEMENT: str,  # the file's name
+    ChangeKind.REVEAL: bool | tuple[str, ...],  # true for every question
 }
 
 Entry = tuple[str | None, ChangeKind, str, Any]  # student, kind, question, value

@@ -143,7 +143,7 @@ class CanvasPlanner(PushPlanner):
             return False
         comments = self.submissions[user].submission_comments
         names = (file["display_name"] for comment in comments for file in comment.get("attachments", ()))
-        return not any(name.startswith(page_stem(grade)) for name in names)
+        return not any(name.startswith(page_stem(grade, with_pages)) for name in names)
 
     def _visibility(self) -> str:
         if not getattr(self._assignment, "post_manually", False):
@@ -178,12 +178,13 @@ def grade_data(changes: Sequence[GradeChange], assignment: Any) -> Mapping[str, 
     return {change.user: fields(change.new) for change in changes}
 
 
-def page_stem(grade: Grade) -> str:
+def page_stem(grade: Grade, pages: Collection[str]) -> str:
     """The name of the feedback file for this very grade. It shows whether Canvas has the page, so none is sent twice.
 
     The page's own bytes would not do, since a notebook that is run for its outputs may print something else each time.
     """
     work = grade.attempt.digest if grade.attempt else ""
+    work += getattr(pages, "edition", "")  # a page that reveals more is another page
     return f"{grade.assignment}-feedback-{hashlib.sha256(repr((work, told(grade))).encode()).hexdigest()[:8]}"
 
 

@@ -122,7 +122,8 @@ def _read_back(client: CanvasClient, assignment: Any, planner: CanvasPlanner) ->
 def _send_page(client: CanvasClient, planner: CanvasPlanner, user: str, pages: Mapping[str, bytes]) -> None:
     grade = planner.grades[user]
     try:
-        client.attach_comment(planner.submissions[user], _COMMENT, f"{page_stem(grade)}.html", pages[grade.student])
+        file = f"{page_stem(grade, pages)}.html"
+        client.attach_comment(planner.submissions[user], _COMMENT, file, pages[grade.student])
     except CanvasUnavailable:
         raise
     except AutograderError as error:

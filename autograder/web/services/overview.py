@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from autograder.batch.review import OVERTAKEN
 from autograder.batch.waiting import is_out_of_date
+from autograder.gradebook import revealing
 from autograder.gradebook.grades.summaries import Topic, by_cause, is_queued, points_so_far, remarks_on
 from autograder.gradebook.model import Grade, Standing
 from autograder.gradebook.times import format_time, now
@@ -46,6 +47,7 @@ class Overview:
             and (is_out_of_date(book, assignment, self.grades) or served.source.has_unread_rubric)
         )
         self.regrades = [regrade for regrade in regrades_of(book, name) if not regrade.answered_at]
+        self.revealed = revealing.stored_choice(book, name)
         self.handed_in = sum(grade.attempt is not None for grade in self.grades.values())
         self.queued = sum(map(is_queued, self.grades.values()))
         self.to_mark = sum(progress.left for progress in self.marking)
@@ -72,6 +74,8 @@ class Overview:
             not g.attempt and bool(g.free_until and now() < g.free_until) for g in self.grades.values()
         ):
             yield f"Students who could still hand in without a penalty, by slip days or an extension: {waiting}."
+        if self.revealed:
+            yield f"Feedback will reveal the failed hidden cases of {revealing.describe(self.revealed)}."
         if self.is_out_of_date:
             yield "The scores are out of date: the tests or the rubric have changed since the class was graded."
         if overtaken := unconfirmed(self.grades.values()):

@@ -14,8 +14,10 @@ from werkzeug.exceptions import NotFound
 from autograder.course import assignment_names
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
+from autograder.gradebook.feedback_files import remember_site_address
 from autograder.web.rate_limit import RateLimit
 from autograder.web.services.assignment_cache import FRESH_SECONDS, AssignmentCache
+from autograder.web.services.examples import ExampleFinder
 from autograder.web.services.grading_queue import GradingQueue
 from autograder.web.services.previewer import Previewer
 from autograder.web.services.visits import Visits
@@ -36,6 +38,7 @@ class ServedAssignment:
         self.grades = GradeCache(source.book, source.name)
         self.previewer = Previewer(source, settings)
         self.queue = GradingQueue(source, settings, self.previewer)
+        self.examples = ExampleFinder(source, settings)
 
 
 class Site:
@@ -58,6 +61,8 @@ class Site:
         self._tidier = threading.Thread(target=self._tidy_up, daemon=True)
 
     def __enter__(self) -> Self:
+        if self.settings.url:
+            remember_site_address(self.book, self.settings.url)
         for served in self.assignments():
             for attempt in uploads.unchecked(self.book, served.name):
                 served.previewer.check(attempt)
@@ -71,6 +76,7 @@ class Site:
         for served in list(self._served.values()):
             served.previewer.close()
             served.queue.close()
+            served.examples.close()
         self.book.close()
 
     def names(self) -> list[str]:
@@ -97,6 +103,7 @@ class Site:
             for served in list(self._served.values()):
                 served.previewer.close_if_idle(IDLE_SECONDS)
                 served.queue.close_if_idle(IDLE_SECONDS)
+                served.examples.close_if_idle(IDLE_SECONDS)
 
 
 def site() -> Site:

@@ -129,6 +129,7 @@ def _push(name: str, options: dict[str, Any], feedback: bool, agreed: Push | Non
     counts = f"{push.assignment}: {counted(len(push.changes), 'grade')} to change, {push.unchanged} already right"
     attach = f", {counted(len(push.feedback), 'feedback page')} to attach" * feedback
     notes = [f"{counts}{attach}. There is no Undo.", push.visibility, *push.problems, *push.notes]
+    notes += [pages.withheld] if pages and pages.withheld else []
     send = {"Send to Canvas": partial(_push, name, options, feedback, push)}
     return confirm("Send these grades to Canvas?", send, notes, list(map(_as_move, push.changes)))
 

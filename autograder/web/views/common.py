@@ -21,7 +21,7 @@ from autograder.errors import Reader, worded_for
 from autograder.files import zip_bytes
 from autograder.gradebook.numbers import parse_points
 from autograder.intake.files.names import file_name
-from autograder.reports.feedback_pages import FeedbackPages
+from autograder.reports.feedback_pages import FeedbackPages, Links
 from autograder.reports.render import content_security_policy
 from autograder.reports.render.markdown import render_inline
 from autograder.web.access import visitor
@@ -113,7 +113,16 @@ def standalone(page: str | bytes) -> Response:
     return Response(page, headers={"Content-Security-Policy": content_security_policy()})
 
 
-def feedback_page(name: str, student: str) -> Response | None:
-    left = {student: slip_days_after(site().book, name, student)}
-    with FeedbackPages(name, course=site().course, run=False, only=[student], slip_days_left=left) as feedback:
+def feedback_page(name: str, student: str, links: Links) -> Response | None:
+    served = site().assignment(name)
+    with FeedbackPages(
+        name,
+        course=site().course,
+        only=[student],
+        run=False,
+        slip_days_left={student: slip_days_after(site().book, name, student)},
+        links=links,
+        assignment=served.source.assignment,
+        examples=served.examples.find,
+    ) as feedback:
         return standalone(feedback[student]) if student in feedback else None

@@ -8,6 +8,7 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from autograder.errors import AutograderError
+from autograder.gradebook.revealing import embargo
 from autograder.lms import FEEDBACK_FORMATS, FORMATS, UPLOAD_FORMATS
 from autograder.lms.export.command import export, likely_format
 from autograder.lms.export.sending import Export
@@ -55,4 +56,7 @@ def _export(name: str, format: str) -> Export:
             options["pages"] = stack.enter_context(FeedbackPages(name, course=site().course)).stream
         elif format in FEEDBACK_FORMATS:
             options["pages"] = defaultdict(bytes)  # who is left out does not depend on them
-        return export(name, format=format, course=site().course, **options)
+        outcome = export(name, format=format, course=site().course, **options)
+    if format in FEEDBACK_FORMATS and (waiting := embargo(site().book, name)):
+        outcome.notes.append(f"The pages show no hidden cases or failing examples yet, because {waiting.reason}.")
+    return outcome

@@ -14,7 +14,7 @@ from werkzeug.exceptions import BadRequest
 
 from autograder.batch.teams import read_teams, setting_teams
 from autograder.errors import AutograderError
-from autograder.gradebook import plans
+from autograder.gradebook import plans, revealing
 from autograder.gradebook.editing import decisions
 from autograder.gradebook.editing.backing_up import backup
 from autograder.gradebook.editing.nbgrader_import import Imported, importing, own_database
@@ -88,6 +88,8 @@ def assignment(name: str) -> ResponseReturnValue:
         changes=plans.undoable(book, name),
         teams=list(dict.fromkeys(book.teams(name).values())),
         gone=sorted({*book.assignments(), *book.in_order_of_deadline()} - set(site().names())),
+        revealed=overview.revealed,
+        embargo=revealing.embargo(book, name),
         zone=zone,
         due=_local(policy.due, zone),
         statistics=statistics,
@@ -108,8 +110,17 @@ def stage(name: str) -> ResponseReturnValue:
             return forms.confirm("Open it again?", {"Reopen": change}, [_REOPENING])
     if chosen is AssignmentStage.PUBLISHED:
         book.outline(name)  # refuses what has never been graded
-        return forms.confirm("Publish the scores?", {"Publish": change}, list(Overview(served).before_publishing()))
+        choices = {"Publish": change}
+        if revealing.stored_choice(book, name) is not True:
+            choices["Publish and reveal hidden cases"] = partial(_publish_and_reveal, name)
+        return forms.confirm("Publish the scores?", choices, list(Overview(served).before_publishing()))
     return change()
+
+
+@pages.post("/<name>/reveal")
+def reveal(name: str) -> ResponseReturnValue:
+    _reveal(name, bool(field("all")) or request.form.getlist("questions"))
+    return _back(name)
 
 
 @pages.post("/<name>/deadline")
@@ -205,6 +216,21 @@ def _change_stage(name: str, chosen: AssignmentStage) -> ResponseReturnValue:
         set_stage(book, name, chosen, who=visitor().name)
     forms.report(changed, _STAGE_NEWS[chosen])
     return _back(name)
+
+
+def _publish_and_reveal(name: str) -> ResponseReturnValue:
+    response = _change_stage(name, AssignmentStage.PUBLISHED)
+    _reveal(name, True)
+    return response
+
+
+def _reveal(name: str, questions: bool | list[str]) -> None:
+    book = site().book
+    changed = revealing.store_choice(book, name, questions, who=visitor().name)
+    which = revealing.describe(revealing.stored_choice(book, name))
+    forms.report(changed, f"Feedback reveals the failed hidden cases of {which}.")
+    if questions and (embargo := revealing.embargo(book, name)):
+        forms.say(f"Nobody sees them yet, because {embargo.reason}. They appear by themselves after that.", "warn")
 
 
 def _local(moment: datetime | None, zone: str) -> str:

@@ -15,6 +15,7 @@ from autograder.gradebook.grades.summaries import is_queued
 from autograder.gradebook.history import read_history
 from autograder.gradebook.model import Attempt, ChangeKind
 from autograder.gradebook.times import now, parse_days
+from autograder.reports.feedback_pages import Links
 from autograder.results import format_points
 from autograder.web.access import visitor
 from autograder.web.forms import report, say
@@ -59,7 +60,9 @@ def show(name: str) -> ResponseReturnValue:
 
 @pages.get("/feedback")
 def feedback(name: str) -> ResponseReturnValue:
-    if page := common.feedback_page(name, named_student()):
+    student = named_student()
+    links = Links(url_for(".show", name=name, id=student), takes_regrades=False)
+    if page := common.feedback_page(name, student, links):
         return page
     raise NotFound
 
@@ -145,6 +148,8 @@ def extend(name: str) -> ResponseReturnValue:
         say(f"They cannot hand in here now, because {theirs.refusal}.", "warn")
     elif stage_of(book, name) is AssignmentStage.PUBLISHED:
         say("They can hand in until their deadline, and their scores are hidden from them until then.", "warn")
+    if edit.warning:
+        say(edit.warning, "warn")
     return _done(name, edit, "The extension is saved.")
 
 

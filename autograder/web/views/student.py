@@ -10,6 +10,7 @@ from werkzeug.exceptions import NotFound
 from autograder.course.model import Files
 from autograder.gradebook.model import WEB
 from autograder.gradebook.times import now
+from autograder.reports.feedback_pages import Links
 from autograder.student.replies import UNCHANGED
 from autograder.web.access import visitor
 from autograder.web.forms import confirm, say
@@ -105,7 +106,7 @@ def files(name: str, attempt: int) -> ResponseReturnValue:
 def feedback(name: str) -> ResponseReturnValue:
     if own_window(name).stage is AssignmentStage.PUBLISHED:
         site().downloading.count(visitor().student)
-        if page := feedback_page(name, visitor().student):
+        if page := feedback_page(name, visitor().student, Links(url_for(".assignment", name=name))):
             return page
     raise NotFound
 
