@@ -17,7 +17,6 @@ from msgspec import Struct
 
 from autograder.sandbox import Limits, landlock, read_only
 from autograder.sandbox.kernel import PR_SET_DUMPABLE, PR_SET_NO_NEW_PRIVS, PR_SET_PDEATHSIG, drop_capabilities, prctl
-from autograder.sandbox.readable import outermost
 from autograder.sandbox.seccomp import Filters, install_plain_filter
 
 if TYPE_CHECKING:
@@ -111,7 +110,7 @@ class KernelSandbox(Confinement, frozen=True):
 
     def prepare(self, access: Access) -> Callable[[bool], Entered]:
         set_limits = super().prepare(access)
-        shared = [(path, landlock.READ) for path in outermost(access.readable)] + [(os.devnull, landlock.WRITE)]
+        shared = [(path, landlock.READ) for path in access.readable] + [(os.devnull, landlock.WRITE)]
         rules = [landlock.open_rule(path, rights) for path, rights in shared]
 
         def enter(runs_student_code: bool) -> Entered:

@@ -25,7 +25,7 @@ from autograder.sandbox.folder import Folder
 from autograder.sandbox.jail import Jail
 from autograder.sandbox.kernel import memory_file
 from autograder.sandbox.parent import Spawner, WarmParent
-from autograder.sandbox.readable import interpreter_paths
+from autograder.sandbox.readable import interpreter_paths, outermost
 from autograder.sandbox.scratch import claim_scratch
 
 _EXAMINERS_EXTRA = 2048 * MEGABYTE  # room for copies of what the student's code returns
@@ -47,9 +47,10 @@ class WarmBackend(Backend):
         private = [*secrets, str(scratch)]
         environment = machine.environment(scratch, private)
         machine.provide_font_list(environment)
-        self._readable = [*interpreter_paths(), *machine.extra_packages(private), *machine.extra_libraries(private)]
-        self._readable.append(environment["MPLCONFIGDIR"])
-        self._jail = Jail(scratch, self._readable, stage.path) if confinement.needs_jail else None
+        readable = [*interpreter_paths(), *machine.extra_packages(private), *machine.extra_libraries(private)]
+        readable.append(environment["MPLCONFIGDIR"])
+        self._readable = outermost(readable)
+        self._jail = Jail(scratch, readable, stage.path) if confinement.needs_jail else None
         self._canaries = Canaries(stage.path)
         self._examiners = WarmParent("autograder.examiner", environment, scratch)
         self._candidates = WarmParent("autograder.candidate", environment, scratch)
