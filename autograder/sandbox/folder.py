@@ -17,7 +17,7 @@ _BLOCK = 4096
 _LAID_AT = (4_000_000_000, 1_000_000_000)
 
 
-class Owner(NamedTuple):
+class FolderOwner(NamedTuple):
     """The user who owns a folder's files. With a group, the folder itself is closed to anyone outside that group."""
 
     user: int
@@ -71,10 +71,10 @@ class Folder:
 
     def __init__(self, path: Path, files: Mapping[str, bytes]) -> None:
         self.path, self._files = path, files
-        self._owner: Owner | None = None
+        self._owner: FolderOwner | None = None
         self._lay()
 
-    def hand_to(self, owner: Owner) -> None:
+    def hand_to(self, owner: FolderOwner) -> None:
         """Lay it anew, and from now on as another user's. Only root can."""
         self._owner = owner
         self._lay()

@@ -25,8 +25,8 @@ from pathlib import Path
 
 from autograder.sandbox import CannotConfine
 from autograder.sandbox.confinement import Identity
-from autograder.sandbox.folder import Folder, Owner, remove, walk
-from autograder.sandbox.mirror import Mirror
+from autograder.sandbox.folder import Folder, FolderOwner, remove, walk
+from autograder.sandbox.mirror import FileMirror
 from autograder.sandbox.scratch import clear_unclaimed, lock_folder
 
 _IDS = range(
@@ -48,7 +48,7 @@ class Jail:
 
     def _build(self) -> None:
         shared = [Path(path) for path in self._readable if Path(path).is_relative_to(self._scratch)]
-        mirror = Mirror([path for path in self._readable if Path(path) not in shared])
+        mirror = FileMirror([path for path in self._readable if Path(path) not in shared])
         self._held.callback(mirror.close)
         mirror.make_way_to(str(self._scratch.parent))
         twin = Path(mirror.root + str(self._scratch))
@@ -98,8 +98,8 @@ class Jail:
             os.chown(inside, 0, user)
             inside.chmod(0o710)
             home.symlink_to(inside)
-            work.hand_to(Owner(user))
-            tests.hand_to(Owner(user, only_through_group=self._examiners_group))
+            work.hand_to(FolderOwner(user))
+            tests.hand_to(FolderOwner(user, only_through_group=self._examiners_group))
 
     def close(self) -> None:
         self._held.close()

@@ -45,7 +45,7 @@ class _Record(msgspec.Struct, array_like=True):
     outward_links: list[str]  # symbolic links that lead out of the mirrored folders, as through /etc/alternatives
 
 
-class Mirror:
+class FileMirror:
     """The mirror of these paths, up to date. No other run removes it until it is closed."""
 
     def __init__(self, paths: Sequence[str]) -> None:
