@@ -5,7 +5,7 @@ BIN := .venv/bin
 CONDA_PYTHON ?= 3.15
 CONDA := build/conda-$(CONDA_PYTHON)
 
-.PHONY: install demo test install-conda test-conda lint clean
+.PHONY: install demo test install-proxy install-conda test-conda lint clean
 
 install: .venv/installed
 
@@ -19,6 +19,10 @@ demo: install
 
 test: install
 	$(BIN)/python -m pytest --numprocesses auto --dist loadfile --quiet
+
+# JupyterHub's proxy, without which the tests of a real Hub are skipped. This needs npm.
+install-proxy:
+	npm install --silent --prefix build/proxy configurable-http-proxy@5
 
 # The Python of Miniforge and of most JupyterHubs, which is built differently. This needs micromamba.
 install-conda: $(CONDA)/installed

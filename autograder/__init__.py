@@ -30,6 +30,7 @@ _HOMES = {
     "teams": "autograder.batch.teams",
     "doctor": "autograder.grading.doctor",
     "feedback": "autograder.reports.feedback_pages",
+    "fetch": "autograder.student.fetch",
     "group": "autograder.reports.group_actions",
     "groups": "autograder.reports.groups",
     "report": "autograder.reports.class_report",

@@ -59,7 +59,7 @@ class OutputFolder:
 
     def require_free(self, names: Iterable[str]) -> None:
         """Refuse, before anything is written, if one of these files is somebody else's."""
-        taken = [name for name in names if self._is_taken(name)]
+        taken = [name for name in names if self.is_taken(name)]
         if taken:
             cause = "was changed after autograder wrote it" if taken[0] in self._digests else "is not autograder's"
             others = f" (and {len(taken) - 1} more)" if taken[1:] else ""
@@ -67,6 +67,15 @@ class OutputFolder:
                 f"{self.path / taken[0]} already exists and {cause}{others}, so it will not be overwritten. "
                 "Move it away, or choose another place with --out."
             )
+
+    def is_taken(self, name: str) -> bool:
+        """Whether the file is somebody's work: we did not write it, or it was changed since."""
+        file = self._file(name)
+        return file.is_symlink() or (file.exists() and not self.holds(name, b"") and not self._is_ours(name))
+
+    def last_wrote(self, name: str, data: bytes) -> bool:
+        """Whether this is what we last wrote under that name, whatever has become of the file."""
+        return _digest(data) in self._digests.get(name, ())
 
     def holds(self, name: str, data: bytes) -> bool:
         file = self._file(name)
@@ -112,10 +121,6 @@ class OutputFolder:
         file = self._file(name)
         known = self._digests.get(name)
         return known is not None and file.is_file() and not file.is_symlink() and _digest(file.read_bytes()) in known
-
-    def _is_taken(self, name: str) -> bool:
-        file = self._file(name)
-        return file.is_symlink() or (file.exists() and not self.holds(name, b"") and not self._is_ours(name))
 
 
 def write_file(path: Path, data: bytes) -> Path:

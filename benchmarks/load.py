@@ -31,8 +31,8 @@ from autograder.course import load_assignment
 from autograder.course.model import Files
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.model import Standing, Student
+from autograder.student.client import Server
 from autograder.student.replies import SIGN_IN, Preview, Receipt
-from autograder.student.submit import Server
 from autograder.web.store import uploads
 from autograder.web.store.links import link_students
 from autograder.web.store.stages import AssignmentStage, set_stage
@@ -59,7 +59,7 @@ class Class:
 
     def hand_in(self, student: str, files: Files) -> tuple[Receipt, Preview, float, float]:
         """With the seconds until the receipt, and until the visible results."""
-        server, started = Server(self.address + SIGN_IN + self._tokens[student]), time.perf_counter()
+        server, started = Server.from_link(self.address + SIGN_IN + self._tokens[student]), time.perf_counter()
         receipt = server.hand_in(self.name, files)
         received = time.perf_counter() - started
         preview = server.preview(self.name, receipt, PATIENCE)

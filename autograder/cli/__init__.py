@@ -21,7 +21,7 @@ _SECTIONS = {
     "Grade and mark": "grade review marks serve report group",
     "Explain or change a grade": "history override extend excuse undo",
     "Return grades": "feedback export canvas",
-    "For students": "check submit",
+    "For students": "fetch check submit",
 }
 
 

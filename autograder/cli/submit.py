@@ -13,8 +13,9 @@ import click
 def command(files: tuple[Path, ...], assignment: str, wait: float, yes: bool) -> None:
     """Hand in your work, and get a receipt and the visible checks' results.
 
-    Run it in the unzipped release. It asks once for your personal link, or reads $AUTOGRADER_LINK. It exits 1 if
-    nothing was handed in, or if that has no answers to this assignment that can be read.
+    Run it in the assignment's folder. On JupyterHub you are signed in already. Elsewhere it asks once for your personal
+    link, or reads $AUTOGRADER_LINK. It exits 1 if nothing was handed in, or if that has no answers to this assignment
+    that can be read.
     """
     from autograder.student.submit import submit
 

@@ -1,4 +1,4 @@
-"""What the server tells a student. Nothing here comes from a run of the hidden tests."""
+"""What the server tells a student. Only published feedback comes from a run of the hidden tests."""
 
 from __future__ import annotations
 
@@ -30,6 +30,14 @@ class Offer(Struct):
     assignments: dict[str, list[str]]
     max_bytes: int
     notebooks: dict[str, dict[str, ReleasedCells]] = {}  # by assignment, then by file name
+    course: str = ""  # a short name, which tells it from the student's other courses
+
+
+class Handout(Struct):
+    """What `fetch` brings of one assignment."""
+
+    release: bytes  # a zip of the assignment's folder
+    feedback: bytes = b""  # the student's page, once it is published
 
 
 class VisibleCheck(Struct):

@@ -2,91 +2,21 @@
 
 from __future__ import annotations
 
-import getpass
-import json
-import os
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from http.client import HTTPException
 from pathlib import Path
-from typing import TypeVar
-from urllib.error import HTTPError
-from urllib.parse import quote
-from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 import click
-import msgspec
 
 from autograder.course.model import Files
 from autograder.errors import AutograderError
 from autograder.files import zip_bytes
 from autograder.results import Status
 from autograder.student.choosing import ChosenFiles, choose_files, which_assignment
-from autograder.student.replies import HIDDEN_REMAIN, SIGN_IN, UNCHANGED, Offer, Preview, Receipt
-
-T = TypeVar("T")
-
-LINK_VARIABLE = "AUTOGRADER_LINK"
-
-
-class SignInFailed(AutograderError):
-    """The link is mistyped or revoked."""
-
-
-class CostNotAccepted(AutograderError):
-    """Handing in now would replace an attempt that costs less. Nothing was stored."""
-
-
-class _NoRedirects(HTTPRedirectHandler):
-    """A token goes to the address in its link, and nowhere else."""
-
-    def redirect_request(self, *_: object) -> None:
-        return None
-
-
-class Server:
-    """The web app, as one student reaches it with their personal link."""
-
-    def __init__(self, link: str) -> None:
-        self.address, _, self._token = link.strip().partition(SIGN_IN)
-        if not (self.address.startswith(("http://", "https://")) and self._token.isalnum() and self._token.isascii()):
-            raise SignInFailed(f"That is not a personal link. It looks like https://example.edu{SIGN_IN}1a2b3c...")
-        self._opener = build_opener(_NoRedirects)
-
-    def offer(self) -> Offer:
-        return self._call("assignments", Offer)
-
-    def hand_in(self, name: str, files: Files, *, accept_cost: bool = False) -> Receipt:
-        path = f"assignments/{quote(name, safe='')}/attempts" + "?accept_cost=1" * accept_cost
-        return self._call(path, Receipt, msgspec.msgpack.encode(files))
-
-    def preview(self, name: str, receipt: Receipt, patience: float) -> Preview | None:
-        """Asks often at first, and then ever more rarely."""
-        started, found = time.monotonic(), receipt.preview
-        path = f"assignments/{quote(name, safe='')}/attempts/{receipt.id}/checks"
-        while found is None and (waited := time.monotonic() - started) < patience:
-            time.sleep(min(max(waited / 5, 0.03), 3))
-            found = self._call(path, Preview | None)  # type: ignore[arg-type]
-        return found
-
-    def _call(self, path: str, kind: type[T], body: bytes | None = None) -> T:
-        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/msgpack"}
-        try:
-            with self._opener.open(Request(f"{self.address}/api/{path}", body, headers), timeout=120) as response:
-                return msgspec.json.decode(response.read(), type=kind)
-        except HTTPError as error:
-            with error:
-                is_ours = error.headers.get_content_type() == "text/plain"
-                message = error.read(2000).decode(errors="replace") if is_ours else ""
-            fault = {401: SignInFailed, 428: CostNotAccepted}.get(error.code, AutograderError)
-            raise fault(message or f"{self.address} answered {error.code} {error.reason}. Try the browser.") from None
-        except (OSError, HTTPException, ValueError) as error:
-            raise AutograderError(
-                f"There was no proper answer from {self.address} ({error}). Check your connection and try again: "
-                "sending the same files twice uses only one attempt."
-            ) from error
+from autograder.student.client import CostNotAccepted, Server
+from autograder.student.replies import HIDDEN_REMAIN, UNCHANGED, Offer, Preview, Receipt
+from autograder.student.sign_in import fetched_folder, sign_in
 
 
 @dataclass(repr=False)
@@ -109,12 +39,14 @@ def submit(
 ) -> Submitted:
     """Hand in your work as it is saved on disk, print the receipt, and wait for the visible checks.
 
-    It asks for your personal link once in each folder. Never write the link in a notebook: others will read that.
+    On JupyterHub you are signed in already. Elsewhere it asks for your personal link once in each folder. Never write
+    the link in a notebook: others will read that.
     Before late work replaces an earlier attempt, it says what that costs and asks, unless `yes`.
     """
     folder = Path(folder).resolve()
-    server, offer = _sign_in(link or os.environ.get(LINK_VARIABLE, ""), folder)
     paths = [folder / file for file in files]
+    fetched = fetched_folder(paths[0].resolve().parent) if paths else None  # which says whose course it is
+    server, offer = _only_course(link, fetched or folder)
     name = which_assignment(offer, assignment, paths[0].parent if paths else folder, paths)
     chosen = choose_files(offer, name, paths, folder)
     if sum(path.stat().st_size for path in chosen.paths.values()) > offer.max_bytes:
@@ -135,25 +67,14 @@ def submit(
     return Submitted(receipt, preview)
 
 
-def _sign_in(given: str, folder: Path) -> tuple[Server, Offer]:
-    """Links are remembered by folder, so that work never goes to another course's server."""
-    store = Path(click.get_app_dir("autograder"), "links.json")
-    known: dict[str, str] = json.loads(store.read_bytes()) if store.exists() else {}
-    if given:
-        return (server := Server(given)), server.offer()
-    try:
-        return (server := Server(known.get(str(folder), ""))), server.offer()
-    except SignInFailed:
-        pass
-    try:
-        link = getpass.getpass("Paste your personal link (it is not shown): ")
-    except EOFError:
-        raise SignInFailed(f"Your personal link is needed. Paste it when asked, or set {LINK_VARIABLE}.") from None
-    offer = (server := Server(link)).offer()
-    store.parent.mkdir(parents=True, exist_ok=True)
-    store.touch(0o600)
-    store.write_text(json.dumps(known | {str(folder): link}, indent=1))
-    return server, offer
+def _only_course(link: str, folder: Path) -> tuple[Server, Offer]:
+    courses = sign_in(link, folder)
+    if len(courses.offers) + len(courses.unreachable) > 1:
+        raise AutograderError(
+            "Nothing was handed in: it is not clear which of the Hub's courses this is for. "
+            "Put your work in the folder that `autograder fetch` makes, and hand in from there."
+        )
+    return next(iter(courses.offers.items()))
 
 
 def _hand_in(server: Server, name: str, files: Files, yes: bool) -> Receipt:

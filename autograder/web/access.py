@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from flask import Flask, current_app, g, request
-from werkzeug.exceptions import Forbidden, Unauthorized
+from werkzeug.exceptions import Forbidden, ServiceUnavailable, Unauthorized
 
 from autograder.errors import AutograderError
 from autograder.web.identity.provider import providers
@@ -65,7 +67,8 @@ def may_read(error: AutograderError) -> bool:
 def is_instructor(app: Flask, cookies: str) -> bool:
     """For a request that has not reached the app yet."""
     with app.test_request_context(environ_overrides={"HTTP_COOKIE": cookies}):
-        _identify()
+        with suppress(ServiceUnavailable):  # the app will say so
+            _identify()
         return g.visitor is not None and visitor().access is UserRole.INSTRUCTOR
 
 
@@ -84,6 +87,8 @@ def _identify() -> None:
 
 
 def _why_signed_out() -> str:
+    if request.blueprint == "api" and site().settings.hub:
+        return "Your token no longer works. On JupyterHub, stop your server and start it again. Or ask for a new link."
     if request.blueprint == "api" or request.method != "POST":
         return "Open your personal link to sign in. If it no longer works, ask for a new one."
     if request.endpoint in _HAND_INS:

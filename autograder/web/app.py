@@ -158,7 +158,8 @@ def _error_page(status: int, heading: str, message: str) -> Response:
     if request.blueprint == "api":
         return Response(message, status, mimetype="text/plain")
     if status == 401:
-        if request.method == "GET" and (address := start_sign_in()):
+        is_page = request.method == "GET" and request.headers.get("Sec-Fetch-Mode", "navigate") == "navigate"
+        if is_page and (address := start_sign_in()):
             return make_response(redirect(address))
         return make_response(
             render_template("sign_in.html", problem=message if request.method == "POST" else ""), status

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, build_opener
 
 from autograder.gradebook.book import Gradebook
-from autograder.student.submit import Server
+from autograder.student.client import Server
 from autograder.web.store import marking
 from autograder.web.store.grade_cache import GradeCache
 from autograder.web.store.links import link_students
@@ -126,7 +126,7 @@ def test_marking_and_handing_in_work_without_fork_or_a_sandbox(course):
         visit(*visit(base + NEXT, page), item="1")
         assert [grade.questions[1].points for grade in book.grades("lab").values()].count(2) == 1
 
-        dov = Server(f"{base}/sign-in#{link_students(book, ['dov'], who='test')['dov']}")
+        dov = Server.from_link(f"{base}/sign-in#{link_students(book, ['dov'], who='test')['dov']}")
         assert dov.preview("lab", dov.hand_in("lab", {"lab.ipynb": notebook(RIGHT)}), 60).not_run
         assert book.grade("lab", "dov").attempts == 1
         assert "no sandbox" in visit(f"{base}/class/lab")[1]

@@ -18,7 +18,7 @@ from autograder.cli import main
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.model import Student
 from autograder.gradebook.times import now
-from autograder.student.submit import Server
+from autograder.student.client import Server
 from autograder.web.store import uploads
 from autograder.web.store.links import link_students
 from tests.web.school import RIGHT, Browser, eventually, notebook, open_school, serving
@@ -34,7 +34,9 @@ def test_every_receipt_outlives_a_kill_during_uploads_and_is_graded(course):
 
     def upload(student):
         try:
-            receipts[student] = Server(f"{link.partition('#')[0]}#{tokens[student]}").hand_in("lab", work[student])
+            receipts[student] = Server.from_link(f"{link.partition('#')[0]}#{tokens[student]}").hand_in(
+                "lab", work[student]
+            )
         except autograder.AutograderError:
             return
         if len(receipts) >= 8:

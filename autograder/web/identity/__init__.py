@@ -11,6 +11,10 @@ from autograder.web.services.site import Site
 def providers_for(site: Site) -> list[IdentityProvider]:
     """Those that this server uses. The first one that knows a visitor is believed."""
     providers: list[IdentityProvider] = [PersonalLinks(site)]
+    if site.settings.hub:
+        from autograder.web.identity.jupyterhub import JupyterHubLogin  # which needs an optional extra
+
+        providers.append(JupyterHubLogin(site, site.settings.hub))
     if site.settings.user_header:
         providers.append(ProxyHeader(site))
     return providers

@@ -12,7 +12,7 @@ from autograder.web.store.links import Visitor
 
 
 class IdentityProvider(ABC):
-    """Says who sent a request. It is asked on every request, so access that was taken away ends at once."""
+    """Says who sent a request. It is asked on every request, so that access can be taken away."""
 
     can_sign_out: ClassVar[bool] = True  # False if the next request would sign the person in again
 

@@ -55,6 +55,7 @@ class Site:
         self.book = Gradebook(self.course, create=True)
         self.uploading = RateLimit("uploads", {"1m": 6, "1d": 100})
         self.downloading = RateLimit("downloads", {"1m": 30})
+        self.fetching = RateLimit("fetches", {"1m": 120})  # one command fetches every assignment of the term
         self.visits = Visits()
         self._served: dict[str, ServedAssignment] = {}
         self._lock, self._stopping = threading.Lock(), threading.Event()

@@ -1,4 +1,4 @@
-"""What `autograder submit` talks to. Replies are JSON, and errors plain text."""
+"""What `autograder fetch` and `submit` talk to. Files travel as MessagePack, replies as JSON, and errors as text."""
 
 import msgspec
 from flask import Blueprint, Response, request
@@ -7,11 +7,13 @@ from werkzeug.exceptions import BadRequest, PreconditionRequired
 from autograder.course.model import Files
 from autograder.gradebook.times import now
 from autograder.results import dump
-from autograder.student.replies import Offer
+from autograder.student.replies import Handout, Offer
+from autograder.web.access import visitor
 from autograder.web.services.handing_in import own_attempt, own_window, preview_for, receipt_for, take
 from autograder.web.services.site import site
 from autograder.web.store.stages import AssignmentStage, stage_of
 from autograder.web.store.uploads import CostlyHandIn
+from autograder.web.views.common import feedback_page
 
 pages = Blueprint("api", __name__, url_prefix="/api/assignments")
 
@@ -22,7 +24,19 @@ def offer() -> Response:
         served for served in site().assignments() if stage_of(site().book, served.name) is not AssignmentStage.HIDDEN
     ]
     files = {each.name: each.source.expected_files for each in shown}
-    return _json(Offer(files, site().settings.max_upload, {each.name: each.source.released_cells for each in shown}))
+    notebooks, settings = {each.name: each.source.released_cells for each in shown}, site().settings
+    return _json(
+        Offer(files, settings.max_upload, notebooks, settings.hub.name if settings.hub else site().course.name)
+    )
+
+
+@pages.get("/<name>/handout")
+def handout(name: str) -> Response:
+    is_published = own_window(name).stage is AssignmentStage.PUBLISHED
+    site().fetching.count(visitor().student)
+    page = feedback_page(name, visitor().student) if is_published else None
+    reply = Handout(site().assignment(name).source.release_zip(), page.get_data() if page else b"")
+    return Response(msgspec.msgpack.encode(reply), mimetype="application/msgpack")
 
 
 @pages.post("/<name>/attempts")
