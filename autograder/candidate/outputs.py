@@ -5,7 +5,10 @@ from __future__ import annotations
 import base64
 import io
 import sys
+from contextlib import suppress
 from typing import Any
+
+from autograder.candidate.figures import png_of
 
 MAX_TEXT = 1 << 20
 MAX_SHOWN_TEXT = 20_000
@@ -58,10 +61,9 @@ class Outputs:
         if pyplot is None or not pyplot.get_fignums():
             return
         for number in pyplot.get_fignums()[:MAX_DISPLAYS] if self.showing else ():
-            image = io.BytesIO()
-            pyplot.figure(number).savefig(image, format="png", bbox_inches="tight")
-            data = {"image/png": base64.b64encode(image.getvalue()).decode()}
-            self.add({"output_type": "display_data", "data": data, "metadata": {}})
+            with suppress(Exception):  # one that cannot be drawn must not cost the others, or stay open
+                data = {"image/png": base64.b64encode(png_of(pyplot.figure(number))).decode()}
+                self.add({"output_type": "display_data", "data": data, "metadata": {}})
         pyplot.close("all")
 
 
