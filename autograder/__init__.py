@@ -11,6 +11,7 @@ _HOMES = {
     "canvas_push": "autograder.lms.canvas_api.push",
     "canvas_roster": "autograder.lms.canvas_api.course",
     "check": "autograder.student.check",
+    "compare": "autograder.comparison.command",
     "export": "autograder.lms.export.command",
     "roster": "autograder.lms.roster.importing",
     "deadline": "autograder.gradebook.editing.decisions",

@@ -49,7 +49,20 @@ def mutants(assignment: Assignment, places: Places) -> Iterator[Mutant]:
 def _mutants_of(
     statement: ast.stmt, piece: SolutionPiece, questions: tuple[str, ...], places: Places
 ) -> Iterator[Mutant]:
-    lines, given = piece.source.split("\n"), {line.strip() for line in piece.given.split("\n")}
+    for source, before, after, line in _changed_sources(statement, piece.source, piece.given):
+        place = places.reference_line(piece.file, piece.cell, line)
+        yield Mutant(CodeChange(questions[0], place, before, after), questions, piece, source)
+
+
+def first_mutant(solved: str, stub: str) -> str:
+    """A solved cell with one small change to the part that students write, if there is any to make."""
+    changes = (change for each in _python_statements(solved) for change in _changed_sources(each, solved, stub))
+    return next((source for source, *_ in changes), solved)
+
+
+def _changed_sources(statement: ast.stmt, source: str, stub: str) -> Iterator[tuple[str, str, str, int]]:
+    """For each change to this statement: the whole source, the line before and after, and that line's number."""
+    lines, given = source.split("\n"), {line.strip() for line in stub.split("\n")}
     decorators = getattr(statement, "decorator_list", ())
     first, last = min(each.lineno for each in [statement, *decorators]) - 1, (statement.end_lineno or 0) - 1
     above = [*lines[:first], lines[first].encode()[: statement.col_offset].decode()]
@@ -60,9 +73,7 @@ def _mutants_of(
     for before, after, line in mutate(module):
         if lines[line - 1].strip() not in given and (text := ast.unparse(module)) not in seen:
             seen.add(text)
-            place = places.reference_line(piece.file, piece.cell, line)
-            change = CodeChange(questions[0], place, _heading(before), _heading(after))
-            yield Mutant(change, questions, piece, "\n".join(above) + text + "\n".join(below))
+            yield "\n".join(above) + text + "\n".join(below), _heading(before), _heading(after), line
 
 
 def _heading(statement: ast.stmt) -> str:

@@ -31,8 +31,8 @@ class Places(Locations):
 
     def check(self, id: str, question: str, visible: bool = False) -> str:
         """The same for all cases of one test."""
-        if question in self.tests:
-            return self.tests[question]
+        if id in self.tests:
+            return self.tests[id]
         folder = self.public if visible else self.solutions
         files = self._assignment.visible_tests if visible else self._assignment.hidden_tests
         *outer, function = id.partition("[")[0].split("::")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from autograder.course import assignment_names, kind_of
+from autograder.course import assignment_names, kind_of, register
 from autograder.course.authored import read_files
 from autograder.course.history import remember_release
 from autograder.course.kind import Kind
@@ -30,6 +30,7 @@ def release(
 ) -> list[Release]:
     """Write `release/<name>/` and `release/<name>.zip`, for one assignment or all. `check` only compares."""
     course = Path(course)
+    name = name and register(course, name)
     kind = kind_of(course)
     known = assignment_names(course)
     if not known:

@@ -20,7 +20,7 @@ from autograder.authoring.mutants import mutants as make_mutants
 from autograder.authoring.mutation import MutationTest
 from autograder.authoring.places import Places
 from autograder.authoring.try_it import try_it_findings
-from autograder.course import assignment_names, kind_of, load_assignment
+from autograder.course import assignment_names, kind_of, load_assignment, register
 from autograder.course.authored import EQUIVALENTS
 from autograder.course.findings import AuthoringErrors, Finding, problem
 from autograder.course.model import Assignment, Role
@@ -57,6 +57,7 @@ def validate(
 
 def names_to_validate(course: Path, name: str | None) -> list[str]:
     """A folder that lacks only its settings is among them, so that it is reported rather than passed over."""
+    name = name and register(course, name)
     names = sorted({*assignment_names(course), *kind_of(course).unfinished()})
     if not names or (name is not None and name not in names):
         load_assignment(course, name or "")  # raises, and says what there is

@@ -15,7 +15,7 @@ from autograder.batch.review import verdicts_that_differ
 from autograder.batch.sources import Intake, take_in
 from autograder.batch.summary import Summary
 from autograder.batch.waiting import OpenRun, Progress, ReadyResults, grade_waiting
-from autograder.course import load_assignment, submissions_folder
+from autograder.course import load_assignment, register, submissions_folder
 from autograder.errors import AutograderError, Message, WrongCall, joined
 from autograder.gradebook import plans
 from autograder.gradebook.book import Gradebook
@@ -70,7 +70,8 @@ def grade(
     all: the summary's `plan` can be given to `gradebook.plans.apply` later, while the submissions are still there.
     """
     course, zone = Path(course), parse_zone(timezone).key if timezone else ""
-    assignment = load_assignment(course, name)
+    assignment = load_assignment(course, name if dry_run else register(course, name))
+    name = assignment.name
     source = _source(course, submissions, stored)
     secrets = [source.resolve()] if source else []
     options = {"sandbox": sandbox, "allow_unsealed": allow_unsealed}
@@ -90,7 +91,7 @@ def grade(
                     summary = apply_grading(book, summary)
             else:
                 summary = job.run(book)
-            summary.notes += renamed.notes
+            summary.notes += [*assignment.remarks, *renamed.notes]
             summary.problems += renamed.problems
             if cross_check and not summary.plan:
                 summary.problems += cross_check_class(book, grader, summary.grades, cross_check_progress)

@@ -50,11 +50,11 @@ class Candidates:
 
     def settle(self, request: Any) -> bool:
         """Run the leading given cells once. Returns whether children may start from the state that they leave."""
-        cells, seed = request
+        cells, seed, plan = request
         sys.argv[:] = ["notebook"]
         sys.path.insert(0, "")
         before = _unforkable_state()
-        problems = self._shell.run_prelude([tuple(cell) for cell in cells], seed)
+        problems = self._shell.run_prelude([tuple(cell) for cell in cells], seed, plan)
         self._random = random.getstate()  # which a fork would seed anew
         sys.stdout, sys.stderr = self._shell.outputs.stdout, self._shell.outputs.stderr
         return not problems and _unforkable_state() == before

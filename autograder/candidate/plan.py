@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import random
+from collections.abc import Callable
 from enum import StrEnum
 
 from msgspec import Struct
@@ -19,6 +21,22 @@ class CellMode(StrEnum):
 SourceCell = tuple[str, str]  # a cell's text and its CellMode
 
 
+class Reseeding(Struct, frozen=True):
+    """What happens before each cell, in an assignment that makes its random numbers repeatable that way."""
+
+    seed: int
+    variable: str = ""  # it is set to the seed; without one, the global generators are seeded
+
+    def apply(self, bind: Callable[[str, int], object]) -> None:
+        if self.variable:
+            bind(self.variable, self.seed)
+        else:
+            import numpy.random  # here, so that loading a course need not import it
+
+            numpy.random.seed(self.seed)
+            random.seed(self.seed)
+
+
 class RunPlan(Struct, frozen=True, omit_defaults=True):
     """The facts about one notebook that its cells do not tell."""
 
@@ -29,6 +47,7 @@ class RunPlan(Struct, frozen=True, omit_defaults=True):
     given_modules: frozenset[str] = frozenset()  # the paths of the instructor's .py files, which may too
     handed_in: tuple[str, ...] = ()  # the paths of the student's other files
     gpu_names: frozenset[str] = frozenset()  # the global names that depend on whether there is a GPU
+    reseeding: Reseeding | None = None
     is_script: bool = False  # the cells come from a .py file
     has_foreign_paths: bool = False  # the code names a folder on the student's own machine
     has_moved: bool = False  # the code runs away from the student's own machine, so its paths may lead nowhere

@@ -75,14 +75,14 @@ class Shell:
             self.ipython  # noqa: B018 - display() finds the shell once it exists
             sys.modules["IPython.core.display_functions"].display(*values, **options)
 
-    def run_all(self, cells: Sequence[SourceCell], seed: int) -> list[Problem]:
-        self.load(cells, seed)
+    def run_all(self, cells: Sequence[SourceCell], seed: int, plan: bytes = b"") -> list[Problem]:
+        self.load(cells, seed, plan=plan)
         return self.run(len(cells))
 
-    def run_prelude(self, cells: Sequence[SourceCell], seed: int) -> list[Problem]:
+    def run_prelude(self, cells: Sequence[SourceCell], seed: int, plan: bytes) -> list[Problem]:
         """Run the cells that most notebooks begin with, so that `load` can pass over them."""
         self._fresh = dict(self.namespace)
-        problems = self.run_all(cells, seed)
+        problems = self.run_all(cells, seed, plan)
         self._prelude = cells
         return problems
 
@@ -169,6 +169,8 @@ class Shell:
         history = self._fresh["In"]
         self.namespace["_i"] = history[-1]
         history.append(source)
+        if self._plan.reseeding and not source.startswith("%%"):
+            self._plan.reseeding.apply(self.namespace.__setitem__)
         for number, statement in enumerate(statements(self._with_automagic(source))):
             if (position, number) in self._skipped:  # it crashed or hung in an earlier attempt
                 self._lineage.note_fault(statement, self._unfinished(statement))

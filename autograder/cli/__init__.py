@@ -16,13 +16,16 @@ _INSTALL_ALL = 'Install everything that an instructor needs with `pip install ".
 
 # The headings of `--help`, in the order of a term. A command that is not named here comes under "Other commands".
 _SECTIONS = {
-    "Write assignments": "init new validate release",
+    "Write assignments": "init new validate release compare",
     "Set up the class": "doctor roster deadline slip-days teams import",
     "Grade and mark": "grade review marks serve report group",
     "Explain or change a grade": "history override extend excuse undo",
     "Return grades": "feedback export canvas",
     "For students": "fetch check submit",
 }
+
+# These read an assignment's path themselves, since they must be able to leave the course as it is.
+_TAKE_PATHS = ("grade", "compare", "bundle")
 
 
 def _enter(_context: click.Context, _option: click.Parameter, folder: Path | None) -> None:
@@ -39,6 +42,15 @@ _FOLDER = click.Option(
     expose_value=False,
     help="Run in this folder.",
 )
+
+
+def _registered(_context: click.Context, _argument: click.Parameter, name: str | None) -> str | None:
+    """An assignment may be given by the path of its master notebook or zip."""
+    if not name or not Path(name).is_file():
+        return name
+    from autograder.course import register
+
+    return register(Path(), name)
 
 
 def _modules() -> dict[str, str]:
@@ -59,6 +71,9 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"{__name__}.{_modules()[cmd_name]}").command
         if _FOLDER not in command.params:
             command.params.append(_FOLDER)
+            for argument in command.params if cmd_name not in _TAKE_PATHS else ():
+                if isinstance(argument, click.Argument) and argument.name == "name":
+                    argument.callback = argument.callback or _registered
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

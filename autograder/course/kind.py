@@ -26,7 +26,7 @@ class Locations:
     reference: Path  # its file, or `public` where the solutions are written into the masters
     release: Path
     cells: dict[str, list[str]]  # the place of each cell, by notebook
-    tests: dict[str, str] = field(default_factory=dict)  # the place of each question's test, where that is a cell
+    tests: dict[str, str] = field(default_factory=dict)  # the place of each check that has one of its own, by id
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,11 @@ class SolutionPiece:
 class Kind(ABC):
     """One kind of assignment, in one course folder."""
 
-    folder = "assignments"  # kinds that keep their assignments in the same folder can share a course
+    folder = "assignments"  # kinds that keep their assignments in the same folder can share a course; "" shares any
     every_cell_must_run = True  # else a notebook may show an error on purpose, or hold cells that are never run
     has_own_release_tool = False  # so students may have got it without `autograder release`
     why_not_scaffolded = ""  # if `init` and `new` cannot add to such a course: what it is, and what to do instead
+    original_grader = ""  # the class in `comparison/` that runs the tool which this kind comes from
 
     def __init__(self, course: Path) -> None:
         self.course = course
@@ -58,6 +59,14 @@ class Kind(ABC):
     @abstractmethod
     def names(self) -> list[str]:
         """Its assignments in this course, in order."""
+
+    def claims(self, name: str) -> bool:
+        """Whether this is one of its assignments, by name or by path."""
+        return name in self.names()
+
+    def register(self, name: str) -> str:
+        """The assignment's own name. One that was given by its path goes by that name in this course from now on."""
+        return name
 
     @abstractmethod
     def load(self, name: str) -> Assignment:
@@ -97,6 +106,17 @@ class Kind(ABC):
     def lint(self, assignment: Assignment, locations: Locations) -> Iterable[Finding]:
         """Mistakes peculiar to this kind that loading lets through."""
         return ()
+
+
+def answer_cells(assignment: Assignment) -> Iterator[SolutionPiece]:
+    """The solved answer cells, where the reference has the template's cells. Any later test may depend on one."""
+    tested = tuple(question.name for question in assignment.questions if not question.manual)
+    for template in (each for each in assignment.templates if each.name in assignment.reference):
+        solved = read_notebook(assignment.reference[template.name], template.name)
+        for number, (cell, answer) in enumerate(zip(template.cells, solved, strict=True)):
+            if cell.role is Role.ANSWER and cell.kind == "code" and cell.question in tested:
+                affected = tested[tested.index(cell.question) :]
+                yield SolutionPiece(template.name, number, answer.source, cell.source, affected)
 
 
 def solved_cells(

@@ -11,6 +11,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from autograder.candidate.plan import Reseeding
 from autograder.pysource.lexical import bindings, is_stub, python_text
 
 Files = dict[str, bytes]  # by relative POSIX path
@@ -29,7 +30,7 @@ class Role(StrEnum):
     TEXT = "text"  # prose, a task's statement too
     GIVEN = "given"  # code that the instructor supplies
     ANSWER = "answer"  # where the student answers, in code or in prose
-    TEST = "test"  # an nbgrader test cell
+    TEST = "test"  # an nbgrader test cell, or the place where a question's cases run
     TRY_IT = "try-it"  # for the student's own use; grading skips it
     ADDED = "added"  # a student's cell with no counterpart in the template
 
@@ -63,6 +64,22 @@ class Template(Struct, frozen=True):
     name: str  # the notebook's file name
     cells: tuple[TemplateCell, ...]
     earlier: tuple[tuple[TemplateCell, ...], ...] = ()  # the cells of each earlier release that differs
+    stamp: str = ""  # the assignment's name in the notebook's metadata; a notebook with another one is not this
+    is_free_form: bool = False  # we never saw the notebook, so `cells` are only its tests, and any cells may answer
+
+
+class Case(Struct, frozen=True):
+    """One of several checks that run at a test cell: a doctest, or the function that `function` names in `code`."""
+
+    id: str
+    question: str
+    cell: str  # the id of that test cell
+    points: Fraction
+    description: str
+    code: str
+    function: str = ""
+    hidden: bool = False
+    advice: str = ""  # the author's words for a failure
 
 
 class RubricItem(Struct, frozen=True, forbid_unknown_fields=True):
@@ -131,6 +148,7 @@ class Runner(Struct, frozen=True):
 
 PYTEST = Runner("autograder.examiner.pytests.suite:PytestSuite", has_reference_fixture=True)
 TEST_CELLS = Runner("autograder.examiner.cells.suite:CellSuite", works_among_hidden_files=True, tests_are_cells=True)
+OTTER_CASES = Runner("autograder.examiner.otter.suite:OtterSuite", works_among_hidden_files=True, tests_are_cells=True)
 PROGRAM = Runner(
     "autograder.examiner.programs.suite:ProgramSuite",
     works_among_hidden_files=True,
@@ -162,10 +180,16 @@ class Assignment(Struct, frozen=True):
     runner: Runner = PYTEST
     earlier_starters: dict[str, tuple[str, ...]] = {}  # each editable file's text in the releases that differ
     has_unknown_releases: bool = False  # another tool releases it, so students may have a version that we never saw
+    cases: tuple[Case, ...] = ()  # where a test cell is not itself the check
+    reseeding: Reseeding | None = None
+    pass_share: Fraction | None = None  # if set, the tests earn all their points from this share on, and else none
+    remarks: tuple[str, ...] = ()  # what the instructor should know about how it is graded
 
     @property
     def has_visible_tests(self) -> bool:
         """Whether `check` has anything to run."""
+        if self.cases:
+            return not all(case.hidden for case in self.cases)
         return bool(self.visible_tests) or any(c.role is Role.TEST for each in self.templates for c in each.cells)
 
     @property
@@ -201,4 +225,5 @@ class Assignment(Struct, frozen=True):
 
     def without_hidden_tests(self) -> Assignment:
         templates = (replace(t, cells=tuple(replace(c, master="") for c in t.cells)) for t in self.templates)
-        return replace(self, templates=tuple(templates), hidden_tests={})
+        cases = tuple(case for case in self.cases if not case.hidden)
+        return replace(self, templates=tuple(templates), hidden_tests={}, cases=cases)

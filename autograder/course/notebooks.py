@@ -35,6 +35,11 @@ class RawCell(Struct):
     def tags(self) -> list[str]:
         return _items(self.metadata.get("tags"), str)
 
+    @property
+    def is_skipped(self) -> bool:
+        """Whether it is marked, in Otter's way, as a cell that grading does not run."""
+        return "otter_ignore" in self.tags or bool(_mapping(self.metadata.get("otter")).get("ignore"))
+
 
 def read_notebook(data: bytes, name: str) -> list[RawCell]:
     """The cells of a notebook in format 2, 3 or 4. `name` is for messages."""
@@ -45,6 +50,14 @@ def read_notebook(data: bytes, name: str) -> list[RawCell]:
     if len(cells) > MAX_CELLS:
         raise AutograderError(f"{name} has more than the limit of {MAX_CELLS} cells. Remove those that are not needed.")
     return [_cell(cell) for cell in (cells if is_current else _upgraded(document, name))]
+
+
+def stamp_of(data: bytes, name: str) -> str:
+    """The name of its assignment, where Otter has put that in the notebook's metadata."""
+    if b"assignment_name" not in data:
+        return ""
+    otter = _mapping(_mapping(read_document(data, name).get("metadata")).get("otter"))
+    return str(otter.get("assignment_name") or "")
 
 
 def read_document(data: bytes, name: str) -> dict[str, Any]:

@@ -99,7 +99,7 @@ def _nbgrader(notebook: Path) -> Assignment:
             if marks.get("solution")
             else Role.GIVEN
         )
-        question, locked = name if is_test else None, role is Role.GIVEN and bool(marks.get("locked"))
+        question, locked = name if is_test else None, bool(is_test or (role is Role.GIVEN and marks.get("locked")))
         cells.append(TemplateCell(name, role, cell.kind, cell.source, "", question, locked, cell.id))
     if not questions:
         raise AutograderError(

@@ -12,7 +12,8 @@ from typing import Any, TypeVar, cast
 import msgspec
 from msgspec import Struct
 
-from autograder.course.model import Template
+from autograder.candidate.plan import Reseeding
+from autograder.course.model import Case, Template
 from autograder.framing import frame, whole_frames
 from autograder.results import Example, Failure, Status, WrongEntries, fraction_text, parse_fraction
 
@@ -42,6 +43,9 @@ class Setup(Struct):
     seed: int
     reference_stops: dict[str, tuple[int, list[str]]] = {}  # by question: after how many cells, which variables
     solved_dir: str = ""  # the tests beside the reference's files, where the tests import those
+    cases: tuple[Case, ...] = ()
+    reseeding: Reseeding | None = None
+    has_reference: bool = True
 
     @property
     def folders(self) -> tuple[str, ...]:

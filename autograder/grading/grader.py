@@ -56,7 +56,9 @@ class Grader(BaseGrader):
         assignment, confinement = self.assignment, machine.choose_confinement(self._sandbox)
         stage = Stage(assignment, reference_cells(assignment), self._visible, self._seed)
         stage.reference_stops = reference_stops(assignment)
-        if confinement is None or not assignment.reference:  # only a reference's run can seal checks
+        if confinement is None or not (
+            assignment.reference or assignment.cases
+        ):  # a release, in a student's own folder
             return ColdBackend(stage)
         from autograder.grading.backends.warm import WarmBackend  # imports on Linux alone
 

@@ -46,7 +46,8 @@ def prepare(
     setup, checks = backend.stage.setup, _collect_checks(assignment, backend)
     assignment = assignment.with_questions(check.question for check in checks)
     try:
-        played = _run_reference(assignment, pool, checks) if assignment.reference else calibrate.ReferenceRun()
+        has_first_run = assignment.reference or backend.sealed
+        played = _run_reference(assignment, pool, checks) if has_first_run else calibrate.ReferenceRun()
     except CannotConfine as error:
         raise AutograderError(
             f"This kernel or container refuses the sandbox ({error}).",
@@ -117,9 +118,11 @@ def _require_sound_sandbox(backend: Backend, worker: Worker) -> None:
 
 
 def _run_reference(assignment: Assignment, pool: WorkerPool, checks: list[Check]) -> calibrate.ReferenceRun:
-    backend, reference = pool.backend, _read_reference(assignment)
+    backend, reference = pool.backend, _read_reference(assignment) if assignment.reference else None
     with pool.calibration_worker() as worker:
         _require_sound_sandbox(backend, worker)
+        if reference is None:
+            return calibrate.ReferenceRun()
 
         def run(purpose: Purpose, **options: Any) -> list[RunLog]:
             blank = purpose is Purpose.SURVEY

@@ -19,6 +19,7 @@ def plan_for(assignment: Assignment) -> RunPlan:
     """The part of the candidate's plan that is the same for every submission."""
     questions = [question for question in assignment.questions if not question.manual]
     plan = RunPlan(frozenset(name for each in questions for name in each.names), frozenset(asked_functions(assignment)))
+    plan = replace(plan, reseeding=assignment.reseeding)
     forbidden = [*assignment.settings.forbid, *(name for each in questions for name in each.rules.forbid)]
     if not forbidden:
         return plan

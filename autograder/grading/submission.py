@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from autograder.examiner.messages import Outcome, Purpose
 from autograder.grading.backends.base import Worker
+from autograder.grading.pass_mark import apply_pass_mark
 from autograder.grading.reruns import run_with_reruns
 from autograder.grading.runs import PreparedAssignment, outcomes_of, run_checks
 from autograder.grading.scoring import Scorer, check_result, explain_by_second_run, held_check
@@ -65,6 +66,8 @@ def grade_submission(
             results[outcome.check] = check_result(outlines[outcome.check], outcome)
     reached = [q for q in questions if not (fail_fast and q.checks) or any(c.id in results for c in q.checks)]
     scored = [scorer.question(question, results) for question in reached]
+    if prepared.assignment.pass_share is not None and only is None and not fail_fast:
+        apply_pass_mark(prepared.assignment.pass_share, outline, scored)
     return Result(scored, repairs=work.repairs, incidents=list(dict.fromkeys(incidents))[:_MAX_INCIDENTS])
 
 

@@ -30,11 +30,12 @@ class Cell(Struct):
     outputs: list[dict[str, Any]] = []  # in the notebook format, and untrusted
     attachments: dict[str, Any] = {}
     is_gathered: bool = False  # made of what the student wrote elsewhere, for a question that they left blank
+    is_skipped: bool = False  # the notebook marks it as a cell that grading does not run
 
     @property
     def is_run(self) -> bool:
         """Whether it is code for the candidate to run. A test cell is the examiner's."""
-        return self.kind == "code" and self.role is not Role.TEST
+        return self.kind == "code" and self.role is not Role.TEST and not self.is_skipped
 
 
 class Notebook(Struct):

@@ -1,6 +1,6 @@
 """Real nbgrader is the oracle, through the tool that instructors use."""
 
-from benchmarks.compare_nbgrader import compare
+from autograder import compare
 from tests.nbgrader.build import answer, given, graded, hidden, manual, snapshot, write_course
 
 
@@ -16,9 +16,9 @@ def test_scores_agree_except_for_a_listed_departure(tmp_path):
     ]
     course = write_course(tmp_path / "course", {"source/ps1/a.ipynb": cells})
     before = snapshot(course)
-    comparison = compare(course, "ps1", tmp_path / "work")
-    assert (comparison.scores, comparison.tests, comparison.unsealed) == (12, 3, [])
-    assert [(what.split(":")[0], why) for what, why in comparison.differences] == [
-        ("perfect, warns", "warnings and stderr cost nothing")
+    comparison = compare("ps1", course=course)
+    assert (comparison.scores, comparison.checks, comparison.unsealed) == (12, 3, {})
+    assert [(each.student, each.question, each.cause) for each in comparison.differences] == [
+        ("perfect", "warns", "warnings and stderr cost nothing")
     ]
     assert snapshot(course) == before

@@ -7,12 +7,11 @@ from functools import cached_property
 from pathlib import Path
 
 from autograder.course.authored import CONFIG
-from autograder.course.kind import Kind, Locations, SolutionPiece, solved_cells
+from autograder.course.kind import Kind, Locations, SolutionPiece, answer_cells, solved_cells
 from autograder.course.model import Assignment, Files, Role
 from autograder.course.nbgrader import load
 from autograder.course.nbgrader.config import CONFIG_FILES, NbgraderConfig, read_config
 from autograder.course.nbgrader.faults import release_faults
-from autograder.course.notebooks import read_notebook
 from autograder.pysource.lexical import python_text
 
 
@@ -22,6 +21,7 @@ class NbgraderKind(Kind):
     folder = "source"
     every_cell_must_run = False
     has_own_release_tool = True
+    original_grader = "autograder.comparison.nbgrader:Nbgrader"
     why_not_scaffolded = (
         "is an nbgrader course, which is graded as it stands: an assignment is a folder of notebooks in source/. "
         "To use autograder's own format, run `autograder init` in another folder."
@@ -81,12 +81,7 @@ class NbgraderKind(Kind):
     def solution_pieces(self, assignment: Assignment) -> Iterator[SolutionPiece]:
         """Any later test cell may depend on an answer."""
         tested = tuple(question.name for question in assignment.questions if not question.manual)
-        for template in (each for each in assignment.templates if each.name in assignment.reference):
-            solved = read_notebook(assignment.reference[template.name], template.name)
-            for number, (cell, answer) in enumerate(zip(template.cells, solved, strict=True)):
-                if cell.role is Role.ANSWER and cell.kind == "code" and cell.question in tested:
-                    affected = tested[tested.index(cell.question) :]
-                    yield SolutionPiece(template.name, number, answer.source, cell.source, affected)
+        yield from answer_cells(assignment)
         for file, data in assignment.reference.items():
             if file.endswith(".py"):
                 yield SolutionPiece(file, None, python_text(data), python_text(assignment.files.get(file, b"")), tested)

@@ -46,19 +46,23 @@ class Line:
 
 
 class CellSource:
-    def __init__(self, cell: TemplateCell, visible_only: bool) -> None:
-        self.text = cell.source if visible_only else cell.master or cell.source
-        self.released = cell.source
-        found = statements(self.text, "test")
+    """The code of one check, and the names that it may read from the notebook."""
+
+    def __init__(self, text: str, lines: list[Line]) -> None:
+        self.text, self.lines = text, lines
+        self.reads = set[str]().union(*(line.reads for line in lines))
+        self.words = set[str]().union(*(line.words for line in lines))
+        self.shows_value = not text.rstrip().endswith(";")
+
+    @classmethod
+    def of_cell(cls, cell: TemplateCell, visible_only: bool) -> CellSource:
+        text = cell.source if visible_only else cell.full_source
+        found = statements(text, "test")
         released = {each.text for each in statements(cell.source, "test")}
         declared = {name for each in found for node in nodes(each) if type(node) is ast.Global for name in node.names}
         deleted = set[str]().union(*map(_deleted, found))
-        self.lines = [
-            Line(part, each.text in released, declared, deleted) for each in found for part in _conditions(each)
-        ]
-        self.reads = set[str]().union(*(line.reads for line in self.lines))
-        self.words = set[str]().union(*(line.words for line in self.lines))
-        self.shows_value = not self.text.rstrip().endswith(";")
+        lines = [Line(part, each.text in released, declared, deleted) for each in found for part in _conditions(each)]
+        return cls(text, lines)
 
 
 def _conditions(line: Statement) -> list[Statement]:

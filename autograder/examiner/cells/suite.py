@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Callable, Container
-from contextlib import redirect_stderr, suppress
+from collections.abc import Callable, Container, Iterator
+from contextlib import AbstractContextManager, redirect_stderr, suppress
 from fractions import Fraction
 from typing import Any
 
@@ -47,12 +47,10 @@ class CellSuite:
         for number, template in enumerate(setup.templates):
             for cell in template.cells:
                 if cell.role is Role.TEST and cell.question:
-                    self._cells[cell.question] = CellSource(cell, setup.visible)
-                    self._surveyed |= self._cells[cell.question].reads
-                    points = setup.points[cell.question]
-                    self.checks.append(
-                        Check(cell.question, cell.question, _description(cell), points, (number, cell.id))
-                    )
+                    for check, source in self._checks_in(number, cell):
+                        self._cells[check.id] = source
+                        self._surveyed |= source.reads
+                        self.checks.append(check)
                 elif cell.kind == "code":
                     other_imports += imported_modules(cell.master or cell.source)
                     if cell.role is Role.GIVEN:
@@ -69,6 +67,11 @@ class CellSuite:
         local = module_names([*setup.given_files, *setup.hidden_files])
         preload(name for name in modules if name.partition(".")[0] not in local)
 
+    def _checks_in(self, notebook_number: int, cell: TemplateCell) -> Iterator[tuple[Check, CellSource]]:
+        name = cell.question or ""
+        check = Check(name, name, _description(cell), self._setup.points[name], (notebook_number, cell.id))
+        yield check, CellSource.of_cell(cell, self._setup.visible)
+
     def is_test_file(self, filename: str) -> bool:
         return filename.startswith(("<test", "<string>", self._setup.assignment_dir))
 
@@ -82,7 +85,7 @@ class CellSuite:
         names = self._names = Names(context)
         self._mirror, self._modules = Mirror(context, names), LocalModules(context, self._setup)
         self._table = NameTable(context, names, self._modules)
-        everything = notebook.Globals(context, names, self._mirror)
+        everything = self._everything = notebook.Globals(context, names, self._mirror)
         names["__recorded__"] = self._recorded
         names.overrides = (
             notebook.introspection(names, everything) | Evaluation(context, names).builtins() | rewriting.BUILTINS
@@ -137,10 +140,8 @@ class CellSuite:
         names.follow_table()
         names.share_given_data(self._given_data(context.policy.names))
         names.overrides |= notebook.history(self._history)
-        value = None
         try:
-            for line in cell.lines:
-                value = self._run_line(line, step)
+            return self._run_lines(step, cell)
         except Exception:
             with suppress(Exception):
                 self._mirror.undo_deletions()
@@ -150,7 +151,16 @@ class CellSuite:
             names.forget_fetched()
             # An answer must not edit the data of later tests, unless the reference does.
             bridge.settle_inputs(restore=not bridge.permits.expects(CHANGES_INPUT))
+
+    def _run_lines(self, step: Step, cell: CellSource) -> Any:
+        value = None
+        for line in cell.lines:
+            value = self._run_line(line, step)
         return value
+
+    def _following(self, line: Line) -> AbstractContextManager[None]:
+        """While the line runs, the student's code is told of the names that it binds."""
+        return self._mirror.following(line)
 
     def _hidden_names(self, step: Step, cell: CellSource) -> list[str]:
         """Those that the reference's cells use, where this check or a later one fails without them."""
@@ -165,7 +175,7 @@ class CellSuite:
         before = dict(scope) if self._context.recording else None
         guards.refuse_running_their_code(line, self._setup)
         try:
-            with self._mirror.following(line):
+            with self._following(line):
                 theirs = self._students_copies(line)
                 return notebook.run(line.runnable, scope | theirs if theirs else scope)
         finally:

@@ -55,4 +55,7 @@ def make_setup(
         hidden_files=list(assignment.hidden_data),
         visible=visible,
         seed=seed,
+        cases=assignment.cases,
+        reseeding=assignment.reseeding,
+        has_reference=bool(assignment.reference),
     )

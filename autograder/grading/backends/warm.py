@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from itertools import takewhile
 
-from autograder.candidate.plan import CellMode
+from autograder.candidate.plan import CellMode, RunPlan
 from autograder.course.model import Files, Role
 from autograder.examiner.messages import Calibration, Catalogue, Job, decode, encode
 from autograder.grading import machine
@@ -64,7 +64,7 @@ class WarmBackend(Backend):
         always_run = [cell.full_source for cell in cells if cell.role in (Role.GIVEN, Role.ANSWER)]
         always_run += [source for source, _ in self.stage.reference]
         modules = [name for source in always_run for name in imported_modules(source)]
-        modules += self.assignment.settings.preload
+        modules[:0] = self.assignment.settings.preload  # first, since one may stand in for a package
         self._candidates.begin_preparing([modules, [cell.source for cell in cells if cell.role is not Role.TEST]])
         self._examiners.begin_preparing(["setup", encode(self.stage.setup)])
         if len(templates) == 1:
@@ -109,10 +109,9 @@ class WarmBackend(Backend):
             access = self._access(examiner, [str(self.stage.path)], [ours, theirs], _EXAMINERS_EXTRA)
             examiners = start(self._examiners, access, str(theirs.path))
             while True:
-                prelude = self._prelude
-                candidates = start(
-                    self._candidates, self._access(candidate, [], [theirs]), [prelude, self.stage.setup.seed]
-                )
+                prelude, plan = self._prelude, encode(RunPlan(reseeding=self.assignment.reseeding))
+                access = self._access(candidate, [], [theirs])
+                candidates = start(self._candidates, access, [prelude, self.stage.setup.seed, plan])
                 if (candidates.settled() and theirs.is_pristine()) or not prelude:
                     break
                 self._prelude = []  # it leaves files, threads or errors, so each student runs it afresh

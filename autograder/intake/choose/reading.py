@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from autograder.course.model import Role
-from autograder.course.notebooks import MAX_CELLS, RawCell, read_notebook
+from autograder.course.notebooks import MAX_CELLS, RawCell, read_notebook, stamp_of
 from autograder.errors import AutograderError, UnclearSubmission
 from autograder.intake.choose import scripts
 from autograder.intake.choose.beside import with_local_paths
@@ -17,10 +17,10 @@ from autograder.intake.model import Doubt, Notebook
 from autograder.intake.repair.attribution import attribute
 from autograder.intake.repair.doubts import about_answer, about_given_cell, has_unknown_stub
 from autograder.intake.repair.index import PROMPT_LENGTH, Slot, TemplateIndex
-from autograder.intake.repair.matching import grade_id
-from autograder.intake.repair.ordering import arrange
+from autograder.intake.repair.matching import Match, grade_id
+from autograder.intake.repair.ordering import arrange, with_repeated_tests
 from autograder.intake.repair.releases import match_to_any_release
-from autograder.intake.repair.restoring import as_released, restore
+from autograder.intake.repair.restoring import added, as_released, restore
 from autograder.pysource import lexical
 
 CLEARLY = 0.5  # the resemblance of a file that was made from the template
@@ -35,6 +35,7 @@ class Document:
     def __init__(self, path: str, data: bytes, beside: Collection[str]) -> None:
         self.path, self.name = path, file_name(path)
         self.repairs: list[str] = []
+        self.stamp = ""
         self.is_script = path.lower().endswith(".py") and not looks_like_notebook(data)
         if self.is_script:
             self._limit(len(data))
@@ -45,7 +46,7 @@ class Document:
         else:
             self.is_plain = False
             try:
-                self.cells = read_notebook(data, path)
+                self.cells, self.stamp = read_notebook(data, path), stamp_of(data, path)
             except AutograderError as error:
                 raise UnclearSubmission(error.message) from None
             self._limit(sum(len(cell.source) for cell in self.cells))
@@ -77,8 +78,15 @@ class Reading:
     def __init__(self, index: TemplateIndex, document: Document, as_written: bool = False) -> None:
         """With `as_written`, the answers do not get what the instructor has since corrected in their stubs."""
         self.index, self.document = index, document
-        cells = scripts.plain_cells(index, document.code) if document.is_plain else document.cells
         self._repairs: list[str] = []
+        if index.is_free_form:
+            self._matches = list(map(Match, document.cells))
+            self._entries = [
+                *(added(raw) for raw in document.cells if raw.source.strip()),
+                *map(as_released, index.slots),
+            ]
+            return
+        cells = scripts.plain_cells(index, document.code) if document.is_plain else document.cells
         self._matches = match_to_any_release(
             index, cells, document.is_script, document.is_plain, self._repairs, as_written
         )
@@ -99,12 +107,19 @@ class Reading:
     def finish(self) -> tuple[Notebook, list[str]]:
         """The cells to grade, and the repairs that it took."""
         repairs = self.document.repairs + self._repairs
-        unlabelled = sum(1 for match in self._matches if match.slot and match.slot.is_answer and not match.by_label)
+        answers = (match for match in self._matches if match.slot and match.slot.is_answer)
+        unlabelled = sum(not match.by_label and "otter_answer_cell" not in match.raw.tags for match in answers)
         if unlabelled and not self.document.is_script:
             repairs.insert(
                 0, f"{unlabelled} of the answer cells had no metadata and were found by content and position"
             )
-        entries = self._entries if self._is_in_order() else arrange(self.index, self._entries, repairs)
+        skipped = {raw.source for raw in self.document.cells if raw.metadata and raw.is_skipped}
+        for entry in self._entries if skipped else ():
+            entry.cell.is_skipped = entry.cell.source in skipped
+        stays = self.index.is_free_form or self._is_in_order()
+        entries = with_repeated_tests(
+            self.index, self._entries if stays else arrange(self.index, self._entries, repairs)
+        )
         return Notebook(self.index.name, [entry.cell for entry in entries], self.document.is_script), repairs
 
     def doubts(self) -> list[Doubt]:
@@ -137,6 +152,10 @@ class Reading:
     def resemblance(self) -> float:
         """From 0, for another assignment's file, to 1. Assignments can share a header, ids and function names."""
         index = self.index
+        if index.stamp and self.document.stamp not in ("", index.stamp):
+            return 0
+        if index.is_free_form:
+            return self._share_of_tests_answered()
         kept = {m.slot for m in self._matches if m.slot and not m.slot.is_answer and _is_like(m.slot, m.raw)}
         marks = [slot in kept for slot in index.landmarks]
         if marks and all(marks):
@@ -155,6 +174,14 @@ class Reading:
         if share >= CLEARLY:
             return share
         return max(share, _BARELY) if is_cut_down or self._may_be_written_afresh(defined, bool(known)) else 0
+
+    def _share_of_tests_answered(self) -> float:
+        """How many tests the file calls, or binds a name for. Without a template, nothing else tells."""
+        code = self.document.code.replace("'", '"')
+        bound = lexical.bindings(code) - {"grader"}
+        return sum(slot.cell.source in code or bool(slot.mentions & bound) for slot in self.index.slots) / len(
+            self.index.slots
+        )
 
     def _has_other_questions(self, marks: list[bool]) -> bool:
         """Whether many of the template's prompts and tests gave way to others. Students only delete them."""

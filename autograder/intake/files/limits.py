@@ -21,13 +21,14 @@ _CLUTTER = frozenset(
         *("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"),
         *(".ipynb_checkpoints", ".virtual_documents", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"),
         *(".git", ".idea", ".vscode", ".venv", "venv", "site-packages", "node_modules"),
+        *(".OTTER_LOG", "__zip_filename__"),
     }
 )
 
 
 def is_clutter(name: str) -> bool:
     """Whether a file or folder of this name was left by an editor or operating system."""
-    return name in _CLUTTER or name.startswith(("._", ".~", "~$", ".Trash"))
+    return name in _CLUTTER or name.startswith(("._", ".~", "~$", ".Trash")) or name.endswith(".otter")
 
 
 class Budget:

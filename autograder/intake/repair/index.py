@@ -21,6 +21,7 @@ class Slot:
         self.is_answer = cell.role is Role.ANSWER
         self.is_prose = self.is_answer and not self.is_code
         self.is_manual = cell.question in manual and cell.role is not Role.TEST
+        self.is_shown_test = cell.role is Role.TEST and (cell.locked or bool(cell.source))  # else it only marks a place
         self.label = f"cell {cell.id!r}"
         # The master is handed in as the reference, and its hidden tests must not pass for a student's additions.
         versions = [cell.source] if self.is_answer else [cell.source, cell.full_source]
@@ -44,6 +45,7 @@ class TemplateIndex:
 
     def __init__(self, template: Template, manual: frozenset[str]) -> None:
         self.name, self.earlier = template.name, template.earlier
+        self.stamp, self.is_free_form = template.stamp, template.is_free_form
         self.slots = [Slot(index, cell, manual) for index, cell in enumerate(template.cells)]
         self.answers = [slot for slot in self.slots if slot.is_answer]
         self.by_id = {slot.cell.id: slot for slot in self.slots}
@@ -62,7 +64,9 @@ class TemplateIndex:
         self.definitions = {name for slot in self.answers for name in slot.definitions}
         self.dependent = self._dependent_givens()
         # What tells this assignment from another: its tests and prompts.
-        self.landmarks = [slot for slot in self.slots if slot.role is Role.TEST or self._is_prompt(slot)]
+        self.landmarks = [slot for slot in self.slots if slot.is_shown_test or self._is_prompt(slot)]
+        # Such a test is a call, as `grader.check("q1")` is, which students may repeat further down.
+        self.repeatable = [slot for slot in self.slots if slot.is_shown_test and not slot.cell.locked]
 
     def _is_prompt(self, slot: Slot) -> bool:
         asks = slot.is_manual or any(after.is_answer for after in self.slots[slot.index + 1 : slot.index + 2])

@@ -23,6 +23,22 @@ def arrange(index: TemplateIndex, entries: list[CellToGrade], repairs: list[str]
     return _tests_after_their_answers(index, entries, repairs)
 
 
+def with_repeated_tests(index: TemplateIndex, entries: list[CellToGrade]) -> list[CellToGrade]:
+    """Move each repeatable test to just after the last other cell that calls it."""
+    if not index.repeatable:
+        return entries
+    places = {entry.slot: position for position, entry in enumerate(entries)}
+    callers = [(at, entry.cell.source) for at, entry in enumerate(entries) if entry.cell.is_run and entry.runs]
+    moves = {}
+    for position, source in callers:
+        if ".check(" in source:
+            code = lexical.without_comments(source).replace("'", '"')
+            for slot in (each for each in index.repeatable if each.cell.source.replace("'", '"') in code):
+                if index.is_free_form or position > places[slot]:
+                    moves[slot] = position + 1, entries[places[slot]]
+    return _moved(entries, list(moves.values()))
+
+
 class _Homes:
     """Where a template cell belongs: after its last predecessor that is in order. Ask in the template's order."""
 
@@ -51,7 +67,8 @@ def _with_deleted_cells(index: TemplateIndex, entries: list[CellToGrade], repair
         return entries
     homes = _Homes(entries)
     if homes.anchors:
-        repairs += [f"{slot.label} was missing and was put in from the assignment" for slot in missing]
+        shown = (slot for slot in missing if slot.role is not Role.TEST or slot.is_shown_test)
+        repairs += [f"{slot.label} was missing and was put in from the assignment" for slot in shown]
     return _moved(entries, [(homes.of(slot), as_released(slot)) for slot in missing])
 
 
@@ -73,6 +90,8 @@ def _with_moves_undone(entries: list[CellToGrade], repairs: list[str]) -> list[C
     moves = []
     for count, (slot, position) in enumerate(sorted(moved, key=lambda pair: pair[0].index)):
         home = homes.of(slot)
+        if slot.role is Role.TEST and not slot.cell.locked and home <= position:
+            continue  # the student asks for the test further down
         if slot.role is Role.TEST or (count < _MAX_MOVES and _works_better_at(entries, position, home, adrift)):
             moves.append((home, entries[position]))
             if home not in (position, position + 1):

@@ -1,0 +1,158 @@
+"""Runs Otter's cases where their question's `grader.check` stands."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+import autograder.candidate.otter  # noqa: F401 - for code that runs beside the checks
+from autograder.candidate.preload import preload
+from autograder.course.model import Case, TemplateCell
+from autograder.examiner.cells import notebook
+from autograder.examiner.cells.names import IMPORTED
+from autograder.examiner.cells.source import CellSource, Line, nodes, words
+from autograder.examiner.cells.suite import CellSuite
+from autograder.examiner.context import Context
+from autograder.examiner.messages import Check, NameSource, Setup, Step
+from autograder.examiner.otter.doctests import SHOW, Doctest, show
+from autograder.pysource.statements import statements
+
+# Without a reference to show what these names are, a test has its own copy where the student's is that module too.
+_USUAL_MODULES = {
+    **{name: name for name in ("numpy", "pandas", "scipy", "sklearn", "matplotlib", "torch", "sympy")},
+    **{name: name for name in sys.stdlib_module_names},
+    "np": "numpy",
+    "pd": "pandas",
+    "plt": "matplotlib.pyplot",
+    "stats": "scipy.stats",
+}
+# Evaluated in the reference's process: the options by which its notebook has changed how values are shown.
+_DISPLAY_OPTIONS = """__import__('json').dumps({
+    'numpy': {k: v for k, v in __import__('numpy').get_printoptions().items()
+        if k not in ('formatter', 'override_repr')},
+    'pandas': {k: p.get_option(k) for p in [__import__('sys').modules.get('pandas')] if p for k in (
+        'display.max_rows', 'display.max_columns', 'display.max_colwidth', 'display.width', 'display.precision')},
+})"""
+
+
+class _Function:
+    """A case in Otter's exception format. Its parameters are the names that it reads from the notebook."""
+
+    def __init__(self, case: Case) -> None:
+        lines = [Line(each, False, set(), set()) for each in statements(case.code, "test")]
+        self.source, self.name = CellSource(case.code, lines), case.function
+        found = list(nodes(lines[-1].statement))
+        definition = next(node for node in found if isinstance(node, ast.FunctionDef))
+        self.source.reads = {each.arg for each in (*definition.args.args, *definition.args.kwonlyargs)}
+        if "env" in self.source.reads:
+            texts = (node.value for node in found if isinstance(node, ast.Constant) and type(node.value) is str)
+            self.source.reads.update(*map(words, texts))
+
+
+class OtterSuite(CellSuite):
+    """Unlike a test cell, a case works on a copy of the notebook's names: what it binds, nothing else sees."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._cases: dict[str, Doctest | _Function] = {}
+        self._opening: set[str] = set()  # the first case of each question
+        self._advice = {case.id: case.advice for case in setup.cases}
+        super().__init__(setup)
+        self._usual_modules = {name: _USUAL_MODULES[name] for name in self._surveyed & _USUAL_MODULES.keys()}
+        if not setup.has_reference:
+            preload(self._usual_modules.values())
+
+    def _checks_in(self, notebook_number: int, cell: TemplateCell) -> Iterator[tuple[Check, CellSource]]:
+        cases = [case for case in self._setup.cases if case.cell == cell.id]
+        self._opening.update(case.id for case in cases[:1])
+        for case in cases:
+            runnable = self._cases[case.id] = _Function(case) if case.function else Doctest(case.code)
+            yield (
+                Check(case.id, case.question, case.description, case.points, (notebook_number, cell.id)),
+                runnable.source,
+            )
+
+    def start(self, context: Context) -> None:
+        super().start(context)
+        self._display_options = ""
+
+    def run(self, step: Step) -> Fraction | None:
+        context, case = self._context, self._cases[step.check]
+        if context.bridge and isinstance(case, Doctest):
+            self._show_values_as_the_reference_does()
+        if not self._setup.has_reference:
+            usual = case.source.reads & self._usual_modules.keys()
+            context.policy.names = {name: NameSource(IMPORTED, (self._usual_modules[name], "")) for name in usual}
+        context.begin(step)
+        if (reseeding := self._setup.reseeding) and step.check in self._opening:
+            reseeding.apply(lambda name, value: context.ask("bind", name, value))
+        try:
+            self._run_sealed(step, case.source) if context.bridge else self._run_on_a_copy(case)
+        except AssertionError as error:
+            if (advice := self._advice[step.check]) and "from_student" not in vars(error):
+                error.args = (f"{advice}\n{error}".strip(),)
+            raise
+        return None
+
+    def _show_values_as_the_reference_does(self) -> None:
+        context = self._context
+        if context.recording:
+            context.policy.texts["display"] = context.ask("evaluate", "eval", _DISPLAY_OPTIONS, ({},), {})
+        if (text := context.policy.texts.get("display", "")) != self._display_options and text:
+            self._display_options, options = text, json.loads(text)
+            np.set_printoptions(**options["numpy"])
+            for key, value in options["pandas"].items() if "pandas" in sys.modules else ():
+                sys.modules["pandas"].set_option(key, value)
+
+    def _run_on_a_copy(self, case: Doctest | _Function) -> None:
+        namespace = self._context.namespace
+        self._context.names_used.update(case.source.reads)
+        scope = dict(namespace) if isinstance(case, Doctest) else {}
+        self._run_case(case, scope, lambda line: notebook.run(line.runnable, scope), namespace.get, namespace)
+
+    def _run_lines(self, step: Step, cell: CellSource) -> None:
+        scope = self._names.globals
+        before = dict(scope)
+        try:
+            case = self._cases[step.check]
+            self._run_case(case, scope, lambda line: self._run_line(line, step), self._global, self._everything)
+        finally:
+            scope.clear()
+            scope.update(before)
+
+    def _run_case(
+        self,
+        case: Doctest | _Function,
+        scope: dict[str, Any],
+        run_line: Callable[[Line], Any],
+        value_of: Callable[[str], Any],
+        everything: Any,
+    ) -> None:
+        if isinstance(case, Doctest):
+            scope[SHOW] = show
+            case.run(run_line, self._context)
+            return
+        for line in case.source.lines:
+            run_line(line)
+        function = scope[case.name]
+        names = inspect.signature(function).parameters
+        function(**{name: everything if name == "env" else value_of(name) for name in names})
+
+    def _global(self, name: str) -> Any:
+        try:
+            return self._names[name]
+        except KeyError:
+            return None
+
+    def _following(self, line: Line) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def _hidden_names(self, step: Step, cell: CellSource) -> list[str]:
+        return []
