@@ -16,6 +16,7 @@ import click
 @click.option("--proxy", default="127.0.0.1", show_default=True, help="The one address that may send --user-header.")
 @click.option("--jupyterhub", is_flag=True, help="Run as a service of JupyterHub, which signs people in.")
 @click.option("--hub-group", multiple=True, metavar="ROLE=GROUP", help="The Hub's group for a role. May be repeated.")
+@click.option("--lti", is_flag=True, help="Let an LMS sign people in and take the grades, by LTI 1.3. Needs --url.")
 @click.option("--max-upload-mb", type=click.IntRange(1, 250), default=25, show_default=True, help="For one attempt.")
 @click.option("-j", "--jobs", type=click.IntRange(min=1), help="Submissions to run at once, for each kind of check.")
 @click.option("--allow-unsealed", is_flag=True, help="Run checks that cannot be sealed beside the student's code.")

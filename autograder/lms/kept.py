@@ -63,6 +63,7 @@ class Sent(Struct):
 
     grades: dict[str, list[str]] = {}  # the values that the LMS may have from us; any other is somebody else's
     waived: set[str] = set()  # students for whom we turned off the LMS's own late penalty
+    cut: dict[str, str] = {}  # the extra credit that the LMS accepted, and cut to its maximum
 
     def add(self, student: str, value: str) -> None:
         self.grades[student] = sorted({*self.grades.get(student, ()), value})

@@ -23,6 +23,7 @@ ADMITS = {
     "instructor": {UserRole.INSTRUCTOR},
     "one_student": {UserRole.INSTRUCTOR},
     "canvas": {UserRole.INSTRUCTOR},
+    "lti": {UserRole.INSTRUCTOR},
     "sheets": {UserRole.INSTRUCTOR},
     "export": {UserRole.INSTRUCTOR},
     "report": {UserRole.INSTRUCTOR},

@@ -83,6 +83,8 @@ def create_app(site: Site) -> Flask:
     instructors = (instructor, one_student, review, report, export, sheets, canvas, people)
     for views in (auth, forms, student, api, marking, changes, *instructors):
         app.register_blueprint(views.pages)
+    if site.settings.lti:
+        _add_lti(app, site)
     for rule in app.url_map.iter_rules():
         if "POST" in (rule.methods or ()) and not rule.endpoint.startswith(("auth.", "api.")):
             app.view_functions[rule.endpoint] = forms.following_the_rules(app.view_functions[rule.endpoint])
@@ -99,6 +101,16 @@ def create_app(site: Site) -> Flask:
     jinja.globals.update(RIVAL_ATTEMPTS=RIVAL_ATTEMPTS, OVERTAKEN=OVERTAKEN)
     jinja.globals.update(plots=plots, points_so_far=points_so_far, is_queued=is_queued, page_forms=forms.page_forms)
     return app
+
+
+def _add_lti(app: Flask, site: Site) -> None:
+    from autograder.web.services.lti import LtiService  # these need an extra
+    from autograder.web.views import lti
+
+    app.extensions["lti"] = service = LtiService(site)
+    app.register_blueprint(lti.pages)
+    service.sync.start()
+    site.closing.callback(service.sync.close)
 
 
 def _add_identity_providers(app: Flask, site: Site) -> None:

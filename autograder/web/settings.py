@@ -52,6 +52,7 @@ class ServerSettings:
     jobs: int | None = None
     sandbox: bool = True
     allow_unsealed: bool = False
+    lti: bool = False  # an LMS may sign people in and take the grades
 
     def __post_init__(self) -> None:
         parts = urlsplit(self.url)
@@ -59,6 +60,8 @@ class ServerSettings:
             raise WrongCall(f"{self.url!r} is not the address of a site. Write it like https://example.edu/ml.")
         if self.hub and self.user_header:
             raise WrongCall("--user-header cannot go with --jupyterhub, since the Hub's users could send that header.")
+        if self.lti and not self.url:
+            raise WrongCall("--lti needs --url: the https:// address at which the LMS and the students reach the app.")
 
     @property
     def is_secure(self) -> bool:

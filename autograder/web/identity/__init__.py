@@ -15,6 +15,10 @@ def providers_for(site: Site) -> list[IdentityProvider]:
         from autograder.web.identity.jupyterhub import JupyterHubLogin  # which needs an optional extra
 
         providers.append(JupyterHubLogin(site, site.settings.hub))
+    if site.settings.lti:
+        from autograder.web.identity.lti import LtiLaunches  # it needs an extra
+
+        providers.append(LtiLaunches(site))
     if site.settings.user_header:
         providers.append(ProxyHeader(site))
     return providers

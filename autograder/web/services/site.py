@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
 
@@ -57,6 +57,7 @@ class Site:
         self.downloading = RateLimit("downloads", {"1m": 30})
         self.fetching = RateLimit("fetches", {"1m": 120})  # one command fetches every assignment of the term
         self.visits = Visits()
+        self.closing = ExitStack()  # for optional services, which stop before the gradebook closes
         self._served: dict[str, ServedAssignment] = {}
         self._lock, self._stopping = threading.Lock(), threading.Event()
         self._tidier = threading.Thread(target=self._tidy_up, daemon=True)
@@ -72,6 +73,7 @@ class Site:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.closing.close()
         self._stopping.set()
         self._tidier.join()
         for served in list(self._served.values()):

@@ -45,7 +45,7 @@ class SignInLink(Struct, frozen=True):
 
 def link_students(book: Gradebook, students: Iterable[str], *, who: str) -> dict[str, str]:
     """A token for each, in place of any that they had."""
-    tokens = {student: _new_token() for student in students}
+    tokens = {student: new_token() for student in students}
     with book.database.write() as connection:
         for chunk in in_chunks(tokens):
             connection.execute(links.update().where(links.c.student.in_(chunk)).values(revoked=True))
@@ -55,7 +55,7 @@ def link_students(book: Gradebook, students: Iterable[str], *, who: str) -> dict
 
 def link_staff(book: Gradebook, name: str, access: UserRole, *, who: str) -> str:
     """A token for a marker or an instructor, in place of any that this name had."""
-    name, token = " ".join(name.split()), _new_token()
+    name, token = " ".join(name.split()), new_token()
     if not 0 < len(name) <= MAX_NAME:
         raise WrongCall(f"Give a name of at most {MAX_NAME} characters. Their marks are put down to it.")
     with book.database.write() as connection:
@@ -91,24 +91,24 @@ def working_links(book: Gradebook) -> list[SignInLink]:
 
 def holder(book: Gradebook, token: str) -> Visitor | None:
     """The person whose working link has this token."""
-    return _visitor(book, links.c.digest == _digest(token))
+    return _visitor(book, links.c.digest == token_digest(token))
 
 
 def start_session(book: Gradebook, token: str) -> str:
     """A secret for a browser's cookie. It signs in the holder of this working link until `end_session`."""
-    secret, link = _new_token(), select(links.c.id).where(links.c.digest == _digest(token)).scalar_subquery()
+    secret, link = new_token(), select(links.c.id).where(links.c.digest == token_digest(token)).scalar_subquery()
     with book.database.write() as connection:
-        connection.execute(sessions.insert().values(digest=_digest(secret), link=link, at=now()))
+        connection.execute(sessions.insert().values(digest=token_digest(secret), link=link, at=now()))
     return secret
 
 
 def end_session(book: Gradebook, secret: str) -> None:
     with book.database.write() as connection:
-        connection.execute(sessions.delete().where(sessions.c.digest == _digest(secret)))
+        connection.execute(sessions.delete().where(sessions.c.digest == token_digest(secret)))
 
 
 def session_holder(book: Gradebook, secret: str) -> Visitor | None:
-    return _visitor(book, links.c.id.in_(select(sessions.c.link).where(sessions.c.digest == _digest(secret))))
+    return _visitor(book, links.c.id.in_(select(sessions.c.link).where(sessions.c.digest == token_digest(secret))))
 
 
 def _visitor(book: Gradebook, which: ColumnElement[bool]) -> Visitor | None:
@@ -116,28 +116,29 @@ def _visitor(book: Gradebook, which: ColumnElement[bool]) -> Visitor | None:
         row = connection.execute(select(*links.c["role", "name", "student"]).where(which, ~links.c.revoked)).first()
         if row is None:
             return None
-        return _enrolled(book.students.get(row.student)) if row.student else Visitor(UserRole(row.role), row.name)
+        return as_visitor(book.students.get(row.student)) if row.student else Visitor(UserRole(row.role), row.name)
 
 
 def vouched_for(book: Gradebook, login: str) -> Visitor | None:
     """The one enrolled student with this id, alias or email."""
     found = book.students.matches(login)
-    return _enrolled(book.students.get(found[0])) if len(found) == 1 else None
+    return as_visitor(book.students.get(found[0])) if len(found) == 1 else None
 
 
-def _enrolled(student: Student | None) -> Visitor | None:
+def as_visitor(student: Student | None) -> Visitor | None:
+    """None for a student who has left the class."""
     return Visitor(UserRole.STUDENT, student.name or student.id, student.id) if student and student.enrolled else None
 
 
-def _new_token() -> str:
+def new_token() -> str:
     """In hexadecimal, since mail programs leave a final dash or underscore out of a link."""
     return secrets.token_hex(20)
 
 
-def _digest(token: str) -> str:
+def token_digest(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
 def _row(token: str, access: UserRole, name: str, student: str | None, who: str) -> dict[str, object]:
     signed = {"who": who, "at": now(), "revoked": False}
-    return {"digest": _digest(token), "role": access, "name": name, "student": student, **signed}
+    return {"digest": token_digest(token), "role": access, "name": name, "student": student, **signed}
