@@ -216,8 +216,8 @@ class ProcessState:
             self.mark()
             self._known = [known.get(name, now) for name, now in zip(self.names, self._known, strict=True)]
 
-    def changes(self) -> list[tuple[str, Any, Any]]:
-        """Each setting that has changed, with its old and new value."""
+    def changes(self) -> list[tuple[str, Any]]:
+        """Each setting that has changed, with its old value. `value_of` gives the new one."""
         self._follow_imports()
         try:
             now = [read() for read in self._readers]
@@ -227,7 +227,7 @@ class ProcessState:
             now = [_read(SETTINGS[name]) for name in self.names]
         before, self._known = self._known, now
         return [
-            (name, None if name in GENERATORS else _sendable(name, old), value_of(name))
+            (name, None if name in GENERATORS else _sendable(name, old))
             for name, old, new in zip(self.names, before, now, strict=True)
             if old is not None and new is not None and old != new
         ]

@@ -14,6 +14,7 @@ from autograder.bridge.ambient import fix_entropy
 from autograder.bridge.objects import is_installed
 from autograder.bridge.wire import BridgeBroken, Channel
 from autograder.candidate.endpoint import CandidateEndpoint
+from autograder.candidate.folder import PathRedirection
 from autograder.candidate.preload import preload, silence_self_checks
 from autograder.candidate.requests import Requests
 from autograder.candidate.shell import Shell
@@ -33,7 +34,6 @@ def _unforkable_state() -> tuple[list[str], ...]:
 class Candidates:
     def __init__(self) -> None:
         self._shell = Shell()
-        self._shell.ipython  # noqa: B018 - started once here, not in every child
         self._main, sys.modules["__main__"] = sys.modules["__main__"], self._shell.module
         vars(os)["cpu_count"] = lambda: 2  # the same on every machine, and a pool of this size is within the limits
         fix_entropy()
@@ -42,6 +42,8 @@ class Candidates:
     def prepare(self, request: Any) -> None:
         """Import the modules and parse the released cells that every child will need."""
         modules, sources = request
+        if sources:  # a program has no cells
+            self._shell.ipython  # noqa: B018 - started once here, not in every child
         preload(modules)
         for source in sources:
             for statement in statements(source):
@@ -53,6 +55,7 @@ class Candidates:
         cells, seed, plan = request
         sys.argv[:] = ["notebook"]
         sys.path.insert(0, "")
+        PathRedirection(os.getcwd(), is_needed=False)  # compiles its pattern for the children
         before = _unforkable_state()
         problems = self._shell.run_prelude([tuple(cell) for cell in cells], seed, plan)
         self._random = random.getstate()  # which a fork would seed anew

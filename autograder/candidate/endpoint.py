@@ -92,6 +92,7 @@ class CandidateEndpoint(Peer):
         self._news: list[tuple[Any, ...]] = []
         self._patches, self._surroundings = Patches(host.own_program.modules), Surroundings(self.call_back)
         self._builtins = dict(_BUILTINS)
+        self._has_remarks = False  # even on a check that passed, so the examiner must ask at the end of each
         self.running_student_code = False
 
     def encoder(self) -> Encoder:
@@ -106,6 +107,9 @@ class CandidateEndpoint(Peer):
         if self._host.own_program.has_rebound() or not all(map(is_, bound, self._functions.values())):
             self._functions.clear()
             news.append(("rebound",))
+        if not self._has_remarks and (self._copies or self._host.is_watched):
+            self._has_remarks = True
+            news.append(("remarks",))
         return (*news, *self._host.take_output()) or None
 
     def hear(self, asides: Any) -> None:
@@ -114,6 +118,9 @@ class CandidateEndpoint(Peer):
                 self._host.begin_check()
                 self._surroundings.begin_check(*details)
                 self._patches.wanted.clear()
+            elif topic == "end":
+                self._end_check()
+                self._host.end_check(())
             elif topic == "patch":
                 self._patches.hear(*details)
             else:
@@ -121,6 +128,7 @@ class CandidateEndpoint(Peer):
 
     def could_not_send(self, error: Exception) -> None:
         cause = Cause.TOO_LARGE if isinstance(error, TooLarge | RecursionError) else Cause.CANNOT_CROSS
+        self._has_remarks = False  # that news may have been lost with the message
         if not isinstance(error, MemoryError):
             self._news.append(("doubt", cause.value, f"{type(error).__name__}: {error}"[:300]))
 

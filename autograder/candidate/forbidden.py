@@ -11,7 +11,7 @@ import gc
 import linecache
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from itertools import islice
 from operator import itemgetter
@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 
 from autograder.candidate.libraries import ForbiddenObjects
 from autograder.candidate.plan import RunPlan
-from autograder.pysource.names import bound_by
+from autograder.pysource.names import bound_by, nodes_in
 
 _watches: list[Watch] = []  # the last is in force
 _MAX_SEARCHED = 2000  # objects, when looking for a value among a function's arguments
@@ -133,11 +133,13 @@ class Watch:
     def _is_given_line(self, filename: str, number: int) -> bool:
         return linecache.getline(filename, number).strip() in self._plan.given_lines
 
-    def sites_for(self, tree: ast.AST, filename: str) -> tuple[Mapping[str, Any], Callable[[int], bool]]:
-        """Take this code for the student's. Returns what it is to report to, and which lines are the instructor's."""
+    def sites_for(self, tree: ast.AST, filename: str) -> tuple[Mapping[str, Any], set[int]]:
+        """Take this code for the student's. Returns what it is to report to, and the lines that are not given."""
+        nodes = nodes_in(tree)
         self._own_files.add(filename)
-        self._imported.update(name for node in ast.walk(tree) if type(node) is ast.alias for name in bound_by(node))
-        return _sites, partial(self._is_given_line, filename)
+        self._imported.update(name for node in nodes if type(node) is ast.alias for name in bound_by(node))
+        lines = {node.lineno for node in nodes if isinstance(node, ast.expr)}
+        return _sites, {line for line in lines if not self._is_given_line(filename, line)}
 
     def note_given(self, names: Iterable[str]) -> None:
         """The instructor's code has bound these names."""

@@ -58,23 +58,37 @@ class OwnCode:
         if self._watch or any(path.endswith(".py") for path in self._plan.handed_in):
             sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
 
-    def compile(self, source: Any, filename: str, mode: str, flags: int = 0, is_written: bool = True) -> CodeType:
-        """Like the builtin. `is_written` is false for a cell of the instructor's, who meant it to catch its errors."""
-        if os.path.abspath(filename).removeprefix(self._folder) not in self._plan.given_modules:
-            tree = compile(source, filename, mode, flags | ast.PyCF_ONLY_AST, dont_inherit=True)
-            calls = CallObserver(*self._watch.sites_for(tree, filename), see_text) if self._watch else None
-            errors = see_error if is_written and self._plan.has_moved else None
-            paths = see_path if self._plan.has_foreign_paths else None
-            with suppress(RecursionError):  # such as a sum of a thousand terms, which Python itself can compile
-                return compile_observed(tree, filename, mode, flags, see_error=errors, see_path=paths, calls=calls)
-        return compile(source, filename, mode, flags, dont_inherit=True)  # type: ignore[no-any-return]
+    def compile(self, source: Any, filename: str, mode: str, flags: int = 0) -> CodeType:
+        """Like the builtin."""
+        text = source.decode("latin-1") if type(source) is bytes else source
+        may_catch = type(text) is not str or "except" in text or "suppress" in text
+        observed = self._observed(source, filename, mode, flags, may_catch)
+        return observed or compile(source, filename, mode, flags, dont_inherit=True)
 
     def code_of(self, statement: Statement, is_written: bool = True, filename: str = "") -> CodeType | None:
-        may_report = self._watch or (is_written and (self._plan.has_foreign_paths or statement.catches_errors))
-        if statement.code is None or not may_report:
+        """`is_written` is false for a cell of the instructor's, who meant it to catch its errors."""
+        if statement.code is None or not (self._watch or is_written):
             return statement.code
-        filename = filename or statement.code.co_filename
-        return self.compile(statement.tree, filename, statement.mode, statement.flags, is_written)
+        filename, may_catch = filename or statement.code.co_filename, is_written and statement.catches_errors
+        return self._observed(statement.tree, filename, statement.mode, statement.flags, may_catch) or statement.code
+
+    def _observed(self, source: Any, filename: str, mode: str, flags: int, may_catch: bool) -> CodeType | None:
+        """None where the code has nothing to report."""
+        errors = see_error if may_catch and self._plan.has_moved else None
+        paths = see_path if self._plan.has_foreign_paths else None
+        if not (self._watch or errors or paths):
+            return None
+        if os.path.abspath(filename).removeprefix(self._folder) in self._plan.given_modules:
+            return None
+        tree = source
+        if not isinstance(source, ast.AST):
+            tree = compile(source, filename, mode, flags | ast.PyCF_ONLY_AST, dont_inherit=True)
+        sites, lines = self._watch.sites_for(tree, filename) if self._watch else ({}, set())
+        if lines or errors or paths:
+            calls = CallObserver(sites, lines, see_text) if lines else None
+            with suppress(RecursionError):  # such as a sum of a thousand terms, which Python itself can compile
+                return compile_observed(tree, filename, mode, flags, see_error=errors, see_path=paths, calls=calls)
+        return None
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path, target)

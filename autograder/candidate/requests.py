@@ -30,6 +30,11 @@ class Requests:
         self._replaced: dict[str, Any] = {}
         self._set_aside: dict[str, Any] = {}
 
+    @property
+    def is_watched(self) -> bool:
+        """Whether the assignment forbids anything."""
+        return self._shell.watch is not None
+
     def begin_check(self) -> None:
         self.last_error = None
 

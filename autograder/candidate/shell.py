@@ -38,6 +38,7 @@ CheckRemarks = tuple[tuple[tuple[str, ...], ...], tuple[str, str] | None]
 
 _MAX_PROBLEMS = 20
 _ABSENT = object()
+_decode_plan = msgspec.msgpack.Decoder(RunPlan).decode
 _COMMAND = re.compile(r"\s*(\w+)(?: +[^=\s][^\n]*+)?\s*")
 
 
@@ -97,7 +98,7 @@ class Shell:
         """`skipped` are statements to leave out, or with -1 whole cells. `mode`: "show", "trace" or "errors"."""
         self._cells, self._skipped, self._next = cells, set(skipped), 0
         self.outputs.showing, self.raised = mode == "show", [] if mode == "errors" else None
-        self._follow(msgspec.msgpack.decode(plan, type=RunPlan) if plan else RunPlan())
+        self._follow(_decode_plan(plan) if plan else RunPlan())
         if mode == "trace":
             self.origins = {}
             self.namespace.clear()

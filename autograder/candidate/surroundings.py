@@ -41,7 +41,9 @@ class Surroundings:
     def news(self) -> list[tuple[Any, ...]]:
         """What the student's code has changed since the last message."""
         news, self._news = self._news, []
-        return news + [("setting", *change) for change in self._state.changes()] if self._in_check else news
+        if self._in_check:
+            news += [("setting", name, old, value_of(name)) for name, old in self._state.changes()]
+        return news
 
     def hear(self, topic: str, *details: Any) -> None:
         if topic == "setting":

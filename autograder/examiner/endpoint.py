@@ -68,6 +68,7 @@ class Bridge(Peer):
         self._tests_own: set[int] = set()  # shared objects
         self._viewed: WeakValueDictionary[int, Any] = WeakValueDictionary()  # arrays, by id
         self._unsent: list[tuple[Any, ...]] = []
+        self._wants_every_end = False  # the candidate may have remarks even on a check that passed
         self._reset()
 
     def _reset(self, isolated: bool = False, graphs: bool = False) -> None:
@@ -122,6 +123,20 @@ class Bridge(Peer):
         self._given.update(range(first, self._shared.count))
         self._tests_own |= self._given
         return dict(theirs)
+
+    def ends_quietly(self) -> bool:
+        """Whether neither side has more to say of a check that passed. Its end then goes with the next request."""
+        has_work = self.before_request or self.after_request or self._given or self.files.is_in_use
+        if has_work or self._wants_every_end or self.permits.recording or self.permits.overruling(passed=True):
+            return False
+        self._leave_test()
+        try:
+            if self.asides() or (self._shared.objects and self._shared.changed()):
+                return False
+        finally:
+            self._return_to_test()
+        self._unsent.append(("end",))
+        return True
 
     def end_check(self) -> None:
         self.unshare(self._given)
@@ -261,6 +276,8 @@ class Bridge(Peer):
                 self.surroundings.adopt(*details)
             elif topic == "rebound":
                 self.functions.clear()
+            elif topic == "remarks":
+                self._wants_every_end = True
             elif topic == "doubt":
                 self.permits.refuse(Cause(plain(details[0], str)), plain(details[1], str))
             else:

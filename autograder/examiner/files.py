@@ -92,6 +92,11 @@ class FileExchange:
         if self._active:
             self._copy(self.theirs, self._ours)
 
+    @property
+    def is_in_use(self) -> bool:
+        """Whether this check's requests carry files."""
+        return self._active or bool(self._watched)
+
     def end_check(self) -> None:
         self._active, self._watched = False, []
 

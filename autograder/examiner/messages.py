@@ -212,6 +212,9 @@ def _decoder(kind: Any) -> Any:
     return msgspec.msgpack.Decoder(kind, dec_hook=parse_fraction)
 
 
+_decoder(Job)  # now, so that no examiner pays for it
+
+
 def decode(data: Any, kind: type[T]) -> T:
     value: T = _decoder(cast(Any, kind)).decode(data)
     return value

@@ -181,7 +181,8 @@ class NotebookRun:
         if bridge:
             bridge.require_idle()
         calls = list(bridge.calls) if bridge else []
-        remarks = context.ask("end_check", tuple(context.names_used))
+        is_quiet = error is None and share is None and bridge and bridge.ends_quietly()
+        remarks = ((), None) if is_quiet else context.ask("end_check", tuple(context.names_used))
         if bridge:
             error = bridge.permits.overruling(passed=error is None and share != 0) or error
             bridge.end_check()

@@ -65,11 +65,11 @@ class TestSurroundings:
             topics = zip(("print", "stdin", "warnings", "logs"), now, self._forwarded, strict=True)
             news += [(topic, wanted) for topic, wanted, before in topics if wanted != before]
             self._forwarded = now
-        for name, old, new in self._state.changes():
+        for name, old in self._state.changes():
             if name in GENERATORS:
                 self.bent |= name in self._displaced and not self._permits.allow(f"sets {name}")
-                news += [("setting", name, old, new, False)] if name in self._linked else []
-            elif name != "warning filters" and old != new:  # warnings are forwarded instead
+                news += [("setting", name, old, value_of(name), False)] if name in self._linked else []
+            elif name != "warning filters" and old != (new := value_of(name)):  # warnings are forwarded instead
                 is_usual = new == self._usual.setdefault(name, old)
                 if name == "folder" and (new + "/").startswith(self._home + "/"):
                     new = self._candidate_folder + new[len(self._home) :]

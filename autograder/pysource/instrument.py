@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from itertools import count
 from types import CodeType
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
-from autograder.pysource.names import root_name
+from autograder.pysource.names import DEFINITIONS, nodes_in, root_name
 
 # Placeholders, which become the observers' objects once compiled. A constant needs no name in anyone's namespace.
 _SITES, _SEE_TEXT, _SEE_ERROR, _SEE_PATH, _EXCEPTION = "\0sites", "\0text", "\0error", "\0path", "\0Exception"
@@ -26,7 +26,7 @@ class CallObserver(NamedTuple):
     """
 
     sites: Mapping[str, Callable[[tuple[Any]], Any]]
-    skips_line: Callable[[int], bool]
+    lines: Collection[int]  # on which expressions are observed
     see_text: Callable[[Any, Any], Any]  # `see_text(eval, text)` gives what `eval` or `exec` gets
 
 
@@ -47,7 +47,7 @@ def compile_observed(
     """
     objects: dict[str, Any] = {_SEE_ERROR: see_error, _SEE_PATH: see_path, _EXCEPTION: Exception}
     if calls:
-        tree = _ObserveCalls(calls.skips_line).visit(tree)
+        tree = _ObserveCalls(calls.lines).visit(tree)
         objects |= {_SITES: calls.sites, _SEE_TEXT: calls.see_text}
     if see_error or see_path:
         tree = _ObserveSurroundings(bool(see_error), bool(see_path)).visit(tree)
@@ -62,27 +62,34 @@ def _linked(code: CodeType, objects: dict[str, Any]) -> CodeType:
     return code.replace(co_consts=tuple(constants))
 
 
-class _Copy(ast.NodeVisitor):
-    """It builds new nodes, and leaves the tree that it was given as it is."""
+class _Copy:
+    """Like `ast.NodeTransformer`, but quicker. It builds new nodes, and leaves the tree that it was given as it is."""
+
+    _methods: ClassVar[dict[type, Any]]
+
+    def __init_subclass__(cls) -> None:
+        cls._methods = {getattr(ast, name[6:]): getattr(cls, name) for name in dir(cls) if name.startswith("visit_")}
 
     def generic_visit(self, node: Any) -> Any:
         new = ast.AST.__new__(type(node))
-        vars(new).update(vars(node))
+        fields = vars(new)
+        fields.update(vars(node))
         for field in node._fields:
-            value = None if field in _LEFT_ALONE else getattr(node, field, None)
-            if isinstance(value, list):
-                setattr(new, field, [self.visit(each) if isinstance(each, ast.AST) else each for each in value])
+            value = None if field in _LEFT_ALONE else fields.get(field)
+            if type(value) is list:
+                fields[field] = [self.visit(each) if isinstance(each, ast.AST) else each for each in value]
             elif isinstance(value, ast.AST) and value._fields:
-                setattr(new, field, self.visit(value))
+                fields[field] = self.visit(value)
         return new
 
     def visit_Constant(self, node: ast.Constant) -> ast.AST:
         return node
 
     def visit(self, node: Any) -> Any:
-        if any("jit" in ast.unparse(each) for each in getattr(node, "decorator_list", ())):
+        if type(node) in DEFINITIONS and any("jit" in ast.unparse(each) for each in node.decorator_list):
             return node  # a compiler such as Numba cannot compile a call of an observer
-        return super().visit(node)
+        method = self._methods.get(type(node))
+        return method(self, node) if method else self.generic_visit(node)
 
 
 class _ObserveSurroundings(_Copy):
@@ -144,12 +151,12 @@ def _try(body: list[ast.stmt], handler: list[ast.stmt], at: dict[str, Any]) -> a
 class _ObserveCalls(_Copy):
     """Wraps what is called, what is passed to a call, and each dotted name that does not begin at a local variable."""
 
-    def __init__(self, skips_line: Callable[[int], bool]) -> None:
-        self._skips_line = skips_line
+    def __init__(self, lines: Collection[int]) -> None:
+        self._lines = lines
         self._locals: set[str] = set()
 
     def visit_FunctionDef(self, node: Any) -> Any:
-        outer, inside = self._locals, list(ast.walk(node))
+        outer, inside = self._locals, nodes_in(node)
         self._locals = outer | {each.arg for each in inside if isinstance(each, ast.arg)}
         self._locals |= {each.id for each in inside if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)}
         observed = self.generic_visit(node)
@@ -179,14 +186,14 @@ class _ObserveCalls(_Copy):
         if is_evaluation and node.args and not isinstance(node.args[0], ast.Starred):
             at = _position(node)
             text = ast.Call(_placeholder(_SEE_TEXT, at), [called, node.args[0]], [], **at)
-            node.args[0] = text if not self._skips_line(node.lineno) else node.args[0]
+            node.args[0] = text if node.lineno in self._lines else node.args[0]
         return node
 
     def _seen_if_function(self, node: ast.expr) -> ast.expr:
         return self._seen(node) if isinstance(node, ast.Name | ast.Attribute | ast.Call | ast.Subscript) else node
 
     def _seen(self, node: ast.expr) -> ast.expr:
-        if hasattr(node, "is_observer") or self._skips_line(node.lineno):
+        if hasattr(node, "is_observer") or node.lineno not in self._lines:
             return node
         at = _position(node)
         root = node
@@ -199,8 +206,13 @@ class _ObserveCalls(_Copy):
         return call
 
 
-def _position(node: ast.AST) -> dict[str, Any]:
-    return {name: getattr(node, name) for name in node._attributes}
+def _position(node: Any) -> dict[str, Any]:
+    return {
+        "lineno": node.lineno,
+        "col_offset": node.col_offset,
+        "end_lineno": node.end_lineno,
+        "end_col_offset": node.end_col_offset,
+    }
 
 
 def _placeholder(text: str, at: dict[str, Any]) -> ast.expr:

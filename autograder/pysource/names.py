@@ -95,6 +95,18 @@ def _globals_used(table: symtable.SymbolTable) -> Iterator[str]:
         yield from _globals_used(child)
 
 
+def nodes_in(tree: ast.AST) -> list[ast.AST]:
+    """Like `ast.walk`, in a third of the time."""
+    found = [tree]
+    for node in found:
+        for value in vars(node).values():
+            if type(value) is list:
+                found += [each for each in value if isinstance(each, ast.AST)]
+            elif type(value) is not int and isinstance(value, ast.AST):
+                found.append(value)
+    return found
+
+
 def nested_code(code: CodeType | None) -> Iterator[CodeType]:
     """The code itself, and that of every function and class inside it."""
     if code is not None:

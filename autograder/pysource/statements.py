@@ -99,7 +99,7 @@ class Statement:
 
     @cached_property
     def nodes(self) -> list[ast.AST]:
-        return list(ast.walk(self.node)) if self.node else []
+        return names.nodes_in(self.node) if self.node else []
 
     @property
     def declared_globals(self) -> set[str]:

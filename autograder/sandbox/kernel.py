@@ -57,6 +57,11 @@ def capabilities() -> int:
     return int(sets[1] | sets[4] << 32)
 
 
+def bare_fork() -> int:
+    """Like `os.fork`, for a process with one thread. Python's handlers, which touch many pages, do not run."""
+    return _call("fork")
+
+
 def drop_capabilities() -> None:
     """For good: with no_new_privs set, not even root's exec brings them back."""
     _call("capset", bytes((ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0)), bytes(24))

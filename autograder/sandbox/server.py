@@ -8,6 +8,7 @@ import signal
 import socket
 import sys
 import tempfile
+import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,7 +21,7 @@ import msgspec
 from autograder.sandbox import ParentLost
 from autograder.sandbox.confinement import Access, AnyConfinement, Confinement, Entered
 from autograder.sandbox.folder import remove
-from autograder.sandbox.kernel import PR_SET_CHILD_SUBREAPER, PR_SET_PDEATHSIG, prctl
+from autograder.sandbox.kernel import PR_SET_CHILD_SUBREAPER, PR_SET_PDEATHSIG, bare_fork, prctl
 from autograder.sandbox.link import Link
 from autograder.sandbox.private_multiprocessing import adapt_multiprocessing, reserve_addresses_at_each_fork
 
@@ -106,11 +107,12 @@ def _spawn(program: ForkedService, link: Link, confinement: Confinement, access:
     tempfile.tempdir, sys.dont_write_bytecode = folder, True
     link.send(program.settle(request))
     enter = confinement.prepare(access)
+    fork = bare_fork if threading.active_count() == 1 else os.fork
     gc.freeze()
     while True:
         (request, runs_student_code), descriptors = link.receive()
         ours, theirs = socket.socketpair()
-        child = os.fork()
+        child = fork()
         if child == 0:
             link.connection.close()
             ours.close()

@@ -230,8 +230,8 @@ class Importer:
 
     def _key(self, statement: TopStatement, module: ModuleType) -> int:
         """All imports of one module count as one statement, so that it hangs or crashes only once."""
-        theirs = (each.path for each in self._locations(statement.node, module) if each.is_students)
         if statement not in self._keys:
+            theirs = (each.path for each in self._locations(statement.node, module) if each.is_students)
             self._keys[statement] = (crc32(path.encode()) if (path := next(theirs, "")) else statement.key) % (1 << 30)
         return self._keys[statement]
 

@@ -201,7 +201,8 @@ class ProgramSuite(Collector):
         else:
             self._items = case_keys(self._collect())
         self._own_cases = Counter(function for function, _ in self._items)
-        self._loading_permits = "\n".join(sorted(bridge.permits.used)) if bridge else ""
+        unneeded = {USES_FILES} if self._is_collected else ()  # only imports have run
+        self._loading_permits = "\n".join(sorted(bridge.permits.used.difference(unneeded))) if bridge else ""
         if bridge:
             bridge.require_idle()
             bridge.end_check()

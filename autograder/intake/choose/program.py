@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from autograder.course.model import Assignment, Files, Role
@@ -63,6 +64,7 @@ def _is_starter(assignment: Assignment, name: str, data: bytes) -> bool:
     return name in assignment.blank and lexical.lines(_text(data)) == lexical.lines(_text(assignment.blank[name]))
 
 
+@lru_cache(maxsize=16)  # each file is read several times
 def _text(data: bytes) -> str:
     text = decode_text(data[: limits.MAX_SOURCE_BYTES], ("utf-8", "utf-8-sig", "utf-16", "cp1252"))
     return data.decode("latin-1") if text is None else text.replace("\r\n", "\n")
