@@ -15,6 +15,7 @@ import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -203,7 +204,13 @@ class ProcessState:
         self._loaded = [library in sys.modules for library in _OPTIONAL]
         self.names = [name for name, setting in SETTINGS.items() if setting.library in sys.modules]
         self._readers = [SETTINGS[name].read for name in self.names]
-        self._known = [_read(SETTINGS[name]) for name in self.names]
+        self._known = self._now()
+
+    def _now(self) -> list[Any]:
+        try:
+            return [read() for read in self._readers]
+        except Exception:
+            return [_read(SETTINGS[name]) for name in self.names]
 
     def forget(self, name: str) -> None:
         """The next `changes` reports this generator, whether it has moved or not."""
@@ -219,12 +226,10 @@ class ProcessState:
     def changes(self) -> list[tuple[str, Any]]:
         """Each setting that has changed, with its old value. `value_of` gives the new one."""
         self._follow_imports()
-        try:
-            now = [read() for read in self._readers]
+        now = self._now()
+        with suppress(Exception):  # an option may hold an array
             if now == self._known:
                 return []
-        except Exception:
-            now = [_read(SETTINGS[name]) for name in self.names]
         before, self._known = self._known, now
         return [
             (name, None if name in GENERATORS else _sendable(name, old))

@@ -52,7 +52,8 @@ class Candidates:
 
     def settle(self, request: Any) -> bool:
         """Run the leading given cells once. Returns whether children may start from the state that they leave."""
-        cells, seed, plan = request
+        cells, seed, plan, packages = request
+        preload(packages)
         sys.argv[:] = ["notebook"]
         sys.path.insert(0, "")
         PathRedirection(os.getcwd(), is_needed=False)  # compiles its pattern for the children

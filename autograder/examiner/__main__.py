@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import linecache
 import os
 import sys
 import warnings
 from functools import partial
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -54,6 +56,8 @@ class Examiners:
             self._suite: Suite = suite_class(self._setup)
         except AutograderError as error:
             return encode(Catalogue(problem=printable(str(error), 20_000)))
+        for file in (file for folder in self._setup.folders for file in Path(folder).rglob("*test*.py")):
+            linecache.getlines(str(file))  # for the tracebacks of every child
         return encode(Catalogue(self._suite.checks))
 
     def settle(self, request: Any) -> None:

@@ -55,6 +55,7 @@ if TYPE_CHECKING:
     from autograder.candidate.shell import Shell
 
 _MAX_BREACHES = 500
+_OUR_NAME = re.compile(r"__our_(\w+?)__")
 _MODES = {Purpose.SHOW: "show", Purpose.ERRORS: "errors", Purpose.RECORD: "trace", Purpose.SURVEY: "trace"}
 
 
@@ -303,7 +304,7 @@ class NotebookRun:
             text = ""
         if not isinstance(error, AssertionError | MissingName | Refusal) or "from_student" in vars(error):
             text = f"{type(error).__name__}: {text}".removesuffix(": ")
-        text = re.sub(r"__our_(\w+?)__", r"\1", text).replace("__special__", "getattr")  # see rewriting.py
+        text = _OUR_NAME.sub(lambda found: found[1], text).replace("__special__", "getattr")  # see rewriting.py
         frames = [
             each
             for each in traceback.walk_tb(error.__traceback__)

@@ -193,7 +193,7 @@ class Grader(BaseGrader):
     def _at_a_worker(self, work: Work, action: Callable[[PreparedAssignment, Worker, Work], T]) -> T:
         def borrow_and_act(running: _Running) -> T:
             prepared, _ = running.preparation.result()
-            with running.pool.worker() as worker:
+            with running.pool.worker(prepared.packages_for(work)) as worker:
                 return action(prepared, worker, work)
 
         return self._with_restarts(borrow_and_act)

@@ -9,19 +9,25 @@ from contextlib import closing, contextmanager
 from autograder.grading.backends.base import Backend, Worker
 from autograder.sandbox import ParentLost
 
+_WORKERS_PER_SLOT = 3  # each holds its own copy of the packages that it has loaded
+
+# Runs one job at a time. It has numbered workers by the packages that they have loaded, the last used last.
+_Slot = dict[tuple[str, ...], tuple[int, Worker]]
+
 
 class WorkerPool:
+    """`size` jobs run at once."""
+
     def __init__(self, backend: Backend, size: int) -> None:
         self.backend = backend
         self._changed = threading.Condition()
         self._workers: list[Worker] = []
-        self._idle: list[Worker] = []
-        self._unused_numbers = list(reversed(range(size)))
-        self._lent = 0
+        self._slots: list[_Slot] = [{} for _ in range(size)]
+        self._idle = list(reversed(range(size)))
         self._dismissed = False
 
-    def _start_worker(self, number: int) -> Worker:
-        worker = self.backend.worker(number)
+    def _start_worker(self, number: int, packages: tuple[str, ...] = ()) -> Worker:
+        worker = self.backend.worker(number, packages)
         with self._changed:
             self._workers.append(worker)
             if self._dismissed:
@@ -35,25 +41,32 @@ class WorkerPool:
             yield worker
 
     @contextmanager
-    def worker(self) -> Iterator[Worker]:
-        """Borrow a worker, waiting until one is free."""
+    def worker(self, packages: tuple[str, ...] = ()) -> Iterator[Worker]:
+        """Borrow a worker that has loaded just these extra packages, waiting until one is free."""
         with self._changed:
-            self._changed.wait_for(lambda: self._dismissed or self._idle or self._unused_numbers)
+            self._changed.wait_for(lambda: self._dismissed or self._idle)
             if self._dismissed:
                 raise ParentLost("the pool is closed")
-            self._lent += 1
-            worker, number = (self._idle.pop(), -1) if self._idle else (None, self._unused_numbers.pop())
+            self._idle.remove(place := max(reversed(self._idle), key=lambda place: packages in self._slots[place]))
         try:
-            worker = worker or self._start_worker(number)
-            yield worker
+            yield self._worker_in(place, packages)
         finally:
             with self._changed:
-                self._lent -= 1
-                if worker:
-                    self._idle.append(worker)
-                else:
-                    self._unused_numbers.append(number)
+                self._idle.append(place)
                 self._changed.notify_all()
+
+    def _worker_in(self, place: int, packages: tuple[str, ...]) -> Worker:
+        slot, size = self._slots[place], len(self._slots)
+        if packages not in slot:
+            if len(slot) == _WORKERS_PER_SLOT:
+                _, oldest = slot.pop(next(iter(slot)))
+                with self._changed:
+                    self._workers.remove(oldest)
+                oldest.close()
+            free = set(range(place, size * _WORKERS_PER_SLOT, size)) - {number for number, _ in slot.values()}
+            slot[packages] = min(free), self._start_worker(min(free), packages)
+        slot[packages] = slot.pop(packages)
+        return slot[packages][1]
 
     def dismiss(self) -> None:
         """Cut every job short, and wait until every borrowed worker is back. Safe from any thread."""
@@ -63,7 +76,7 @@ class WorkerPool:
             for worker in self._workers:
                 worker.dismiss()
             self._changed.notify_all()
-            self._changed.wait_for(lambda: not self._lent)
+            self._changed.wait_for(lambda: len(self._idle) == len(self._slots))
 
     def close(self) -> None:
         """Free the processes and folders. Call it after `dismiss`, once no thread uses the backend."""

@@ -68,6 +68,7 @@ def prepare(
         played.calibration.modules = [*played.calibration.modules, "autograder.candidate.requests"]
     backend.adopt(played.calibration, played.candidate_modules)
     prepared = PreparedAssignment(assignment, checks, limits, backend.sealed, unsealed, stand_ins, guessable)
+    prepared.loaded = frozenset(played.candidate_modules)
     prepared.reads = {id: policy.reads for id, policy in played.calibration.policies.items()}
     return prepared, calibrate.outline(assignment, checks, played, limits)
 

@@ -14,7 +14,8 @@ from autograder.candidate.plan import RunPlan
 from autograder.course.model import Assignment, Files
 from autograder.examiner.messages import Check, Job, Outcome, Purpose, Step, encode
 from autograder.grading.backends.base import Worker
-from autograder.grading.script import Script, for_work, plan_for
+from autograder.grading.packages import packages_to_preload
+from autograder.grading.script import Script, for_work, plan_for, sources_of
 from autograder.grading.supervisor import RunLog, Supervisor
 from autograder.grading.variables import Variables, variable_answers
 from autograder.intake import read_work
@@ -38,6 +39,7 @@ class PreparedAssignment:
     stand_ins: bool = False  # whether a slip is charged only once
     guessable: frozenset[str] = frozenset()  # the questions whose checks a lucky guess would pass
     reads: Mapping[str, Collection[str]] = field(default_factory=dict)  # the globals that the reference's checks read
+    loaded: frozenset[str] = frozenset()  # the modules that every candidate starts with
 
     @cached_property
     def plan(self) -> RunPlan:
@@ -55,6 +57,10 @@ class PreparedAssignment:
     @cached_property
     def _solved_names(self) -> set[str]:
         return bindings("\n".join(cell.source for cell in self._reference.cells if cell.kind == "code"))
+
+    def packages_for(self, work: Work) -> tuple[str, ...]:
+        """Those that its worker should have loaded, beyond the reference's."""
+        return packages_to_preload(sources_of(work), [*work.files, *self.assignment.files], self.loaded)
 
     def place_of(self, check: Check, script: Script) -> int:
         """How many of the script's cells run before the check."""

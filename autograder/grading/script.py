@@ -37,14 +37,14 @@ def plan_for(assignment: Assignment) -> RunPlan:
     )
 
 
-def _sources(work: Work) -> list[str]:
+def sources_of(work: Work) -> list[str]:
     cells = (cell.source for notebook in work.notebooks for cell in notebook.cells if cell.kind == "code")
     return [*cells, *(data.decode(errors="replace") for name, data in work.files.items() if name.endswith(".py"))]
 
 
 def gpu_names(work: Work) -> frozenset[str]:
     """The global names in a submission that depend on whether there is a GPU."""
-    return lexical.built_on(lexical.ASKS_FOR_A_GPU, _sources(work))
+    return lexical.built_on(lexical.ASKS_FOR_A_GPU, sources_of(work))
 
 
 def for_work(plan: RunPlan, work: Work, handed_in: Iterable[str]) -> RunPlan:
@@ -53,7 +53,7 @@ def for_work(plan: RunPlan, work: Work, handed_in: Iterable[str]) -> RunPlan:
         plan,
         handed_in=tuple(handed_in),
         gpu_names=gpu_names(work),
-        has_foreign_paths=any(map(lexical.NAMES_OWN_MACHINE.search, _sources(work))),
+        has_foreign_paths=any(map(lexical.NAMES_OWN_MACHINE.search, sources_of(work))),
         has_moved=True,
     )
 

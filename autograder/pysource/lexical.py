@@ -21,6 +21,7 @@ _WORD = re.compile(r"\w+")
 _DEFINITION = re.compile(r"^(?:async +)?(?:def|class) +(\w+)", re.MULTILINE)
 _ASSIGNMENT = re.compile(r"^[(\[]?(\w++(?: *+, *+\*?\w++)*+)[)\]]? *+(?::[^=\n]++)?=(?!=)", re.MULTILINE)
 _IMPORT = re.compile(r"^(?:from +[\w.]+ +)?import +(\([\w\s,]*+|[^\n#;]++)", re.MULTILINE)
+_INDENTED_IMPORT = re.compile(r"^[ \t]*+(?:from +(\w[\w.]*+) +)?import +(\([\w\s,]*+|[\w., *]++)", re.MULTILINE)
 _IMPORTED_MODULES = re.compile(r"^[ \t]*+(?:(?:from|%?run) +(?:-\w +)?(\w+)|import ([^\n#]++))", re.MULTILINE)
 _NOT_IMPLEMENTED = re.compile(r"(?:def [^\n]{0,200}?: *)?raise NotImplementedError")
 _RESULT = re.compile(r"\b(?:return|yield)\b")
@@ -156,6 +157,16 @@ def imported_modules(source: str) -> set[str]:
     """The top-level packages and modules that it imports or runs, anywhere."""
     clauses = ",".join(map("".join, _IMPORTED_MODULES.findall(source))).split(",")
     return {parts[0].partition(".")[0] for parts in map(str.split, clauses) if parts}
+
+
+def imported_names(source: str) -> set[str]:
+    """The dotted names that it imports, anywhere. `from a import b` gives `a.b`."""
+    return {
+        f"{package}.{clause.split()[0]}".strip(".*")
+        for package, clauses in _INDENTED_IMPORT.findall(source)
+        for clause in clauses.lstrip("(").split(",")
+        if clause.strip()
+    }
 
 
 def words_near_imports(source: str) -> frozenset[str]:

@@ -112,14 +112,15 @@ class KernelSandbox(Confinement, frozen=True):
         set_limits = super().prepare(access)
         shared = [(path, landlock.READ) for path in access.readable] + [(os.devnull, landlock.WRITE)]
         rules = [landlock.open_rule(path, rights) for path, rights in shared]
+        prctl(PR_SET_NO_NEW_PRIVS, 1)  # each child inherits both
+        drop_capabilities()
+        self.filters.prepare()
 
         def enter(runs_student_code: bool) -> Entered:
             set_limits(runs_student_code)
             # The rule is on this very inode, which /proc would drop and make anew unless it is held open.
             own_proc = landlock.open_rule("/proc/self", landlock.READ)
             folders = [landlock.open_rule(path, landlock.WRITE) for path in access.writable]
-            prctl(PR_SET_NO_NEW_PRIVS, 1)
-            drop_capabilities()
             landlock.restrict([*rules, own_proc, *folders], self.landlock_abi)
             return Entered([self.filters.install(runs_student_code)], [own_proc[0]])
 

@@ -64,7 +64,7 @@ def bare_fork() -> int:
 
 def drop_capabilities() -> None:
     """For good: with no_new_privs set, not even root's exec brings them back."""
-    _call("capset", bytes((ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0)), bytes(24))
+    _call("capset", struct.pack("II", _CAPABILITY_VERSION_3, 0), bytes(24))
 
 
 def unshare_user_and_mounts() -> None:

@@ -12,8 +12,7 @@ import struct
 import tempfile
 import termios
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -59,16 +58,14 @@ _MODE_FILTER = 2  # for `prctl`
 _ALLOW_EVERYTHING = struct.pack("HBBI", 6, 0, 0, 0x7FFF0000)
 
 
-@contextmanager
-def _program(code: bytes) -> Iterator[bytes]:
+@cache  # which also keeps the instructions at their address
+def _program(code: bytes) -> bytes:
     """A filter as the kernel takes it, which is by address."""
-    instructions = ctypes.create_string_buffer(code)
-    yield struct.pack("HP", len(code) // 8, ctypes.addressof(instructions))
+    return struct.pack("HP", len(code) // 8, ctypes.c_void_p.from_buffer(ctypes.c_char_p(code)).value)
 
 
 def install_plain_filter(code: bytes) -> None:
-    with _program(code) as program:
-        prctl(PR_SET_SECCOMP, _MODE_FILTER, program)
+    prctl(PR_SET_SECCOMP, _MODE_FILTER, _program(code))
 
 
 def has_notifications() -> bool:
@@ -76,7 +73,8 @@ def has_notifications() -> bool:
     listeners = []
 
     def trial() -> None:
-        with suppress(OSError), _program(_ALLOW_EVERYTHING) as program:
+        program = _program(_ALLOW_EVERYTHING)
+        with suppress(OSError):
             prctl(PR_SET_NO_NEW_PRIVS, 1)
             listeners.append(syscall(_number("seccomp"), _SET_MODE_FILTER, _NEW_LISTENER, program))
             os.close(listeners[0])
@@ -95,11 +93,15 @@ class Filters(Struct, frozen=True):
 
     def install(self, runs_student_code: bool) -> int:
         """Bind this thread and its descendants. Returns the descriptor on which their requests arrive."""
-        with _program(self.for_students if runs_student_code else self.for_tests) as program:
-            try:  # once the monitor has a call in hand, no signal handler can cut it short
-                return syscall(self.numbers["seccomp"], _SET_MODE_FILTER, _NEW_LISTENER | _WAIT_KILLABLE, program)
-            except OSError:  # before Linux 5.19
-                return syscall(self.numbers["seccomp"], _SET_MODE_FILTER, _NEW_LISTENER, program)
+        program = _program(self.for_students if runs_student_code else self.for_tests)
+        try:  # once the monitor has a call in hand, no signal handler can cut it short
+            return syscall(self.numbers["seccomp"], _SET_MODE_FILTER, _NEW_LISTENER | _WAIT_KILLABLE, program)
+        except OSError:  # before Linux 5.19
+            return syscall(self.numbers["seccomp"], _SET_MODE_FILTER, _NEW_LISTENER, program)
+
+    def prepare(self) -> None:
+        """Do now what each child's `install` would."""
+        _program(self.for_students), _program(self.for_tests)
 
     def name_of(self, number: int) -> str:
         return next(name for name, known in self.numbers.items() if known == number)

@@ -71,8 +71,8 @@ class Backend(ABC):
         """Workers started from now on go by the reference's run, and have its modules imported."""
 
     @abstractmethod
-    def worker(self, number: int) -> Worker:
-        """Start a worker. No two that are open at once have the same number."""
+    def worker(self, number: int, packages: tuple[str, ...] = ()) -> Worker:
+        """Start a worker, with these loaded if it can. No two that are open at once have the same number."""
 
     def test_sandbox(self, worker: Worker) -> dict[str, bool]:
         """Each promise about a student's code, and whether it held when tried. Empty where there is no sandbox."""

@@ -39,7 +39,7 @@ class ColdBackend(Backend):
     def adopt(self, calibration: Calibration, candidate_modules: list[str]) -> None:
         self.calibration = Calibration(calibration.policies)
 
-    def worker(self, number: int) -> ColdWorker:
+    def worker(self, number: int, packages: tuple[str, ...] = ()) -> ColdWorker:
         if number == 0 and self._first:  # its process is waiting, with the tests collected
             first, self._first = self._first, None
             return first

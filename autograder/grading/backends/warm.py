@@ -93,7 +93,7 @@ class WarmBackend(Backend):
         folders = tuple(str(folder.path) for folder in writable)
         return Access((*self._readable, *readable), folders, limits, str(self.scratch), who)
 
-    def worker(self, number: int) -> WarmWorker:
+    def worker(self, number: int, packages: tuple[str, ...] = ()) -> WarmWorker:
         home = self.scratch / f"worker-{number}"
         candidate, examiner = self._jail.identities(home) if self._jail else (None, None)
         theirs, ours = (
@@ -111,11 +111,14 @@ class WarmBackend(Backend):
             while True:
                 prelude, plan = self._prelude, encode(RunPlan(reseeding=self.assignment.reseeding))
                 access = self._access(candidate, [], [theirs])
-                candidates = start(self._candidates, access, [prelude, self.stage.setup.seed, plan])
+                candidates = start(self._candidates, access, [prelude, self.stage.setup.seed, plan, packages])
                 if (candidates.settled() and theirs.is_pristine()) or not prelude:
                     break
-                self._prelude = []  # it leaves files, threads or errors, so each student runs it afresh
+                if not packages:
+                    self._prelude = []  # it leaves files, threads or errors, so each student runs it afresh
+                packages = ()
                 candidates.close()
+                theirs.reset({})
             examiners.settled()
             if self._jail:
                 self._jail.take_in(theirs, ours)
