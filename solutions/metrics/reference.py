@@ -47,3 +47,16 @@ def pearson_r(y_true, y_pred):
 
 def r2(y_true, y_pred):
     return 1 - np.mean((y_true - y_pred) ** 2) / np.var(y_true)
+
+
+def macro_f1(y_true, y_pred, n_classes):
+    _, _, f1 = precision_recall_f1(y_true=y_true, y_pred=y_pred, n_classes=n_classes)
+    return np.mean(f1)
+
+
+def per_class_mcc(y_true, y_pred, n_classes):
+    return np.array([mcc(y_true=np.int_(y_true == k), y_pred=np.int_(y_pred == k)) for k in range(n_classes)])
+
+
+def macro_auroc(y_true, scores):
+    return np.mean([auroc(np.int_(y_true == k), column) for k, column in enumerate(scores.T)])

@@ -182,3 +182,44 @@ class TestR2:
         """Is right for a predictor that always gives the same value."""
         assert_agree(student.r2, reference.r2, [1.0, 4.0, 7.0, 2.0], [3.5] * 4)
         assert_agree(student.r2, reference.r2, [1.0, 4.0, 7.0, 2.0], [5.0] * 4)
+
+
+@question("macro_f1")
+class TestMacroF1:
+    def test_unequal_classes(self, student, reference):
+        """Is the plain mean of the classes' F1, whatever their sizes."""
+        assert_agree(student.macro_f1, reference.macro_f1, *FOUR_CLASSES, 4)
+
+    def test_undefined(self, student, reference):
+        """A class whose F1 is undefined counts as 0, even one that never occurs."""
+        assert_agree(student.macro_f1, reference.macro_f1, *GAPS, 6)
+
+
+@question("per_class_mcc")
+class TestPerClassMcc:
+    def test_several_classes(self, student, reference):
+        """Gives each class the two-class MCC of that class against all the others."""
+        assert_agree(student.per_class_mcc, reference.per_class_mcc, *FOUR_CLASSES, 4)
+
+    def test_undefined(self, student, reference):
+        """Every class has its value, which may be negative, and is 0 where the denominator is 0."""
+        assert_agree(student.per_class_mcc, reference.per_class_mcc, *GAPS, 6)
+
+
+def class_scores(sizes):
+    """y_true, with classes of these sizes, and scores that favour the true class."""
+    rng = np.random.RandomState(1)
+    y_true = rng.permutation(np.repeat(range(len(sizes)), sizes))
+    return y_true, rng.normal(size=(len(y_true), len(sizes))) + np.eye(len(sizes))[y_true]
+
+
+@question("macro_auroc")
+class TestMacroAuroc:
+    def test_unequal_classes(self, student, reference):
+        """Is the plain mean of each class's AUROC against the rest, whatever their sizes."""
+        assert_agree(student.macro_auroc, reference.macro_auroc, *class_scores([11, 3, 6, 4]))
+
+    def test_two_classes_with_ties(self, student, reference):
+        """Uses both columns when there are two classes, and counts a tied pair half."""
+        y_true, scores = class_scores([9, 6])
+        assert_agree(student.macro_auroc, reference.macro_auroc, y_true, scores.round())

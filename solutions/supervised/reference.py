@@ -87,3 +87,17 @@ def train_perceptrons(X, y, n_classes, epochs, learning_rate=0.1, seed=0):
 def choose_epochs(history, X_val, y_val):
     correct = np.array([np.count_nonzero(predict_class(W, X_val) == y_val) for W in history])
     return np.argmax(correct >= correct.mean()) + 1
+
+
+def majority_baseline(y_train, y_test):
+    labels, counts = np.unique(y_train, return_counts=True)
+    return np.mean(y_test == labels[counts.argmax()])
+
+
+def mean_baseline(y_train, y_test):
+    return np.sqrt(np.mean((y_test - y_train.mean()) ** 2))
+
+
+def accuracy_standard_error(y_true, y_pred):
+    n, right = len(y_true), np.count_nonzero(y_true == y_pred)
+    return np.sqrt(right * np.count_nonzero(y_true != y_pred) / n**3)

@@ -1,11 +1,12 @@
 import csv
+from contextlib import suppress
 from copy import deepcopy
 from itertools import combinations
 
 import numpy as np
 import pytest
 
-from autograder.testing import as_array, assert_same
+from autograder.testing import as_array, as_number, assert_same
 
 question, points = pytest.mark.question, pytest.mark.points
 
@@ -18,11 +19,14 @@ def assert_agree(function, model, *args, **kwargs):
     assert_same(function(*deepcopy(args), **kwargs), model(*deepcopy(args), **kwargs), **TOLERANCE)
 
 
-def assert_agree_and_keep_arguments(function, model, *args):
-    given = deepcopy(args)
-    assert_same(function(*given), model(*deepcopy(args)), **TOLERANCE)
-    for after, before in zip(given, args, strict=True):
-        assert_same(after, before, what="an argument after the call")
+def assert_keeps_arguments(function, *calls):
+    """A wrong value is charged by other checks. Of wrong answers, only one that is constant fails here too."""
+    results = set()
+    for arguments in calls:
+        copies = deepcopy(arguments)
+        results.add(repr(function(*copies)))
+        assert_same(copies, arguments, rtol=0, atol=0, what="the arguments after the call")
+    assert len(results) > 1, "the result does not depend on the arguments"
 
 
 def peptide(rng, length):
@@ -147,10 +151,17 @@ class TestLogisticProbability:
             X, w = rng.normal(size=(n, features)), rng.normal(size=features + 1)
             assert_agree(student.logistic_probability, reference.logistic_probability, X, w)
 
-    def test_arguments_and_large_scores(self, student, reference):
-        """Is right for scores far from 0, and leaves its arguments unchanged."""
+    @points(0.5)
+    def test_large_scores(self, student, reference):
+        """Is right for scores far from 0."""
         X, w = np.array([[-20.0], [-4.0], [0.25], [3.0], [22.0]]), np.array([0.5, 2.0])
-        assert_agree_and_keep_arguments(student.logistic_probability, reference.logistic_probability, X, w)
+        assert_agree(student.logistic_probability, reference.logistic_probability, X, w)
+
+    @points(0.5)
+    def test_arguments(self, student, rng):
+        """Computes a result from its arguments, and leaves them unchanged."""
+        calls = [(rng.normal(size=(4, 3)), rng.normal(size=4)) for _ in range(2)]
+        assert_keeps_arguments(student.logistic_probability, *calls)
 
 
 @question("logistic_gradient")
@@ -171,28 +182,47 @@ class TestLogisticGradient:
             w = np.array([0.8, -1.1, 0.4, 0.6])
             assert_agree(student.logistic_gradient, reference.logistic_gradient, X, y, w, penalty)
 
-    def test_arguments(self, student, reference, rng):
-        """Gives the gradient and leaves its arguments unchanged."""
-        X, y = examples(rng, 7, 2, 2)
-        w = np.array([-0.7, 0.5, 1.2])
-        assert_agree_and_keep_arguments(student.logistic_gradient, reference.logistic_gradient, X, y, w, 0.5)
+    def test_arguments(self, student, rng):
+        """Computes a result from its arguments, and leaves them unchanged."""
+        calls = [(*examples(rng, 7, 2, 2), rng.normal(size=3), 0.5) for _ in range(2)]
+        assert_keeps_arguments(student.logistic_gradient, *calls)
 
 
 @question("fit_logistic")
 class TestFitLogistic:
-    @points(2)
+    @points(1.5)
     def test_few_steps(self, student, reference, rng):
         """Starts from zero and takes exactly the given number of steps, at the given learning rate."""
         for features, learning_rate, steps in [(3, 0.7, 1), (1, 0.3, 2), (2, 0.4, 5)]:
             X, y = examples(rng, 9, features, 2)
             assert_agree(student.fit_logistic, reference.fit_logistic, X, y, 0.0, learning_rate, steps)
 
-    @points(2)
+    @points(1.5)
     def test_with_penalty(self, student, reference, rng):
         """Descends the penalised loss, over a short run and a longer one."""
         X, y = examples(rng, 11, 2, 2)
         for penalty, steps in [(0.6, 4), (0.02, 40)]:
             assert_agree(student.fit_logistic, reference.fit_logistic, X + y[:, None], y, penalty, 0.25, steps)
+
+    def test_every_step(self, student, reference):
+        """Takes every step, even when all examples are already right or the gradient is tiny."""
+        X, y = np.array([[-2.0, 1.0], [3.0, 0.5], [-1.0, -3.0], [1.5, 2.0]]), np.array([0, 1, 0, 1])
+        arguments = X, y, 0.0, 0.5, 1100
+        assert_same(
+            student.fit_logistic(*deepcopy(arguments)), reference.fit_logistic(*arguments), rtol=1e-3, atol=1e-3
+        )
+        # In tiny units every step is tiny, and yet each adds as much to the weights as the first.
+        for unit in [1e-5, 1e-13] if self.has_exact_gradient(student, reference, 1e-13 * X, y) else [1e-5]:
+            arguments = unit * X, y, 0.0, 0.01, 20
+            w = as_array(student.fit_logistic(*deepcopy(arguments)), (3,))
+            assert_same(w[1:] / unit, reference.fit_logistic(*arguments)[1:] / unit, rtol=0.02, what="rescaled weights")
+
+    def has_exact_gradient(self, student, reference, X, y):
+        """A gradient from finite differences is a right answer to the last question, but cannot see a tiny slope."""
+        with suppress(Exception):
+            gradient = as_array(student.logistic_gradient(X.copy(), y.copy(), np.zeros(3), 0.0), (3,))
+            return np.allclose(gradient[1:], reference.logistic_gradient(X, y, np.zeros(3), 0.0)[1:], rtol=0.01, atol=0)
+        return False
 
 
 @question("single_location")
@@ -343,13 +373,18 @@ class TestPredictClass:
             W, X = rng.normal(size=(classes, features + 1)), rng.normal(size=(n, features))
             assert_agree(student.predict_class, reference.predict_class, W, X)
 
+    @points(0.5)
     def test_negative_scores_and_ties(self, student):
-        """Picks a highest score where all are negative, large or tied, and leaves its arguments unchanged."""
+        """Picks a highest score where all are negative, large or tied."""
         W = np.array([[-9.0, 0.0, 0.0], [-3.0, 1.0, 0.0], [-2.0, 0.0, 1.0]])
         X = np.array([[2.0, 0.0], [-1.0, 1.0], [-8.0, -8.0], [5.0, 4.0], [60.0, 70.0]])
-        given = W.copy(), X.copy()
-        assert as_array(student.predict_class(*given)).tolist() in ([1, 2, 0, 1, 2], [1, 2, 0, 2, 2])
-        assert_same(given, (W, X), what="the arguments after the call")
+        assert as_array(student.predict_class(W, X)).tolist() in ([1, 2, 0, 1, 2], [1, 2, 0, 2, 2])
+
+    @points(0.5)
+    def test_arguments(self, student, rng):
+        """Computes a result from its arguments, and leaves them unchanged."""
+        calls = [(rng.normal(size=(4, 4)), rng.normal(size=(40, 3))) for _ in range(2)]
+        assert_keeps_arguments(student.predict_class, *calls)
 
 
 @question("perceptron_epoch")
@@ -374,11 +409,10 @@ class TestPerceptronEpoch:
         X, y = np.array([[1.0, -2.0], [3.0, 2.0], [0.5, 4.0]]), np.array([2, 0, 1])
         assert_agree(student.perceptron_epoch, reference.perceptron_epoch, np.zeros((3, 3)), X, y, 0.25)
 
-    def test_arguments(self, student, reference, rng):
-        """Returns the new weights and leaves its arguments unchanged."""
-        X, y = examples(rng, 10, 2, 3)
-        W = rng.normal(size=(3, 3))
-        assert_agree_and_keep_arguments(student.perceptron_epoch, reference.perceptron_epoch, W, X, y, 0.2)
+    def test_arguments(self, student, rng):
+        """Computes a result from its arguments, and leaves them unchanged."""
+        calls = [(rng.normal(size=(3, 3)), *examples(rng, 10, 2, 3), 0.2) for _ in range(2)]
+        assert_keeps_arguments(student.perceptron_epoch, *calls)
 
 
 @question("train_perceptrons")
@@ -429,3 +463,44 @@ class TestChooseEpochs:
     def test_ends(self, student, reference, rng):
         """The answer can be the first epoch, the last or the only one."""
         self.assert_choices(student, reference, rng, [6, 1, 2, 8], [2, 1, 2, 2, 7], [3])
+
+
+@question("majority_baseline")
+class TestMajorityBaseline:
+    def test_training_majority(self, student, reference):
+        """Finds the most frequent label in the training set, and scores it on the test set."""
+        for y_train, y_test in [([0, 2, 1, 1, 2, 1], [2, 1, 2, 0, 2, 1, 2]), ([0, 0, 1], [1, 1])]:
+            assert_agree(student.majority_baseline, reference.majority_baseline, np.array(y_train), np.array(y_test))
+
+    def test_any_labels(self, student, reference):
+        """Labels may be negative or strings, and a tie gives the accuracy of one of the tied labels."""
+        for y_train, y_test in [([9, -1, 4, -1], [-1, 4, 4]), (["ER", "Golgi", "Golgi"], ["Golgi"] * 4 + ["Nucleus"])]:
+            assert_agree(student.majority_baseline, reference.majority_baseline, np.array(y_train), np.array(y_test))
+        tied = student.majority_baseline(np.array([5, 8, 2, 8, 5]), np.array([5, 8, 8, 2, 2, 2, 2, 2]))
+        assert as_number(tied) in (1 / 8, 2 / 8)
+
+
+@question("mean_baseline")
+@points(2)
+@pytest.mark.parametrize("sizes", [(9, 5), (4, 1)], ids=["several targets", "one test target"])
+def test_mean_baseline(student, reference, rng, sizes):
+    """Gives the RMSE on the test targets of the mean of the training targets."""
+    y_train, y_test = rng.exponential(2, sizes[0]), rng.normal(-3, 1, sizes[1])
+    assert_agree(student.mean_baseline, reference.mean_baseline, y_train, y_test)
+
+
+@question("accuracy_standard_error")
+class TestStandardError:
+    def assert_error(self, student, reference, rng, n, classes, wrong):
+        y_true = rng.permutation(n) % classes
+        y_pred = np.where(rng.permutation(n) < wrong, (y_true + 1) % classes, y_true)
+        assert_agree(student.accuracy_standard_error, reference.accuracy_standard_error, y_true, y_pred)
+
+    def test_two_classes(self, student, reference, rng):
+        """Follows the formula for two classes, and is 0 if every prediction is right."""
+        self.assert_error(student, reference, rng, 30, 2, wrong=7)
+        self.assert_error(student, reference, rng, 6, 2, wrong=0)
+
+    def test_several_classes(self, student, reference, rng):
+        """Follows the formula for more than two classes."""
+        self.assert_error(student, reference, rng, 45, 5, wrong=28)

@@ -29,6 +29,9 @@ def test_classification_agrees_with_scikit_learn(reference, seed):
     expected = metrics.precision_recall_fscore_support(*y, labels=labels, zero_division=0)[:3]
     assert_allclose(reference.precision_recall_f1(*y, n_classes), expected)
     assert reference.mcc(*y) == pytest.approx(metrics.matthews_corrcoef(*y))
+    macro_f1 = metrics.f1_score(*y, labels=labels, average="macro", zero_division=0)
+    assert reference.macro_f1(*y, n_classes) == pytest.approx(macro_f1)
+    assert reference.per_class_mcc(*y, n_classes) == pytest.approx([metrics.matthews_corrcoef(*y == k) for k in labels])
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -55,6 +58,9 @@ def test_published_pattern_figures(reference):
     ]
     assert round(reference.mcc(y, scores.argmax(axis=1)), 3) == 0.871
     assert round(reference.auroc((y == 4).astype(int), scores[:, 4]), 3) == 0.938
+    assert round(reference.macro_f1(y, scores.argmax(axis=1), 5), 3) == 0.896
+    assert reference.macro_auroc(y, scores) == pytest.approx(metrics.roc_auc_score(np.eye(5)[y], scores))
+    assert round(reference.macro_auroc(y, scores), 3) == 0.960
 
 
 def test_published_helix_figures(reference):

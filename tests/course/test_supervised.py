@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy import optimize, special, stats
 from sklearn import metrics
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LogisticRegression, Perceptron
 from sklearn.model_selection import train_test_split
 from sklearn.neighbors import KNeighborsRegressor
@@ -54,6 +55,10 @@ def test_helix_figures(reference):
     assert round(stats.pearsonr(formers, helix).statistic, 2) == 0.71
     assert figures(intercept + slope * formers[test]) == [0.159, 0.760, 0.526]
     assert figures(reference.nearest_neighbour(shares[train], helix[train], shares[test])) == [0.227, 0.545, 0.029]
+    baseline = DummyRegressor().fit(formers[train], helix[train]).predict(formers[test])
+    rmse = reference.mean_baseline(helix[train], helix[test])
+    assert rmse == pytest.approx(metrics.root_mean_squared_error(helix[test], baseline))
+    assert round(rmse, 3) == 0.234
 
 
 def test_hydropathy_scale_is_the_published_one(reference):
@@ -147,3 +152,9 @@ def test_pattern_figures(reference):
     ]
     assert round(metrics.matthews_corrcoef(y, predicted), 3) == 0.871
     assert round(metrics.roc_auc_score(y == 4, X @ W[4, 1:]), 3) == 0.938
+
+
+def test_majority_baseline_and_standard_error_match_the_libraries(reference, rng):
+    a, b = rng.choice([-1, 4, 9], size=(2, 31))
+    assert reference.majority_baseline(a, b) == pytest.approx(DummyClassifier().fit(a, a).score(b, b))
+    assert reference.accuracy_standard_error(a, b) == pytest.approx(stats.sem(a == b, ddof=0))

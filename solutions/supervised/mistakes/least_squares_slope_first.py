@@ -1,7 +1,8 @@
-"""Return the intercept first and the slope second. `np.polyfit` gives them the other way round."""
+"""Return the intercept first and the slope second."""
 
 import numpy as np
 
 
 def least_squares(x, y):
-    return tuple(np.polyfit(x, y, 1))
+    slope = np.cov(x, y)[0, 1] / np.var(x, ddof=1)
+    return slope, y.mean() - slope * x.mean()
