@@ -7,6 +7,7 @@ from typing import Any
 _HOMES = {
     "AutograderError": "autograder.errors",
     "Grader": "autograder.grading.grader",
+    "bundle": "autograder.gradescope.bundle",
     "canvas_pull": "autograder.lms.canvas_api.pull",
     "canvas_push": "autograder.lms.canvas_api.push",
     "canvas_roster": "autograder.lms.canvas_api.course",

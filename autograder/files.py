@@ -142,13 +142,14 @@ def write_files(path: Path, files: Mapping[str, bytes], *, prune: str | None = N
             folder.write(name, data)
 
 
-def zip_bytes(files: Mapping[str, bytes], *, compress: bool = True) -> bytes:
+def zip_bytes(files: Mapping[str, bytes], *, compress: bool = True, executable: Collection[str] = ()) -> bytes:
     """The same files give the same archive; on every machine too without `compress`, since zlib's builds differ."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name in sorted(files):
             member = zipfile.ZipInfo(name)
-            member.create_system, member.external_attr = 3, 0o100644 << 16  # an ordinary Unix file
+            mode = 0o100755 if name in executable else 0o100644  # an ordinary Unix file
+            member.create_system, member.external_attr = 3, mode << 16
             archive.writestr(member, files[name], zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED)
     return buffer.getvalue()
 

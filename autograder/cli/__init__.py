@@ -16,7 +16,7 @@ _INSTALL_ALL = 'Install everything that an instructor needs with `pip install ".
 
 # The headings of `--help`, in the order of a term. A command that is not named here comes under "Other commands".
 _SECTIONS = {
-    "Write assignments": "init new validate release compare",
+    "Write assignments": "init new validate release bundle compare",
     "Set up the class": "doctor roster deadline slip-days teams import",
     "Grade and mark": "grade review marks serve report group",
     "Explain or change a grade": "history override extend excuse undo",

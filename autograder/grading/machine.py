@@ -115,6 +115,14 @@ def cores() -> list[int]:
     return sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else list(range(os.cpu_count() or 1))
 
 
+def container_memory(cgroups: Path = Path("/sys/fs/cgroup")) -> int | None:
+    """The bytes that this container may use, where that is limited."""
+    for file in ("memory.max", "memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):  # absent, or "max"
+            return int((cgroups / file).read_text())
+    return None
+
+
 def default_jobs(cgroups: Path = Path("/sys/fs/cgroup")) -> int:
     """One worker for each core that this process may use, within its container's share of processor and memory."""
 
@@ -126,9 +134,8 @@ def default_jobs(cgroups: Path = Path("/sys/fs/cgroup")) -> int:
         with suppress(OSError, ValueError):  # absent, or "max"
             quota, period = numbers(*files)
             most += [math.ceil(quota / period)] if quota > 0 else []
-    for file in ("memory.max", "memory/memory.limit_in_bytes"):
-        with suppress(OSError, ValueError):
-            most.append(numbers(file)[0] // _MEMORY_PER_WORKER)
+    if memory := container_memory(cgroups):
+        most.append(memory // _MEMORY_PER_WORKER)
     with suppress(AttributeError, ValueError):
         most.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // _MEMORY_PER_WORKER)
     return max(1, min(most))

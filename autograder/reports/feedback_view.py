@@ -110,12 +110,12 @@ def question_view(
         grade.name, status, grade.points, grade.max_points, outline.bonus, grade.comment, bool(grade.override), marks
     )
     if result and grade.status is not Status.EXCUSED:
-        view.checks = list(_check_rows(result.checks, checks, reveal))
+        view.checks = list(check_rows(result.checks, checks, reveal))
         view.hint, view.notes = result.hint, result.notes
     return view
 
 
-def _check_rows(results: list[CheckResult], outlines: Mapping[str, CheckOutline], reveal: bool) -> Iterator[CheckRow]:
+def check_rows(results: list[CheckResult], outlines: Mapping[str, CheckOutline], reveal: bool) -> Iterator[CheckRow]:
     """One row for each test, however many cases it has."""
     alike = defaultdict(list)
     for result in results:

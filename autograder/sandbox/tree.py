@@ -24,13 +24,14 @@ class _Process(NamedTuple):
     cpu: float
     threads: int
     resident: int
+    parent: int
 
 
 def _read(pid: int) -> _Process | None:
     try:
         fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
         cpu = sum(map(int, fields[11:15])) / _TICKS
-        return _Process(pid, fields[0], int(fields[2]), cpu, int(fields[17]), int(fields[21]) * _PAGE)
+        return _Process(pid, fields[0], int(fields[2]), cpu, int(fields[17]), int(fields[21]) * _PAGE, int(fields[1]))
     except (OSError, IndexError):
         return None
 
@@ -102,6 +103,17 @@ class Tree:
         if room < 0 or holds_more_than(self._folder, self._given_size + room):
             return f"wrote more than {limits.disk // MEGABYTE} MB of files (the setting `disk_mb`)"
         return ""
+
+
+def memory_of_descendants(ancestor: int) -> int:
+    """The bytes that all processes below this one hold, with shared pages counted once."""
+    processes = [process for name in os.listdir("/proc") if name.isdigit() and (process := _read(int(name)))]
+    family, total = [ancestor], 0
+    for pid in family:
+        children = [process for process in processes if process.parent == pid]
+        family += [child.pid for child in children]
+        total += sum(map(_proportional_size, children))
+    return total
 
 
 def signal_group(leader: int, number: signal.Signals) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Iterator
 
 from msgspec import Struct
 
@@ -65,6 +66,13 @@ class VisibleQuestion(Struct):
         if not self.checks:
             return "will be marked by hand"
         return f"{len(self.checks) - len(self.failures)} of {len(self.checks)} passed"
+
+    def details(self) -> Iterator[str]:
+        """Its notes and failures, as lines of plain text."""
+        yield from self.notes
+        for check in self.failures if self.status is not Status.UNANSWERED else ():
+            yield f"- {check.description}"
+            yield from (f"    {line}" for line in check.message.splitlines())
 
 
 class Preview(Struct):

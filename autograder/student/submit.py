@@ -12,7 +12,6 @@ import click
 from autograder.course.model import Files
 from autograder.errors import AutograderError
 from autograder.files import zip_bytes
-from autograder.results import Status
 from autograder.student.choosing import ChosenFiles, choose_files, which_assignment
 from autograder.student.client import CostNotAccepted, Server
 from autograder.student.replies import HIDDEN_REMAIN, UNCHANGED, Offer, Preview, Receipt
@@ -124,8 +123,5 @@ def _preview_lines(preview: Preview | None, address: str) -> Iterator[str]:
         yield from (f"note: {note}" for note in preview.notes)
         for question in preview.questions:
             yield f"{question.name}: {question.verdict}"
-            yield from (f"  {note}" for note in question.notes)
-            for check in question.failures if question.status is not Status.UNANSWERED else ():
-                yield f"  - {check.description}"
-                yield from (f"      {line}" for line in check.message.splitlines())
+            yield from (f"  {line}" for line in question.details())
         yield HIDDEN_REMAIN

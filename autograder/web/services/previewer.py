@@ -14,8 +14,9 @@ from autograder.gradebook.model import Attempt
 from autograder.grading.grader import Grader
 from autograder.grading.machine import default_jobs
 from autograder.intake.model import Work
-from autograder.results import Outline, Result, Status, dump
-from autograder.student.replies import Preview, VisibleCheck, VisibleQuestion
+from autograder.results import dump
+from autograder.student.preview import run_visible_checks
+from autograder.student.replies import Preview
 from autograder.web.services.assignment_cache import AssignmentCache
 from autograder.web.settings import ServerSettings
 from autograder.web.store import uploads
@@ -121,37 +122,13 @@ class Previewer:
             grader = None
             try:
                 grader = self._current()
-                outline = grader.outline
-                # Unsealed code could read the reference's results from the examiner, and raise them into a message.
-                sealed = [q.name for q in outline.questions if not any(c.unsealable or c.broken for c in q.checks)]
-                result = grader.grade(files, only=sealed)
+                preview, problem = run_visible_checks(grader, files)
                 if grader is self._grader:
-                    faulty = any(question.status is Status.GRADER_ERROR for question in result.questions)
-                    self.problem = result.problem if faulty else ""
-                    return Preview(not_run=True) if faulty else preview_of(outline, result)
+                    self.problem = problem
+                    return preview
             except AutograderError as error:
                 if grader is None or grader is self._grader:
                     self.problem = error.message
                     self._retire(grader)
                     return Preview(not_run=True)
             # The tests changed meanwhile, and that grader was closed under it.
-
-
-def preview_of(outline: Outline, result: Result) -> Preview:
-    """What a student is told of a run of the visible checks."""
-    if result.problem:
-        return Preview(unreadable=result.problem)
-    described = {check.id: check.description for question in outline.questions for check in question.checks}
-    manual = {question.name for question in outline.questions if question.manual}
-    ran = {question.name: question for question in result.questions if question.status is not Status.HELD}
-    questions = [
-        VisibleQuestion(
-            q.name, q.status, [VisibleCheck(described[c.id], c.status, c.message) for c in q.checks], q.notes
-        )
-        for q in ran.values()
-        if q.checks or q.notes or q.name in manual
-    ]
-    notes = [*result.incidents, *result.repairs]
-    if left_out := [question.name for question in outline.questions if question.name not in ran]:
-        notes.append(f"The visible checks of {', '.join(left_out)} cannot run on the server. Run them yourself.")
-    return Preview(questions, notes)
