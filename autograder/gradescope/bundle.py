@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from autograder.course import kind_of, load_assignment
+from autograder.course import kind_of, load_assignment, register
 from autograder.course.model import Files
 from autograder.errors import WrongCall
 from autograder.examiner.messages import encode
@@ -60,6 +60,7 @@ def bundle(
     if not 1 <= minutes <= MOST_MINUTES or memory_mb < 1:
         raise WrongCall(f"Gradescope allows from 1 to {MOST_MINUTES} minutes, and the memory must be above 0 MB.")
     course, out = Path(course), Path(out)
+    name = register(course, name)
     assignment, kind = load_assignment(course, name), kind_of(course, name)
     _refuse_public_place(
         out, [kind.release_folder(), *(course / each for each in ("release", "assignments", "source"))]
@@ -68,7 +69,9 @@ def bundle(
     require_sound(trial, assignment)
     memory = plan_memory(assignment, trial, memory_mb, allow_unsealed=allow_unsealed)
 
-    lists = dict.fromkeys((folder / "requirements.txt").resolve() for folder in (course, (course / name).parent))
+    lists = dict.fromkeys(
+        (folder / "requirements.txt").resolve() for folder in (course, kind.locate(assignment).public)
+    )
     requirements = requirements_for(assignment, [path for path in lists if path.is_file()])
     packed = replace(with_memory(assignment, memory.student_mb), secret_paths=(), alternatives=())
     files = _scripts(minutes) | dict([our_wheel()])
@@ -79,7 +82,9 @@ def bundle(
     questions = trial.outline.questions
     points = sum((each.max_points for each in questions if not (each.manual or each.bonus)), Fraction())
     by_hand = {each.name: each.max_points for each in questions if each.manual}
-    return Bundle(out, points, by_hand, memory, minutes, requirements.course, requirements.notes)
+    return Bundle(
+        out, points, by_hand, memory, minutes, requirements.course, [*assignment.remarks, *requirements.notes]
+    )
 
 
 def _refuse_public_place(out: Path, folders: list[Path]) -> None:

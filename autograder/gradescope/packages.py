@@ -55,7 +55,7 @@ def _digest(data: bytes) -> str:
 
 
 def requirements_for(assignment: Assignment, listed_in: Iterable[Path]) -> Requirements:
-    """What the instructor's requirements files list, and what the assignment imports, at the versions installed here."""
+    """What these requirements files list, and what the assignment imports, at the versions installed here."""
     found, named = Requirements(), set(_STOOD_IN_FOR)
     for file in listed_in:
         named |= _read_listed(file, found)
@@ -101,6 +101,7 @@ def _imports(assignment: Assignment) -> set[str]:
     groups = (assignment.files, assignment.reference, assignment.hidden_tests, assignment.visible_tests)
     code = [cell.full_source for each in assignment.templates for cell in each.cells if cell.kind == "code"]
     code += [source for files in groups for source in _code_in(files)]
+    code += [re.sub(r"(?m)^\s*(>>>|\.\.\.) ", "", case.code) for case in assignment.cases]
     modules = {module for source in code for module in imported_modules(source)}
     modules |= {*_USUAL, *(module.partition(".")[0] for module in assignment.settings.preload)}
     return modules - {path.partition("/")[0][:-3] for files in groups for path in files if path.endswith(".py")}

@@ -37,7 +37,6 @@ class _OutOfTime(BaseException):
 
 def grade_submission_folder(root: Path) -> None:
     """Write results/results.json. It is written once there is a score, and again with the visible checks."""
-    signal.signal(signal.SIGTERM, _time_is_up)
     try:
         contents = _contents(root)
         _require_room(contents)
@@ -118,6 +117,7 @@ def _time_is_up(*_: object) -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, _time_is_up)
     try:
         {"grade": grade_submission_folder, "try": try_the_image}[sys.argv[1]](Path(sys.argv[2]))
     except AutograderError as error:

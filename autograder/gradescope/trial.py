@@ -17,6 +17,7 @@ from autograder.results import UNGRADED, Outline, Result
 DEFAULT_CONTAINER_MB = 768
 _COORDINATOR_MB = 130  # the process that `run_autograder` starts, and a margin, without the assignment's files
 _LEAST_FOR_A_STUDENT_MB = 200
+_UNMEASURED_MB = 300  # the other processes, with pandas and scikit-learn
 _SAMPLE_SECONDS = 0.1
 
 
@@ -78,10 +79,8 @@ def plan_memory(assignment: Assignment, trial: Trial, container_mb: int, *, allo
     """
     files = (assignment.files, assignment.hidden_tests, assignment.reference)
     data_mb = sum(len(data) for each in files for data in each.values()) // 2**20
-    taken, setting = (
-        _COORDINATOR_MB + 3 * data_mb + (trial.peak_mb or _LEAST_FOR_A_STUDENT_MB),
-        assignment.settings.memory_mb,
-    )
+    taken = _COORDINATOR_MB + 3 * data_mb + (trial.peak_mb or _UNMEASURED_MB)
+    setting = assignment.settings.memory_mb
 
     def is_enough(megabytes: float) -> bool:
         if megabytes >= setting:

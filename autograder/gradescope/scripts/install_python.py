@@ -1,4 +1,4 @@
-"""`python3 install_python.py VERSION FOLDER` installs that Python from conda-forge. An image's older Python runs this."""
+"""`python3 install_python.py VERSION FOLDER` installs that Python from conda-forge. An older Python runs this."""
 
 import asyncio
 import sys

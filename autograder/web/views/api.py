@@ -6,6 +6,7 @@ from werkzeug.exceptions import BadRequest, PreconditionRequired
 
 from autograder.course.model import Files
 from autograder.gradebook.times import now
+from autograder.reports.feedback_pages import Links
 from autograder.results import dump
 from autograder.student.replies import Handout, Offer
 from autograder.web.access import visitor
@@ -34,7 +35,7 @@ def offer() -> Response:
 def handout(name: str) -> Response:
     is_published = own_window(name).stage is AssignmentStage.PUBLISHED
     site().fetching.count(visitor().student)
-    page = feedback_page(name, visitor().student) if is_published else None
+    page = feedback_page(name, visitor().student, Links()) if is_published else None
     reply = Handout(site().assignment(name).source.release_zip(), page.get_data() if page else b"")
     return Response(msgspec.msgpack.encode(reply), mimetype="application/msgpack")
 
