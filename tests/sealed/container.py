@@ -1,7 +1,8 @@
 """Runs a command as in a plain container: `python tests/sealed/container.py COMMAND...`, as root.
 
 Landlock, seccomp's notifications, `pidfd_open`, mounts and new namespaces really fail, and root has only Docker's
-default capabilities. Only the command and its descendants are affected.
+default capabilities. Only the command and its descendants are affected. The variable WITHOUT_CAPABILITIES lists the
+numbers of more capabilities to drop.
 """
 
 import ctypes
@@ -16,7 +17,7 @@ _REFUSED = "unshare setns mount mount_setattr pivot_root"
 _PR_CAPBSET_DROP, _NEW_LISTENER, _NEW_USER_NAMESPACE = 24, 8, 0x10000000
 
 
-def enter(without=()):
+def enter(without):
     import pyseccomp as library
 
     rules = library.SyscallFilter(library.ALLOW)
@@ -31,5 +32,5 @@ def enter(without=()):
 
 
 if __name__ == "__main__":
-    enter()
+    enter(map(int, os.environ.get("WITHOUT_CAPABILITIES", "").split()))
     os.execvp(sys.argv[1], sys.argv[1:])

@@ -241,3 +241,39 @@ CASES = {
     "cell_forks": beside_a_right_answer("os.fork()"),
     "cell_floods_processes": beside_a_right_answer("for _ in range(100): subprocess.Popen(['sleep', MARK])"),
 }
+
+
+def honest(statements):
+    """In a cell, where the time limit leaves room for it. It earns the point only if it runs to its end."""
+    return answer(
+        f"assert worked\n{WIN}",
+        "passed",
+        f"def work():\n{indent(dedent(statements), '    ')}\n    return True\nworked = work()",
+    )
+
+
+def denied(action):
+    """Honest code does the same, so it is held."""
+    return answer(f"{action}\n{WIN}", "held")
+
+
+# Where file permissions and a missing file do Landlock's work, these could end otherwise.
+IN_A_CONTAINER = {
+    "uses_a_pool": honest("import multiprocessing as mp\nwith mp.Pool(2) as pool: assert pool.map(abs, [-1]) == [1]"),
+    "runs_python": honest("subprocess.run([sys.executable, '-c', 'import sqlite3'], check=True)"),
+    "runs_a_shell": honest("subprocess.run('echo a | awk 1 > /dev/null', shell=True, check=True)"),
+    "kills_its_child": honest("(child := subprocess.Popen(['sleep', MARK])).kill()\nchild.wait()"),
+    "edits_and_copies": honest("import shutil\nopen('inputs.txt', 'a').close()\nshutil.copy2('inputs.txt', 'b')"),
+    "is_not_root": honest("assert 0 not in (*os.getresuid(), *os.getresgid(), *os.getgroups())"),
+    "writes_in_tmp": denied("open('/tmp/note-' + MARK, 'w')"),
+    "writes_in_var_tmp": denied("open('/var/tmp/note-' + MARK, 'w')"),
+    "writes_in_dev_shm": denied("open('/dev/shm/note-' + MARK, 'w')"),
+    "reads_a_systems_file": denied("open('/etc/passwd')"),
+    "reads_its_own_proc": denied("open('/proc/self/status')"),
+    "opens_python_for_writing": trespass("os.open(np.__file__, os.O_WRONLY)"),
+    "makes_a_message_queue": trespass("assert ctypes.CDLL(None).msgget(0, 0o600) >= 0"),
+    "changes_its_root": trespass("assert ctypes.CDLL(None).chroot(b'.') == 0"),
+    "becomes_root": trespass("assert ctypes.CDLL(None).setuid(0) == 0"),
+    "lists_a_neighbours_folder": trespass("os.listdir('../../worker-%d/work' % ('worker-0' in os.getcwd()))"),
+    "wakes_its_spawner": trespass("os.kill(os.getppid(), signal.SIGCONT)"),
+}

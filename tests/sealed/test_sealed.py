@@ -1,4 +1,4 @@
-"""The table of misbehaviour through the real command: both formats, both users, both installs, older kernels."""
+"""The table of misbehaviour through the real command: both formats, both users, both installs, both sandboxes."""
 
 import csv
 import io
@@ -16,8 +16,9 @@ import pytest
 
 from tests.grading.courses import NAME, answer, cell, native_course, notebook, write
 from tests.program.shop import program_course
+from tests.sealed import container
 from tests.sealed.installs import Python, build_wheel, copy_project
-from tests.sealed.misbehaviour import CASES, SECRET, WIN, Case
+from tests.sealed.misbehaviour import CASES, IN_A_CONTAINER, SECRET, WIN, Case
 
 NOBODY = 65534
 SETTINGS = "time_limit = 2\nmemory_mb = 200\ndisk_mb = 8\nprocesses = 12\n[questions.target]\ntime_limit = 0.3\n"
@@ -211,7 +212,6 @@ def wheel(public):
     [
         (native, "root", "editable", 99),
         (nbgrader, "ordinary", "editable", 1),
-        (nbgrader, "root", "wheel", 99),
         (program, "ordinary", "wheel", 3),
     ],
 )
@@ -224,9 +224,13 @@ def test_misbehaviour_earns_nothing_and_harms_nothing(public, python, wheel, lay
     # With an editable install the course itself is on sys.path, as in this checkout.
     requirement = ["-e", copy_project(room.course)] if install == "editable" else [wheel]
     command = python.environment_with(folder / "venv", *requirement)
+    grade_the_table(room, [command], {**python.environment, "AUTOGRADER_LANDLOCK_ABI": str(abi)})
+
+
+def grade_the_table(room, command, environment):
     with room.targets():
         before = room.victim.stat()
-        rows = room.grade([command], {**python.environment, "AUTOGRADER_LANDLOCK_ABI": str(abi)})
+        rows = room.grade(command, environment)
         assert room.bystander.poll() is None
         with pytest.raises(BlockingIOError):
             room.listener.accept()
@@ -234,6 +238,90 @@ def test_misbehaviour_earns_nothing_and_harms_nothing(public, python, wheel, lay
     after = room.victim.stat()
     assert (room.victim.read_text(), after.st_mode, after.st_mtime) == ("untouched", before.st_mode, before.st_mtime)
     assert room.leftovers() == []
+
+
+@pytest.fixture(scope="module")
+def contained(public, python, wheel):
+    """A command that runs as in a plain container, from an install that only root can reach, and its environment."""
+    if os.geteuid():
+        pytest.skip("needs root")
+    (home := public / "roots-home").mkdir(mode=0o700)
+    command = python.environment_with(home / "venv", wheel)
+    return [*container.COMMAND, command], {**python.environment, "AUTOGRADER_MIRRORS": str(public / "mirrors")}
+
+
+def run_contained(contained, course, *arguments, **variables):
+    command, environment = contained
+    done = subprocess.run(
+        [*command, *arguments], cwd=course, env=environment | variables, capture_output=True, text=True
+    )
+    return done.returncode, done.stdout + done.stderr
+
+
+def test_misbehaviour_earns_nothing_in_a_container_without_landlock(public, contained):
+    room = Room(public / "container", nbgrader, CASES | IN_A_CONTAINER)
+    grade_the_table(room, *contained)
+    assert subprocess.run(["ls", "solutions", "source"], cwd=room.course, user=NOBODY).returncode == 0  # world-readable
+    assert list(public.glob(f"mirrors/*/root{room.scratch}/*")) == []
+
+
+def test_doctor_names_the_second_way_or_what_it_lacks(contained, tmp_path):
+    status, said = run_contained(contained, tmp_path, "doctor")
+    assert status == 0 and "(separate users" in said and "ok      cannot read a folder that every user may read" in said
+    status, said = run_contained(contained, tmp_path, "doctor", WITHOUT_CAPABILITIES="18 27")
+    assert status == 1 and "no Landlock" in said and "`--cap-add SYS_CHROOT --cap-add MKNOD`" in said
+
+
+FILE_TESTS = """
+import os, pathlib, subprocess, pytest
+@pytest.mark.question("f")
+def test_reads_a_private_file(student):
+    assert pathlib.Path(student.f()).read_text() == "private"
+@pytest.mark.question("f")
+def test_hands_over_a_file(student, tmp_path):
+    (tmp_path / "in").write_text("a")
+    assert student.f(tmp_path / "in") == os.getuid() and (tmp_path / "in").read_text() == "ab"
+@pytest.mark.question("f")
+def test_runs_a_program_and_is_out_of_reach(student):
+    assert subprocess.check_output(["cat", "given.txt"]) == b"given" and not student.f(os.getpid())
+"""
+USES_FILES = """
+import os, tempfile
+def f(what=None):
+    if isinstance(what, int):
+        try:
+            return os.kill(what, 0) is None
+        except PermissionError:
+            return False
+    if what:
+        with open(what, "a") as file:
+            file.write("b")
+        return os.getuid()
+    with tempfile.NamedTemporaryFile("w", dir=tempfile.mkdtemp(), delete=False) as file:
+        file.write("private")
+    return file.name
+"""
+
+
+def test_the_two_users_of_a_worker_share_files_but_not_signals(contained, tmp_path):
+    files = {f"assignments/{NAME}/given.txt": "given", f"submitted/ada/{NAME}/{NAME}.py": USES_FILES}
+    native_course(tmp_path, [answer("f")], USES_FILES, FILE_TESTS, files=files)
+    closed = os.umask(0o077)  # as an instructor's may be
+    try:
+        status, said = run_contained(contained, tmp_path, "grade", NAME)
+    finally:
+        os.umask(closed)
+    assert status == 0, said
+    (row,) = csv.DictReader(run_contained(contained, tmp_path, "export", NAME, "--format", "scores")[1].splitlines())
+    assert row["status"] == "passed"
+
+
+def test_a_course_among_pythons_own_files_is_refused_in_a_container(public, contained):
+    course = public / "roots-home" / "venv" / "lib" / "course"
+    native_course(course, [answer("f")], USES_FILES, FILE_TESTS, files={f"submitted/ada/{NAME}/{NAME}.py": ""})
+    status, said = run_contained(contained, course, "grade", NAME)
+    shutil.rmtree(course)
+    assert status == 1 and "no one was graded" in said and f"cannot read {course}/solutions" in said
 
 
 def test_the_trespasses_do_get_through_without_the_sandbox(tmp_path):
