@@ -52,7 +52,7 @@ class FileMirror:
         self._tops = [top for top in outermost(paths) if not top.startswith(_KERNELS_FOLDERS)]
         self._mirrors = Path(os.environ.get(FOLDER_VARIABLE) or _DEFAULT_FOLDER).resolve()
         home = self._mirrors / f"mirror-{hashlib.sha256(os.fsencode(str(self._tops))).hexdigest()[:16]}"
-        self.root = str(home / "root")
+        self.root, self._draft = str(home / "root"), home / "draft"
         self._mirrors.mkdir(parents=True, exist_ok=True)
         with ExitStack() as claim, ExitStack() as updating:
             lock_folder(self._mirrors, updating, wait=True)
@@ -77,10 +77,11 @@ class FileMirror:
 
     def _add_kernels_files(self) -> None:
         self.make_way_to("/dev")
-        for name, minor in _DEVICES.items():
-            if not os.path.exists(device := f"{self.root}/dev/{name}"):
-                os.mknod(device, stat.S_IFCHR, os.makedev(1, minor))
-            os.chmod(device, 0o666 if name == "null" else 0o444)
+        for name, minor in _DEVICES.items():  # anew, since gVisor cannot open a device that came with the image
+            _remove(str(self._draft))
+            os.mknod(self._draft, stat.S_IFCHR, os.makedev(1, minor))
+            self._draft.chmod(0o666 if name == "null" else 0o444)
+            self._draft.replace(f"{self.root}/dev/{name}")
         for path in filter(os.path.exists, _SNAPSHOTS):
             self.make_way_to(path)
             self._copy(path, 0o444)
@@ -166,7 +167,7 @@ class FileMirror:
 
     def _copy(self, path: str, mode: int) -> None:
         """In one step, since another run may be reading the copy before it."""
-        draft, status = Path(self.root).with_name("draft"), os.stat(path)
+        draft, status = self._draft, os.stat(path)
         with open(path, "rb") as original, draft.open("wb") as copy:
             shutil.copyfileobj(original, copy)
         draft.chmod(mode)

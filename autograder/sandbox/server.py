@@ -9,6 +9,7 @@ import socket
 import sys
 import tempfile
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -101,7 +102,7 @@ def _start_worker(program: ForkedService, descriptors: list[int], order: Any) ->
 def _spawn(program: ForkedService, link: Link, confinement: Confinement, access: Access, request: Any) -> None:
     """The spawner's life: fork a child for each request, and kill it with all its descendants when told to."""
     folder = access.writable[0]
-    prctl(PR_SET_CHILD_SUBREAPER, 1)
+    adopts_orphans = _adopt_orphans()
     os.chdir(folder)
     os.environ.update(HOME=folder, TMPDIR=folder)
     tempfile.tempdir, sys.dont_write_bytecode = folder, True
@@ -134,8 +135,25 @@ def _spawn(program: ForkedService, link: Link, confinement: Confinement, access:
                 os.killpg(child, signal.SIGKILL)
             os.kill(child, signal.SIGKILL)
             status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-            _reap_all()
+            _reap_all() if adopts_orphans else _wait_for_group(child)
         link.send(status)
+
+
+def _adopt_orphans() -> bool:
+    """Become the parent of each descendant whose own parent ends. Older versions of gVisor cannot."""
+    try:
+        prctl(PR_SET_CHILD_SUBREAPER, 1)
+    except OSError:
+        return False
+    return True
+
+
+def _wait_for_group(leader: int) -> None:
+    """Wait for a killed group to be gone, but not for long: a container's first process may never reap its zombies."""
+    with suppress(ProcessLookupError):
+        for _ in range(100):
+            os.killpg(leader, 0)
+            time.sleep(0.005)
 
 
 def _introduce(child: int, from_child: Link, supervisor: Link) -> None:

@@ -240,14 +240,26 @@ def grade_the_table(room, command, environment):
     assert room.leftovers() == []
 
 
+# A developer's /usr/lib can hold ten thousand folders, which would take longer to mirror and remove than to grade.
+WITH_FEWER_LIBRARIES = """
+import re, sysconfig
+from autograder.sandbox import readable
+readable._SYSTEM = re.sub(r"(?<=/lib) ", f"/{sysconfig.get_config_var('MULTIARCH') or ''} ", readable._SYSTEM)
+import autograder.__main__
+"""
+
+
 @pytest.fixture(scope="module")
 def contained(public, python, wheel):
     """A command that runs as in a plain container, from an install that only root can reach, and its environment."""
     if os.geteuid():
         pytest.skip("needs root")
     (home := public / "roots-home").mkdir(mode=0o700)
-    command = python.environment_with(home / "venv", wheel)
-    return [*container.COMMAND, command], {**python.environment, "AUTOGRADER_MIRRORS": str(public / "mirrors")}
+    interpreter = python.environment_with(home / "venv", wheel).with_name("python")
+    return [*container.COMMAND, interpreter, "-Pc", WITH_FEWER_LIBRARIES], {
+        **python.environment,
+        "AUTOGRADER_MIRRORS": str(public / "mirrors"),
+    }
 
 
 def run_contained(contained, course, *arguments, **variables):
