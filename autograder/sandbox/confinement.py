@@ -144,13 +144,12 @@ class UserSandbox(Confinement, frozen=True):
         return "separate users, a private root folder and seccomp"
 
     def prepare(self, access: Access) -> Callable[[bool], Entered]:
-        from autograder.sandbox.process_limit import stop_at_the_process_limit  # here, as only this way needs it
+        from autograder.sandbox import adaptations  # here, as only this way needs them
 
         assert access.identity
         set_limits, (root, user, owner, groups) = super().prepare(access), access.identity
-        stop_at_the_process_limit()
-        if user != owner:
-            vars(os)["getuid"] = os.geteuid  # libraries such as pytest check that their folders belong to this user
+        adaptations.stop_at_the_process_limit()
+        adaptations.answer_as_the_owner([path for path in access.readable if Path(path).is_relative_to(access.scratch)])
 
         def enter(runs_student_code: bool) -> Entered:
             set_limits(runs_student_code)

@@ -86,14 +86,12 @@ class Tree:
     def _breach(self, members: list[_Process]) -> str:
         limits = self._limits
         tasks = sum(process.threads for process in members)
-        stopped_itself = tasks >= limits.tasks and any(each.state == b"T" for each in members)  # see process_limit.py
+        stopped_itself = tasks >= limits.tasks and any(each.state == b"T" for each in members)  # see adaptations.py
         if self._flooded or stopped_itself or tasks > 2 * limits.tasks:
             return f"started more than {limits.tasks} processes and threads (the setting `processes`)"
-        if any(process.state == b"Z" and process.threads > 1 for process in members):
-            return "ended its main thread"  # /proc then shows no memory for the others
         if len(members) > 1 and any(process.state == b"Z" and process.pid == self.pid for process in members):
             return "ended its own process"  # which its children's copies of the bridge would hide
-        parent = _read(self._parent)
+        members, parent = list(map(_living_thread, members)), _read(self._parent)
         allowed = limits.memory + (parent.resident if parent else 0)
         # The proportional size counts pages shared between forks once, but is slow to read.
         if sum(each.resident for each in members) > allowed and sum(map(_proportional_size, members)) > allowed:
@@ -129,6 +127,11 @@ def _threads(process: _Process) -> list[_Process]:
         return [thread for name in os.listdir(f"/proc/{process.pid}/task") if (thread := _read(int(name)))]
     except OSError:
         return []
+
+
+def _living_thread(process: _Process) -> _Process:
+    """Once its first thread has ended, /proc shows a process's memory and files only under the others' numbers."""
+    return max(_threads(process), key=lambda each: each.resident, default=process) if process.state == b"Z" else process
 
 
 def _seconds_queued(thread: _Process) -> float:

@@ -38,9 +38,7 @@ def test_nothing_passes_between_students(tmp_path, tests):
 
 
 def test_students_share_neither_an_examiner_nor_a_candidate(tmp_path):
-    tests = (
-        "import pathlib\ndef test_f(student):\n    assert student.f() == 1, str(pathlib.Path('/proc/self').resolve())"
-    )
+    tests = "import os\ndef test_f(student):\n    assert student.f() == 1, str(os.getpid())"
     native_course(tmp_path, [answer("f")], "def f(): return 1", HEAD + tests)
     with grader_for(tmp_path) as grader:
         checks = [grader.grade(script("from os import getpid as f")).questions[0].checks[0] for _ in range(2)]

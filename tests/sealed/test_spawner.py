@@ -7,6 +7,8 @@ import sys
 import time
 from pathlib import Path
 
+import pytest
+
 from autograder.sandbox import Limits
 from autograder.sandbox.link import Link
 from autograder.sandbox.server import _introduce
@@ -36,5 +38,23 @@ threading.Thread(target=work).start()
             while b") S " not in Path(f"/proc/{process.pid}/stat").read_bytes():
                 time.sleep(0.01)
             assert sum(tree.usage().runnable for _ in range(50)) > 25
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize(("megabytes", "breach"), [(1024, ""), (20, "used more than 20 MB")])
+def test_a_process_whose_first_thread_has_ended_is_still_measured(tmp_path, megabytes, breach):
+    source = """
+import ctypes, threading, time
+hoard = b"x" * 60_000_000
+threading.Thread(target=time.sleep, args=[600]).start()
+ctypes.CDLL(None).pthread_exit(0)
+"""
+    with subprocess.Popen([sys.executable, "-c", source], process_group=0) as process:
+        try:
+            tree = Tree(process.pid, 0, Limits(megabytes << 20, 1 << 30, 8), str(tmp_path), 0, forks_are_seen=False)
+            while b") Z " not in Path(f"/proc/{process.pid}/stat").read_bytes():
+                time.sleep(0.01)
+            assert tree.usage().breach.partition(" of ")[0] == breach
         finally:
             process.kill()

@@ -1,7 +1,6 @@
-"""Where the kernel alone limits processes, makes passing the limit end as it does under the monitor: with a kill.
+"""Makes honest code end the same way under `UserSandbox` as under `KernelSandbox`. Call these in the spawner.
 
-The kernel only fails the call, and the processes already started would then starve later checks. So the code stops
-itself there and then, which the monitor sees. This enforces nothing: code that undoes it still meets the limit.
+This enforces nothing: code that undoes it meets the sandbox's refusals.
 """
 
 from __future__ import annotations
@@ -10,15 +9,33 @@ import os
 import signal
 import subprocess
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import wraps
 from typing import Any
 
 _NO_THREAD = "can't start new thread"
 
 
+def answer_as_the_owner(seem_writable: Collection[str]) -> None:
+    """Libraries ask whose a folder is, and whether they may write in it. Answer for the user who owns the files.
+
+    matplotlib will not read its list of fonts from a folder that does not seem writable, and takes seconds to make one.
+    """
+    access = os.access
+
+    @wraps(access)
+    def owners_access(path: Any, mode: int, **options: Any) -> bool:
+        mode &= ~os.W_OK if str(path) in seem_writable else ~0
+        return access(path, mode, **{**options, "effective_ids": True})
+
+    vars(os).update(access=owners_access, getuid=os.geteuid)
+
+
 def stop_at_the_process_limit() -> None:
-    """Call it in the spawner. It applies to the spawner's children, which have process groups of their own."""
+    """At the limit the kernel only fails the call, and the processes already started would starve later checks.
+
+    So the code stops itself there and then. The monitor sees that, and the step that did it is killed.
+    """
     for owner, name in ((os, "fork"), (subprocess.Popen, "_execute_child"), (threading.Thread, "start")):
         setattr(owner, name, _stopping(getattr(owner, name)))
 
