@@ -3,8 +3,9 @@
     python -m benchmarks.programs [--students 500] [--pytest-students 20]
 
 The suite has 20 tests, half for unittest and half for pytest, and every submission is a distinct file. pytest runs
-without a sandbox or third-party plugins, in folders that are laid out beforehand, and only for the first
---pytest-students; its time for the class (~) is scaled from those. Exits 1 if a score differs or the target is missed.
+without a sandbox, in folders that are laid out beforehand, and only for the first --pytest-students; its time for the
+class (~) is scaled from those. It runs once as it is installed here, and once with no plugins, which is its fastest.
+Exits 1 if a score differs or the target is missed against either.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from autograder.grading.machine import default_jobs
@@ -40,9 +42,9 @@ def suite() -> bytes:
     return "\n".join([*head, *plain, "class TestEmpty(unittest.TestCase):", *methods, ""]).encode()
 
 
-def run_pytest(folder: Path) -> str:
+def run_pytest(folder: Path, plugins: bool) -> str:
     command = [sys.executable, "-m", "pytest", "-q", "-rp", "--tb=line", "-p", "no:cacheprovider"]
-    environment = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    environment = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "" if plugins else "1"}
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False).stdout
 
 
@@ -59,10 +61,14 @@ def main() -> None:
         write_files(course / "submitted", {f"{name}/{NAME}/pricing.py": data for name, data in students.items()})
         for name in sample:
             write_files(course / "plain" / name, {"pricing.py": students[name], "test_pricing.py": suite()})
-        started = time.perf_counter()
-        with ThreadPoolExecutor(default_jobs()) as pool:
-            outputs = list(pool.map(run_pytest, (course / "plain" / name for name in sample)))
-        theirs = (time.perf_counter() - started) * len(students) / len(sample)
+        rivals = {}
+        for label, plugins in (("pytest, as installed", True), ("pytest, no plugins", False)):
+            started = time.perf_counter()
+            with ThreadPoolExecutor(default_jobs()) as pool:
+                outputs = list(
+                    pool.map(partial(run_pytest, plugins=plugins), (course / "plain" / name for name in sample))
+                )
+            rivals[label] = (time.perf_counter() - started) * len(students) / len(sample)
         ours = measure(course, "autograder", "grade", NAME).seconds
         expected = {
             (name, question): float(output.count(f"PASSED test_pricing.py::{prefix}"))
@@ -70,9 +76,12 @@ def main() -> None:
             for question, prefix in (("test_pricing", "test_"), ("TestEmpty", "TestEmpty"))
         }
         table.row("", "seconds", "ms a student", "")
-        table.row("a fresh pytest for each", f"~{theirs:.1f}", f"{1000 * theirs / len(students):.1f}", "")
-        note = f"{theirs / ours:.1f}x (target {TARGET})"
-        table.row("ours", f"{ours:.1f}", f"{1000 * ours / len(students):.1f}", note, met=theirs >= TARGET * ours)
+        table.row("ours", f"{ours:.1f}", f"{1000 * ours / len(students):.1f}", "")
+        for label, theirs in rivals.items():
+            note = f"ours is {theirs / ours:.1f}x (target {TARGET})"
+            table.row(
+                label, f"~{theirs:.1f}", f"{1000 * theirs / len(students):.1f}", note, met=theirs >= TARGET * ours
+            )
         table.fail("scores that differ from pytest's", differences(our_scores(course, NAME), expected))
     sys.exit(table.missed)
 

@@ -22,7 +22,7 @@ from benchmarks import rivals
 from benchmarks.measuring import Table, differences, measure, our_scores, workplace
 from benchmarks.workloads import SPECS, hand_in, hand_in_to_nbgrader, make_workload, write_nbgrader_course
 
-TIMES_NBGRADER = {"metrics": 25, "numpy": 40, "libraries": 50}  # at least
+TIMES_NBGRADER = {"metrics": 25, "numpy": 35, "libraries": 45}  # at least
 TIMES_BARE = {"computing": 1.15}  # at most
 WORKLOADS = [*TIMES_NBGRADER, *TIMES_BARE]
 

@@ -38,7 +38,7 @@ def _gather(name: str, function: FunctionType, sources: dict[str, str], imports:
     sources[name] = ast.unparse(definition)
     enclosing = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     scope = function.__globals__ | {each: cell.cell_contents for each, cell in enclosing}
-    for used in sorted(statements(sources[name], "probe")[0].reads & scope.keys()):
+    for used in sorted(statements(sources[name], "probe")[0].reads & scope.keys() - {"__name__"}):  # a class reads it
         value = scope[used]
         if used in sources:
             continue

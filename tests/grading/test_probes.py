@@ -22,7 +22,8 @@ def peak(function, *arguments):
 
 @probe
 def peak_of_total(student, count):
-    return peak(student.total, count)[0]
+    class Count(int): pass
+    return peak(student.total, Count(count))[0]
 
 @probe
 def careless(student):

@@ -147,6 +147,7 @@ def load_with(folder, name, text):
     [
         ("pytest.ini", "[pytest]\nfilterwarnings =\n  ignore::UserWarning\n  error", "filterwarnings"),
         ("tests/pytest.ini", "[pytest]\naddopts = -q -m 'not slow'", "addopts"),
+        (".pytest.ini", "[pytest]\ntestpaths = unit", "testpaths"),
         ("setup.cfg", "[tool:pytest]\npython_functions = check_*", "python_functions"),
         ("pyproject.toml", "[tool.pytest.ini_options]\nusefixtures = ['db']", "usefixtures"),
         ("pytest.toml", "[pytest]\naddopts = ['--doctest-modules']", "addopts"),
@@ -159,4 +160,5 @@ def test_a_setting_of_pytests_that_could_change_a_verdict_is_refused(tmp_path, n
 
 def test_other_settings_of_pytests_are_accepted(tmp_path):
     text = "[pytest]\naddopts = -ra -q --strict-markers\nmarkers = slow\npython_files = test_*.py"
+    text += "\ntestpaths = ./\nnorecursedirs = .* build"
     assert load_with(tmp_path, "pytest.ini", text).editable == ("a.py",)
