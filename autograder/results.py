@@ -49,6 +49,7 @@ class CheckOutline(Struct, frozen=True, omit_defaults=True):
     unsealable: str = ""  # why it cannot run over the bridge
     broken: str = ""  # why the reference itself fails it
     hidden_names: tuple[str, ...] = ()  # bound by its hidden lines, and passed on because the reference needs them
+    ending: str = ""  # of a test cell: "true" or "points", where its last value counts
 
 
 class QuestionOutline(Struct, frozen=True, omit_defaults=True):

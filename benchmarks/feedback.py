@@ -1,6 +1,6 @@
 """Times feedback beside nbgrader's, as whole commands on the same course.
 
-    python -m benchmarks.feedback [--students 40] [--sample 8] [--only saved|bare]
+    python -m benchmarks.feedback [--students 60] [--sample 5] [--only saved|bare]
 
 The course is the shipped `metrics` notebook in nbgrader's format, with one small test cell for each answer.
 
@@ -93,8 +93,8 @@ def time_nbgrader(course: Path, students: int, *, outputs: bool) -> Times:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--students", type=int, default=40)
-    parser.add_argument("--sample", type=int, default=8, help="how many of them nbgrader is timed on")
+    parser.add_argument("--students", type=int, default=60)
+    parser.add_argument("--sample", type=int, default=5, help="how many of them nbgrader is timed on")
     parser.add_argument("--only", choices=TARGETS)
     options, metrics = parser.parse_args(), load_assignment(COURSE, "metrics")
     students, sample = options.students, min(options.sample, options.students)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ast
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,9 +13,14 @@ from autograder.course import assignment_names, kind_of, register
 from autograder.course.authored import read_files
 from autograder.course.history import remember_release
 from autograder.course.kind import Kind
-from autograder.course.model import Files
+from autograder.course.model import Assignment, Files, Role
+from autograder.course.release_record import RECORD, record_of
 from autograder.errors import AutograderError
 from autograder.files import OutputFolder, write_files, zip_bytes
+from autograder.grading.grader import Grader
+from autograder.pysource.statements import statements
+
+_WITHOUT_A_VALUE = re.compile(r"""['"]|print\(|(\w+\.)*assert\w*\(""")
 
 
 class Release(Struct, frozen=True):
@@ -46,7 +53,7 @@ def release(
     root = kind.release_folder() if out is None else Path(out)
     releases = []
     for each in names:
-        files = {f"{each}/{path}": data for path, data in kind_of(course, each).release_files(each).items()}
+        files = {f"{each}/{path}": data for path, data in _with_record(kind_of(course, each), each).items()}
         files[f"{each}.zip"] = zip_bytes(files, compress=False)
         releases.append(Release(each, root / each, root / f"{each}.zip", list(_stale(root, each, files))))
         if not check:
@@ -55,6 +62,29 @@ def release(
             write_files(root, files, prune=each)
             remember_release(course, each, root / each, starters, is_ours=True)
     return releases
+
+
+def _with_record(kind: Kind, name: str) -> Files:
+    files = kind.release_files(name)
+    try:
+        assignment = kind.load(name) if kind.has_release_record else None
+    except AutograderError:  # it can be released before its solutions are finished
+        return files
+    return files | {RECORD: record_of(assignment, files, _endings(assignment))} if assignment else files
+
+
+def _endings(assignment: Assignment) -> dict[str, str]:
+    """What the last value of each visible test cell means. The reference is run only if some cell may end in one."""
+    tests = [cell for template in assignment.templates for cell in template.cells if cell.role is Role.TEST]
+    last = (statement for cell in tests for statement in statements(cell.source, "test")[-1:])
+    if not any(type(each.node) is ast.Expr and not _WITHOUT_A_VALUE.match(each.text) for each in last):
+        return {cell.question: "" for cell in tests if cell.question}
+    try:
+        with Grader(assignment, jobs=1, sandbox=None, visible=True) as grader:
+            checks = [check for question in grader.outline.questions for check in question.checks]
+    except AutograderError:  # such as for a missing package; `check` then judges by the value alone
+        return {}
+    return {check.id: check.ending for check in checks if not check.broken}
 
 
 def _starters(kind: Kind, name: str) -> tuple[str, ...]:

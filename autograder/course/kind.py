@@ -46,6 +46,7 @@ class Kind(ABC):
     folder = "assignments"  # kinds that keep their assignments in the same folder can share a course; "" shares any
     every_cell_must_run = True  # else a notebook may show an error on purpose, or hold cells that are never run
     has_own_release_tool = False  # so students may have got it without `autograder release`
+    has_release_record = False  # students run `autograder check` in its release, so that gets a `ReleaseRecord`
     why_not_scaffolded = ""  # if `init` and `new` cannot add to such a course: what it is, and what to do instead
     original_grader = ""  # the class in `comparison/` that runs the tool which this kind comes from
 

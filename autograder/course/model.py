@@ -179,6 +179,8 @@ class Assignment(Struct, frozen=True):
     other_names: tuple[str, ...] = ()  # of the course's other assignments
     runner: Runner = PYTEST
     earlier_starters: dict[str, tuple[str, ...]] = {}  # each editable file's text in the releases that differ
+    # In a release, which has no reference: for each test cell, the `CheckPolicy.ending` that the reference's run found.
+    endings: dict[str, str] = {}
     has_unknown_releases: bool = False  # another tool releases it, so students may have a version that we never saw
     cases: tuple[Case, ...] = ()  # where a test cell is not itself the check
     reseeding: Reseeding | None = None

@@ -26,6 +26,9 @@ T = TypeVar("T")
 PLAIN, KEEPS_GRAPHS, SHARED_STATE, HIDDEN_NAMES = range(4)
 
 
+UNKNOWN_ENDING = "?"  # a test cell's, where no reference has run
+
+
 class Setup(Struct):
     """All that an examiner is told of an assignment."""
 

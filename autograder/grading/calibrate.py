@@ -15,6 +15,7 @@ from autograder.examiner.messages import (
     HIDDEN_NAMES,
     KEEPS_GRAPHS,
     SHARED_STATE,
+    UNKNOWN_ENDING,
     Calibration,
     Check,
     CheckPolicy,
@@ -94,6 +95,12 @@ def calibrate(run: Run, checks: list[Check], sealed: bool, runner: Runner) -> Re
     return ReferenceRun(calibration, candidate_modules, cell_seconds, unsealable, broken)
 
 
+def without_reference(assignment: Assignment, checks: list[Check]) -> ReferenceRun:
+    """What stands for the reference's run in a student's own copy, so that test cells fail there as in grading."""
+    endings = {check.id: assignment.endings.get(check.id, UNKNOWN_ENDING) for check in checks if check.cell}
+    return ReferenceRun(Calibration({id: CheckPolicy(ending=ending, quiet=True) for id, ending in endings.items()}))
+
+
 def _lost_as_a_student(run: Run, checks: list[Check], calibration: Calibration) -> dict[str, str]:
     """A check that the reference loses under its own permits would be lost by right answers too."""
     lost = _failing(run(Purpose.GRADE, wanted={check.id: () for check in checks}, calibration=calibration), checks)
@@ -148,6 +155,7 @@ def outline(
                 unsealable=reference_run.unsealable.get(check.id, ""),
                 broken=reference_run.broken.get(check.id, ""),
                 hidden_names=tuple(policy.hidden_names),
+                ending=policy.ending,
             )
         )
 

@@ -46,8 +46,10 @@ def prepare(
     setup, checks = backend.stage.setup, _collect_checks(assignment, backend)
     assignment = assignment.with_questions(check.question for check in checks)
     try:
-        has_first_run = assignment.reference or backend.sealed
-        played = _run_reference(assignment, pool, checks) if has_first_run else calibrate.ReferenceRun()
+        if assignment.reference or backend.sealed:
+            played = _run_reference(assignment, pool, checks)
+        else:
+            played = calibrate.without_reference(assignment, checks)
     except CannotConfine as error:
         raise AutograderError(
             f"This kernel or container refuses the sandbox ({error}).",

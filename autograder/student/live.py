@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -15,12 +16,14 @@ from autograder.candidate.requests import Requests
 from autograder.candidate.shell import Shell
 from autograder.course.model import Assignment
 from autograder.errors import AutograderError
-from autograder.examiner.messages import Broke, Calibration, Check, Event, Job, Outcome, Setup, Step, encode
+from autograder.examiner.messages import Began, Broke, Calibration, Check, Event, Job, Outcome, Setup, Step, encode
 from autograder.examiner.pytests.suite import PytestSuite
 from autograder.examiner.run import NotebookRun
 from autograder.grading.backends.stage import make_setup
+from autograder.grading.calibrate import ReferenceRun, time_limits
 from autograder.grading.script import plan_for
 from autograder.pysource.lexical import assignments
+from autograder.results import Status
 
 
 def run_live(
@@ -29,6 +32,12 @@ def run_live(
     """Each question's checks with their outcomes: those of one question, or with None of all."""
     setup = make_setup(assignment, [], folder, folder, visible=True, seed=0)
     events: list[Event] = []
+    clock: list[float] = []  # the CPU time at each event
+
+    def note(event: Event) -> None:
+        events.append(event)
+        clock.append(time.thread_time())
+
     with generators_kept(), _collected(setup) as suite:  # the student's own draws go on as if nothing had run
         checks = {check.id: check for check in suite.checks if question in (None, check.question)}
         shell = Shell()
@@ -39,12 +48,16 @@ def run_live(
             shell.watch.note_given(assignments("\n".join(plan.given_lines)))
         own_code = OwnCode(plan, str(folder), shell.watch)
         with own_code.over_running_session(namespace) if shell.watch else nullcontext():
-            NotebookRun(setup, suite, Calibration(), job, events.append).run_beside(shell, Requests(shell))
+            NotebookRun(setup, suite, Calibration(), job, note).run_beside(shell, Requests(shell))
     found: dict[str, list[tuple[Check, Outcome]]] = {}
-    for event in events:
+    limits, began = time_limits(assignment, list(checks.values()), ReferenceRun(), {}), 0.0
+    for event, seconds in zip(events, clock, strict=True):
+        began = seconds if isinstance(event, Began) else began
         if isinstance(event, Broke):
             raise AutograderError(f"The checks could not be run:\n{event.reason}")
         if isinstance(event, Outcome):
+            if event.status is Status.PASSED and seconds - began > (limit := limits[event.check]):
+                event.status, event.message = Status.TIMEOUT, f"The code ran past its limit of {limit:g} s."
             found.setdefault(checks[event.check].question, []).append((checks[event.check], event))
     return found
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from autograder.course.model import Files
 from autograder.grading.grader import Grader
+from autograder.grading.visible import without_empty_passes
+from autograder.intake import read_work
 from autograder.results import Outline, Result, Status
 from autograder.student.replies import Preview, VisibleCheck, VisibleQuestion
 
@@ -14,6 +16,8 @@ def run_visible_checks(grader: Grader, files: Files) -> tuple[Preview, str]:
     # Unsealed code could read the reference's results from the examiner, and raise them into a message.
     sealed = [q.name for q in outline.questions if not any(c.unsealable or c.broken for c in q.checks)]
     result = grader.grade(files, only=sealed)
+    if not result.problem:
+        result = without_empty_passes(grader.assignment, read_work(grader.assignment, files), result)
     if any(question.status is Status.GRADER_ERROR for question in result.questions):
         return Preview(not_run=True), result.problem
     return _preview_of(outline, result), ""
@@ -31,7 +35,7 @@ def _preview_of(outline: Outline, result: Result) -> Preview:
             q.name, q.status, [VisibleCheck(described[c.id], c.status, c.message) for c in q.checks], q.notes
         )
         for q in ran.values()
-        if q.checks or q.notes or q.name in manual
+        if q.checks or q.notes or q.name in manual or q.status is Status.UNANSWERED
     ]
     notes = [*result.incidents, *result.repairs]
     if left_out := [question.name for question in outline.questions if question.name not in ran]:

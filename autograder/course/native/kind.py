@@ -21,6 +21,8 @@ from autograder.pysource.lexical import python_text
 class NotebookKind(Kind):
     """A template notebook, with a reference solution and pytest files kept apart from it."""
 
+    has_release_record = True
+
     def is_present(self) -> bool:
         return bool(self.names())
 

@@ -102,7 +102,7 @@ def _load_public(folder: Path, notebook: str | None, errors: list[str]) -> Assig
         raise AuthoringErrors([*errors, str(error)]) from error
     # A student may copy an answer cell, and that is no slip.
     cells, questions = _read_cells(raw, path, errors if notebook is None else [])
-    visible_tests = {file: files.pop(file) for file in list(files) if _is_test(PurePosixPath(file))}
+    visible_tests = {file: files.pop(file) for file in list(files) if is_visible_test(file)}
     templates = (Template(notebooks[0], tuple(cells)),)
     return Assignment(
         name=folder.resolve().name,
@@ -117,7 +117,8 @@ def _load_public(folder: Path, notebook: str | None, errors: list[str]) -> Assig
     )
 
 
-def _is_test(path: PurePosixPath) -> bool:
+def is_visible_test(file: str) -> bool:
+    path = PurePosixPath(file)
     return path.match("test_*.py") or path.name == "conftest.py"
 
 

@@ -18,6 +18,7 @@ from autograder.pysource.lexical import python_text
 class NbgraderKind(Kind):
     """Master notebooks in source/<name>/, whose test cells are the checks."""
 
+    has_release_record = True
     folder = "source"
     every_cell_must_run = False
     has_own_release_tool = True

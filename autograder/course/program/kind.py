@@ -19,6 +19,8 @@ _HAND_IN = re.compile(rb"(?m)^\s*hand_in\s*=\s*\[[^\]]*\].*\n?")
 class ProgramKind(Kind):
     """Starter files, with solved ones and a pytest or unittest suite that imports or runs them."""
 
+    has_release_record = True
+
     def is_present(self) -> bool:
         return bool(self.names())
 

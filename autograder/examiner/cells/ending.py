@@ -12,9 +12,11 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from autograder.bridge.proxy import is_proxy
 from autograder.examiner.context import Context
+from autograder.examiner.messages import UNKNOWN_ENDING
 from autograder.examiner.remarks import Printed
 from autograder.results import exact
 
@@ -44,6 +46,8 @@ def share_earned(context: Context, points: Fraction, value: Any, complaint: str)
     if context.recording:
         policy.ending = ("true" if value else "") if is_truth else "points" if is_full else ""
         policy.quiet = not complaint
+    elif policy.ending == UNKNOWN_ENDING:  # so whatever could be a verdict or a score is taken for one
+        policy = replace(policy, ending="true" if is_truth else "points" if 0 <= number < points else "")
     # A cell that gives a score has already charged for what it complains of.
     if complaint and policy.quiet and policy.ending != "points":
         raise AssertionError(f"the test reports: {complaint}")

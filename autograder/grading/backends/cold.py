@@ -10,16 +10,18 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from autograder.course.model import Files
 from autograder.examiner.messages import Calibration, Catalogue, Job, decode, encode
 from autograder.framing import frame
 from autograder.grading import machine
 from autograder.grading.backends.base import Backend, Worker
 from autograder.grading.backends.stage import Stage
-from autograder.sandbox import ParentLost, Usage
+from autograder.sandbox import MEGABYTE, ParentLost, Usage
 from autograder.sandbox.folder import Folder
 
-_CPU_PER_SECOND = 0.5  # only the wall clock can be read everywhere, so it is given twice the limit
+_CPU_PER_SECOND = 2 / 3  # not every system tells waiting from running, so waiting counts as the sandbox counts it
 
 
 class ColdBackend(Backend):
@@ -88,6 +90,8 @@ class ColdWorker(Worker):
         if files is not None:
             self.folder.reset(files)
         self._journal.write_bytes(b"")
+        cpu, self._memory_at_start = self._measure()
+        self._last, self._charged = (cpu, time.monotonic()), 0.0
         self._send(self._backend.calibration)
         self._send(job)
 
@@ -103,7 +107,22 @@ class ColdWorker(Worker):
             return journal.read()
 
     def usage(self) -> Usage:
-        return Usage(time.monotonic() * _CPU_PER_SECOND, 0, True)
+        cpu, memory = self._measure()
+        (last_cpu, last_time), now = self._last, time.monotonic()
+        self._charged += max(cpu - last_cpu, (now - last_time) * _CPU_PER_SECOND)
+        self._last, limit = (max(cpu, last_cpu), now), self._backend.stage.assignment.settings.memory_mb
+        is_over = memory - self._memory_at_start > limit * MEGABYTE
+        return Usage(
+            self._charged, 0, True, f"used more than {limit:g} MB of memory (the setting `memory_mb`)" * is_over
+        )
+
+    def _measure(self) -> tuple[float, int]:
+        """The process's CPU seconds and resident bytes; none once it has ended."""
+        assert self._process
+        with suppress(psutil.Error):
+            process = psutil.Process(self._process.pid)
+            return sum(process.cpu_times()[:4]), process.memory_info().rss
+        return 0, 0
 
     def interrupt(self) -> bool:
         return False

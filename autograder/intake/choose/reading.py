@@ -20,7 +20,7 @@ from autograder.intake.repair.index import PROMPT_LENGTH, Slot, TemplateIndex
 from autograder.intake.repair.matching import Match, grade_id
 from autograder.intake.repair.ordering import arrange, with_repeated_tests
 from autograder.intake.repair.releases import match_to_any_release
-from autograder.intake.repair.restoring import added, as_released, restore
+from autograder.intake.repair.restoring import added, as_released, restore, written_answer
 from autograder.pysource import lexical
 
 CLEARLY = 0.5  # the resemblance of a file that was made from the template
@@ -94,7 +94,8 @@ class Reading:
         if not self._is_in_order() or not all(e.answers for e in self._entries if e.cell.role is Role.ANSWER):
             own = [entry.cell.source for entry in self._entries if entry.runs and entry.cell.edited]
             is_read = document.is_script and any(slot.is_manual for slot in index.slots)
-            comments = scripts.remarks(index, "\n\n".join(own)) if is_read else ""
+            written, comments = scripts.written_answers(index, "\n\n".join(own)) if is_read else ({}, "")
+            self._entries += (written_answer(slot, text) for slot, text in written.items())
             self._entries = attribute(index, self._entries, self._repairs, comments)
 
     def _is_in_order(self) -> bool:

@@ -8,7 +8,7 @@ from itertools import groupby
 from autograder.course.notebooks import RawCell
 from autograder.errors import UnclearSubmission
 from autograder.files import decode_text
-from autograder.intake.repair.index import TemplateIndex
+from autograder.intake.repair.index import Slot, TemplateIndex
 from autograder.pysource import lexical
 
 _JUPYTER_MARK = re.compile(r"^# In\[[ \d*]*\]:[ \t]*$", re.MULTILINE)
@@ -65,15 +65,25 @@ def plain_cells(index: TemplateIndex, text: str) -> list[RawCell]:
     return [RawCell("code", "".join(piece)) for piece in pieces if piece]
 
 
-def remarks(index: TemplateIndex, code: str) -> str:
-    """A script's longer top-level comments and strings, where written answers would be."""
-    known = index.bare_lines
+def written_answers(index: TemplateIndex, code: str) -> tuple[dict[Slot, str], str]:
+    """A script's written answers, and its other longer top-level comments and strings, which may hold more.
+
+    An answer is a comment or a string that starts with its question's name and a colon, or with that name alone.
+    """
+    slots = {slot.cell.question.casefold(): slot for slot in index.slots if slot.is_manual and slot.cell.question}
+    names = "|".join(map(re.escape, slots))
+    label = re.compile(rf"(?im)^[ \t#]*+(?:(?:answer|question)(?: to| for)?:? +)?({names})[ \t]*(?::|$)")
     blocks = ["\n".join(run) for is_comment, run in groupby(code.split("\n"), _is_comment) if is_comment]
     blocks += filter(None, map(_string, lexical.statements(code) if _STRING_AT_MARGIN.search(code) else ()))
-    own = [
-        "\n".join(line for line in _uncommented(block).split("\n") if line.strip("# ") not in known) for block in blocks
-    ]
-    return "\n\n".join(block for block in own if len(block.split()) >= _WORDS_IN_A_REMARK)
+    answers: dict[Slot, str] = {}
+    remarks = []
+    for block in blocks:
+        remark, *labelled = label.split(_uncommented(block))
+        remarks.append("\n".join(line for line in remark.split("\n") if line.strip("# ") not in index.bare_lines))
+        for name, text in zip(labelled[::2], labelled[1::2], strict=True):
+            if text.strip() and (slot := slots.get(name.casefold())):
+                answers[slot] = f"{answers.get(slot, '')}\n\n{text.strip()}".lstrip()
+    return answers, "\n\n".join(remark for remark in remarks if len(remark.split()) >= _WORDS_IN_A_REMARK)
 
 
 def _jupyter(text: str) -> list[RawCell]:

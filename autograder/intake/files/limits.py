@@ -18,7 +18,7 @@ MAX_CANDIDATES = 100  # notebooks, and again scripts
 
 _CLUTTER = frozenset(
     {
-        *("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"),
+        *("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".autograder-release.json"),
         *(".ipynb_checkpoints", ".virtual_documents", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"),
         *(".git", ".idea", ".vscode", ".venv", "venv", "site-packages", "node_modules"),
         *(".OTTER_LOG", "__zip_filename__"),

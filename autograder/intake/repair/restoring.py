@@ -62,6 +62,13 @@ def added(raw: RawCell, source: str | None = None) -> CellToGrade:
     return CellToGrade(Cell(source, raw.kind, Role.ADDED, outputs=raw.outputs, attachments=raw.attachments))
 
 
+def written_answer(slot: Slot, text: str) -> CellToGrade:
+    """A cell for an answer that a script gives in a comment, under its question's name."""
+    entry = CellToGrade(Cell(text, "markdown", Role.ADDED, question=slot.cell.question))
+    entry.answers, entry.may_be_stray = [slot], False
+    return entry
+
+
 def restore(matches: list[Match], repairs: list[str]) -> list[CellToGrade]:
     """The cells to grade, in the student's order, with the template's text put back where they may not change it."""
     runs: dict[Slot, list[list[int]]] = {}  # for each slot, the positions of its cells, neighbours together
@@ -209,7 +216,7 @@ def _first_supplied(slot: Slot, raw: RawCell, repairs: list[str]) -> list[CellTo
         return [as_released(slot, raw)]
     if slot.role is Role.TRY_IT:
         return [added(raw)] if raw.source.strip() else []
-    typed = _typed_since_release(raw)
+    typed = typed_since_release(raw)
     if typed is not None and not slot.is_unchanged(typed[0]):
         repairs.append(f"{slot.label} was from an earlier release and was brought up to date")
         if not typed[1].strip():
@@ -233,7 +240,7 @@ def _still_does_its_job(slot: Slot, raw: RawCell) -> bool:
     return raw.kind == "code" and (not names or bool(names & lexical.words(lexical.without_comments(raw.source))))
 
 
-def _typed_since_release(raw: RawCell) -> tuple[str, str] | None:
+def typed_since_release(raw: RawCell) -> tuple[str, str] | None:
     """A locked cell's text as it was released, and the lines that the student has put in at one place since.
 
     nbgrader's checksum tells the two apart where no release was recorded. It is None if no such split fits it.
