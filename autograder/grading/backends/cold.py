@@ -10,8 +10,6 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
 from autograder.course.model import Files
 from autograder.examiner.messages import Calibration, Catalogue, Job, decode, encode
 from autograder.framing import frame
@@ -117,11 +115,14 @@ class ColdWorker(Worker):
         )
 
     def _measure(self) -> tuple[float, int]:
-        """The process's CPU seconds and resident bytes; none once it has ended."""
+        """The process's CPU seconds and resident bytes; none once it has ended, or where psutil cannot work."""
         assert self._process
-        with suppress(psutil.Error):
-            process = psutil.Process(self._process.pid)
-            return sum(process.cpu_times()[:4]), process.memory_info().rss
+        with suppress(ImportError, NotImplementedError):
+            import psutil
+
+            with suppress(psutil.Error):
+                process = psutil.Process(self._process.pid)
+                return sum(process.cpu_times()[:4]), process.memory_info().rss
         return 0, 0
 
     def interrupt(self) -> bool:
