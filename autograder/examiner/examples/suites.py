@@ -1,0 +1,173 @@
+"""The stages of the search. Each takes the place of the tests in one run, so it has their limits and their sandbox."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from random import Random
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from autograder.bridge.frozen import freeze, thaw
+from autograder.bridge.wire import BridgeBroken
+from autograder.examiner.context import Context, Suite
+from autograder.examiner.examples.atoms import PublicText
+from autograder.examiner.examples.inputs import Imitator, nudged
+from autograder.examiner.examples.playing import Effect, Player, disagreement
+from autograder.examiner.examples.recording import RecordingSuite, frozen_case, thawed_case
+from autograder.examiner.examples.structure import Case, is_number, parts
+from autograder.examiner.examples.wording import case_text
+from autograder.examiner.failures import students_frames
+from autograder.examiner.messages import Check, Explored, Search, SearchStage, SearchTask, Step, Trial, encode
+from autograder.results import Counterexample, FailureKind
+
+_ATTEMPTS, _MAX_TRIALS, _MAX_HIDDEN = 1500, 200, 60
+_MAX_CALL_TEXT, _MAX_HIDDEN_BYTES = 700, 100_000
+_REFERENCE_SECONDS = 3  # of its CPU time, for the hidden cases and again for the made-up ones
+_STUDENT_SECONDS = 30  # by the clock, for one function
+_SEEDS = re.compile(r"(?i)seed|rng|random|generator")
+
+
+def suite_for(search: Search, tests: Suite) -> Suite:
+    return RecordingSuite(tests) if search.stage is SearchStage.RECORD else SearchSuite(search)
+
+
+def _effects(trial: Trial) -> list[Effect]:
+    return [Effect(*each) for each in thaw(trial.effects)]
+
+
+def _is_sound(effect: Effect) -> bool:
+    """Whether the reference gave a proper result, and so took the input to be a valid one."""
+    if effect.has_raised or effect.warned:
+        return False
+    values = [part for _, part in parts(effect.value, ()) if is_number(part) or type(part) is np.ndarray]
+    return not any(np.any(value != value) for value in values)
+
+
+def _size(text: str) -> tuple[int, int]:
+    """Fewer items first, and then fewer characters."""
+    return len(re.findall(r"[,\n]", text)) + len(text) // 25, len(text)
+
+
+class SearchSuite:
+    guards_arguments = False
+
+    def __init__(self, search: Search) -> None:
+        self._search = search
+        self.checks: list[Check] = []
+
+    def is_test_file(self, filename: str) -> bool:
+        return False
+
+    def start(self, context: Context) -> None:
+        self._context = context
+
+    def run(self, step: Step) -> None:
+        stages = {
+            SearchStage.BUILD: self._build,
+            SearchStage.AGREE: self._agreeing,
+            SearchStage.REPLAY: self._replay,
+            SearchStage.FIND: self._find,
+        }
+        for key, task in self._search.tasks.items():
+            try:
+                if task.check == step.check:
+                    found = stages[self._search.stage](Player(self._context, step.check, task.subject), task)
+                    self._context.report(Explored(key, encode(found)))
+            except BridgeBroken:
+                raise
+            except Exception:  # the function is missing, or its values are of a kind that the search cannot handle
+                continue
+
+    def _build(self, player: Player, task: SearchTask) -> list[Trial]:
+        """The tests' cases and made-up ones, each with what the reference makes of it. The smallest come first."""
+        known = [(trial, thawed_case(trial.case)) for trial in task.trials]
+        secret = {case_text(case) for trial, case in known if trial.check}
+        visible = [case for trial, case in known if not trial.check]
+        hidden = [trial for trial, _ in known if trial.check and len(trial.case) <= _MAX_HIDDEN_BYTES]
+        draws = self._takes_a_seed(player)
+        tried = list(self._tried(player, hidden[:: 1 + len(hidden) // _MAX_HIDDEN], draws))
+        invalid = {trial.case for trial in tried if not trial.effects}  # the tests want an error there
+        models = [case for trial, case in known if trial.case not in invalid]
+        made = {case_text(case): case for case in Imitator(models, PublicText(self._search.public)).cases(_ATTEMPTS)}
+        made = {text: case for text, case in made.items() if text not in secret and not _begins(text, secret)}
+        texts = sorted(made, key=_size)
+        # All of the smallest, and an even sample of the rest.
+        texts = texts[: _MAX_TRIALS // 2] + texts[_MAX_TRIALS // 2 :: 1 + len(texts) // _MAX_TRIALS]
+        cases = {text: made[text] for text in texts} | {case_text(case): case for case in visible}
+        short = [text for text in sorted(cases, key=_size) if len(text) <= _MAX_CALL_TEXT and "..." not in text]
+        tried += self._tried(player, (Trial(frozen_case(cases[text])) for text in short), draws)
+        return [trial for trial in tried if trial.effects]
+
+    def _takes_a_seed(self, player: Player) -> bool:
+        with suppress(ValueError, TypeError):
+            return any(map(_SEEDS.search, self._context.ask("signature", player.function).parameters))
+        return False
+
+    def _tried(self, player: Player, trials: Iterable[Trial], draws: bool) -> Iterator[Trial]:
+        """Each with the reference's effects, which are left empty for an input that it does not take to be valid."""
+        started, random = self._context.ask("cpu_seconds"), Random(0)
+        for trial in trials:
+            if self._context.ask("cpu_seconds") - started > _REFERENCE_SECONDS:
+                return
+            case = thawed_case(trial.case)
+            effects = player.play(case)
+            if not all(map(_is_sound, effects)) or not (frozen := freeze([tuple(each) for each in effects])):
+                yield trial
+                continue
+            varies = draws or _has_a_generator(case) or bool(disagreement(player.play(case, seed=1), effects))
+            others = [nudged(case, random) for _ in range(2)]
+            is_stable = frozen_case(others[0]) != frozen_case(case) and not any(
+                disagreement(player.play(other), effects, 1e-3) for other in others
+            )
+            yield replace(trial, effects=frozen, is_random=varies, is_stable=is_stable)
+
+    def _played(self, player: Player, trials: Iterable[Trial]) -> Iterator[tuple[Trial, Case, list[Effect]]]:
+        deadline = time.monotonic() + _STUDENT_SECONDS
+        for trial in trials:
+            case = thawed_case(trial.case)
+            effects = player.play(case)
+            yield trial, case, effects
+            if time.monotonic() > deadline or isinstance(effects[-1].value, KeyboardInterrupt):
+                return
+
+    def _agreeing(self, player: Player, task: SearchTask) -> list[bool]:
+        """For each trial, whether this code, which is known to be right, agrees with the reference."""
+        played = self._played(player, task.trials)
+        return [not disagreement(effects, _effects(trial), 1e-3) for trial, _, effects in played]
+
+    def _replay(self, player: Player, task: SearchTask) -> list[FailureKind | None]:
+        """For each trial, how the code differs. Nothing else leaves this run, which has met hidden inputs."""
+        played, strict = self._played(player, task.trials), task.is_strict
+        found = (disagreement(effects, _effects(trial), strict=strict) for trial, _, effects in played)
+        return [each and each.failure.kind for each in found]
+
+    def _find(self, player: Player, task: SearchTask) -> Counterexample | None:
+        """The first trial that fails as the hidden checks did, or else the first that fails in any allowed way."""
+        best: Any = None
+        for trial, case, effects in self._played(player, task.trials):
+            found = disagreement(effects, _effects(trial), strict=task.is_strict)
+            if found and found.failure.kind in (task.kinds if trial.has_one_answer else task.sure_kinds):
+                is_typical = found.failure.kind in task.typical_kinds
+                if best is None or is_typical:
+                    frames = students_frames(self._context.ask) if effects[found.action].has_raised else []
+                    line = next((frame.line or "" for frame in reversed(frames)), "")
+                    call = case_text(case[: found.action + 1])
+                    best = Counterexample(call, found.expected, found.actual, found.failure, line)
+                if is_typical:
+                    break
+        return best  # type: ignore[no-any-return]
+
+
+def _begins(text: str, secrets: set[str]) -> bool:
+    """Whether a case with an object starts as a hidden one does, all the way to that one's end."""
+    return text.startswith("thing = ") and any(text.startswith(f"{each}\n") for each in secrets)
+
+
+def _has_a_generator(case: Case) -> bool:
+    kinds = (np.random.Generator, np.random.RandomState)
+    return any(isinstance(value, kinds) for action in case for value in action.arguments.values())

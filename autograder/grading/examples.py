@@ -1,0 +1,169 @@
+"""Finds, for a feedback page, a small input that is no hidden test and on which a student's function goes wrong.
+
+Once for each function, the examiner makes up inputs like those of the tests and notes what the reference gives. Each
+student's code is then tried on that table, the smallest input first, so it never runs beside the reference.
+"""
+
+from __future__ import annotations
+
+import copy
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any
+
+from msgspec.structs import replace
+
+from autograder.course.model import Assignment, Files
+from autograder.examiner.messages import Search, SearchStage, SearchTask, Subject, Trial, decode
+from autograder.grading.backends.base import Worker
+from autograder.grading.runs import PreparedAssignment, run_checks
+from autograder.grading.supervisor import CELLS
+from autograder.intake.model import Work
+from autograder.pysource.lexical import python_text
+from autograder.results import Counterexample, FailureKind, QuestionResult, Status
+
+LOST = (Status.FAILED, Status.ERROR, Status.TIMEOUT)
+_SECONDS = 2  # for one made-up call
+_MAX_EXAMPLES = 3  # for one question
+# No right answer differs from the reference's in these ways, unless it was seen to in a check that it passed.
+_GROSS = frozenset(
+    map(FailureKind, ["raised", "none", "type", "shape", "transposed", "not_finite", "changed_argument", "too_slow"])
+)
+# Many a test allows these, so they count only where the code differs in that way on a check that it lost.
+_OFTEN_ALLOWED = frozenset(map(FailureKind, ["close", "order", "sign", "spelling", "type", "changed_argument"]))
+
+# Runs a search on a submission, with code on top of it, at the places of these checks. Gives what was reported, by key.
+Explore = Callable[[Files, str, Search, Iterable[str]], dict[str, bytes]]
+Recorded = dict[Subject, list[Trial]]
+
+
+def explore(
+    prepared: PreparedAssignment, worker: Worker, work: Work, overlay: str, search: Search, checks: Iterable[str]
+) -> dict[str, bytes]:
+    """One run of one stage. Without a sandbox there is no bridge to make the calls through, and nothing is found."""
+    if not prepared.sealed:
+        return {}
+    if search.stage is not SearchStage.RECORD:
+        prepared = copy.copy(prepared)
+        prepared.limits = dict.fromkeys(prepared.limits, _SECONDS) | {CELLS: prepared.limits[CELLS]}
+    logs = run_checks(prepared, worker, work, dict.fromkeys(checks, ()), overlay, search=search)
+    return {key: data for log in logs for key, data in log.explored.items()}
+
+
+def record_calls(assignment: Assignment, run: Explore, checks: Iterable[str]) -> Recorded:
+    """The cases that these checks try on the reference."""
+    found: Recorded = defaultdict(list)
+    for data in run(assignment.reference, "", Search(SearchStage.RECORD), checks).values():
+        for subject, trial in decode(data, list[tuple[Subject, Trial]]):
+            found[subject].append(trial)
+    return found
+
+
+class ExampleFinder:
+    """For one assignment, from any number of threads. `visible` gives the cases of the visible tests."""
+
+    def __init__(
+        self, assignment: Assignment, run: Explore, checks: list[str], visible: Callable[[], Recorded]
+    ) -> None:
+        self._assignment, self._run, self._lock = assignment, run, threading.Lock()
+        self._hidden, self._visible = record_calls(assignment, run, checks), visible()
+        self._tables: Recorded = {}
+
+    @cached_property
+    def _public_text(self) -> str:
+        assignment = self._assignment
+        files = (assignment.files | assignment.visible_tests).items()
+        texts = [python_text(data) for name, data in files if name.endswith((".py", ".md", ".rst"))]
+        return "\n".join([*texts, *(cell.source for each in assignment.templates for cell in each.cells)])
+
+    def _stage(self, stage: SearchStage, files: Files, tasks: list[SearchTask], kind: Any, overlay: str = "") -> Any:
+        """What each task gave, by its subject. One that could not be done is left out."""
+        numbered = {str(number): task for number, task in enumerate(tasks)}
+        search = Search(stage, numbered, self._public_text if stage is SearchStage.BUILD else "")
+        found = self._run(files, overlay, search, {task.check for task in tasks}) if tasks else {}
+        return {numbered[key].subject: decode(data, kind) for key, data in found.items()}
+
+    def _table(self, subject: Subject) -> list[Trial]:
+        """The hidden trials, which name their checks, and then the others."""
+        with self._lock:
+            if subject not in self._tables:
+                hidden = self._hidden[subject]
+                visible = [replace(trial, check="") for trial in self._visible.get(subject, ())]
+                task = SearchTask(subject, hidden[0].check, hidden + visible)
+                table = self._stage(SearchStage.BUILD, self._assignment.reference, [task], list[Trial]).get(subject, [])
+                self._tables[subject] = self._agreed(replace(task, trials=table))
+            return self._tables[subject]
+
+    def _agreed(self, task: SearchTask) -> list[Trial]:
+        """The trials, marked where one of the course's other right answers gives another result."""
+        trials = task.trials
+        for variant in self._assignment.alternatives if trials else ():
+            files, overlay = self._assignment.submission_of(variant)
+            if not overlay or task.subject.name in overlay:
+                agrees = self._stage(SearchStage.AGREE, files, [task], list[bool], overlay).get(task.subject, [])
+                disputed = {number for number, is_same in enumerate(agrees) if not is_same}
+                trials = [replace(each, is_disputed=True) if n in disputed else each for n, each in enumerate(trials)]
+        return trials
+
+    def _suspects(self, result: QuestionResult) -> list[Subject]:
+        """What the question's lost checks call. Another question's function is judged under that question."""
+        lost = {check.id for check in result.checks if check.status in LOST}
+        called = [subject for subject, trials in self._hidden.items() if any(each.check in lost for each in trials)]
+        names = {name for each in self._assignment.questions if each.name == result.name for name in each.names}
+        return [subject for subject in called if subject.name in names] or called
+
+    def find(self, files: Files, results: list[QuestionResult]) -> dict[str, list[Counterexample]]:
+        checks = {check.id: check for result in results for check in result.checks}
+        suspects = {result.name: self._suspects(result) for result in results if result.status in LOST}
+        replays = []
+        for subject in dict.fromkeys(subject for each in suspects.values() for subject in each):
+            own = [checks[id] for id in dict.fromkeys(each.check for each in self._hidden[subject]) if id in checks]
+            settled = {check.id for check in own if check.status in (Status.PASSED, Status.FAILED, Status.ERROR)}
+            trials = [trial for trial in self._table(subject) if trial.check in settled]
+            is_strict = any(check.failure and check.failure.kind is FailureKind.TYPE for check in own)
+            place = next(check.id for check in own if check.status in LOST)
+            replays.append(SearchTask(subject, place, trials, is_strict))
+        seen = self._stage(SearchStage.REPLAY, files, replays, list[FailureKind | None])
+        statuses = {id: Status.PASSED if check.stand_ins else check.status for id, check in checks.items()}
+        helped = {id for id, check in checks.items() if check.stand_ins}
+        tasks = [self._search_task(each, seen[each.subject], statuses, helped) for each in replays if each.subject in seen]
+        found = self._stage(SearchStage.FIND, files, [task for task in tasks if task.kinds], Counterexample | None)
+        examples = {name: [found[each] for each in own if found.get(each)] for name, own in suspects.items()}
+        return {name: own[:_MAX_EXAMPLES] for name, own in examples.items() if own}
+
+    def _search_task(
+        self, replay: SearchTask, kinds: list[FailureKind | None], statuses: dict[str, Status], helped: set[str]
+    ) -> SearchTask:
+        """Which differences from the reference are slips. Those that the hidden checks let pass are not.
+
+        `kinds` are how the code differed on the replay's trials. `helped` checks passed only beside a right earlier
+        answer, so they show nothing.
+        """
+        seen = [(trial, kind) for trial, kind in zip(replay.trials, kinds, strict=False) if trial.check not in helped]
+        tolerated = [(trial, kind) for trial, kind in seen if kind and statuses[trial.check] is Status.PASSED]
+        lost = {kind for trial, kind in seen if kind and statuses[trial.check] in LOST}
+        is_late = any(statuses.get(trial.check) is Status.TIMEOUT for trial in self._hidden[replay.subject])
+        has_evidence = any(statuses[trial.check] in LOST for trial, _ in seen)
+        allowed = set(FailureKind) - (_OFTEN_ALLOWED - lost) if lost or not has_evidence else set()
+        allowed = allowed | {FailureKind.TOO_SLOW} if is_late else allowed - {FailureKind.TOO_SLOW}
+        allowed -= {kind for _, kind in tolerated if kind in _GROSS | _OFTEN_ALLOWED}
+        other_answers = [trial for trial, kind in tolerated if kind not in _GROSS and kind is not FailureKind.CLOSE]
+        table = self._table(replay.subject)
+        # Another result on an input without ties shows that the function has many right answers.
+        many = any(trial.is_stable for trial in [*other_answers, *(t for t in table if t.check and t.is_disputed)])
+        only_stable = other_answers or any(trial.check and trial.is_disputed for trial in table)
+        trials = [
+            replace(trial, is_disputed=True) if many or (only_stable and not trial.is_stable) else trial
+            for trial in sorted(table, key=lambda trial: not trial.is_stable)
+            if not trial.check
+        ]
+        sure = frozenset(allowed & _GROSS)
+        return replace(replay, trials=trials, kinds=frozenset(allowed), sure_kinds=sure, typical_kinds=_typical(lost))
+
+
+def _typical(lost: set[FailureKind]) -> frozenset[FailureKind]:
+    """A wrong value on a large input may be any kind of wrong value on a small one."""
+    values = frozenset(FailureKind) - _GROSS
+    return frozenset(lost) if lost and lost <= _GROSS else (values | lost)
