@@ -98,6 +98,7 @@ class FailureKind(StrEnum):
     DID_NOT_RAISE = "did_not_raise"
     UNDEFINED = "undefined"
     RAISED = "raised"
+    TOO_SLOW = "too_slow"
 
 
 _EXPLANATIONS = {
@@ -123,6 +124,7 @@ _EXPLANATIONS = {
     FailureKind.DID_NOT_RAISE: "Your code should have raised an exception, and did not.",
     FailureKind.UNDEFINED: "The check needs a name that your code does not define. Is it spelt as in the assignment?",
     FailureKind.RAISED: "Your code raised an exception.",
+    FailureKind.TOO_SLOW: "Your code did not finish. Look for a loop that never ends.",
 }
 
 

@@ -70,7 +70,12 @@ class Examiners:
 
     def run_job(self, job: Job, journal: int, bridge: int | None) -> None:
         """Without a bridge, the student's code runs in this very process."""
-        run = NotebookRun(self._setup, self._suite, self._calibration, job, partial(write_event, journal))
+        suite = self._suite
+        if job.search:
+            from autograder.examiner.examples.suites import suite_for  # here, so that grading never loads it
+
+            suite = suite_for(job.search, suite)
+        run = NotebookRun(self._setup, suite, self._calibration, job, partial(write_event, journal))
         if bridge is not None:
             run.run_sealed(bridge, self._candidate_folder)
             return

@@ -62,6 +62,7 @@ class Bridge(Peer):
         self.functions: dict[str, Any] = {}  # global ones, until the candidate says that a name has been rebound
         self.before_request: list[Callable[[], None]] = []
         self.after_request: list[Callable[[], None]] = []
+        self.observer: Callable[[tuple[Any, ...]], Callable[[Any], None]] | None = None  # of each request and reply
         self.broken = ""
         self.is_busy = False  # the bridge's own code is running, and not the test's
         self._proxies: dict[int, Any] = {}
@@ -184,6 +185,7 @@ class Bridge(Peer):
         self.request_count += 1
         if request[0] != "next" and self._items.taken_in_a_row:
             self._items.interrupt(request[0])
+        observe = self.observer(request) if self.observer else None
         sent = self.files.before(request)
         if self.isolated and not self.permits.expects(CHANGES_INPUT):
             sent = clone(sent)
@@ -198,6 +200,8 @@ class Bridge(Peer):
         if len(self.calls) >= MAX_CALLS_KEPT:
             self.calls.pop()
         self.calls.append((request, outcome))
+        if observe:
+            observe(outcome)
         return form, outcome
 
     def next_item(self, iterator: Proxy) -> Any:

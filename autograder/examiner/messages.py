@@ -15,7 +15,7 @@ from msgspec import Struct
 from autograder.candidate.plan import Reseeding
 from autograder.course.model import Case, Template
 from autograder.framing import frame, whole_frames
-from autograder.results import Example, Failure, Status, WrongEntries, fraction_text, parse_fraction
+from autograder.results import Example, Failure, FailureKind, Status, WrongEntries, fraction_text, parse_fraction
 
 T = TypeVar("T")
 
@@ -124,6 +124,56 @@ class Step(Struct, array_like=True):
     counts: bool = True  # a test cell also runs for the names that it binds
 
 
+class Subject(Struct, frozen=True, array_like=True):
+    """A function or class of the submission's. The last three fields are for one in a program's module."""
+
+    name: str
+    module: str = ""
+    root: str = ""
+    opening: tuple[tuple[str, ...], ...] = ()  # the arguments of the request that opens the program
+
+
+class Trial(Struct, frozen=True, omit_defaults=True):
+    """One case for a subject. Both it and what came of it in the reference's run are frozen."""
+
+    case: bytes
+    check: str = ""  # the hidden one that tries this case, if any does
+    effects: bytes = b""
+    is_stable: bool = False  # nudging its numbers barely moves the result, so it has no tie
+    is_random: bool = False
+    is_disputed: bool = False  # a right answer may give another result
+
+    @property
+    def has_one_answer(self) -> bool:
+        return not (self.is_random or self.is_disputed)
+
+
+class SearchStage(StrEnum):
+    RECORD = "record"  # the tests run on the reference, and their cases are noted
+    BUILD = "build"  # cases are made up, and run on the reference
+    AGREE = "agree"  # they run on another right answer
+    REPLAY = "replay"  # the hidden cases run on a student's code, to see how it differs from the reference
+    FIND = "find"  # the others run on it, in a process that meets nothing hidden
+
+
+class SearchTask(Struct, frozen=True):
+    subject: Subject
+    check: str  # at whose place among the cells it is done
+    trials: list[Trial]
+    is_strict: bool = False  # the tests insist on the result's type
+    kinds: frozenset[FailureKind] = frozenset()  # of difference from the reference that are slips
+    sure_kinds: frozenset[FailureKind] = frozenset()  # those that are so even where right answers differ
+    typical_kinds: frozenset[FailureKind] = frozenset()  # those that the lost checks showed
+
+
+class Search(Struct, frozen=True):
+    """One stage of the search for failing examples, in place of the checks."""
+
+    stage: SearchStage
+    tasks: dict[str, SearchTask] = {}
+    public: str = ""  # all the text that students were given
+
+
 class Job(Struct, omit_defaults=True):
     """One notebook's run."""
 
@@ -140,6 +190,7 @@ class Job(Struct, omit_defaults=True):
     files: list[str] = []  # the paths of the student's own
     modules: list[str] = []  # the paths of those to import in a run for errors
     plan: bytes = b""  # for the candidate's shell, which the examiner passes on unread
+    search: Search | None = None
 
 
 class _Event(Struct, tag=True, array_like=True):
@@ -193,6 +244,13 @@ class Shown(_Event):
     outputs: str  # JSON, as the candidate wrote it
 
 
+class Explored(_Event):
+    """What a stage of the search found for one task or check."""
+
+    key: str
+    data: bytes
+
+
 class Broke(_Event):
     reason: str
     by_student: bool = True
@@ -205,7 +263,7 @@ class Finished(_Event):
     examiner_modules: list[str] = []
 
 
-Event = Reached | Began | Crossing | Outcome | Noticed | Shown | Broke | Finished
+Event = Reached | Began | Crossing | Outcome | Noticed | Shown | Explored | Broke | Finished
 
 encode = msgspec.msgpack.Encoder(enc_hook=fraction_text).encode
 

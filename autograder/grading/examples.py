@@ -22,7 +22,7 @@ from autograder.grading.runs import PreparedAssignment, run_checks
 from autograder.grading.supervisor import CELLS
 from autograder.intake.model import Work
 from autograder.pysource.lexical import python_text
-from autograder.results import Counterexample, FailureKind, QuestionResult, Status
+from autograder.results import CheckResult, Counterexample, FailureKind, QuestionResult, Status
 
 LOST = (Status.FAILED, Status.ERROR, Status.TIMEOUT)
 _SECONDS = 2  # for one made-up call
@@ -31,8 +31,8 @@ _MAX_EXAMPLES = 3  # for one question
 _GROSS = frozenset(
     map(FailureKind, ["raised", "none", "type", "shape", "transposed", "not_finite", "changed_argument", "too_slow"])
 )
-# Many a test allows these, so they count only where the code differs in that way on a check that it lost.
-_OFTEN_ALLOWED = frozenset(map(FailureKind, ["close", "order", "sign", "spelling", "type", "changed_argument"]))
+# Many a test allows these, so they count only where they have cost this code a check.
+_ONLY_IF_CHARGED = frozenset(map(FailureKind, ["close", "order", "sign", "spelling", "changed_argument", "too_slow"]))
 
 # Runs a search on a submission, with code on top of it, at the places of these checks. Gives what was reported, by key.
 Explore = Callable[[Files, str, Search, Iterable[str]], dict[str, bytes]]
@@ -62,13 +62,11 @@ def record_calls(assignment: Assignment, run: Explore, checks: Iterable[str]) ->
 
 
 class ExampleFinder:
-    """For one assignment, from any number of threads. `visible` gives the cases of the visible tests."""
+    """For one assignment, from any number of threads. `visible` are the cases of the visible tests."""
 
-    def __init__(
-        self, assignment: Assignment, run: Explore, checks: list[str], visible: Callable[[], Recorded]
-    ) -> None:
+    def __init__(self, assignment: Assignment, run: Explore, checks: list[str], visible: Recorded) -> None:
         self._assignment, self._run, self._lock = assignment, run, threading.Lock()
-        self._hidden, self._visible = record_calls(assignment, run, checks), visible()
+        self._hidden, self._visible = record_calls(assignment, run, checks), visible
         self._tables: Recorded = {}
 
     @cached_property
@@ -126,29 +124,29 @@ class ExampleFinder:
             place = next(check.id for check in own if check.status in LOST)
             replays.append(SearchTask(subject, place, trials, is_strict))
         seen = self._stage(SearchStage.REPLAY, files, replays, list[FailureKind | None])
-        statuses = {id: Status.PASSED if check.stand_ins else check.status for id, check in checks.items()}
-        helped = {id for id, check in checks.items() if check.stand_ins}
-        tasks = [self._search_task(each, seen[each.subject], statuses, helped) for each in replays if each.subject in seen]
+        tasks = [self._search_task(each, seen[each.subject], checks) for each in replays if each.subject in seen]
         found = self._stage(SearchStage.FIND, files, [task for task in tasks if task.kinds], Counterexample | None)
         examples = {name: [found[each] for each in own if found.get(each)] for name, own in suspects.items()}
         return {name: own[:_MAX_EXAMPLES] for name, own in examples.items() if own}
 
     def _search_task(
-        self, replay: SearchTask, kinds: list[FailureKind | None], statuses: dict[str, Status], helped: set[str]
+        self, replay: SearchTask, kinds: list[FailureKind | None], checks: dict[str, CheckResult]
     ) -> SearchTask:
         """Which differences from the reference are slips. Those that the hidden checks let pass are not.
 
-        `kinds` are how the code differed on the replay's trials. `helped` checks passed only beside a right earlier
-        answer, so they show nothing.
+        `kinds` are how the code differed on the replay's trials.
         """
-        seen = [(trial, kind) for trial, kind in zip(replay.trials, kinds, strict=False) if trial.check not in helped]
-        tolerated = [(trial, kind) for trial, kind in seen if kind and statuses[trial.check] is Status.PASSED]
-        lost = {kind for trial, kind in seen if kind and statuses[trial.check] in LOST}
-        is_late = any(statuses.get(trial.check) is Status.TIMEOUT for trial in self._hidden[replay.subject])
-        has_evidence = any(statuses[trial.check] in LOST for trial, _ in seen)
-        allowed = set(FailureKind) - (_OFTEN_ALLOWED - lost) if lost or not has_evidence else set()
-        allowed = allowed | {FailureKind.TOO_SLOW} if is_late else allowed - {FailureKind.TOO_SLOW}
-        allowed -= {kind for _, kind in tolerated if kind in _GROSS | _OFTEN_ALLOWED}
+        own = [checks[trial.check] for trial in self._hidden[replay.subject] if trial.check in checks]
+        # A check that passed only beside a right earlier answer shows nothing.
+        seen = [pair for pair in zip(replay.trials, kinds, strict=False) if not checks[pair[0].check].stand_ins]
+        tolerated = [(trial, kind) for trial, kind in seen if kind and checks[trial.check].status is Status.PASSED]
+        in_lost_checks = [kind for trial, kind in seen if checks[trial.check].status in LOST]
+        charged = {check.failure.kind for check in own if check.failure}
+        charged |= {FailureKind.TOO_SLOW for check in own if check.status is Status.TIMEOUT}
+        lost = {kind for kind in in_lost_checks if kind and (kind in charged or kind not in _ONLY_IF_CHARGED)}
+        allowed = set(FailureKind) if lost or not in_lost_checks else set()
+        allowed -= {kind for _, kind in tolerated if kind in _GROSS} | _ONLY_IF_CHARGED
+        allowed |= charged & _ONLY_IF_CHARGED
         other_answers = [trial for trial, kind in tolerated if kind not in _GROSS and kind is not FailureKind.CLOSE]
         table = self._table(replay.subject)
         # Another result on an input without ties shows that the function has many right answers.
@@ -166,4 +164,4 @@ class ExampleFinder:
 def _typical(lost: set[FailureKind]) -> frozenset[FailureKind]:
     """A wrong value on a large input may be any kind of wrong value on a small one."""
     values = frozenset(FailureKind) - _GROSS
-    return frozenset(lost) if lost and lost <= _GROSS else (values | lost)
+    return frozenset(lost) if lost and lost <= _GROSS else values

@@ -6,6 +6,7 @@ import threading
 import traceback
 from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -13,11 +14,13 @@ from msgspec.structs import replace
 
 from autograder.course.model import Assignment, Files, Variant
 from autograder.errors import AutograderError, NothingToGrade, UnclearSubmission
+from autograder.examiner.messages import Search
 from autograder.grading import machine
 from autograder.grading.backends.base import Backend, Worker
 from autograder.grading.backends.cold import ColdBackend
 from autograder.grading.backends.stage import Stage
 from autograder.grading.base_grader import BaseGrader
+from autograder.grading.examples import LOST, ExampleFinder, Recorded, explore, record_calls
 from autograder.grading.hints import KnownMistake, matching_mistake
 from autograder.grading.own_errors import find_own_errors, may_have_own_errors
 from autograder.grading.pool import WorkerPool
@@ -49,7 +52,8 @@ class Grader(BaseGrader):
     ) -> None:
         super().__init__(assignment, **options)
         self.jobs, self._visible, self._seed = jobs or machine.default_jobs(), visible, seed
-        self._mistakes_lock = threading.Lock()
+        self._mistakes_lock, self._finder_lock = threading.Lock(), threading.Lock()
+        self._finder: ExampleFinder | None = None
         self._mistakes: dict[str, list[KnownMistake]] = {}
 
     def _new_backend(self) -> Backend:
@@ -174,8 +178,34 @@ class Grader(BaseGrader):
                     ]
         return self._mistakes[question]
 
-    def counterexamples(self, files: Files, results: Iterable[QuestionResult]) -> dict[str, Counterexample]:
-        """By question, for those of an attempt's `results` that lost points, where one is found. For feedback pages."""
+    def counterexamples(self, files: Files, results: Iterable[QuestionResult]) -> dict[str, list[Counterexample]]:
+        """By question, for those of an attempt's `results` that lost points, where any is found. For feedback pages."""
+        results = list(results)
+        if self._visible or not self.assignment.reference or not any(each.status in LOST for each in results):
+            return {}
+        try:
+            with self._finder_lock:
+                self._finder = self._finder or ExampleFinder(
+                    self.assignment, self._explore, self._sealed_checks(), self._visible_calls()
+                )
+            return self._finder.find(files, results)
+        except (UnclearSubmission, GraderFault):
+            return {}
+
+    def _sealed_checks(self) -> list[str]:
+        checks = (check for question in self.outline.questions for check in question.checks)
+        return [check.id for check in checks if not (check.unsealable or check.broken)]
+
+    def _explore(self, files: Files, overlay: str, search: Search, checks: Iterable[str]) -> dict[str, bytes]:
+        action = partial(explore, overlay=overlay, search=search, checks=checks)
+        return self._at_a_worker(read_work(self.assignment, files), action)
+
+    def _visible_calls(self) -> Recorded:
+        """The cases that the visible tests try. Those have an examiner of their own."""
+        if self.assignment.has_visible_tests:
+            other = Grader(self.assignment, jobs=1, visible=True, sandbox=self._sandbox, secrets=self._secrets)
+            with suppress(AutograderError), other:
+                return record_calls(self.assignment, other._explore, other._sealed_checks())
         return {}
 
     def own_errors(self, files: Files) -> list[OwnError]:

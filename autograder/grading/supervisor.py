@@ -17,6 +17,7 @@ from autograder.examiner.messages import (
     Began,
     Broke,
     Crossing,
+    Explored,
     Finished,
     Job,
     Noticed,
@@ -54,6 +55,7 @@ class RunLog:
     outcomes: dict[str, Outcome] = field(default_factory=dict)
     notices: dict[tuple[int | None, str], None] = field(default_factory=dict)  # in order, each once
     shown: dict[int, str] = field(default_factory=dict)
+    explored: dict[str, bytes] = field(default_factory=dict)
     summary: Finished | None = None
     late_cells: bool = False  # a statement ran out of time
 
@@ -213,6 +215,8 @@ class Supervisor:
                     log.notices[cell, text] = None
                 case Shown(cell, outputs):
                     log.shown[cell] = outputs
+                case Explored(key, data):
+                    log.explored[key] = data
                 case Broke():
                     self._broke = event
                 case Finished():

@@ -29,7 +29,7 @@ from autograder.results import Counterexample, QuestionResult, Result
 if TYPE_CHECKING:
     from autograder.grading.grader import Grader
 
-FindExamples = Callable[[Attempt, Files, Collection[QuestionResult]], dict[str, Counterexample]]
+FindExamples = Callable[[Attempt, Files, Collection[QuestionResult]], dict[str, list[Counterexample]]]
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class _Draft:
     files: Files | None
     work: Work | None
     has_run: bool = False  # the outputs in `work` come from running it just now
-    examples: Mapping[str, Counterexample] | None = None
+    examples: Mapping[str, list[Counterexample]] | None = None
 
 
 class FeedbackPages(Mapping[str, bytes]):
@@ -198,7 +198,7 @@ class FeedbackPages(Mapping[str, bytes]):
             rubric = scheme.rubrics.get(name, {})
             view = question_view(grade, scheme.questions[name], rubric, results.get(name), checks, reveal)
             if view.has_lost and draft.work:
-                view.example, view.answer = (draft.examples or {}).get(name), answer_view(draft.work, name)
+                view.examples, view.answer = (draft.examples or {}).get(name, []), answer_view(draft.work, name)
             yield view
 
     def _page(self, draft: _Draft) -> bytes:

@@ -69,7 +69,7 @@ class QuestionView:
     checks: list[CheckRow] = field(default_factory=list)
     hint: str = ""
     notes: list[str] = field(default_factory=list)
-    example: Counterexample | None = None
+    examples: list[Counterexample] = field(default_factory=list)
     answer: Markup = field(default_factory=Markup)
 
     @property

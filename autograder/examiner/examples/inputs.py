@@ -56,6 +56,7 @@ class Imitator:
                 self.parts[place] += values
             for place, sizes in layout.sizes.items():
                 self.sizes[place] += sizes
+        self._facts_by_id: dict[int, tuple[Any, set[str]]] = {}
         self.numbers, self.texts = cache(self._numbers), cache(self._texts)
 
     def _numbers(self, place: Place) -> Numbers:
@@ -64,15 +65,23 @@ class Imitator:
     def _texts(self, place: Place) -> Texts:
         return Texts([part for part in self.parts[place] if isinstance(part, str)], self.public)
 
-    def cases(self, attempts: int) -> Iterator[Case]:
+    def facts_of_model(self, part: Any) -> set[str]:
+        if id(part) not in self._facts_by_id:
+            grid = as_grid(part)
+            self._facts_by_id[id(part)] = part, facts_of(part if grid is None else grid)
+        return self._facts_by_id[id(part)][1]
+
+    def drafts(self, attempts: int) -> Iterator[Case]:
         """The same ones every time. Most attempts are tiny, and some are larger or have larger numbers."""
         random = Random(0)
         for attempt in range(attempts if self._models else 0):
             model, layout = random.choice(self._models)
-            with suppress(_CannotImitate), np.errstate(all="ignore"):
-                case = _Draft(self, random, layout, growth=(0, 1, 1, 2, 2, 3, 5)[attempt % 7]).case(model)
-                if self.invariants.hold_for(Layout(case)):
-                    yield case
+            with suppress(_CannotImitate):
+                yield _Draft(self, random, layout, growth=(0, 1, 1, 2, 2, 3, 5)[attempt % 7]).case(model)
+
+    def is_valid(self, case: Case) -> bool:
+        with np.errstate(all="ignore"):
+            return self.invariants.hold_for(Layout(case))
 
 
 def numbers_like(parts: list[Any], public: PublicText) -> Numbers:
@@ -114,8 +123,9 @@ class _Draft:
     def _any_length(self, place: Place) -> int:
         seen = self._source.sizes[place] or [0]
         is_part_of_a_row = place[-1] != (0,) or ITEM in place
-        if min(seen) == max(seen) and (seen[0] <= 4 or (is_part_of_a_row and self._source.public.has_number(seen[0]))):
-            if is_part_of_a_row or len(seen) > 2:
+        if min(seen) == max(seen):  # it may be fixed, as for points in the plane or the twenty amino acids
+            is_few, is_known = seen[0] <= 4, self._source.public.has_number(seen[0])
+            if (is_few or is_known) if is_part_of_a_row else (is_few and len(seen) > 2):
                 return int(seen[0])
         least = min(*seen, 2)
         return self._random.randint(least, least + self._growth + (least == 0))
@@ -144,7 +154,7 @@ class _Draft:
             self._drawn[place].append(atom := self._atom(model, place))
             return atom
         if (grid := as_grid(model)) is not None:
-            return _held_like(model, self._grid(grid, place))
+            return _held_like(model, self._grid(grid, place, self._facts(place, model)))
         if kind in (np.random.Generator, np.random.RandomState):
             return np.random.default_rng(0) if kind is np.random.Generator else np.random.RandomState(0)
         if (fields := fields_of(model)) is not None:
@@ -158,7 +168,8 @@ class _Draft:
         return np.array(made, model.dtype if model.dtype == object else None) if kind is np.ndarray else kind(made)
 
     def _facts(self, place: Place, model: Any) -> set[str]:
-        return self._source.invariants.facts.get(place, set()) | (facts_of(model) if self._follows_model else set())
+        always = self._source.invariants.facts.get(place, set())
+        return always | self._source.facts_of_model(model) if self._follows_model else always
 
     def _pool(self, place: Place) -> list[Any]:
         """What the place must choose from, as a key must from those of a dict."""
@@ -214,8 +225,8 @@ class _Draft:
         cuts = self._random.sample(range(1, 10), length - 1) if positive else self._random.choices(range(11), k=length)
         return [int(gap) / 10 for gap in np.diff([0, *sorted(cuts[: length - 1]), 10])]
 
-    def _grid(self, model: Any, place: Place) -> Any:
-        random, facts = self._random, self._facts(place, model)
+    def _grid(self, model: Any, place: Place, facts: set[str]) -> Any:
+        random = self._random
         shape = tuple(self._length(place, axis) for axis in range(model.ndim))
         size = int(np.prod(shape))
         if size > _MAX_NUMBERS:
@@ -263,7 +274,8 @@ def _arranged(grid: Any, facts: set[str]) -> Any:
     if "symmetric" in facts and grid.ndim > 1 and grid.shape[-1] == grid.shape[-2]:
         identity = np.eye(grid.shape[-1])
         if "semidefinite" in facts:
-            return np.round(grid @ grid.swapaxes(-1, -2) + identity * ("definite" in facts), 8)
+            root = np.round(grid, int(abs(grid).max() < 1))
+            return np.round(root @ root.swapaxes(-1, -2) + identity * ("definite" in facts), 8)
         grid = np.triu(grid) + np.triu(grid, 1).swapaxes(-1, -2)
         return grid * (1 - identity) + 0.0 if "zero diagonal" in facts else grid
     if grid.ndim and facts & {"rising", "falling"}:

@@ -45,7 +45,7 @@ class Player:
         self._context, self._bridge, self._check = context, context.bridge, check
         self._bridge.begin(frozenset())
         if subject.module:
-            context.ask("program", "open", subject.opening[0], ())
+            context.ask("program", "open", *subject.opening)
             module = plain(context.ask("program", "load", subject.module, subject.root, False), tuple)[0]
             self.function = plain(context.ask("program", "get", module, subject.name), tuple)[0]
         else:
@@ -84,7 +84,9 @@ class Player:
             return ask("call", function, keywords or None, *arguments)
         if operation in ("str", "repr"):
             return ask(operation, made)
-        return ask(operation, name, made, *arguments) if operation == "binary" else ask(operation, made, name, *arguments)
+        return (
+            ask(operation, name, made, *arguments) if operation == "binary" else ask(operation, made, name, *arguments)
+        )
 
     def _as_data(self, value: Any) -> Any:
         if is_proxy(value) and hasattr(type(value), "__next__"):

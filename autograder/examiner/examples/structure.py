@@ -85,23 +85,28 @@ def parts(value: Any, place: Place) -> Iterator[tuple[Place, Any]]:
         yield from parts(item, (*place, step))
 
 
+def _facts_of_range(low: float, high: float, *, whole: bool, has_zero: bool) -> dict[str, Any]:
+    return {
+        "whole": whole,
+        "not negative": low >= 0,
+        "positive": low > 0,
+        "not positive": high <= 0,
+        "not zero": not has_zero,
+        "at most 1": max(high, -low) <= 1,
+        "below 1": max(high, -low) < 1,
+        "at most 100": high <= 100,
+    }
+
+
 def _facts_of_grid(array: Any) -> Iterator[str]:
     values = array[np.isfinite(array)].astype(float)
     if not values.size:
         return
     distinct = np.unique(values)
     low, high = distinct[0], distinct[-1]
-    tests = {
-        "whole": (values % 1 == 0).all(),
-        "not negative": low >= 0,
-        "positive": low > 0,
-        "not positive": high <= 0,
-        "not zero": values.all(),
-        "at most 1": max(high, -low) <= 1,
-        "below 1": max(high, -low) < 1,
-        "at most 100": high <= 100,
+    tests = _facts_of_range(low, high, whole=(values % 1 == 0).all(), has_zero=not values.all()) | {
         "varied": len(distinct) > 1,
-        "distinct": len(distinct) == values.size,
+        "distinct": len(distinct) == values.size and (array.ndim < 2 or array.dtype.kind != "f"),
         "every label": np.array_equal(distinct, np.arange(len(distinct))),
     }
     if array.ndim and values.size == array.size:
@@ -136,15 +141,15 @@ def _facts_of_graph(graph: dict[Any, Any]) -> Iterator[str]:
 
 def facts_of(value: Any) -> set[str]:
     """What is true of one part, in a few words each."""
-    if is_number(value) and abs(value) < 1e300:
-        return set(_facts_of_grid(np.array(float(value)))) - {"every label"}
     if type(value) is np.ndarray and value.dtype.kind in "biuf":
         return set(_facts_of_grid(value))
     if type(value) is tuple and len(value) > 1 and all(is_number(item) and abs(item) < 1e300 for item in value):
         return set(_facts_of_grid(np.array(value, float))) & {"rising", "shares", "distinct"}
     if type(value) is dict:
         return set(_facts_of_graph(value))
-    if isinstance(value, str):
+    if is_number(value):
+        tests = _facts_of_range(value, value, whole=value % 1 == 0, has_zero=value == 0)
+    elif isinstance(value, str):
         form = re.sub(r"\d+", "0", re.sub(r"[^\W\d_]+", "a", value))
         tests = {"lower case": value == value.lower(), "upper case": value == value.upper(), f"like {form}": True}
     elif (items := items_of(value)) is not None:
@@ -215,7 +220,9 @@ class Invariants:
                 signs = layout.relation(*pair) & ({"=", "<", "<="} if _may_bound(*pair) else {"="})
                 self.relations[pair] = self.relations.get(pair, signs) & signs
             for first, second in permutations(list(layout.atoms)[:20], 2):
-                within[first, second] = within.get((first, second), True) and layout.atoms[first] <= layout.atoms[second]
+                within[first, second] = (
+                    within.get((first, second), True) and layout.atoms[first] <= layout.atoms[second]
+                )
         self.relations = {pair: signs for pair, signs in self.relations.items() if signs}
         self.subsets = [pair for pair, holds in within.items() if holds]
 

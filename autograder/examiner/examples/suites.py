@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 import time
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from random import Random
 from typing import Any
 
@@ -22,10 +24,21 @@ from autograder.examiner.examples.recording import RecordingSuite, frozen_case, 
 from autograder.examiner.examples.structure import Case, is_number, parts
 from autograder.examiner.examples.wording import case_text
 from autograder.examiner.failures import students_frames
-from autograder.examiner.messages import Check, Explored, Search, SearchStage, SearchTask, Step, Trial, encode
+from autograder.examiner.messages import (
+    Check,
+    Explored,
+    Noticed,
+    Search,
+    SearchStage,
+    SearchTask,
+    Step,
+    Trial,
+    encode,
+    printable,
+)
 from autograder.results import Counterexample, FailureKind
 
-_ATTEMPTS, _MAX_TRIALS, _MAX_HIDDEN = 1500, 200, 60
+_ATTEMPTS, _MAX_TRIALS, _MAX_HIDDEN = 1000, 200, 60
 _MAX_CALL_TEXT, _MAX_HIDDEN_BYTES = 700, 100_000
 _REFERENCE_SECONDS = 3  # of its CPU time, for the hidden cases and again for the made-up ones
 _STUDENT_SECONDS = 30  # by the clock, for one function
@@ -48,9 +61,9 @@ def _is_sound(effect: Effect) -> bool:
     return not any(np.any(value != value) for value in values)
 
 
-def _size(text: str) -> tuple[int, int]:
-    """Fewer items first, and then fewer characters."""
-    return len(re.findall(r"[,\n]", text)) + len(text) // 25, len(text)
+def _size(text: str) -> tuple[int, int, int]:
+    """Fewer items first, then fewer characters, then smaller digits."""
+    return text.count(",") + len(text) // 25, len(text), sum(map(int, re.findall(r"[0-9]", text)))
 
 
 class SearchSuite:
@@ -81,7 +94,7 @@ class SearchSuite:
             except BridgeBroken:
                 raise
             except Exception:  # the function is missing, or its values are of a kind that the search cannot handle
-                continue
+                self._context.report(Noticed(None, printable(traceback.format_exc(-3))))
 
     def _build(self, player: Player, task: SearchTask) -> list[Trial]:
         """The tests' cases and made-up ones, each with what the reference makes of it. The smallest come first."""
@@ -93,12 +106,18 @@ class SearchSuite:
         tried = list(self._tried(player, hidden[:: 1 + len(hidden) // _MAX_HIDDEN], draws))
         invalid = {trial.case for trial in tried if not trial.effects}  # the tests want an error there
         models = [case for trial, case in known if trial.case not in invalid]
-        made = {case_text(case): case for case in Imitator(models, PublicText(self._search.public)).cases(_ATTEMPTS)}
-        made = {text: case for text, case in made.items() if text not in secret and not _begins(text, secret)}
-        texts = sorted(made, key=_size)
-        # All of the smallest, and an even sample of the rest.
-        texts = texts[: _MAX_TRIALS // 2] + texts[_MAX_TRIALS // 2 :: 1 + len(texts) // _MAX_TRIALS]
-        cases = {text: made[text] for text in texts} | {case_text(case): case for case in visible}
+        imitator = Imitator(models, PublicText(self._search.public))
+        made = {case_text(case): case for case in imitator.drafts(_ATTEMPTS)}
+        texts = [text for text in sorted(made, key=_size) if text not in secret and not _begins(text, secret)]
+        # The smallest that are valid, and then some from all the larger ones.
+        waiting = iter(texts)
+        cases = dict(
+            islice(((text, made[text]) for text in waiting if imitator.is_valid(made[text])), _MAX_TRIALS // 2)
+        )
+        larger = list(waiting)
+        Random(0).shuffle(larger)
+        cases |= islice(((text, made[text]) for text in larger if imitator.is_valid(made[text])), _MAX_TRIALS // 2)
+        cases |= {case_text(case): case for case in visible}
         short = [text for text in sorted(cases, key=_size) if len(text) <= _MAX_CALL_TEXT and "..." not in text]
         tried += self._tried(player, (Trial(frozen_case(cases[text])) for text in short), draws)
         return [trial for trial in tried if trial.effects]
@@ -138,7 +157,8 @@ class SearchSuite:
     def _agreeing(self, player: Player, task: SearchTask) -> list[bool]:
         """For each trial, whether this code, which is known to be right, agrees with the reference."""
         played = self._played(player, task.trials)
-        return [not disagreement(effects, _effects(trial), 1e-3) for trial, _, effects in played]
+        found = (disagreement(effects, _effects(trial), 1e-3) for trial, _, effects in played)
+        return [not each or each.failure.kind is FailureKind.CHANGED_ARGUMENT for each in found]
 
     def _replay(self, player: Player, task: SearchTask) -> list[FailureKind | None]:
         """For each trial, how the code differs. Nothing else leaves this run, which has met hidden inputs."""

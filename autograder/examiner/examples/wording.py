@@ -73,7 +73,9 @@ def _action_text(action: Action, subject: str) -> str:
         return _FORMS[action.name].format(subject, *given)
     name = action.name if action.operation == "call" else f"{subject}.{action.name}"
     is_long = len(given) > 1 and sum(map(len, given)) > 70
-    return "".join([name, "(\n", *(f"    {each},\n" for each in given), ")"]) if is_long else f"{name}({', '.join(given)})"
+    return (
+        "".join([name, "(\n", *(f"    {each},\n" for each in given), ")"]) if is_long else f"{name}({', '.join(given)})"
+    )
 
 
 def case_text(case: Case) -> str:

@@ -26,10 +26,12 @@ class ExampleFinder:
         self._source, self._settings = source, settings
         self._lock = threading.Lock()
         self._grader: Grader | None = None
-        self._found: OrderedDict[int | None, dict[str, Counterexample]] = OrderedDict()
+        self._found: OrderedDict[int | None, dict[str, list[Counterexample]]] = OrderedDict()
         self._used_at = 0.0
 
-    def find(self, attempt: Attempt, files: Files, results: Collection[QuestionResult]) -> dict[str, Counterexample]:
+    def find(
+        self, attempt: Attempt, files: Files, results: Collection[QuestionResult]
+    ) -> dict[str, list[Counterexample]]:
         """By question. A page can do without them, so there are none where the assignment cannot be run."""
         found = self._found.get(attempt.result)
         if found is None:
