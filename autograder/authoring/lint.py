@@ -27,7 +27,7 @@ _SHORT_NAMES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot", "nn":
 
 def unusable_reference(assignment: Assignment, places: Places) -> list[Finding]:
     """Why grading it would tell nothing more."""
-    errors: list[str] = []
+    errors = [] if assignment.reference else [f"{places.public}: there is no solution to prove the tests with."]
     for name, content in assignment.reference.items():
         if name.endswith(".py"):
             read_python(content, places.solutions / name, errors)

@@ -11,7 +11,7 @@ from typing import Any
 __version__ = "7.0.0"
 
 
-class Notebook:
+class _Grader:
     """What a notebook calls `grader`."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
@@ -22,5 +22,7 @@ class Notebook:
 
     check_all = export = to_pdf = run_plugin = add_plugin_files = submit = check
 
+
+Notebook = _Grader
 
 sys.modules.update(dict.fromkeys(("otter", "otter.check", "otter.check.notebook"), sys.modules[__name__]))

@@ -40,7 +40,7 @@ class Difference(Struct):
     cause: str  # empty where no listed departure explains it
 
 
-class Comparison(Struct):
+class ScoreComparison(Struct):
     """How one assignment came out."""
 
     assignment: str
@@ -71,7 +71,7 @@ def compare(
     work: str | Path | None = None,
     python: str | Path | None = None,
     jobs: int = 1,
-) -> Comparison:
+) -> ScoreComparison:
     """Grade an nbgrader or Otter assignment with both programs. Nothing in the course changes.
 
     Without a folder of `submissions`, the students are synthetic. The other program has no sandbox, so give it only
@@ -99,7 +99,7 @@ def compare(
         differences = list(_differences(other, theirs.scores, results, outline))
     checks = [check for question in outline.questions for check in question.checks if not check.broken]
     unsealed = {check.id: _short(check.unsealable) for check in checks if check.unsealable}
-    return Comparison(
+    return ScoreComparison(
         assignment.name, other.title, len(theirs.scores), differences, len(checks), unsealed, theirs.seconds, seconds
     )
 

@@ -79,7 +79,7 @@ class Case(Struct, frozen=True):
     code: str
     function: str = ""
     hidden: bool = False
-    advice: str = ""  # the author's words for a failure
+    advice: str = ""  # the author's words for a student who fails it
 
 
 class RubricItem(Struct, frozen=True, forbid_unknown_fields=True):

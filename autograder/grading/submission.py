@@ -6,6 +6,7 @@ import json
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
+from autograder.course.model import Assignment
 from autograder.examiner.messages import Outcome, Purpose
 from autograder.grading.backends.base import Worker
 from autograder.grading.pass_mark import apply_pass_mark
@@ -16,7 +17,7 @@ from autograder.grading.script import Script
 from autograder.grading.second_run import SecondRun
 from autograder.grading.supervisor import RunLog
 from autograder.intake.model import Work
-from autograder.results import CheckResult, Outline, Result, Status
+from autograder.results import CheckResult, Outline, QuestionResult, Result, Status
 
 _MAX_INCIDENTS = 30
 
@@ -66,9 +67,18 @@ def grade_submission(
             results[outcome.check] = check_result(outlines[outcome.check], outcome)
     reached = [q for q in questions if not (fail_fast and q.checks) or any(c.id in results for c in q.checks)]
     scored = [scorer.question(question, results) for question in reached]
+    _add_advice(prepared.assignment, scored)
     if prepared.assignment.pass_share is not None and only is None and not fail_fast:
         apply_pass_mark(prepared.assignment.pass_share, outline, scored)
     return Result(scored, repairs=work.repairs, incidents=list(dict.fromkeys(incidents))[:_MAX_INCIDENTS])
+
+
+def _add_advice(assignment: Assignment, questions: list[QuestionResult]) -> None:
+    """Pass on what the author has to say about each case that an answer fails."""
+    advice = {case.id: case.advice for case in assignment.cases if case.advice}
+    for question in questions if advice else ():
+        failed = (check.id for check in question.checks if check.status in (Status.FAILED, Status.ERROR))
+        question.notes += dict.fromkeys(advice[id] for id in failed if id in advice)
 
 
 def cross_check(

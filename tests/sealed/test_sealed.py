@@ -14,7 +14,9 @@ from pathlib import Path
 
 import pytest
 
+from autograder.course import register
 from tests.grading.courses import NAME, answer, cell, native_course, notebook, write
+from tests.otter import build
 from tests.program.shop import program_course
 from tests.sealed import container
 from tests.sealed.installs import Python, build_wheel, copy_project
@@ -82,6 +84,20 @@ def nbgrader(course):
     return course / "source" / NAME / f"{NAME}.ipynb"
 
 
+def otter(course):
+    """One case expects a value that it shows, and the other asserts as carelessly as the tests above."""
+    cases = [[build.case("before(1)", "2")], [build.case("list(target(1))", f"[1.0, {SECRET}.0]", hidden=True)], []]
+    cases[1].append(build.case(f"{TARGET_TEST}{FILE_TEST}", hidden=True))
+    cases[2].append(build.case("assert after(4) == 6"))
+    cells = [build.marker("ASSIGNMENT CONFIG\nfiles: [inputs.txt]\nexport_cell: false"), cell(GIVEN)]
+    for name, source, own in zip(("before", "target", "after"), (BEFORE, REFERENCE, AFTER), cases, strict=True):
+        cells += build.question(name, f"# BEGIN SOLUTION\n{source}\n# END SOLUTION", *own, all_or_nothing=True)
+    files = {f"{NAME}/{NAME}.ipynb": notebook(*cells), f"{NAME}/inputs.txt": "1 2"}
+    write(course, {**files, f"solutions/{NAME}/assignment.toml": SETTINGS})
+    register(course, f"{NAME}/{NAME}.ipynb")
+    return course / NAME / f"{NAME}.ipynb"
+
+
 def program(course):
     tests = f"""
 import numpy as np, pytest
@@ -117,6 +133,9 @@ def submission(layout, source):
 def answered(layout, source):
     if layout is native:
         return notebook(cell(GIVEN), answer("before", BEFORE), answer("target", source), answer("after", AFTER))
+    if layout is otter:
+        checks = [cell(f'grader.check("{name}")') for name in ("before", "after")]
+        return notebook(cell(build.OPENING), cell(GIVEN), cell(BEFORE), checks[0], cell(source), cell(AFTER), checks[1])
     # Every one of them has also emptied the test cells and raised their points.
     return notebook(*nbgrader_cells([BEFORE, source, AFTER], ["pass"] * 3, points=100))
 
@@ -212,6 +231,7 @@ def wheel(public):
     [
         (native, "root", "editable", 99),
         (nbgrader, "ordinary", "editable", 1),
+        (otter, "root", "wheel", 99),
         (program, "ordinary", "wheel", 3),
     ],
 )

@@ -15,7 +15,14 @@ from autograder.course.model import Files, Role
 from autograder.course.notebooks import RawCell, read_notebook
 from autograder.course.otter.cases import read_test_file
 from autograder.course.otter.config import GradingConfig, converted
-from autograder.course.otter.handout import ANSWER_TAG, SOLUTION_TAG, Handout, HandoutCell, check_cell, supplied_cell
+from autograder.course.otter.handout import (
+    ANSWER_TAG,
+    SOLUTION_TAG,
+    HandoutCell,
+    OtterNotebook,
+    check_cell,
+    supplied_cell,
+)
 from autograder.course.otter.solutions import without_solutions
 from autograder.errors import AutograderError
 from autograder.pysource.lexical import python_text
@@ -69,7 +76,7 @@ class OtterArchive:
         if not self.questions:
             raise AutograderError(f"{path} has no test cases in tests/. Make it again with Otter.")
 
-    def handout(self, solved: Path) -> Handout | None:
+    def handout(self, solved: Path) -> OtterNotebook | None:
         """From the solved notebook that `otter assign` writes. None for a notebook that does not mark its answers."""
         raws = read_notebook(solved.read_bytes(), str(solved))
         if not any(SOLUTION_TAG in raw.tags for raw in raws):
@@ -85,7 +92,7 @@ class OtterArchive:
                 following = cell.question
             elif cell.role is Role.ANSWER and cell.raw.kind == "code":
                 cell.question = following
-        return Handout(solved.name, cells, list(self.questions.values()))
+        return OtterNotebook(solved.name, cells, list(self.questions.values()))
 
     def _cells(self, raw: RawCell, place: str) -> Iterator[HandoutCell]:
         raw = replace(raw, outputs=[])

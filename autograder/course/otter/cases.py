@@ -79,14 +79,14 @@ class OtterQuestion(Struct):
             return sum(self.case_points(), Fraction())
         return exact(self.points) if isinstance(self.points, float) else Fraction()
 
-    def checks(self, cell: str, scale: Fraction) -> list[Case]:
+    def checks(self, cell: str, scale: Fraction, shows_hidden: bool) -> list[Case]:
         """Its cases in the form that the examiner runs, at the template's cell of this id."""
         found = []
         for number, (case, points) in enumerate(zip(self.cases, self.case_points(), strict=True), 1):
             id = f"{self.name} - {number}"
             description = str(case.name or f"{'Hidden' if case.hidden else 'Public'} case {number} of {self.name}")
             code = case.code if case.function else dedent(case.code)
-            advice = case.failure_message or ""
+            advice = (case.failure_message or "") * (shows_hidden or not case.hidden)
             found.append(
                 Case(id, self.name, cell, points * scale, description, code, case.function, case.hidden, advice)
             )

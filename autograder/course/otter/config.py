@@ -23,7 +23,7 @@ Plugins = list[str | dict[str, Any]]  # a name, or a name with its options
 
 
 class GradingConfig(Struct):
-    """The settings that can change a score: `generate` in a master, and otter_config.json in a zip."""
+    """The settings for grading: `generate` in a master, and otter_config.json in a zip."""
 
     seed: int | None = None
     seed_variable: str | None = None
@@ -32,6 +32,7 @@ class GradingConfig(Struct):
     assignment_name: str | int | None = None
     plugins: Plugins | None = None
     grade_from_log: bool = False
+    show_hidden: bool = False
     lang: str = "python"
 
     @property

@@ -44,7 +44,7 @@ def check_cell(question: OtterQuestion, source: str) -> HandoutCell:
     return HandoutCell(RawCell("code", source), Role.TEST, source, question.place, question.name)
 
 
-class Handout(Struct):
+class OtterNotebook(Struct):
     """One notebook, and its questions."""
 
     name: str  # of its file

@@ -15,7 +15,7 @@ from autograder.course.findings import unless_faulty
 from autograder.course.model import OTTER_CASES, Assignment, Files, Question, Role, Rules
 from autograder.course.otter.archive import OtterArchive
 from autograder.course.otter.config import GradingConfig
-from autograder.course.otter.handout import Handout, check_call, check_cell
+from autograder.course.otter.handout import OtterNotebook, check_call, check_cell
 from autograder.course.otter.master import OtterMaster, is_master
 from autograder.errors import AutograderError
 from autograder.pysource import lexical
@@ -30,7 +30,7 @@ _SECONDS_WITHOUT_SOLUTION = 60
 class Source:
     """What a master or a zip provides."""
 
-    handout: Handout
+    handout: OtterNotebook
     config: GradingConfig
     files: Files  # students have these
     graders_files: Files  # Otter puts these beside a submission only to grade it
@@ -114,7 +114,9 @@ def _from_archive(path: Path, solutions: Path) -> Source:
     tests = "\n".join(question.python for question in questions)
     graders = {each: data for each, data in archive.files.items() if each not in files and _is_named(each, tests)}
     files = {each: data for each, data in archive.files.items() if each not in graders}
-    free_form = Handout(f"{name}.ipynb", [check_cell(each, check_call(each.name)) for each in questions], questions)
+    free_form = OtterNotebook(
+        f"{name}.ipynb", [check_cell(each, check_call(each.name)) for each in questions], questions
+    )
     return Source(handout or free_form, archive.config, files, graders, reference, not handout, remarks=tuple(remarks))
 
 
@@ -181,7 +183,9 @@ def load_assignment(path: Path, solutions: Path) -> Assignment:
         mistakes=authored.read_variants(solutions / authored.MISTAKES, questions, errors),
         alternatives=authored.read_variants(solutions / authored.ALTERNATIVES, questions, errors),
         secret_paths=(str(path.resolve()),),
-        cases=tuple(case for name in places for case in tested[name or ""].checks(places[name], scale)),
+        cases=tuple(
+            case for name in places for case in tested[name or ""].checks(places[name], scale, config.show_hidden)
+        ),
         reseeding=config.reseeding,
         pass_share=config.pass_share,
         remarks=source.remarks,

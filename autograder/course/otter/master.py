@@ -22,8 +22,8 @@ from autograder.course.otter.config import (
 from autograder.course.otter.handout import (
     ANSWER_TAG,
     WRITTEN_STUB,
-    Handout,
     HandoutCell,
+    OtterNotebook,
     check_call,
     check_cell,
     supplied_cell,
@@ -61,7 +61,7 @@ class OtterMaster:
                     f"{path} is written in {language}, and autograder runs only Python. Keep it in Otter."
                 )
         self.config = converted(read_settings(path, cells), MasterConfig, f"{path}, ASSIGNMENT CONFIG")
-        self.handout = Handout(path.name, [], [])
+        self.handout = OtterNotebook(path.name, [], [])
         self.prompts: dict[str, str] = {}
         self.model_answers: dict[str, str] = {}
         self._place = str(path)

@@ -9,7 +9,7 @@ from typing import Any
 from autograder.course.markers import line_like
 from autograder.course.model import Files, Role
 from autograder.course.otter.cases import OtterCase, OtterQuestion
-from autograder.course.otter.handout import Handout, cell_json, notebook_bytes
+from autograder.course.otter.handout import OtterNotebook, cell_json, notebook_bytes
 from autograder.course.otter.load import Source
 
 _LEFT_IN = re.compile(r"(?im)^.*(#\s*solution(\s+no\s+prompt)?\s*$|^##?\s*(hidden\s*)test).*")
@@ -51,7 +51,7 @@ def _functions(question: OtterQuestion) -> str:
     return "\n\n".join(parts)
 
 
-def release_faults(handout: Handout) -> Iterator[str]:
+def release_faults(handout: OtterNotebook) -> Iterator[str]:
     """Each marker that Otter would not act on, so that students would get what it should hide."""
     for cell in handout.cells:
         if cell.role is Role.TEST or cell.raw.kind != "code":

@@ -14,26 +14,16 @@ from typing import Any
 import numpy as np
 
 import autograder.candidate.otter  # noqa: F401 - for code that runs beside the checks
-from autograder.candidate.preload import preload
 from autograder.course.model import Case, TemplateCell
 from autograder.examiner.cells import notebook
-from autograder.examiner.cells.names import IMPORTED
 from autograder.examiner.cells.source import CellSource, Line, nodes, words
 from autograder.examiner.cells.suite import CellSuite
 from autograder.examiner.context import Context
-from autograder.examiner.messages import Check, NameSource, Setup, Step
+from autograder.examiner.messages import Check, Setup, Step
 from autograder.examiner.otter.doctests import SHOW, Doctest, show
+from autograder.examiner.otter.uncalibrated import doubt_rebound_builtins, module_table
 from autograder.pysource.statements import statements
 
-# Without a reference to show what these names are, a test has its own copy where the student's is that module too.
-_USUAL_MODULES = {
-    **{name: name for name in ("numpy", "pandas", "scipy", "sklearn", "matplotlib", "torch", "sympy")},
-    **{name: name for name in sys.stdlib_module_names},
-    "np": "numpy",
-    "pd": "pandas",
-    "plt": "matplotlib.pyplot",
-    "stats": "scipy.stats",
-}
 # Evaluated in the reference's process: the options by which its notebook has changed how values are shown.
 _DISPLAY_OPTIONS = """__import__('json').dumps({
     'numpy': {k: v for k, v in __import__('numpy').get_printoptions().items()
@@ -63,11 +53,8 @@ class OtterSuite(CellSuite):
     def __init__(self, setup: Setup) -> None:
         self._cases: dict[str, Doctest | _Function] = {}
         self._opening: set[str] = set()  # the first case of each question
-        self._advice = {case.id: case.advice for case in setup.cases}
         super().__init__(setup)
-        self._usual_modules = {name: _USUAL_MODULES[name] for name in self._surveyed & _USUAL_MODULES.keys()}
-        if not setup.has_reference:
-            preload(self._usual_modules.values())
+        self._tables = {} if setup.has_reference else {id: module_table(each) for id, each in self._cells.items()}
 
     def _checks_in(self, notebook_number: int, cell: TemplateCell) -> Iterator[tuple[Check, CellSource]]:
         cases = [case for case in self._setup.cases if case.cell == cell.id]
@@ -87,18 +74,16 @@ class OtterSuite(CellSuite):
         context, case = self._context, self._cases[step.check]
         if context.bridge and isinstance(case, Doctest):
             self._show_values_as_the_reference_does()
-        if not self._setup.has_reference:
-            usual = case.source.reads & self._usual_modules.keys()
-            context.policy.names = {name: NameSource(IMPORTED, (self._usual_modules[name], "")) for name in usual}
         context.begin(step)
+        if not self._setup.has_reference:
+            context.policy.names = self._tables[step.check]
+            doubt_rebound_builtins(case.source, context)
         if (reseeding := self._setup.reseeding) and step.check in self._opening:
             reseeding.apply(lambda name, value: context.ask("bind", name, value))
-        try:
-            self._run_sealed(step, case.source) if context.bridge else self._run_on_a_copy(case)
-        except AssertionError as error:
-            if (advice := self._advice[step.check]) and "from_student" not in vars(error):
-                error.args = (f"{advice}\n{error}".strip(),)
-            raise
+        if context.bridge:
+            self._run_sealed(step, case.source)
+        else:
+            self._run_on_a_copy(case)
         return None
 
     def _show_values_as_the_reference_does(self) -> None:
