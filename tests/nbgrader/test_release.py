@@ -9,6 +9,7 @@ from autograder import release
 from autograder.cli import main
 from autograder.course import kind_of, load_assignment
 from autograder.course.notebooks import read_notebook
+from autograder.course.release_record import RECORD
 from autograder.errors import AutograderError
 from tests.nbgrader.build import answer, cell, graded, hidden, manual, snapshot, task, text, write_course
 
@@ -31,7 +32,7 @@ def native(tmp_path):
 def test_a_native_release_is_the_assignment_without_outputs_or_caches(native):
     (made,) = release(course=native)
     files = snapshot(made.folder)
-    assert set(files) == {"assignment.toml", "hw.ipynb", "data/x.csv"}
+    assert set(files) == {"assignment.toml", "hw.ipynb", "data/x.csv", RECORD}
     assert b"SECRET" not in b"".join(files.values())
     with zipfile.ZipFile(made.archive) as archive:
         assert {name.removeprefix("hw/"): archive.read(name) for name in archive.namelist()} == files
@@ -45,7 +46,7 @@ def test_a_copy_of_the_course_can_check_and_renew_its_release(native, tmp_path, 
     stale = CliRunner().invoke(main, ["release", "--check"])
     assert stale.exit_code == 1 and all(name in stale.stdout for name in ("x.csv", "y.csv", "hw.zip"))
     assert CliRunner().invoke(main, ["release", "hw"]).exit_code == 0
-    assert set(snapshot(tmp_path / "clone/release/hw")) == {"assignment.toml", "hw.ipynb", "y.csv"}
+    assert set(snapshot(tmp_path / "clone/release/hw")) == {"assignment.toml", "hw.ipynb", "y.csv", RECORD}
     assert CliRunner().invoke(main, ["release", "--check"]).exit_code == 0
 
 
@@ -79,7 +80,7 @@ def test_an_nbgrader_release_holds_no_secret_and_matches_the_loader(tmp_path):
     write_course(tmp_path, files | {"top.ipynb": [text("Name:")]}, "c.IncludeHeaderFooter.header = 'top.ipynb'")
     before = snapshot(tmp_path)
     released = snapshot(release("ps1", course=tmp_path)[0].folder)
-    assert set(released) == {"a.ipynb", "x.csv"} and b"SECRET" not in released["a.ipynb"]
+    assert set(released) == {"a.ipynb", "x.csv", RECORD} and b"SECRET" not in released["a.ipynb"] + released[RECORD]
     expected = [each.source for each in load_assignment(tmp_path, "ps1").templates[0].cells]
     assert [each.source for each in read_notebook(released["a.ipynb"], "a")] == expected
     assert {
