@@ -5,7 +5,7 @@ BIN := .venv/bin
 CONDA_PYTHON ?= 3.15
 CONDA := build/conda-$(CONDA_PYTHON)
 
-.PHONY: install demo test install-proxy install-conda test-conda lint clean
+.PHONY: install demo test install-proxy install-otter install-conda test-conda lint clean
 
 install: .venv/installed
 
@@ -23,6 +23,11 @@ test: install
 # JupyterHub's proxy, without which the tests of a real Hub are skipped. This needs npm.
 install-proxy:
 	npm install --silent --prefix build/proxy configurable-http-proxy@5
+
+# Real Otter, without which the test against it is skipped. It is kept apart, since it adds extensions to JupyterLab.
+install-otter:
+	$(PYTHON) -m venv build/otter
+	build/otter/bin/python -m pip install --quiet "otter-grader==7.0.0" ipykernel
 
 # The Python of Miniforge and of most JupyterHubs, which is built differently. This needs micromamba.
 install-conda: $(CONDA)/installed

@@ -68,6 +68,7 @@ class Otter(OriginalGrader):
         settings = {key: value for key, value in table.items() if key in kept}
         settings |= {"files": list(source.files), "generate": _for_grading(table.get("generate")) or True}
         settings["autograder_files"] = [name for name in source.graders_files if name not in source.files]
+        settings["name"] = source.config.assignment_name  # without which Otter would refuse its own release
         if isinstance(settings.get("seed"), int):
             settings["generate"] = _for_grading(settings["generate"]) | {"seed": settings.pop("seed")}
         copied = [{"cell_type": "raw", "metadata": {}, "source": f"# ASSIGNMENT CONFIG\n{yaml.safe_dump(settings)}"}]
