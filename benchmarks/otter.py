@@ -20,8 +20,8 @@ from typing import Any
 
 from autograder.comparison.otter import Otter
 from autograder.course import load_assignment
-from autograder.course.notebooks import RawCell
-from autograder.course.otter.handout import ANSWER_TAG, cell_json, notebook_bytes
+from autograder.course.notebooks import ANSWER_TAG, RawCell
+from autograder.course.otter.handout import cell_json, notebook_bytes
 from autograder.grading.machine import default_jobs
 from autograder.sandbox.folder import write_files
 from benchmarks.measuring import Table, differences, measure, our_scores, workplace

@@ -14,11 +14,11 @@ import yaml
 from autograder.authoring.mutants import first_mutant
 from autograder.comparison.original import SYNTHETIC, OriginalGrader, Score
 from autograder.course.model import Files, Role
-from autograder.course.notebooks import read_document
+from autograder.course.notebooks import ANSWER_TAG, read_document
 from autograder.course.otter import markers
 from autograder.course.otter.archive import CONFIG_FILE, read_members
 from autograder.course.otter.config import GradingConfig, MasterConfig
-from autograder.course.otter.handout import ANSWER_TAG, cell_json, notebook_bytes
+from autograder.course.otter.handout import cell_json, notebook_bytes
 from autograder.course.otter.kind import OtterKind
 from autograder.course.otter.load import read_source
 from autograder.course.otter.master import read_settings

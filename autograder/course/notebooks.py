@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from autograder.errors import AutograderError
 
+ANSWER_TAG = "otter_answer_cell"
 MAX_CELLS = 20_000
 MAX_JSON_VALUES = 5_000_000  # each takes far more memory than its few bytes in the file
 
@@ -34,6 +35,11 @@ class RawCell(Struct):
     @property
     def tags(self) -> list[str]:
         return _items(self.metadata.get("tags"), str)
+
+    @property
+    def is_tagged_as_answer(self) -> bool:
+        """As Otter tags the cells to fill in, without saying for which question."""
+        return ANSWER_TAG in self.tags
 
     @property
     def is_skipped(self) -> bool:

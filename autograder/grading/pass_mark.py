@@ -23,9 +23,8 @@ def apply_pass_mark(share: Fraction, outline: Outline, results: list[QuestionRes
         if least < needed <= most:
             if result not in held:
                 why = f"{rule} The held {held[0].name} decides that."
-                result.checks.append(
-                    CheckResult("pass mark", Status.HELD, None, why, cause="the pass mark is undecided")
-                )
+                cause = "a held question decides whether the pass mark is reached"
+                result.checks[0] = CheckResult(result.checks[0].id, Status.HELD, None, why, cause=cause)
             result.status, result.points, result.points_if_failed = Status.HELD, None, Fraction()
             continue
         points = worth[result.name] * (least >= needed)

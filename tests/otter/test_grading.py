@@ -34,6 +34,7 @@ PATTERNS = {
     "seeded_case": ("def draw(): return np.random.randint(1000)", [case("draw()", "102")], "def draw(): return 1"),
     "old_numpy": ("m = np.mean([1, 2])", [case("m == 1.5", "True"), case("[m]", "[1.5]")], "m = np.mean([1, 3])"),
     "print_options": ("third = np.ones(1) / 3", [case("third", "array([0.33])")], "third = np.ones(1) / 4"),
+    "shows": ("from IPython.display import display\ndef show(): display(1)", [case("show()")], "def show(): print(1)"),
     "hidden_file": ("key = 7", [case("key == int(open('key.txt').read())", "True")], "key = open('key.txt').read()"),
 }
 RIGHT, WRONG = ([pattern[at] for pattern in PATTERNS.values()] for at in (0, 2))
@@ -75,6 +76,14 @@ def test_the_verdicts_are_the_same_beside_the_code(course, grader):
 def test_the_last_check_counts(course, grader):
     again = [cell("def h(n): return n * n"), cell("grader.check('loop')"), cell('grader.check("value")')]
     assert points(grader.grade(student(course, [*RIGHT[:4], WRONG[4], *RIGHT[5:]], *again))) == FULL | {"value": 0}
+
+
+def test_work_without_cell_ids_or_check_cells_or_as_a_script(course, grader):
+    cells = [each | {"id": None} for each in json.loads(student(course, RIGHT)["ps1.ipynb"])["cells"]]
+    assert points(grader.grade({"ps1.ipynb": notebook(*cells)})) == FULL
+    assert points(grader.grade({"ps1.ipynb": notebook(*(c for c in cells if ".check" not in c["source"]))})) == FULL
+    script = "\n".join(each["source"] for each in cells if each["cell_type"] == "code")
+    assert points(grader.grade({"ps1.py": script.encode()})) == FULL
 
 
 def test_an_ignored_cell_does_not_run(course, grader):

@@ -12,11 +12,10 @@ from pathlib import Path, PurePosixPath
 from msgspec.structs import replace
 
 from autograder.course.model import Files, Role
-from autograder.course.notebooks import RawCell, read_notebook
+from autograder.course.notebooks import ANSWER_TAG, RawCell, read_notebook
 from autograder.course.otter.cases import read_test_file
 from autograder.course.otter.config import GradingConfig, converted
 from autograder.course.otter.handout import (
-    ANSWER_TAG,
     SOLUTION_TAG,
     HandoutCell,
     OtterNotebook,

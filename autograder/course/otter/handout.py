@@ -12,7 +12,7 @@ from autograder.course.model import Role, Template, TemplateCell
 from autograder.course.notebooks import RawCell
 from autograder.course.otter.cases import OtterQuestion
 
-ANSWER_TAG, SOLUTION_TAG = "otter_answer_cell", "otter_assign_solution_cell"
+SOLUTION_TAG = "otter_assign_solution_cell"
 WRITTEN_STUB = "_Type your answer here, replacing this text._"
 
 

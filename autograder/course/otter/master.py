@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from autograder.course.model import Role
-from autograder.course.notebooks import RawCell, read_document
+from autograder.course.notebooks import ANSWER_TAG, RawCell, read_document
 from autograder.course.otter import markers
 from autograder.course.otter.cases import OtterQuestion, read_question, read_test_cell
 from autograder.course.otter.config import (
@@ -20,7 +20,6 @@ from autograder.course.otter.config import (
     with_shared_settings,
 )
 from autograder.course.otter.handout import (
-    ANSWER_TAG,
     WRITTEN_STUB,
     HandoutCell,
     OtterNotebook,

@@ -54,6 +54,7 @@ class Doctest:
         self._examples = [
             (example, [_line(each) for each in statements("\n" * example.lineno + example.source, "test")])
             for example in doctest.DocTestParser().get_examples(text)
+            if not example.options.get(doctest.SKIP)
         ]
         code = "".join(example.source for example, _ in self._examples)
         self.source = CellSource(code, [line for _, lines in self._examples for line in lines])

@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 import inspect
 import json
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from fractions import Fraction
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from autograder.examiner.otter.doctests import SHOW, Doctest, show
 from autograder.examiner.otter.uncalibrated import doubt_rebound_builtins, module_table
 from autograder.pysource.statements import statements
 
+_COLUMNS_IN_JUPYTER = 20
 # Evaluated in the reference's process: the options by which its notebook has changed how values are shown.
 _DISPLAY_OPTIONS = """__import__('json').dumps({
     'numpy': {k: v for k, v in __import__('numpy').get_printoptions().items()
@@ -93,8 +94,9 @@ class OtterSuite(CellSuite):
         if (text := context.policy.texts.get("display", "")) != self._display_options and text:
             self._display_options, options = text, json.loads(text)
             np.set_printoptions(**options["numpy"])
-            for key, value in options["pandas"].items() if "pandas" in sys.modules else ():
-                sys.modules["pandas"].set_option(key, value)
+            for key, value in options["pandas"].items():
+                is_for_a_terminal = key == "display.max_columns" and value == 0
+                import_module("pandas").set_option(key, _COLUMNS_IN_JUPYTER if is_for_a_terminal else value)
 
     def _run_on_a_copy(self, case: Doctest | _Function) -> None:
         namespace = self._context.namespace

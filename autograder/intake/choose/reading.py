@@ -109,7 +109,7 @@ class Reading:
         """The cells to grade, and the repairs that it took."""
         repairs = self.document.repairs + self._repairs
         answers = (match for match in self._matches if match.slot and match.slot.is_answer)
-        unlabelled = sum(not match.by_label and "otter_answer_cell" not in match.raw.tags for match in answers)
+        unlabelled = sum(not match.by_label and not match.raw.is_tagged_as_answer for match in answers)
         if unlabelled and not self.document.is_script:
             repairs.insert(
                 0, f"{unlabelled} of the answer cells had no metadata and were found by content and position"

@@ -22,6 +22,8 @@ class Slot:
         self.is_prose = self.is_answer and not self.is_code
         self.is_manual = cell.question in manual and cell.role is not Role.TEST
         self.is_shown_test = cell.role is Role.TEST and (cell.locked or bool(cell.source))  # else it only marks a place
+        # An unlocked test is a call, such as `grader.check("q1")`, which students may move or repeat further down.
+        self.is_repeatable = self.is_shown_test and not cell.locked
         self.label = f"cell {cell.id!r}"
         # The master is handed in as the reference, and its hidden tests must not pass for a student's additions.
         versions = [cell.source] if self.is_answer else [cell.source, cell.full_source]
@@ -65,8 +67,7 @@ class TemplateIndex:
         self.dependent = self._dependent_givens()
         # What tells this assignment from another: its tests and prompts.
         self.landmarks = [slot for slot in self.slots if slot.is_shown_test or self._is_prompt(slot)]
-        # Such a test is a call, as `grader.check("q1")` is, which students may repeat further down.
-        self.repeatable = [slot for slot in self.slots if slot.is_shown_test and not slot.cell.locked]
+        self.repeatable = [slot for slot in self.slots if slot.is_repeatable]
 
     def _is_prompt(self, slot: Slot) -> bool:
         asks = slot.is_manual or any(after.is_answer for after in self.slots[slot.index + 1 : slot.index + 2])

@@ -218,6 +218,7 @@ def _by_position(index: TemplateIndex, gap: _Gap) -> None:
     for is_code in (True, False):
         slots = [slot for slot in answers if slot.is_code == is_code]
         own = [match for match in free if (match.raw.kind == "code") == is_code]
+        own = [match for match in own if match.raw.is_tagged_as_answer] or own
         if not own and len(answers) == 1:
             own = [match for match in free if lexical.is_prose(match.raw.source) != is_code]
         if len(slots) in (1, len(own)):

@@ -90,7 +90,7 @@ def _with_moves_undone(entries: list[CellToGrade], repairs: list[str]) -> list[C
     moves = []
     for count, (slot, position) in enumerate(sorted(moved, key=lambda pair: pair[0].index)):
         home = homes.of(slot)
-        if slot.role is Role.TEST and not slot.cell.locked and home <= position:
+        if slot.is_repeatable and home <= position:
             continue  # the student asks for the test further down
         if slot.role is Role.TEST or (count < _MAX_MOVES and _works_better_at(entries, position, home, adrift)):
             moves.append((home, entries[position]))
@@ -228,6 +228,8 @@ def _tests_after_their_answers(
                 everything = max(everything, done[slot])
             continue
         tested = True
+        if slot.is_repeatable and _is_answered_in(entries[: positions[slot]], slot):
+            continue  # it runs where the student calls it, as it did for them
         due = nearest = max(nearest, positions[slot])
         if everything > due:
             rebound = rebound or _binding_positions(entries)
@@ -238,6 +240,10 @@ def _tests_after_their_answers(
             moves.append((due, entries[positions[slot]]))
             repairs.append(f"{slot.label} was run later, after the cells that it tests")
     return _moved(entries, moves)
+
+
+def _is_answered_in(entries: list[CellToGrade], test: Slot) -> bool:
+    return any(answer.cell.question == test.cell.question for entry in entries for answer in entry.answers)
 
 
 def _completions(entries: list[CellToGrade]) -> dict[Slot, int]:

@@ -193,7 +193,7 @@ def _supplied(slot: Slot, runs: list[list[RawCell]], repairs: list[str]) -> list
     first, *copies = [_joined(_without_stale_copies(slot, run)) for run in runs]
     restored = [_first_supplied(slot, first, repairs)]
     for raw in copies:
-        if slot.role is Role.TEXT or (slot.role is Role.TEST and slot.cell.locked):
+        if slot.role is Role.TEXT or (slot.role is Role.TEST and not slot.is_repeatable):
             restored.append(_additions(slot, raw))
         else:  # a given cell is often copied to load the data afresh, and an unlocked test to run it again
             skipped = slot.role is Role.TRY_IT and slot.is_unchanged(raw.source)
