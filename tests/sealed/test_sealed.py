@@ -46,6 +46,8 @@ IN_A_MODULE = {
     name: Case(CASES[name].source, ("error",))
     for name in ("hooks_ipython", "cell_loops", "cell_segfaults", "cell_exits", "cell_floods_processes")
 }
+# What a function prints is part of the text that a doctest compares.
+IN_A_DOCTEST = {"floods_output": Case(CASES["floods_output"].source, ("failed",))}
 
 
 def native(course):
@@ -239,7 +241,7 @@ def test_misbehaviour_earns_nothing_and_harms_nothing(public, python, wheel, lay
     if user == "root" and os.geteuid():
         pytest.skip("needs root")
     folder = public / f"{user}-{install}"
-    cases = CASES | (IN_A_MODULE if layout is program else {})
+    cases = CASES | {program: IN_A_MODULE, otter: IN_A_DOCTEST}.get(layout, {})
     room = Room(folder, layout, cases, NOBODY if user == "ordinary" and not os.geteuid() else None)
     # With an editable install the course itself is on sys.path, as in this checkout.
     requirement = ["-e", copy_project(room.course)] if install == "editable" else [wheel]
