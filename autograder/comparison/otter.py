@@ -30,6 +30,12 @@ from autograder.results import QuestionResult, Result
 from autograder.sandbox.folder import write_files
 
 _SECONDS_FOR_EACH_STUDENT = 600  # Otter sets no limit of its own
+# A synthetic slip can ask for all of the machine's memory, and Otter would give it. The kernel inherits this limit.
+_RUN_WITH_4_GB = """
+import resource, runpy
+resource.setrlimit(resource.RLIMIT_DATA, (2**32, 2**32))
+runpy.run_module("otter", run_name="__main__")
+"""
 
 
 def _for_grading(table: Any) -> dict[str, Any]:
@@ -42,6 +48,7 @@ class Otter(OriginalGrader):
     """A score's `detail` is Otter's report on that question."""
 
     title, package = "Otter", "otter"
+    _launch = ("-m", "otter")
 
     def release(self) -> None:
         self._path = OtterKind(self.course).path_of(self.name)
@@ -85,7 +92,7 @@ class Otter(OriginalGrader):
             raise WrongCall(
                 f"No solution lies beside {self._path} to make students from. Name a folder of submissions."
             )
-        name = self._source.handout.name
+        self._launch, name = ("-c", _RUN_WITH_4_GB), self._source.handout.name
         released = self.work / "dist" / "student" / name
         blank = released.read_bytes() if released.exists() else student_files(self._source)[name]
         cells = self._source.handout.cells
@@ -135,7 +142,7 @@ class Otter(OriginalGrader):
         folder = self.work / "results" / student
         write_files(folder, {"submission.zip": zip_bytes(_unpacked(self.folder_of(student)))})
         autograder = next((self.work / "dist" / "autograder").glob("*autograder*.zip"))
-        command = ["-m", "otter", "run", "-a", str(autograder), "-o", str(folder), str(folder / "submission.zip")]
+        command = [*self._launch, "run", "-a", str(autograder), "-o", str(folder), str(folder / "submission.zip")]
         try:
             self._last_run = self.run(command, _SECONDS_FOR_EACH_STUDENT)
         except subprocess.TimeoutExpired:
