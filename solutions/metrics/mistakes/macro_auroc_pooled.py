@@ -4,4 +4,5 @@ import numpy as np
 
 
 def macro_auroc(y_true, scores):
-    return auroc(np.eye(scores.shape[1], dtype=int)[y_true].ravel(), scores.ravel())
+    is_member = np.eye(scores.shape[1], dtype=bool)[y_true]
+    return np.mean(np.sign(scores[is_member][:, None] - scores[~is_member]) + 1) / 2

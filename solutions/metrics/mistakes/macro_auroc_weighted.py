@@ -4,5 +4,5 @@ import numpy as np
 
 
 def macro_auroc(y_true, scores):
-    areas = [auroc(np.int_(y_true == k), column) for k, column in enumerate(scores.T)]
-    return np.average(areas, weights=np.bincount(y_true))
+    margins = [column[y_true == k, None] - column[y_true != k] for k, column in enumerate(scores.T)]
+    return np.average([np.mean(np.sign(each) + 1) / 2 for each in margins], weights=np.bincount(y_true))

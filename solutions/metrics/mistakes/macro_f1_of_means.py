@@ -4,5 +4,6 @@ import numpy as np
 
 
 def macro_f1(y_true, y_pred, n_classes):
-    precision, recall, _ = np.mean(precision_recall_f1(y_true, y_pred, n_classes), axis=1)
+    hits = np.bincount(y_true[y_true == y_pred], minlength=n_classes)
+    precision, recall = (np.mean(hits / np.bincount(y, minlength=n_classes).clip(1)) for y in (y_pred, y_true))
     return 2 * precision * recall / (precision + recall)

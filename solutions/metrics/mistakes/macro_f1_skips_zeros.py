@@ -4,4 +4,5 @@ import numpy as np
 
 
 def macro_f1(y_true, y_pred, n_classes):
-    return np.mean([f1 for f1 in precision_recall_f1(y_true, y_pred, n_classes)[2] if f1])
+    hits = y_true[y_true == y_pred]
+    return np.mean([2 * np.sum(hits == k) / (np.sum(y_true == k) + np.sum(y_pred == k)) for k in np.unique(hits)])

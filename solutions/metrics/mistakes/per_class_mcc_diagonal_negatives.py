@@ -5,8 +5,8 @@ import numpy as np
 
 
 def per_class_mcc(y_true, y_pred, n_classes):
-    matrix = np.asarray(confusion_matrix(y_true, y_pred, n_classes))
-    tp = matrix.diagonal()
-    fp, fn, tn = matrix.sum(axis=0) - tp, matrix.sum(axis=1) - tp, tp.sum() - tp
+    tp = np.bincount(y_true[y_true == y_pred], minlength=n_classes)
+    fp, fn = (np.bincount(y, minlength=n_classes) - tp for y in (y_pred, y_true))
+    tn = tp.sum() - tp
     spread = np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))
     return (tp * tn - fp * fn) / np.where(spread, spread, 1)

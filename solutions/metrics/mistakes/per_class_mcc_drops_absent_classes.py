@@ -4,4 +4,4 @@ import numpy as np
 
 
 def per_class_mcc(y_true, y_pred, n_classes):
-    return [mcc(np.int_(y_true == k), np.int_(y_pred == k)) for k in np.unique(y_true)]
+    return [np.corrcoef(y_true == k, y_pred == k)[0, 1] if k in y_pred else 0 for k in np.unique(y_true)]
