@@ -58,3 +58,10 @@ def training_step(model, X, y, learning_rate):
         for parameter in model.parameters():
             parameter -= learning_rate * parameter.grad
     return loss.item()
+
+
+def calibration_error(probabilities, y, n_bins):
+    confidences, predicted = probabilities.max(dim=1)
+    gaps = (predicted == y).float() - confidences
+    bins = torch.ceil(confidences * n_bins)
+    return sum(gaps[bins == b].sum().abs().item() for b in bins.unique()) / len(y)

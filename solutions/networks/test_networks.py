@@ -32,10 +32,14 @@ def assert_values(function, model, z, **tolerance):
     assert_same(function(z.clone()), model(z), **TOLERANCE | tolerance)
 
 
-def assert_values_and_keeps_argument(function, model, z):
-    given = z.clone()
-    assert_same(function(given), model(z), **TOLERANCE)
-    assert_same(given, z, what="z after the call")
+def assert_keeps_argument(function, rng):
+    """A wrong value is charged by other checks. Of wrong answers, only one that is constant fails here too."""
+    results = set()
+    for z in [noise(rng, 30, scale=2), noise(rng, 30, scale=2), tensor([*EXTREMES, *range(19)])]:
+        given = z.clone()
+        results.add(repr(function(given)))
+        assert_same(given, z, what="z after the call")
+    assert len(results) > 1, "the result does not depend on z"
 
 
 class Activation:
@@ -46,9 +50,15 @@ class Activation:
         for shape in SHAPES:
             assert_values(getattr(student, self.name), getattr(reference, self.name), noise(rng, *shape, scale=2))
 
+    @points(0.5)
     def test_extremes(self, student, reference):
-        """Is right for very large and very small inputs, and leaves its argument unchanged."""
-        assert_values_and_keeps_argument(getattr(student, self.name), getattr(reference, self.name), tensor(EXTREMES))
+        """Is right for very large and very small inputs."""
+        assert_values(getattr(student, self.name), getattr(reference, self.name), tensor(EXTREMES))
+
+    @points(0.5)
+    def test_argument(self, student, rng):
+        """Computes a result from its argument, and leaves it unchanged."""
+        assert_keeps_argument(getattr(student, self.name), rng)
 
 
 @question("sigmoid")
@@ -68,10 +78,16 @@ class TestRelu(Activation):
 
 @question("softmax")
 class TestSoftmax:
+    @points(0.5)
     def test_one_row(self, student, reference, rng):
-        """Turns one row of logits into probabilities, and leaves its argument unchanged."""
+        """Turns one row of logits into probabilities."""
         for classes in [6, 2, 1]:
-            assert_values_and_keeps_argument(student.softmax, reference.softmax, noise(rng, classes, scale=2))
+            assert_values(student.softmax, reference.softmax, noise(rng, classes, scale=2))
+
+    @points(0.5)
+    def test_argument(self, student, rng):
+        """Computes a result from its argument, and leaves it unchanged."""
+        assert_keeps_argument(student.softmax, rng)
 
     @points(2)
     @pytest.mark.parametrize("shapes", [[(3, 5), (4, 4), (1, 3)], [(2, 3, 4)]], ids=["two axes", "three axes"])
@@ -271,12 +287,12 @@ class TestClassProbabilities:
         actual = student.class_probabilities(problem.network(student, dropout=0.5), X.clone())
         assert_same(actual, reference.class_probabilities(problem.network(reference, dropout=0.5), X), **TOLERANCE)
 
-    def test_no_gradients(self, student, reference, rng):
-        """The probabilities do not track gradients."""
-        problem, X = Problem(rng), noise(rng, 3, 4)
-        actual = student.class_probabilities(problem.network(student), X.clone())
-        assert not getattr(actual, "requires_grad", False)
-        assert_same(actual, reference.class_probabilities(problem.network(reference), X), **TOLERANCE)
+    def test_no_gradients(self, student, rng):
+        """Computes a result from X that does not track gradients."""
+        model = Problem(rng).network(student)
+        results = [student.class_probabilities(model, noise(rng, 3, 4)) for _ in range(2)]
+        assert not any(getattr(result, "requires_grad", False) for result in results)
+        assert not np.array_equal(*map(as_array, results)), "the result does not depend on X"
 
 
 @question("training_step")
@@ -313,3 +329,32 @@ class TestTrainingStep:
     def test_large_logits(self, student, reference, rng):
         """The loss and the step are right where the model is very sure, and wrong."""
         self.assert_step(student, reference, Problem(rng, scale=900), ["loss", "parameters"], 0.2)
+
+
+@question("calibration_error")
+class TestCalibrationError:
+    def assert_error(self, student, reference, confidences, right, n_bins, classes=3):
+        """The predicted class takes each confidence, and the other classes share the rest."""
+        predicted = np.arange(len(right)) % classes
+        top = np.array(confidences)[:, None]
+        rows = np.where(np.eye(classes)[predicted], top, (1 - top) / (classes - 1))
+        y = np.where(right, predicted, (predicted + 1) % classes)
+        assert_agree(student, reference, lambda side: side.calibration_error(tensor(rows), torch.tensor(y), n_bins))
+
+    @points(2)
+    def test_bins(self, student, reference):
+        """Weights each bin's gap by its share of the examples, whether the model is too sure there or too unsure."""
+        confidences = [0.93, 0.27, 0.55, 0.84, 0.36, 0.97, 0.71, 0.88, 0.45, 0.63, 0.13, 0.82]
+        right = [0, 1, 0, 1, 1, 1, 1, 0, 0, 1, 1, 0]
+        for n_bins in [5, 3, 1]:
+            self.assert_error(student, reference, confidences, right, n_bins, classes=9)
+
+    def test_empty_bins(self, student, reference):
+        """An empty bin adds nothing."""
+        self.assert_error(student, reference, [0.52, 0.95, 0.57, 0.93, 0.66], [1, 0, 1, 1, 0], 10)
+        self.assert_error(student, reference, [0.73], [0], 5, classes=2)
+
+    def test_edges(self, student, reference):
+        """A confidence on the edge between two bins belongs to the lower one, and a confidence of 1 to the last."""
+        # Quarters are exact in floating point, so rounding moves nothing across an edge.
+        self.assert_error(student, reference, [0.5, 0.4, 0.6, 0.75, 0.8, 1, 1], [1, 1, 0, 0, 1, 0, 1], 4)

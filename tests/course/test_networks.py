@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from scipy import special
+from sklearn.calibration import calibration_curve
 from sklearn.metrics import log_loss
 from sklearn.neural_network import MLPClassifier
 
@@ -53,6 +54,10 @@ def test_pattern_figures(reference):
     assert sum(parameter.numel() for parameter in model.parameters()) == 50
     assert 1 - wrong.mean() == pytest.approx(0.895)
     assert probabilities[wrong][0] == pytest.approx([0.059, 0.235, 0.050, 0.039, 0.618], abs=5e-4)
+    confidences = [
+        special.softmax(factor * np.log(probabilities), axis=1).max(axis=1).mean() for factor in (0.1, 1, 10)
+    ]
+    assert confidences == pytest.approx([0.25, 0.67, 0.97], abs=5e-3)
 
 
 def test_localisation_network_trains_as_scikit_learn_does(reference):
@@ -76,3 +81,22 @@ def test_localisation_network_trains_as_scikit_learn_does(reference):
         oracle.partial_fit(X, y)
         for name, value in oracle_state().items():
             np.testing.assert_allclose(model.state_dict()[name], value, atol=1e-12)
+
+
+def test_split_is_the_one_that_the_homology_assignment_builds():
+    homology = load_reference("homology")
+    groups = np.unique([row["cluster"] for row in homology.proteins], return_inverse=True)[1]
+    accessions, parts = np.loadtxt(DATA / "homology-split.tsv", dtype=str, skiprows=1).T
+    assert accessions.tolist() == homology.accessions
+    for name, rows in zip(["train", "validation", "test"], homology.homology_split(homology.y, groups), strict=True):
+        assert np.flatnonzero(parts == name).tolist() == rows.tolist()
+
+
+@pytest.mark.parametrize("n_bins", [1, 4, 15])
+def test_calibration_error_matches_scikit_learns_curve(reference, n_bins):
+    rng = np.random.default_rng(n_bins)
+    rows, y = rng.dirichlet([0.5] * 3, 60), rng.integers(3, size=60)
+    accuracies, confidences = calibration_curve(rows.argmax(axis=1) == y, rows.max(axis=1), n_bins=n_bins)
+    counts, _ = np.histogram(rows.max(axis=1), n_bins, (0, 1))
+    expected = np.average(np.abs(accuracies - confidences), weights=counts[counts > 0])
+    assert reference.calibration_error(torch.tensor(rows), torch.tensor(y), n_bins) == pytest.approx(expected)
