@@ -1,9 +1,9 @@
-"""The examples from the notebook. Grading uses other inputs."""
+"""The examples from the notebook, and a few more. Grading uses other inputs."""
 
 import numpy as np
 import pytest
 
-from autograder.testing import assert_same
+from autograder.testing import as_array, assert_same
 
 question = pytest.mark.question
 
@@ -31,11 +31,14 @@ def test_degree_kernel(student):
 
 @question("predict")
 def test_predict(student):
-    """Learns that AC?TA takes G and that TT?CC takes A, and so completes GT?CC with A."""
-    XZtrain = characters(*(sequence.replace("?", letter) for sequence in ("AC?TA", "TT?CC") for letter in "ATCG"))
-    XZtest = characters("GTACC", "GTTCC", "GTCCC", "GTGCC")
-    Ttrain = np.array([-1, -1, -1, 1, 1, -1, -1, -1])
-    assert_same(student.predict(XZtrain, XZtest, Ttrain, 3), (np.array(["G", "A"]), np.array(["A"])))
+    """Learns the letters of AT?TT, TT?AA, TA?TT and AT?AT. Completes AT?AA and TA?AT, even if it rejects all four."""
+
+    def candidates(*sequences):
+        return characters(*(sequence.replace("?", letter) for sequence in sequences for letter in "ATCG"))
+
+    XZtrain, XZtest = candidates("AT?TT", "TT?AA", "TA?TT", "AT?AT"), candidates("AT?AA", "TA?AT")
+    Ttrain = np.where(XZtrain[:, 2] == np.repeat(["G", "C", "G", "C"], 4), 1, -1)
+    assert_same(student.predict(XZtrain, XZtest, Ttrain, 3), (np.array(["G", "C", "G", "C"]), np.array(["C", "C"])))
 
 
 @question("structured_kernel")
@@ -47,9 +50,9 @@ def test_structured_kernel(student):
 
 @question("joint_features")
 def test_joint_features(student):
-    """The example's features."""
-    features = student.joint_features(np.array([[1.0, 2], [3, 4]]), np.array([2, 0]), 3)
-    assert_same(features, np.array([[0.0, 0, 0, 0, 1, 2], [3, 4, 0, 0, 0, 0]]))
+    """The example's shape and inner products."""
+    Phi = as_array(student.joint_features(np.array([[1.0, 2], [3, 4], [5, 6]]), np.array([2, 1, 2]), 4), (3, 8))
+    assert_same(Phi @ Phi.T, np.array([[5.0, 0, 17], [0, 25, 0], [17, 0, 61]]), atol=1e-4, what="Phi @ Phi.T")
 
 
 @question("psi_products")
@@ -62,6 +65,12 @@ def test_psi_products(student):
 
 @question("viterbi")
 def test_viterbi(student):
-    """The example, with both sets of weights."""
-    assert_same(student.viterbi(np.array([2.0, -1, -3]), np.array([1, 1, 1, 0.25, 0.25])), np.array([1, -1, -1]))
-    assert_same(student.viterbi(np.array([2.0, -1, -3]), np.array([1, 1, 1, 2, 0.25])), np.array([1, 1, -1]))
+    """The example. Without the factor 2, or without the traceback, the first label comes out wrong."""
+    assert_same(student.viterbi(np.array([1.0, 2, 1]), np.array([3.0, -4, 5, 2, 2])), np.array([-1, -1, 1]))
+
+
+@question("viterbi")
+def test_viterbi_from_afar(student):
+    """Twelve labels are tied so that they alternate. The last value of x outweighs the first, and decides them all."""
+    x, w = np.array([1.0] + [0.0] * 10 + [2.0]), np.array([1.0] * 12 + [-5.0] * 11)
+    assert_same(student.viterbi(x, w), np.array([-1, 1] * 6))

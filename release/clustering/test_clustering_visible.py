@@ -32,11 +32,24 @@ def test_assign_clusters(student):
     assert_same(call_read_only(student.assign_clusters, FIVE_POINTS, TWO_CENTRES), [0, 1, 1, 1, 1])
 
 
+@pytest.mark.question("assign_clusters")
+def test_assign_clusters_is_euclidean(student):
+    """From (0, 0), the centre (2, 2) is nearer than the centre (3, 0)."""
+    assert_same(student.assign_clusters(np.zeros((1, 2)), np.array([[3.0, 0.0], [2.0, 2.0]])), [1])
+
+
 @pytest.mark.question("update_centres")
 def test_update_centres(student):
     """Gives the worked example's centres, and leaves the arguments unchanged."""
     centres = call_read_only(student.update_centres, FIVE_POINTS, np.array([0, 1, 1, 1, 1]), TWO_CENTRES)
     assert_same(centres, [[0.0, 0.0], [5.0, 1.5]])
+
+
+@pytest.mark.question("update_centres")
+def test_update_centres_with_an_empty_cluster(student):
+    """If all five points have the label 0, centre 1 stays where it is."""
+    centres = student.update_centres(FIVE_POINTS.copy(), np.zeros(5, dtype=int), TWO_CENTRES.copy())
+    assert_same(centres, [[4.0, 1.2], [3.0, 0.0]])
 
 
 @pytest.mark.question("kmeans")
@@ -64,6 +77,13 @@ def test_agglomerate(student):
     assert_same(np.hstack([np.sort(Z[:, :2]), Z[:, 2:]]), LINE_TREE, what="Z")
 
 
+@pytest.mark.question("agglomerate")
+def test_agglomerate_average(student):
+    """With average linkage, the example's merges are at the distances 1, (4 + 3) / 2 and (9 + 8 + 5) / 3."""
+    Z = as_array(student.agglomerate(np.array([[0.0], [1.0], [4.0], [9.0]]), "average"), (3, 4), what="Z")
+    assert_same(Z[:, 2], [1, 3.5, 22 / 3], what="the distances")
+
+
 @pytest.mark.question("cut_dendrogram")
 def test_cut_dendrogram(student):
     """Cuts the worked example's tree into two and into three clusters."""
@@ -86,6 +106,14 @@ def test_sample_gmm(student):
         assert_same(np.cov(own.T), covariances[k], rtol=0.3, what=f"the covariance of component {k}")
 
 
+@pytest.mark.question("sample_gmm")
+def test_sample_gmm_repeats(student):
+    """The same seed gives the same sample."""
+    mixture = np.array([0.25, 0.75]), TWO_CENTRES, np.array([np.eye(2), np.eye(2)])
+    first, again = (student.sample_gmm(20, *deepcopy(mixture), np.random.default_rng(1)) for _ in range(2))
+    assert_same(as_tuple(again, 2)[0], as_array(as_tuple(first, 2)[0]), what="the second sample")
+
+
 @pytest.mark.question("gaussian_log_density")
 def test_gaussian_log_density(student):
     """Gives the worked example's log-densities, also 50 units from the mean, and leaves the arguments unchanged."""
@@ -94,10 +122,24 @@ def test_gaussian_log_density(student):
     assert_same(result, [-2.531, -3.531, -1252.531], atol=1e-3)
 
 
+@pytest.mark.question("gaussian_log_density")
+def test_gaussian_log_density_with_correlation(student):
+    """In three dimensions, with correlated features: the determinant is 3, and the last term is 2/3."""
+    covariance = np.array([[2.0, 1.0, 0.0], [1.0, 2.0, 0.0], [0.0, 0.0, 1.0]])
+    result = student.gaussian_log_density(np.array([[1.0, 1.0, 0.0]]), np.zeros(3), covariance)
+    assert_same(result, [-3.639], atol=1e-3)
+
+
 @pytest.mark.question("gmm_log_likelihood")
 def test_gmm_log_likelihood(student):
     """Gives the worked example's log-likelihood, and leaves the arguments unchanged."""
     assert_same(call_read_only(student.gmm_log_likelihood, np.array([[0.0], [1.0]]), *LINE_MIXTURE), -3.383, atol=1e-3)
+
+
+@pytest.mark.question("gmm_log_likelihood")
+def test_gmm_log_likelihood_far_away(student):
+    """For the point 52, both densities underflow. The result is about log 0.75 - 0.919 - 1250."""
+    assert_same(student.gmm_log_likelihood(np.array([[52.0]]), *deepcopy(LINE_MIXTURE)), -1251.207, atol=1e-3)
 
 
 @pytest.mark.question("e_step")
@@ -105,6 +147,12 @@ def test_e_step(student):
     """Gives the worked example's responsibilities, and leaves the arguments unchanged."""
     result = call_read_only(student.e_step, np.array([[0.0], [1.0]]), *LINE_MIXTURE)
     assert_same(result, [[0.711, 0.289], [0.25, 0.75]], atol=1e-3)
+
+
+@pytest.mark.question("e_step")
+def test_e_step_far_away(student):
+    """For the point 52, both densities underflow. The nearer component takes all the responsibility."""
+    assert_same(student.e_step(np.array([[52.0]]), *deepcopy(LINE_MIXTURE)), [[0.0, 1.0]], atol=1e-3)
 
 
 @pytest.mark.question("m_step")

@@ -17,6 +17,12 @@ def test_sigmoid(student):
     assert_same(student.sigmoid(torch.tensor([0.0, 2.0, -2.0])), [0.5, 0.881, 0.119], atol=1e-3)
 
 
+@pytest.mark.question("sigmoid")
+def test_sigmoid_of_large_inputs(student):
+    """Gives 0 for -100 and 1 for 100."""
+    assert_same(student.sigmoid(torch.tensor([-100.0, 100.0])), [0.0, 1.0], atol=1e-3)
+
+
 @pytest.mark.question("tanh")
 def test_tanh(student):
     """Gives the worked example's values, and 1 for a large input."""
@@ -37,7 +43,7 @@ def test_softmax(student):
     expected = [0.090, 0.245, 0.665]
     assert_same(student.softmax(torch.tensor([0.0, 1.0, 2.0])), expected, atol=1e-3)
     assert_same(student.softmax(torch.tensor([500.0, 501.0, 502.0])), expected, atol=1e-3)
-    assert_same(student.softmax(torch.tensor([[0.0, 1.0, 2.0], [1.0, 2.0, 3.0]])), [expected, expected], atol=1e-3)
+    assert_same(student.softmax(torch.tensor([[0.0, 1.0, 2.0], [500, 501, 502]])), [expected, expected], atol=1e-3)
 
 
 @pytest.mark.question("PatternClassifier")
@@ -63,13 +69,27 @@ def test_subcellular_classifier(student):
     assert_same(model(X).detach(), model(X).detach(), what="logits of a second call in evaluation mode")
 
 
+@pytest.mark.question("SubcellularLocalizationClassifier")
+def test_subcellular_classifier_logits(student):
+    """With all parameters 1, an input of -1 turns every hidden unit off, so each logit is its bias, 1."""
+    model, X = student.SubcellularLocalizationClassifier(), -torch.ones(2, 3000)
+    model(X)  # a lazy layer makes its parameters at the first call
+    model.load_state_dict(
+        {name: torch.ones(tuple(value.shape)) for name, value in model.named_parameters()}, strict=False
+    )
+    model.train()
+    assert_same(model(X).detach(), np.ones((2, 5)), what="logits")
+
+
 @pytest.mark.question("class_probabilities")
 def test_class_probabilities(student):
-    """Gives the worked example's probabilities."""
+    """Gives the worked example's probabilities, which do not track gradients."""
     nn = student.torch.nn
     model = nn.Sequential(nn.Linear(1, 3), nn.Dropout(0.5))
     model.load_state_dict({"0.weight": torch.zeros(3, 1), "0.bias": torch.tensor([0.0, 1.0, 2.0])})
-    assert_same(student.class_probabilities(model, torch.ones(2, 1)), [[0.090, 0.245, 0.665]] * 2, atol=1e-3)
+    result = student.class_probabilities(model, torch.ones(2, 1))
+    assert_same(result, [[0.090, 0.245, 0.665]] * 2, atol=1e-3)
+    assert not getattr(result, "requires_grad", False), "the result tracks gradients"
 
 
 @pytest.mark.question("training_step")
@@ -83,3 +103,20 @@ def test_training_step(student):
     assert_same(model.weight.grad, [[-1.0], [1.0]], what="gradient of the weights")
     assert_same(model.bias.detach(), [0.05, -0.05], what="biases after the step")
     assert_same(model.weight.detach(), [[0.1], [-0.1]], what="weights after the step")
+
+
+@pytest.mark.question("training_step")
+def test_training_step_clears_gradients(student):
+    """After two steps with a learning rate of 0, the gradients are still the worked example's."""
+    model = student.torch.nn.Linear(1, 2)
+    model.load_state_dict({"weight": torch.zeros(2, 1), "bias": torch.zeros(2)})
+    for _ in range(2):
+        student.training_step(model, torch.tensor([[2.0]]), torch.tensor([0]), 0.0)
+    assert_same(model.bias.grad, [-0.5, 0.5], what="gradient of the biases")
+
+
+@pytest.mark.question("calibration_error")
+def test_calibration_error(student):
+    """Gives the worked example's error."""
+    rows = torch.tensor([[0.6, 0.4], [0.75, 0.25], [0.9, 0.1], [0.2, 0.8], [1.0, 0.0]])
+    assert_same(student.calibration_error(rows, torch.tensor([0, 0, 1, 1, 0]), 4), 0.27, atol=1e-4)

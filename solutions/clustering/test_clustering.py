@@ -16,16 +16,18 @@ def call(function, *arguments):
     return function(*deepcopy(arguments))
 
 
-def call_read_only(function, *arguments):
-    copies = deepcopy(arguments)
-    result = function(*copies)
-    for after, before in zip(copies, arguments, strict=True):
-        assert np.array_equal(after, before), "an argument was changed"
-    return result
+def assert_keeps_arguments(function, *calls):
+    """A wrong value is charged by other checks. Of wrong answers, only one that is constant fails here too."""
+    results = set()
+    for arguments in calls:
+        copies = deepcopy(arguments)
+        results.add(repr(function(*copies)))
+        assert_same(copies, arguments, rtol=0, atol=0, what="the arguments after the call")
+    assert len(results) > 1, "the result does not depend on the arguments"
 
 
-def assert_agrees(actual, expected, *arguments, via=call, **tolerance):
-    assert_same(via(actual, *arguments), call(expected, *arguments), **(TOLERANCE | tolerance))
+def assert_agrees(actual, expected, *arguments, **tolerance):
+    assert_same(call(actual, *arguments), call(expected, *arguments), **(TOLERANCE | tolerance))
 
 
 def as_indices(values, n, count):
@@ -68,8 +70,8 @@ class TestScatter:
 @pytest.mark.question("assign_clusters")
 class TestAssignClusters:
     @staticmethod
-    def assert_nearest(student, X, centres, via=call):
-        labels = as_indices(via(student.assign_clusters, X, centres), len(X), len(centres))
+    def assert_nearest(student, X, centres):
+        labels = as_indices(call(student.assign_clusters, X, centres), len(X), len(centres))
         distances = np.linalg.norm(X[:, None] - centres, axis=2)
         assert_same(distances[range(len(X)), labels], distances.min(axis=1), what="distances to the chosen centres")
 
@@ -84,10 +86,11 @@ class TestAssignClusters:
         grid = np.array([[x, y] for x in range(5) for y in range(3)], dtype=float)
         self.assert_nearest(student, grid, np.array([[40.0, 40.0], [0.0, 0.0], [4.0, 0.0], [2.0, 2.0]]))
         self.assert_nearest(student, points(4, 1, 6), points(1, 1, 7))
+        self.assert_nearest(student, points(4, 4, 8), points(4, 4, 9))
 
     def test_arguments_unchanged(self, student):
-        """The labels are right, and the arguments stay unchanged."""
-        self.assert_nearest(student, points(4, 4, 8), points(4, 4, 9), via=call_read_only)
+        """Computes a result from its arguments, and leaves them unchanged."""
+        assert_keeps_arguments(student.assign_clusters, *((points(40, 4, seed), points(4, 4, 9)) for seed in (7, 8)))
 
 
 @pytest.mark.question("update_centres")
@@ -95,7 +98,7 @@ class TestUpdateCentres:
     LABELS = np.array([2, 0, 2, 1, 0, 2, 2, 0, 2])
 
     @pytest.mark.points(2)
-    @pytest.mark.parametrize("dimensions", [1, 4], ids=["one-feature", "more-features"])
+    @pytest.mark.parametrize("dimensions", [1, 3, 4], ids=["one-feature", "square", "more-features"])
     def test_means(self, student, reference, dimensions):
         """Centre k moves to the mean of the points with label k."""
         X, centres = points(9, dimensions, 10), points(3, dimensions, 11)
@@ -108,10 +111,10 @@ class TestUpdateCentres:
         X, centres = points(9, 2, 12), points(7, 2, 13)
         assert_agrees(student.update_centres, reference.update_centres, X, 2 * self.LABELS + 1, centres)
 
-    def test_arguments_unchanged(self, student, reference):
-        """The new centres are right, and the arguments stay unchanged."""
-        X, centres = points(9, 3, 14), points(3, 3, 15)
-        assert_agrees(student.update_centres, reference.update_centres, X, self.LABELS, centres, via=call_read_only)
+    def test_arguments_unchanged(self, student):
+        """Computes a result from its arguments, and leaves them unchanged."""
+        calls = [(points(9, 3, seed), self.LABELS, points(3, 3, seed + 2)) for seed in (14, 15)]
+        assert_keeps_arguments(student.update_centres, *calls)
 
 
 def by_first_feature(centres):
@@ -165,14 +168,14 @@ class TestClusterDistance:
             (points(5, 2, 20), points(5, 2, 21)),
             (points(3, 1, 22), points(1, 1, 23)),
             (5000 * points(1, 4, 24), 5000 * points(1, 4, 25)),
+            (np.array([[1.0, 2.0], [4.0, -1.0], [4.0, -1.0]]), np.array([[3.0, 7.0], [1.0, 2.0]])),
         ]:
             assert_agrees(student.cluster_distance, reference.cluster_distance, A, B, method)
 
-    def test_arguments_unchanged(self, student, reference):
-        """The distance is right where the clusters share a position too, and the arguments stay unchanged."""
-        A, B = np.array([[1.0, 2.0], [4.0, -1.0], [4.0, -1.0]]), np.array([[3.0, 7.0], [1.0, 2.0]])
-        for method in METHODS:
-            assert_agrees(student.cluster_distance, reference.cluster_distance, A, B, method, via=call_read_only)
+    def test_arguments_unchanged(self, student):
+        """Computes a result from its arguments, and leaves them unchanged."""
+        calls = [(points(3, 2, seed), points(3, 2, seed + 3), method) for seed, method in enumerate(METHODS)]
+        assert_keeps_arguments(student.cluster_distance, *calls)
 
 
 @pytest.mark.question("agglomerate")
@@ -266,6 +269,7 @@ class TestSampleGmm:
         error = np.abs(np.mean(values, axis=0) - expected)
         assert np.all(error < 6 * np.sqrt(variance / len(values))), f"the {what} are too far off to be chance"
 
+    @pytest.mark.points(0.5)
     def test_small_samples(self, student):
         """Even a sample with fewer points than components has the right shapes."""
         for n in (1, 2, 7):
@@ -292,6 +296,16 @@ class TestSampleGmm:
             self.assert_average(z[:, :, None] * z[:, None], identity, 1 + identity, "covariances")
             self.assert_average(np.abs(z).ravel() < 1, 0.6827, 0.6827 * 0.3173, "shares within one standard deviation")
 
+    def test_independent(self, student):
+        """Each point has a random draw of its own, which no point of another component shares."""
+        # With one covariance for all, a draw that is used twice gives the same offset from the mean, by any method.
+        weights, means, covariances = mixture(3, 4, 64)
+        X, components = self.sample(student, 200, (weights, means, covariances[[0, 0, 0]]), 65)
+        offsets = X - means[components]
+        distances = np.linalg.norm(offsets[:, None] - offsets, axis=2)[np.triu_indices(len(X), 1)]
+        assert distances.min() > 1e-3, "two points have the same offset from their means"  # by chance, once in 10¹⁰
+
+    @pytest.mark.points(0.5)
     def test_repeatable(self, student):
         """All randomness comes from rng: the same seed gives the same sample, and another seed a new one."""
         first, again, other = (self.sample(student, 30, self.MIXTURE, seed) for seed in (36, 36, 37))
@@ -302,10 +316,10 @@ class TestSampleGmm:
 @pytest.mark.question("gaussian_log_density")
 class TestLogDensity:
     @staticmethod
-    def assert_density(student, reference, X, scale=1, via=call):
+    def assert_density(student, reference, X, scale=1):
         _, (mean,), (covariance,) = mixture(1, X.shape[1], 38)
         arguments = scale * X, scale * mean, scale**2 * covariance
-        assert_agrees(student.gaussian_log_density, reference.gaussian_log_density, *arguments, via=via)
+        assert_agrees(student.gaussian_log_density, reference.gaussian_log_density, *arguments)
 
     @pytest.mark.points(2)
     @pytest.mark.parametrize("shape", [(6, 1), (5, 2), (4, 4), (1, 3)], ids=["line", "plane", "square", "one-point"])
@@ -318,9 +332,11 @@ class TestLogDensity:
         self.assert_density(student, reference, 100 * points(5, 3, 40))
         self.assert_density(student, reference, points(5, 3, 41), scale=0.01)
 
-    def test_arguments_unchanged(self, student, reference):
-        """The log-densities are right, and the arguments stay unchanged."""
-        self.assert_density(student, reference, points(7, 3, 42), via=call_read_only)
+    def test_arguments_unchanged(self, student):
+        """Computes a result from its arguments, and leaves them unchanged."""
+        _, means, covariances = mixture(2, 3, 38)
+        calls = [(points(3, 3, 42 + k), means[k], covariances[k]) for k in range(2)]
+        assert_keeps_arguments(student.gaussian_log_density, *calls)
 
 
 MIXTURES = {
@@ -349,10 +365,10 @@ class TestLogLikelihood:
         """The result stays finite and right where some points are far from every component."""
         assert_agrees(student.gmm_log_likelihood, reference.gmm_log_likelihood, *OUTLIERS, rtol=1e-5)
 
-    def test_arguments_unchanged(self, student, reference):
-        """The result is right, and the arguments stay unchanged."""
-        arguments = points(8, 3, 49), *mixture(2, 3, 50)
-        assert_agrees(student.gmm_log_likelihood, reference.gmm_log_likelihood, *arguments, via=call_read_only)
+    def test_arguments_unchanged(self, student):
+        """Computes a result from its arguments, and leaves them unchanged."""
+        calls = [(points(3, 3, seed), *mixture(3, 3, seed + 2)) for seed in (49, 50)]
+        assert_keeps_arguments(student.gmm_log_likelihood, *calls)
 
 
 @pytest.mark.question("e_step")
@@ -367,9 +383,10 @@ class TestEStep:
         """The responsibilities stay right where some points are far from every component."""
         assert_agrees(student.e_step, reference.e_step, *OUTLIERS, atol=2e-3)
 
-    def test_arguments_unchanged(self, student, reference):
-        """The responsibilities are right, and the arguments stay unchanged."""
-        assert_agrees(student.e_step, reference.e_step, points(8, 3, 51), *mixture(2, 3, 52), via=call_read_only)
+    def test_arguments_unchanged(self, student):
+        """Computes a result from its arguments, and leaves them unchanged."""
+        calls = [(points(8, 3, seed), *mixture(3, 3, seed + 2)) for seed in (51, 52)]
+        assert_keeps_arguments(student.e_step, *calls)
 
 
 @pytest.mark.question("m_step")
@@ -385,6 +402,7 @@ class TestMStep:
         for X, responsibilities in [
             (points(13, 2, 54), self.soft(13, 4)),
             (points(7, 4, 55), self.soft(7, 1)),
+            (points(9, 3, 57), self.soft(9, 3)),
             (points(12, 2, 56), np.eye(2)[[0, 1, 1] * 4]),
         ]:
             actual, expected = call(student.m_step, X, responsibilities), reference.m_step(X, responsibilities)
@@ -394,9 +412,9 @@ class TestMStep:
         """Nothing is added to the covariances, so they are right for data on a small scale too."""
         assert_agrees(student.m_step, reference.m_step, points(10, 2, 63) / 100, self.soft(10, 2), atol=1e-8)
 
-    def test_arguments_unchanged(self, student, reference):
-        """The three parameters are right, and the arguments stay unchanged."""
-        assert_agrees(student.m_step, reference.m_step, points(9, 3, 57), self.soft(9, 3), via=call_read_only)
+    def test_arguments_unchanged(self, student):
+        """Computes a result from its arguments, and leaves them unchanged."""
+        assert_keeps_arguments(student.m_step, *((points(9, 3, seed), self.soft(9, 3)) for seed in (57, 58)))
 
 
 @pytest.mark.question("fit_gmm")

@@ -14,16 +14,18 @@ def call(function, *arguments):
     return function(*deepcopy(arguments))
 
 
-def call_read_only(function, *arguments):
-    copies = deepcopy(arguments)
-    result = function(*copies)
-    for after, before in zip(copies, arguments, strict=True):
-        assert np.array_equal(after, before), "an argument was changed"
-    return result
+def assert_keeps_arguments(function, *calls):
+    """A wrong value is charged by other checks. Of wrong answers, only one that is constant fails here too."""
+    results = set()
+    for arguments in calls:
+        copies = deepcopy(arguments)
+        results.add(repr(function(*copies)))
+        assert_same(copies, arguments, rtol=0, atol=0, what="the arguments after the call")
+    assert len(results) > 1, "the result does not depend on the arguments"
 
 
-def assert_agrees(actual, expected, *arguments, via=call, **tolerance):
-    assert_same(via(actual, *arguments), call(expected, *arguments), **(TOLERANCE | tolerance))
+def assert_agrees(actual, expected, *arguments, **tolerance):
+    assert_same(call(actual, *arguments), call(expected, *arguments), **(TOLERANCE | tolerance))
 
 
 def assert_best(decisions, scores, classes=None):
@@ -125,16 +127,23 @@ class TestLogLikelihood:
         """Entry (n, k) is the log-likelihood of email n in class k, from present and absent words alike."""
         assert_agrees(student.bernoulli_log_likelihood, reference.bernoulli_log_likelihood, *self.inputs(*sizes))
 
+    @pytest.mark.points(0.5)
     def test_many_words(self, student, reference):
         """The result stays finite and right with thousands of words."""
         assert_agrees(student.bernoulli_log_likelihood, reference.bernoulli_log_likelihood, *self.inputs(3, 2, 2000))
 
-    def test_arguments_unchanged(self, student, reference):
-        """The result is right for rare and common words too, and the arguments stay unchanged."""
+    @pytest.mark.points(0.5)
+    def test_rare_words(self, student, reference):
+        """The result is right for very rare and very common words too."""
         X, theta = self.inputs(6, 2, 5)
         theta[0, :3] = 1e-5, 0.998, 1e-20
-        functions = student.bernoulli_log_likelihood, reference.bernoulli_log_likelihood
-        assert_agrees(*functions, X, theta, via=call_read_only)
+        assert_agrees(student.bernoulli_log_likelihood, reference.bernoulli_log_likelihood, X, theta)
+
+    def test_arguments_unchanged(self, student):
+        """Computes a result from its arguments, and leaves them unchanged."""
+        X, theta = self.inputs(4, 4, 4)
+        theta[0, :2] = 1e-20, 1 - 1e-12  # clipping in place would change these
+        assert_keeps_arguments(student.bernoulli_log_likelihood, (X, theta), (1 - X, theta**2))
 
 
 def log_likelihoods(n, n_classes, around=-6):
@@ -164,19 +173,21 @@ class TestMapDecision:
     @pytest.mark.parametrize("priors", [np.array([0.85, 0.15]), PRIORS], ids=["two-classes", "more-classes"])
     def test_most_probable(self, student, priors):
         """Each email goes to the class with the highest posterior probability."""
-        scores = log_likelihoods(60, len(priors))
-        assert_best(call(student.map_decision, scores, priors), scores + np.log(priors))
+        for n in (60, len(priors), 1):
+            scores = log_likelihoods(n, len(priors))
+            assert_best(call(student.map_decision, scores, priors), scores + np.log(priors))
 
     def test_very_negative_and_tied(self, student):
         """Very negative log-likelihoods are told apart, and a tie gives one of the tied classes."""
         scores, priors = log_likelihoods(40, 3, around=-1500).round(), np.array([0.1, 0.45, 0.45])
         assert_best(call(student.map_decision, scores, priors), scores + np.log(priors))
 
-    @pytest.mark.parametrize("n", [1, 4], ids=["one-email", "square"])
-    def test_arguments_unchanged(self, student, n):
-        """The decisions are right, and the arguments stay unchanged."""
-        scores = log_likelihoods(n, 4)
-        assert_best(call_read_only(student.map_decision, scores, self.PRIORS), scores + np.log(self.PRIORS))
+    def test_arguments_unchanged(self, student):
+        """Computes a result from its arguments, and leaves them unchanged."""
+        scores = log_likelihoods(60, 4)
+        assert_keeps_arguments(
+            student.map_decision, (scores, self.PRIORS), (scores[::-1] + 1, self.PRIORS[::-1].copy())
+        )
 
 
 TASKS = {

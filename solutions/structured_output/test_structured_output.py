@@ -1,10 +1,12 @@
+import sys
+from contextlib import suppress
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from sklearn.svm import SVC
 
-from autograder.testing import as_array, as_tuple, assert_same
+from autograder.testing import as_array, as_tuple, assert_same, probe
 
 question, points = pytest.mark.question, pytest.mark.points
 
@@ -56,8 +58,8 @@ class TestBuilddata:
     def test_leaves_x_unchanged(self, student):
         """Builds the candidates without changing X."""
         X = self.X.copy()
-        XZ, _ = as_tuple(student.builddata(X, np.array(self.Y)), 2)
-        as_tuple(XZ, 4 * len(X), what="XZ")
+        results = student.builddata(X, np.array(self.Y)), student.builddata(*fresh(self.X[::-1], self.Y))
+        assert repr(results[0]) != repr(results[1]), "the result does not depend on X"
         assert_same(X, self.X, what="X after the call")
 
 
@@ -109,7 +111,7 @@ def splice(reference, assignment_dir):
 def best_letters(reference, splice):
     """By degree and then set: for each sequence, the letters that the solver's tolerance cannot tell from the best."""
     letters = {}
-    for degree in (3, 4, 5):
+    for degree in (3, 4, 5, 6):
         kernels = [reference.degree_kernel(XZ, splice.train, degree) for XZ in (splice.train, splice.test)]
         svm = SVC(kernel="precomputed", C=1).fit(kernels[0], splice.targets)
         values = [svm.decision_function(kernel).reshape(-1, 4) for kernel in kernels]
@@ -138,7 +140,7 @@ class TestPredict:
     @points(2)
     def test_other_degrees(self, student, splice, best_letters):
         """Both are right at other degrees too."""
-        for degree in (4, 5):
+        for degree in (4, 5, 6):
             self.assert_best(student, splice, best_letters, degree, [0, 1])
 
 
@@ -157,13 +159,24 @@ class TestStructuredKernel:
 
 @question("joint_features")
 class TestJointFeatures:
-    def test_blocks(self, student, reference, rng):
-        """Each row has its features in the block of its class, and zeros elsewhere."""
-        assert_agree(student.joint_features, reference.joint_features, rng.normal(size=(5, 4)), [1, 0, 2, 2, 1], 3)
+    """Every map with the right inner products passes. The rows come from two calls, so both must use the same map."""
 
-    def test_absent_classes(self, student, reference, rng):
-        """A class that does not occur still has its block."""
-        assert_agree(student.joint_features, reference.joint_features, rng.normal(size=(3, 2)), [3, 1, 3], 5)
+    def assert_kernel(self, student, rng, size, n_classes, *labels):
+        features = [rng.normal(size=(len(y), size)) for y in labels]
+        rows = [
+            as_array(student.joint_features(*fresh(part, y, n_classes)), (len(y), n_classes * size))
+            for part, y in zip(features, labels, strict=True)
+        ]
+        Phi, X, y = np.vstack(rows), np.vstack(features), np.concatenate(labels)
+        assert_same(Phi @ Phi.T, X @ X.T * (y[:, None] == y), atol=1e-4, what="the rows' inner products")
+
+    def test_inner_products(self, student, rng):
+        """The inner product of two rows is that of their features if their classes are the same, and otherwise 0."""
+        self.assert_kernel(student, rng, 4, 3, [1, 0, 2, 2, 1], [2, 1, 0])
+
+    def test_absent_classes(self, student, rng):
+        """The map stays the same when some classes do not occur."""
+        self.assert_kernel(student, rng, 2, 5, [3, 1, 3], [0, 3, 4, 2])
 
 
 @question("psi_products")
@@ -186,6 +199,38 @@ def score(x, w, y):
     return w @ np.append(x * y, 2 * y[:-1] * y[1:])
 
 
+def misleading(length, decisive):
+    """Neighbours are tied so strongly that all labels flip together. One position outvotes all the others."""
+    rng = np.random.RandomState(length + decisive)
+    couplings = rng.choice([-1, 1], length - 1) * rng.uniform(0.1, 0.2, length - 1) * length
+    votes = rng.normal(0.1, 0.1, length)
+    votes[decisive] = -0.25 * length
+    weights = rng.uniform(0.5, 2, length)
+    return votes * np.cumprod(np.append(1, np.sign(couplings))) / weights, np.append(weights, couplings)
+
+
+@probe
+def lines_run(student, x, w, most):
+    """How many lines of the student's own code a call runs. Unlike a time, that is the same on every machine."""
+    count, earlier = 0, sys.gettrace()
+
+    def trace(frame, event, argument):
+        nonlocal count
+        count += event == "line"
+        if count > most:
+            raise SystemExit  # which an `except Exception` in the answer does not catch
+        return trace if "viterbi" in frame.f_globals else None
+
+    sys.settrace(trace)
+    try:
+        student.viterbi(x, w)
+    except SystemExit:
+        pass
+    finally:
+        sys.settrace(earlier)
+    return count
+
+
 @question("viterbi")
 class TestViterbi:
     def assert_best(self, student, reference, x, w):
@@ -194,21 +239,21 @@ class TestViterbi:
         assert set(y.tolist()) <= {-1, 1}, "every label should be -1 or +1"
         assert_same(score(x, w, y), score(x, w, reference.viterbi(x, w)), what="the output's score")
 
-    @points(2)
+    @points(0.5)
     def test_positive_weights(self, student, reference):
-        """Finds the best output when the weights reward equal neighbours."""
+        """Finds the best output of a short signal when the weights reward equal neighbours."""
         rng = np.random.RandomState(0)
         for length in [3, 4, 5, 6, 7, 8] * 2:
             weights = np.append(rng.uniform(0.5, 2, length), rng.uniform(0.1, 0.8, length - 1))
             self.assert_best(student, reference, rng.normal(size=length), weights)
 
-    @points(2)
     def test_any_weights(self, student, reference):
-        """Finds the best output for weights of either sign."""
+        """Finds the best output of a short signal for weights of either sign."""
         rng = np.random.RandomState(1)
         for length in [3, 4, 5, 6, 7, 8] * 2:
             self.assert_best(student, reference, rng.normal(0, 2, length), rng.normal(size=2 * length - 1))
 
+    @points(0.5)
     def test_short_and_tied(self, student, reference):
         """Works for one or two positions, and gives one of the best outputs when several tie."""
         for x, w in [
@@ -222,6 +267,29 @@ class TestViterbi:
             self.assert_best(student, reference, x, w)
 
     def test_long(self, student, reference):
-        """Finds the best output of a sequence that is far too long to list all outputs."""
+        """Finds the best output of a signal that is far too long to list all outputs."""
         rng = np.random.RandomState(2)
-        self.assert_best(student, reference, rng.normal(0, 2, 200), rng.normal(size=399))
+        for signal, coupling in [(2, 1), (1, 2), (1, 5)]:
+            weights = np.append(rng.normal(size=70), rng.normal(0, coupling, 69))
+            self.assert_best(student, reference, rng.normal(0, signal, 70), weights)
+
+    def test_strong_couplings(self, student, reference):
+        """Finds the best output when neighbours are tied so strongly that one position decides labels far away."""
+        for decisive in (0, 35, 69):
+            self.assert_best(student, reference, *misleading(70, decisive))
+
+    @points(2)
+    def test_linear_work(self, student, reference):
+        """Finds the best output of a very long signal, with work that grows in proportion to its length."""
+        rng = np.random.RandomState(3)
+        x, weights, couplings = rng.normal(size=(3, 40))
+        # The long signal repeats the short one, so that the code takes the same branches as often.
+        short, long = ((np.tile(x, n), np.append(np.tile(weights, n), np.tile(couplings, n)[1:])) for n in (1, 5))
+        allowed = 10 * lines_run(student, *short, most=2_000_000)
+        assert allowed <= 20_000_000, "even a short signal takes millions of steps"
+        assert lines_run(student, *long, most=allowed) <= allowed, "the work grows faster than the length"
+        self.assert_best(student, reference, *misleading(200, 100))
+        # The count cannot see work inside NumPy. Here a linear answer needs a fraction of a second, and a cubic one
+        # minutes. The contract excuses a recursive answer from this length.
+        with suppress(RecursionError):
+            self.assert_best(student, reference, *misleading(4000, 2000))

@@ -71,3 +71,10 @@ def test_folds_have_the_class_counts_of_scikit_learns(reference, seed):
     folds = reference.stratified_folds(y, k, seed)
     expected = [np.bincount(y[held_out]) for _, held_out in StratifiedKFold(k).split(y, y)]
     assert_array_equal([np.bincount(y[folds == fold]) for fold in range(k)], expected)
+
+
+def test_leakage_that_remains_at_50_percent_identity(reference, groups):
+    groups_50 = np.unique([row["cluster_50"] for row in reference.proteins], return_inverse=True)[1]
+    splits = [reference.homology_split(reference.y, groups_50, seed=seed) for seed in range(10)]
+    leaked = np.mean([reference.leakage(groups, train, np.concatenate(rest)) for train, *rest in splits])
+    assert (groups_50.max() + 1, f"{leaked:.1%}") == (665, "23.6%")

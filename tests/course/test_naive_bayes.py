@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from sklearn import metrics
+from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import BernoulliNB
 
 from tests.course.references import load_reference
@@ -70,3 +71,4 @@ def test_spam_figures(reference):
     assert metrics.confusion_matrix(y, by_ml).tolist() == [[507, 51], [60, 302]]
     assert round(1 - reference.misclassification_loss(y, by_map), 4) == 0.8761
     assert round(1 - reference.misclassification_loss(y, by_ml), 4) == 0.8793
+    assert LogisticRegression().fit(reference.X_train, reference.y_train).score(X, y) == pytest.approx(0.932, abs=0.002)
