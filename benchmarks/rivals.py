@@ -8,7 +8,7 @@ import sys
 import time
 import zipfile
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
@@ -20,6 +20,7 @@ from benchmarks.synthetic import Synthetic
 from benchmarks.workloads import Workload, cell, hand_in_to_nbgrader, notebook, write
 
 Shares = Sequence[Sequence[Synthetic]]
+Homes = Mapping[Path, Sized]  # each process's folder, with its share of the class
 
 BARE = """
 import contextlib, json, pathlib
@@ -64,12 +65,17 @@ class Run:
 
 def nbgrader(workload: Workload, released: Path, shares: Shares, folder: Path) -> Run:
     """`released` is the workload's nbgrader course. Each process has a copy, and so a gradebook of its own."""
-    from nbgrader.api import Gradebook
-
     homes, name = _homes(folder, shares), workload.name
     for home, share in homes.items():
         shutil.copytree(released, home, ignore=shutil.ignore_patterns("submitted", "grades.db*"))
         hand_in_to_nbgrader(home, name, share)
+    return autograde(homes, name)
+
+
+def autograde(homes: Homes, name: str) -> Run:
+    """Run `nbgrader autograde` in each of these courses at once."""
+    from nbgrader.api import Gradebook
+
     seconds, scores = _together(homes, "nbgrader", "autograde", name), defaultdict(float)
     for home in homes:
         with Gradebook(f"sqlite:///{home}/gradebook.db") as book:
@@ -113,14 +119,14 @@ def _homes(folder: Path, shares: Shares) -> dict[Path, Sequence[Synthetic]]:
     return {folder / f"process-{number}": share for number, share in enumerate(shares) if share}
 
 
-def _together(homes: dict[Path, Sequence[Synthetic]], *command: str | Path) -> float:
+def _together(homes: Homes, *command: str | Path) -> float:
     started = time.perf_counter()
     with ThreadPoolExecutor(len(homes)) as pool:
         list(pool.map(lambda home: measure(home, *command), homes))
     return time.perf_counter() - started
 
 
-def _finishes(homes: dict[Path, Sequence[Synthetic]], pattern: str) -> list[list[float]]:
+def _finishes(homes: Homes, pattern: str) -> list[list[float]]:
     finishes = [[file.stat().st_mtime for file in home.glob(pattern)] for home in homes]
     assert list(map(len, finishes)) == list(map(len, homes.values())), "a student has no result"
     return finishes

@@ -71,7 +71,12 @@ class Candidates:
         random.setstate(self._random)
         peer = CandidateEndpoint(Channel(descriptors[0], follows=True), Requests(self._shell))
         self._shell.fatal = (MemoryError,)
-        self._shell.announce = lambda position: peer.call_back("note", position)
+
+        def announce(position: tuple[int, int]) -> None:
+            peer.loop_watch.begin_step()
+            peer.call_back("note", position)
+
+        self._shell.announce = announce
 
         def interrupt(number: int, frame: Any) -> None:
             if peer.running_student_code:
@@ -79,7 +84,8 @@ class Candidates:
 
         signal.signal(signal.SIGINT, interrupt)
         try:
-            peer.serve()
+            with peer.loop_watch.watching():
+                peer.serve()
         except BridgeBroken:
             return
 

@@ -20,6 +20,7 @@ from autograder.bridge.types.standard import NAMED_TUPLE, OWN_NAMED_TUPLES
 from autograder.bridge.wire import Channel, TooLarge
 from autograder.candidate import operations
 from autograder.candidate.borrowed import borrowed_coroutine, borrowed_function, borrowed_object
+from autograder.candidate.loops.watch import LoopWatch
 from autograder.candidate.operations import OPERATIONS, SameAsArgument, class_name
 from autograder.candidate.patches import Patches
 from autograder.candidate.requests import Requests
@@ -94,6 +95,7 @@ class CandidateEndpoint(Peer):
         self._builtins = dict(_BUILTINS)
         self._has_remarks = False  # even on a check that passed, so the examiner must ask at the end of each
         self.running_student_code = False
+        self.loop_watch = LoopWatch(lambda claim: self.call_back("loop", *claim), lambda: self.running_student_code)
 
     def encoder(self) -> Encoder:
         return _CandidateEncoder(self)
@@ -116,6 +118,7 @@ class CandidateEndpoint(Peer):
         for topic, *details in asides:
             if topic == "begin":
                 self._host.begin_check()
+                self.loop_watch.begin_step()
                 self._surroundings.begin_check(*details)
                 self._patches.wanted.clear()
             elif topic == "end":

@@ -23,6 +23,7 @@ from autograder.bridge.types.instances import LIBRARY_OBJECT
 from autograder.bridge.types.rule import TypeRule, plain
 from autograder.bridge.types.standard import NAMED_TUPLE
 from autograder.bridge.wire import BridgeBroken, Channel, TooLarge
+from autograder.candidate.loops import LoopClaim
 from autograder.examiner.files import FileExchange
 from autograder.examiner.inputs import ChangedInputs
 from autograder.examiner.iteration import ItemReader
@@ -63,6 +64,7 @@ class Bridge(Peer):
         self.before_request: list[Callable[[], None]] = []
         self.after_request: list[Callable[[], None]] = []
         self.observer: Callable[[tuple[Any, ...]], Callable[[Any], None]] | None = None  # of each request and reply
+        self.judge_loop: Callable[[LoopClaim], bool] = lambda claim: False  # whether the candidate is to stop it
         self.broken = ""
         self.is_busy = False  # the bridge's own code is running, and not the test's
         self._proxies: dict[int, Any] = {}
@@ -292,6 +294,8 @@ class Bridge(Peer):
         """A request of the candidate's, made while the student's code runs."""
         if operation == "note":
             return self._notes(*arguments)
+        if operation == "loop":
+            return self.judge_loop(LoopClaim(*map(plain, arguments, (str, int, bool, bool, bool))))
         self._items.taken_in_a_row.clear()
         self.files.after()
         self._return_to_test()

@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 import msgspec
 from msgspec import Struct
 
+from autograder.candidate.loops import LoopClaim
 from autograder.candidate.plan import Reseeding
 from autograder.course.model import Case, Template
 from autograder.framing import frame, whole_frames
@@ -101,6 +102,7 @@ class CheckPolicy(Struct, omit_defaults=True):
     quiet: bool = False  # the cell itself printed nothing to stderr, so doing that is how it fails
     hidden_names: list[str] = []
     reads: tuple[str, ...] = ()  # the student's globals
+    raises: bool = False  # one of its calls did
 
 
 class Calibration(Struct):
@@ -181,6 +183,7 @@ class Job(Struct, omit_defaults=True):
     steps: list[Step]
     purpose: Purpose = Purpose.GRADE
     skipped: list[tuple[int, int]] = []
+    exhausted_loops: frozenset[tuple[str, int]] = frozenset()  # by file and line; each has used up a check's limit
     unsealed: bool = False
     fail_fast: bool = False
     levels: dict[str, int] = {}
@@ -212,6 +215,13 @@ class Crossing(_Event):
     seconds: float  # CPU time that the bridge has taken so far in this check, on both sides
 
 
+class Looping(_Event):
+    """The current check or statement is in a loop that never ends, or that only an error can end."""
+
+    loop: LoopClaim
+    is_stopped: bool
+
+
 class Outcome(_Event):
     check: str
     status: Status
@@ -224,6 +234,7 @@ class Outcome(_Event):
     cause: str = ""  # of a hold, in words that are the same for every student whom it strikes
     breaches: tuple[tuple[str, str, str], ...] = ()  # each a `Use` of a forbidden name
     names: tuple[str, ...] = ()  # the student's globals that the check read
+    loop: LoopClaim | None = None  # the one in which it timed out
     changed: str = ""  # "input" or "setting", where it passed after the code changed one and the reference's did not
     failure: Failure | None = None
     remark: str = ""  # see CheckResult
@@ -263,7 +274,7 @@ class Finished(_Event):
     examiner_modules: list[str] = []
 
 
-Event = Reached | Began | Crossing | Outcome | Noticed | Shown | Explored | Broke | Finished
+Event = Reached | Began | Crossing | Looping | Outcome | Noticed | Shown | Explored | Broke | Finished
 
 encode = msgspec.msgpack.Encoder(enc_hook=fraction_text).encode
 

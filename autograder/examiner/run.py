@@ -25,6 +25,7 @@ from autograder.examiner.context import RUNNING, Context, MissingName, NothingRe
 from autograder.examiner.endpoint import CHANGES_INPUT, Bridge
 from autograder.examiner.failures import FailedCheck, failure_of_error, keep_results, students_frames, traceback_text
 from autograder.examiner.files import FileExchange
+from autograder.examiner.loops import LoopJudge
 from autograder.examiner.messages import (
     OWN_ERRORS,
     Began,
@@ -51,6 +52,7 @@ from autograder.examiner.remarks import Printed, Tee
 from autograder.results import Failure, FailureKind, PartialCredit, Status
 
 if TYPE_CHECKING:
+    from autograder.candidate.loops.watch import LoopWatch
     from autograder.candidate.requests import Requests
     from autograder.candidate.shell import Shell
 
@@ -67,6 +69,8 @@ class NotebookRun:
         printed = Printed(suite.is_test_file)
         self._context = Context(job, job.calibration or calibration, lambda *request: None, None, {}, report, printed)
         self._running_cells = self._running_check = False
+        self._loops = LoopJudge(job, self._context, report)
+        self._loop_watch: LoopWatch | None = None  # where the checks run beside the code
         self._requests: Requests | None = None  # where the checks run beside the code
         self._cells_run = 0
         self._last_machine_fault: tuple[str, str] | None = None
@@ -80,6 +84,7 @@ class NotebookRun:
         files = FileExchange(permits, candidate_folder, given, setup.hidden_files, setup.folders, code_files)
         bridge = Bridge(Channel(descriptor), permits, files, self._reached, self._crossed)
         context.bridge = RUNNING.bridge = bridge
+        bridge.judge_loop = self._loops.should_stop
         context.ask, context.candidate_folder = bridge.request, candidate_folder
         if context.recording:
             files.watch_tests(lambda: bridge.is_busy or not self._running_check)
@@ -88,14 +93,20 @@ class NotebookRun:
 
     def run_beside(self, shell: Shell, requests: Requests) -> None:
         """With the student's code in this very process."""
+        from autograder.candidate.loops.watch import LoopWatch  # here, so that a sealed run never loads it
+
+        self._loop_watch = LoopWatch(self._loops.should_stop, lambda: self._running_cells or self._running_check)
         shell.announce = self._reached
         self._context.namespace = shell.namespace
         self._context.ask = lambda operation, *arguments: getattr(requests, operation)(*arguments)
         self._requests = requests
-        self._run()
+        with self._loop_watch.watching():
+            self._run()
 
     def _reached(self, position: tuple[int, int]) -> None:
         cell, statement = position
+        if self._loop_watch:
+            self._loop_watch.begin_step()
         if self._running_cells and type(cell) is type(statement) is int and 0 <= cell < len(self._job.cells):
             self._report(Reached(cell, statement % (1 << 30)))
 
@@ -175,7 +186,9 @@ class NotebookRun:
         started = self._clock()
         context.names_used.clear()
         context.printed.clear()
+        self._loops.begin_check()
         share, error = self._run_step(step)
+        self._loops.end_check(error)
         remark = ""
         if type(error) is PartialCredit and error.share:
             share, error, remark = error.share, None, str(error)
@@ -203,6 +216,7 @@ class NotebookRun:
         if context.recording:
             outcome.policy = context.policy
             outcome.policy.reads = outcome.names
+            outcome.policy.raises = any(issubclass(type(call[1]), BaseException) for call in calls)
             outcome.policy.operations = frozenset(bridge.permits.used if bridge else ())
             outcome.policy.requests = bridge.request_count if bridge else 0
             outcome.policy.seconds = self._clock() - started
@@ -213,8 +227,9 @@ class NotebookRun:
 
     def _run_step(self, step: Step) -> tuple[Fraction | None, BaseException | None]:
         """The share that the check earned, where that is not the whole, and what it raised."""
-        if self._requests:
+        if self._requests and self._loop_watch:
             self._requests.begin_check()
+            self._loop_watch.begin_step()
         self._running_check = True
         try:
             return self._suite.run(step), None

@@ -67,7 +67,8 @@ def prepare(
     stand_ins = assignment.settings.charge_slips_once and bool(setup.reference)
     guessable = guessable_questions(checks, played.calibration)
     if not unsealed.isdisjoint(played.unsealable):  # each student's code will also run in an examiner
-        played.calibration.modules = [*played.calibration.modules, "autograder.candidate.requests"]
+        beside = ("autograder.candidate.requests", "autograder.candidate.loops.watch")
+        played.calibration.modules = [*played.calibration.modules, *beside]
     backend.adopt(played.calibration, played.candidate_modules)
     prepared = PreparedAssignment(assignment, checks, limits, backend.sealed, unsealed, stand_ins, guessable)
     prepared.loaded = frozenset(played.candidate_modules)

@@ -64,7 +64,8 @@ class _Reruns:
         unwatched, patient = copy.copy(prepared), copy.copy(prepared)
         unwatched.plan = replace(prepared.plan, forbidden=())
         patient.limits = {place: seconds * _MAX_SLOWDOWN for place, seconds in prepared.limits.items()}
-        timed = self._again(unwatched, work, self._with_status(Status.TIMEOUT, *knock_on))
+        late = self._with_status(Status.TIMEOUT, *knock_on)
+        timed = self._again(unwatched, work, [id for id, outcome in late.items() if not outcome.loop])
         earning = [id for id, outcome in timed.items() if outcome.status is Status.PASSED or outcome.share]
         for id in self._with_status(Status.TIMEOUT).keys() & timed.keys() - earning:
             self._adopt(timed[id])

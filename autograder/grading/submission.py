@@ -6,9 +6,11 @@ import json
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
+from autograder.candidate.loops import LoopClaim
 from autograder.course.model import Assignment
 from autograder.examiner.messages import Outcome, Purpose
 from autograder.grading.backends.base import Worker
+from autograder.grading.loop_notes import add_loop_notes, loop_note
 from autograder.grading.pass_mark import apply_pass_mark
 from autograder.grading.reruns import run_with_reruns
 from autograder.grading.runs import PreparedAssignment, outcomes_of, run_checks
@@ -40,12 +42,14 @@ def grade_submission(
     results = {id: held_check(check) for id, check in outlines.items() if id not in sealed and id not in unsealed}
     incidents: list[str] = []
     outcomes: dict[str, Outcome] = {}
+    loops_in_cells: list[LoopClaim] = []
     for wanted in filter(None, (sealed, unsealed)):
         logs = run_with_reruns(
             prepared, worker, work, wanted, overlay, unsealed=wanted is unsealed, fail_fast=fail_fast
         )
         incidents += _incidents(prepared, work, overlay, logs)
         outcomes |= outcomes_of(logs)
+        loops_in_cells += (loop for log in logs for loop in log.loops)
     for id, outcome in outcomes.items():
         results[id] = check_result(outlines[id], outcome)
         results[id].changed_input = outcome.changed == "input"
@@ -70,6 +74,8 @@ def grade_submission(
     _add_advice(prepared.assignment, scored)
     if prepared.assignment.pass_share is not None and only is None and not fail_fast:
         apply_pass_mark(prepared.assignment.pass_share, outline, scored)
+    add_loop_notes(scored, work, outcomes, loops_in_cells)
+    incidents += filter(None, (loop_note(loop, work) for loop in loops_in_cells[:1]))
     return Result(scored, repairs=work.repairs, incidents=list(dict.fromkeys(incidents))[:_MAX_INCIDENTS])
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 import msgspec
 from msgspec.structs import replace
 
+from autograder.candidate.loops import LoopClaim
 from autograder.course.model import Files
 from autograder.errors import UnclearSubmission
 from autograder.examiner.messages import (
@@ -20,6 +21,7 @@ from autograder.examiner.messages import (
     Explored,
     Finished,
     Job,
+    Looping,
     Noticed,
     Outcome,
     Reached,
@@ -38,6 +40,8 @@ _MAX_STOPPED_STATEMENTS = 12
 _FULL_DISK = 1 << 20  # with fewer bytes free than this, any failure may be the disk's
 _ROOM_FOR_A_RUN = 256 << 20
 _NO_SPACE = re.compile(rf"\[Errno ({errno.ENOSPC}|{getattr(errno, 'EDQUOT', errno.ENOSPC)})\]")
+IN_ENDLESS_LOOP = "was stopped in a loop that never ends"
+_IN_SAME_LOOP = "was stopped in a loop that has no way out, and that has used up a check's limit already"
 _RAISE_THE_LIMIT = "the setting `time_limit`"
 
 Place = str | tuple[int, int]  # a check, or a cell and a statement in it
@@ -58,6 +62,7 @@ class RunLog:
     explored: dict[str, bytes] = field(default_factory=dict)
     summary: Finished | None = None
     late_cells: bool = False  # a statement ran out of time
+    loops: list[LoopClaim] = field(default_factory=list)  # those in which statements were stopped
 
 
 @dataclass
@@ -83,6 +88,7 @@ class Supervisor:
         self._crashed: set[Place | None] = set()
         self._counted = {step.check for step in job.steps if step.counts}
         self._cell_seconds = 0.0
+        self._exhausted_loops: set[tuple[str, int]] = set()
 
     def run(self, files: Files, carry_on: bool = False) -> RunLog:
         """With `carry_on`, the folder stays as the job before left it."""
@@ -92,6 +98,7 @@ class Supervisor:
             done = self._stopped if self._replays_checks else self._log.outcomes
             skipped = [place for place in self._stopped if isinstance(place, tuple)]
             job = replace(job, steps=[step for step in job.steps if step.check not in done], skipped=skipped)
+            job.exhausted_loops = frozenset(self._exhausted_loops)
             if self._job.fail_fast and any(each.status is not Status.PASSED for each in self._log.outcomes.values()):
                 break
             if self._job.steps and not any(step.check not in self._log.outcomes for step in job.steps):
@@ -116,6 +123,8 @@ class Supervisor:
         self._place: Place | None = None
         self._offset, self._moves, self._crossing = 0, 0, 0.0
         self._broke: Broke | None = None
+        self._loops: list[LoopClaim] = []  # that the current step is in
+        self._is_given_up = False  # on the current step, which has been told to stop
         self._worker.start(job, files)
         try:
             stopped, breach = self._watch()
@@ -125,7 +134,7 @@ class Supervisor:
             self._read()
         if self._log.summary:
             return True
-        if not stopped:
+        if not (stopped or self._is_given_up):
             self._blame(breach, ending, job.unsealed)
         return False
 
@@ -151,7 +160,9 @@ class Supervisor:
             watch.cpu += spent
             watch.examiner += examiner
             watch.asleep += slept
-            if watch.interrupted:
+            if self._is_given_up and not watch.interrupted:  # it has stopped a loop by itself
+                watch = _Stopwatch(interrupted=True)
+            elif watch.interrupted:
                 if watch.cpu + watch.asleep > _GRACE:
                     return True, ""
             elif self._stop_if_late(watch):
@@ -192,6 +203,7 @@ class Supervisor:
 
     def _move_to(self, place: Place) -> None:
         self._place, self._moves, self._crossing = place, self._moves + 1, 0.0
+        self._loops, self._is_given_up = [], False
 
     def _read(self) -> None:
         """Take in the journal's new events."""
@@ -207,6 +219,10 @@ class Supervisor:
                     self._move_to(check)
                 case Crossing(seconds) if seconds >= 0 and not self._job.unsealed:
                     self._crossing = seconds
+                case Looping(loop, is_stopped) if not self._is_given_up:
+                    self._loops.append(loop)
+                    if is_stopped:
+                        self._stop(Status.TIMEOUT, IN_ENDLESS_LOOP if loop.is_proved else _IN_SAME_LOOP)
                 case Outcome(check) if check in self._counted:
                     log.outcomes.setdefault(check, event)
                 case Reached(cell, statement):
@@ -239,9 +255,12 @@ class Supervisor:
         place = self._place
         if place is None:
             raise GraderFault("the examiner did not start")
+        self._is_given_up = True
         if isinstance(place, str):
+            self._exhausted_loops.update(loop[:2] for loop in self._loops)
             if place in self._counted:
                 outcome = Outcome(place, status, message=f"The code {what}.", behaviour=str(status), cause=cause)
+                outcome.loop = self._loops[-1] if self._loops else None
                 self._log.outcomes.setdefault(place, outcome)
         else:
             if place in self._stopped:
@@ -251,6 +270,7 @@ class Supervisor:
                 raise UnclearSubmission(
                     f"In too many places to go on, its code {what}.", "Look at it, and mark it by hand."
                 )
+            self._log.loops += self._loops[-1:]
             self._log.late_cells |= status is Status.TIMEOUT
             self._log.notices[place[0], f"a statement {what}, and was left out"] = None
         self._stopped.add(place)

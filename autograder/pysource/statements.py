@@ -181,9 +181,13 @@ def without_magics(source: str) -> str:
     return source
 
 
+def cell_filename(source: str, label: str = "cell") -> str:
+    return f"<{label}-{crc32(source.encode(errors='replace')):08x}>"
+
+
 def remember(source: str, label: str = "cell") -> str:
     """The file name under which tracebacks and `inspect` now find this cell."""
-    filename = f"<{label}-{crc32(source.encode(errors='replace')):08x}>"
+    filename = cell_filename(source, label)
     linecache.cache[filename] = (len(source), None, (source + "\n").splitlines(keepends=True), filename)
     return filename
 

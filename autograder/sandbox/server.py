@@ -25,6 +25,7 @@ from autograder.sandbox.folder import remove
 from autograder.sandbox.kernel import PR_SET_CHILD_SUBREAPER, PR_SET_PDEATHSIG, bare_fork, prctl
 from autograder.sandbox.link import Link
 from autograder.sandbox.private_multiprocessing import adapt_multiprocessing, reserve_addresses_at_each_fork
+from autograder.sandbox.ticks import tick_for_good
 
 
 class ForkedService(Protocol):
@@ -117,6 +118,8 @@ def _spawn(program: ForkedService, link: Link, confinement: Confinement, access:
         if child == 0:
             link.connection.close()
             ours.close()
+            if runs_student_code:
+                tick_for_good()
             _exit_after(
                 _confine_and_run, program, Link(theirs), partial(enter, runs_student_code), folder, request, descriptors
             )

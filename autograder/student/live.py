@@ -11,17 +11,32 @@ from typing import Any
 
 from autograder.bridge.ambient import generators_kept
 from autograder.candidate.forbidden import Watch
+from autograder.candidate.loops.watch import source_of
 from autograder.candidate.own_code import OwnCode
 from autograder.candidate.requests import Requests
 from autograder.candidate.shell import Shell
 from autograder.course.model import Assignment
 from autograder.errors import AutograderError
-from autograder.examiner.messages import Began, Broke, Calibration, Check, Event, Job, Outcome, Setup, Step, encode
+from autograder.examiner.messages import (
+    Began,
+    Broke,
+    Calibration,
+    Check,
+    Event,
+    Job,
+    Looping,
+    Outcome,
+    Setup,
+    Step,
+    encode,
+)
 from autograder.examiner.pytests.suite import PytestSuite
 from autograder.examiner.run import NotebookRun
 from autograder.grading.backends.stage import make_setup
 from autograder.grading.calibrate import ReferenceRun, time_limits
+from autograder.grading.loop_notes import describe_loop
 from autograder.grading.script import plan_for
+from autograder.grading.supervisor import IN_ENDLESS_LOOP
 from autograder.pysource.lexical import assignments
 from autograder.results import Status
 
@@ -51,12 +66,17 @@ def run_live(
             NotebookRun(setup, suite, Calibration(), job, note).run_beside(shell, Requests(shell))
     found: dict[str, list[tuple[Check, Outcome]]] = {}
     limits, began = time_limits(assignment, list(checks.values()), ReferenceRun(), {}), 0.0
+    loop = None  # in which the current check was stopped
     for event, seconds in zip(events, clock, strict=True):
+        loop = event.loop if isinstance(event, Looping) and event.is_stopped else loop
         began = seconds if isinstance(event, Began) else began
         if isinstance(event, Broke):
             raise AutograderError(f"The checks could not be run:\n{event.reason}")
         if isinstance(event, Outcome):
-            if event.status is Status.PASSED and seconds - began > (limit := limits[event.check]):
+            if loop:
+                message = describe_loop(loop, source_of(loop.filename)) or f"The code {IN_ENDLESS_LOOP}."
+                event, loop = Outcome(event.check, Status.TIMEOUT, message=message), None
+            elif event.status is Status.PASSED and seconds - began > (limit := limits[event.check]):
                 event.status, event.message = Status.TIMEOUT, f"The code ran past its limit of {limit:g} s."
             found.setdefault(checks[event.check].question, []).append((checks[event.check], event))
     return found

@@ -1,0 +1,171 @@
+"""What the text of a loop shows: its lines, whether it has a way out, and what it does with each name."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from enum import Enum, auto
+
+from autograder.pysource.names import DEFINITIONS
+from autograder.pysource.statements import statements
+
+Loop = ast.While | ast.For
+
+_PLAIN_PARTS = (ast.Name, ast.Constant, ast.Compare, ast.BoolOp, ast.UnaryOp, ast.BinOp, ast.Add, ast.Sub, ast.Load)
+_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
+
+
+class NameUse(Enum):
+    """What one statement of a loop does with a name."""
+
+    APPENDS = auto()  # items.append(x), items.extend(x)
+    ADDS = auto()  # n += x, n = n - x, text = x + text
+    SCALES = auto()  # n *= x, n = n / x
+    PRINTED = auto()  # print(n), print(f"turn {n}")
+    COMPARED = auto()  # while n < x
+    PASSED_ON = auto()  # items.append(n), total += n
+    OTHER = auto()
+
+
+def loops_in(source: str) -> list[Loop]:
+    """The loops of a cell or a module, each before those inside it."""
+    return [node for statement in statements(source) for node in statement.nodes if isinstance(node, Loop)]
+
+
+def lines_of(loop: Loop) -> range:
+    """Without its `else`, which runs once the loop is over."""
+    return range(loop.lineno, (loop.body[-1].end_lineno or 0) + 1)
+
+
+def condition_names(loop: Loop) -> list[str]:
+    """The variables in its condition, in the order of the text. A function that it calls is not one."""
+    nodes = list(ast.walk(loop.test)) if isinstance(loop, ast.While) else []
+    called = {node.func for node in nodes if isinstance(node, ast.Call)}
+    names = [node for node in nodes if isinstance(node, ast.Name) and node not in called]
+    return list(dict.fromkeys(node.id for node in sorted(names, key=lambda node: (node.lineno, node.col_offset))))
+
+
+def has_plain_condition(loop: ast.While) -> bool:
+    """Whether its condition only adds, subtracts and compares names, constants and calls of `len`."""
+    allowed = (*_PLAIN_PARTS, *_ORDERINGS, ast.boolop, ast.unaryop)
+    return all(isinstance(node, allowed) or _calls(node, "len") for node in ast.walk(loop.test))
+
+
+def rebound_names(loop: Loop) -> set[str]:
+    """The names that its body may bind or delete."""
+    nodes = [node for statement in loop.body for node in ast.walk(statement)]
+    stored = {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)}
+    return stored.union(*map(_bound_without_a_name_node, nodes))
+
+
+def names_left_alone(loop: Loop) -> list[str]:
+    """The variables of its condition that its body does not so much as mention."""
+    mentioned = {node.id for statement in loop.body for node in ast.walk(statement) if isinstance(node, ast.Name)}
+    return [name for name in condition_names(loop) if name not in mentioned]
+
+
+def has_way_out(loop: Loop) -> bool:
+    """Whether it holds a `return`, `yield` or `await`, or a `break` of its own."""
+    leaves = (ast.Return, ast.Yield, ast.YieldFrom, ast.Await, ast.AsyncFor, ast.AsyncWith)
+    nodes = [node for statement in loop.body for node in ast.walk(statement)]
+    inner = {each for node in nodes if isinstance(node, Loop) for part in node.body for each in ast.walk(part)}
+    return any(isinstance(node, leaves) or (isinstance(node, ast.Break) and node not in inner) for node in nodes)
+
+
+class NameUses:
+    """What a loop does with each name, in those of its statements that have one of `lines`."""
+
+    def __init__(self, loop: Loop, lines: Collection[int]) -> None:
+        self.uses: defaultdict[str, set[NameUse]] = defaultdict(set)
+        self.passed_to: defaultdict[str, set[str]] = defaultdict(set)
+        self.comparisons: list[tuple[ast.expr, ast.expr]] = []  # in the condition
+        self._lines = lines
+        if isinstance(loop, ast.For):
+            self._other(loop.target)
+        elif has_plain_condition(loop):
+            self._condition(loop.test)
+        else:
+            self._other(loop.test)
+        for statement in loop.body:
+            self._visit(statement)
+
+    def _other(self, *nodes: ast.AST) -> None:
+        for node in (each for outer in nodes for each in ast.walk(outer)):
+            for name in [node.id] if isinstance(node, ast.Name) else _bound_without_a_name_node(node):
+                self.uses[name].add(NameUse.OTHER)
+
+    def _bare(self, node: ast.expr, use: NameUse, into: str = "") -> None:
+        """Only a name that stands alone has this use."""
+        if isinstance(node, ast.Name):
+            self.uses[node.id].add(use)
+            self.passed_to[node.id].update([into] if into else [])
+        else:
+            self._other(node)
+
+    def _condition(self, test: ast.expr) -> None:
+        match test:
+            case ast.BoolOp(values=parts):
+                for part in parts:
+                    self._condition(part)
+            case ast.UnaryOp(ast.Not(), part):
+                self._condition(part)
+            case _:
+                sides = [test.left, *test.comparators] if isinstance(test, ast.Compare) else [test, ast.Constant(0)]
+                self.comparisons += zip(sides, sides[1:], strict=False)
+                for side in sides:
+                    self._bare(side, NameUse.COMPARED)
+
+    def _visit(self, node: ast.AST) -> None:
+        if isinstance(node, ast.stmt) and not any(node.lineno <= n <= (node.end_lineno or n) for n in self._lines):
+            return
+        match node:
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "append" | "extend" as method), [item], [])):
+                self.uses[name].add(NameUse.APPENDS)
+                self._bare(item, NameUse.PASSED_ON if method == "append" else NameUse.OTHER, name)
+            case ast.Expr(ast.Call(ast.Name("print") as function, values, [] | [ast.keyword("end" | "sep")] as rest)):
+                self._other(function, *rest)
+                for value in values:
+                    for part in _fields(value):
+                        self._bare(part, NameUse.PRINTED)
+            case ast.AugAssign(ast.Name(name), operator, operand) if use := _arithmetic(operator):
+                self._changes(name, use, operand)
+            case ast.Assign([ast.Name(name)], ast.BinOp(ast.Name(same), operator, operand)) if same == name and (
+                use := _arithmetic(operator)
+            ):
+                self._changes(name, use, operand)
+            case ast.Assign([ast.Name(name)], ast.BinOp(operand, ast.Add(), ast.Name(same))) if same == name:
+                self._changes(name, NameUse.ADDS, operand)
+            case ast.stmt() | ast.excepthandler() | ast.match_case() if not isinstance(node, DEFINITIONS):
+                for name in _bound_without_a_name_node(node):
+                    self.uses[name].add(NameUse.OTHER)
+                for child in ast.iter_child_nodes(node):
+                    self._visit(child)
+            case _:
+                self._other(node)
+
+    def _changes(self, name: str, use: NameUse, operand: ast.expr) -> None:
+        self.uses[name].add(use)
+        self._bare(operand, NameUse.PASSED_ON, name)
+
+
+def _arithmetic(operator: ast.operator) -> NameUse | None:
+    if isinstance(operator, ast.Add | ast.Sub):
+        return NameUse.ADDS
+    return NameUse.SCALES if isinstance(operator, ast.Mult | ast.Div) else None
+
+
+def _fields(value: ast.expr) -> Iterator[ast.expr]:
+    """The value, or the fields of an f-string. One with a format stays whole."""
+    for part in value.values if isinstance(value, ast.JoinedStr) else [value]:
+        yield part.value if isinstance(part, ast.FormattedValue) and not part.format_spec else part
+
+
+def _calls(node: ast.AST, name: str) -> bool:
+    return isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == name
+
+
+def _bound_without_a_name_node(node: ast.AST) -> list[str]:
+    """What `def`, `import`, `except ... as` and patterns bind."""
+    names = (getattr(node, field, None) for field in ("name", "asname", "rest"))
+    return [name.partition(".")[0] for name in names if isinstance(name, str)]

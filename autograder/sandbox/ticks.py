@@ -1,0 +1,59 @@
+"""A signal for a process that runs a student's code, each time its main thread has used a little more CPU time.
+
+It does not use `setitimer`, whose three timers the student's code may want for itself.
+"""
+
+from __future__ import annotations
+
+import _thread
+import ctypes
+import os
+import signal
+import sys
+from collections.abc import Callable
+from time import sleep
+
+# No program has a use for this one, and it is ignored where there is no handler.
+TICK: signal.Signals = vars(signal).get("SIGURG") or vars(signal)["SIGBREAK"]
+
+_SECONDS = 0.008
+_ticking_for_good: set[int] = set()  # process ids
+
+if sys.platform == "linux":
+    _LIBRARY = ctypes.CDLL("librt.so.1")
+    _create, _set, _delete = _LIBRARY.timer_create, _LIBRARY.timer_settime, _LIBRARY.timer_delete
+    _EVENT = (ctypes.c_int * 16)(0, 0, TICK)  # a `struct sigevent` that asks for this signal
+    _PERIOD = (ctypes.c_long * 4)(0, int(_SECONDS * 1e9), 0, int(_SECONDS * 1e9))
+    _THREAD_CPU_CLOCK = 3
+
+    def _start() -> Callable[[], object]:
+        timer = ctypes.c_void_p()
+        if _create(_THREAD_CPU_CLOCK, _EVENT, ctypes.byref(timer)):
+            return lambda: None  # the user has too many timers; without ticks, a loop only takes longer
+        _set(timer, 0, _PERIOD, None)
+        return lambda: _delete(timer)
+
+else:
+
+    def _start() -> Callable[[], object]:
+        """Other systems have no such timer, so a thread goes by the wall clock."""
+        stopped: list[bool] = []
+
+        def tick() -> None:
+            while not stopped:
+                _thread.interrupt_main(TICK)
+                sleep(4 * _SECONDS)
+
+        _thread.start_new_thread(tick, ())
+        return lambda: stopped.append(True)
+
+
+def tick_for_good() -> None:
+    """For a process that is about to be confined, and then cannot make a timer."""
+    _start()
+    _ticking_for_good.add(os.getpid())
+
+
+def start_ticks() -> Callable[[], object]:
+    """Returns what stops them again."""
+    return (lambda: None) if os.getpid() in _ticking_for_good else _start()
