@@ -65,6 +65,12 @@ def names_left_alone(loop: Loop) -> list[str]:
     return [name for name in condition_names(loop) if name not in mentioned]
 
 
+def is_idle_for_ever(loop: Loop) -> bool:
+    """Whether it is `while True: pass`, in some spelling."""
+    is_true = isinstance(loop, ast.While) and isinstance(loop.test, ast.Constant) and bool(loop.test.value)
+    return is_true and all(isinstance(statement, ast.Pass | ast.Continue) for statement in loop.body)
+
+
 def has_way_out(loop: Loop) -> bool:
     """Whether it holds a `return`, `yield` or `await`, or a `break` of its own."""
     leaves = (ast.Return, ast.Yield, ast.YieldFrom, ast.Await, ast.AsyncFor, ast.AsyncWith)

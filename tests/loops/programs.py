@@ -102,8 +102,8 @@ ENDING = {
     "outer for": "for _ in [0] * 60:\n    n = 2\n    while n:\n        n -= 1",
     "comprehension in one line": "n = 1\nwhile n: n = sum([0 for _ in [0] * 60])",
     "yields": "def g():\n    while True:\n        yield 1\nfor _ in zip(g(), range(60)):\n    pass",
-    "out of memory": "n = 2**40\ntext = 'x'\ntry:\n    while True:\n        text += 'x' * 2**23\n"
-    "except MemoryError:\n    text = ''",
+    "out of memory": "kept = []\ntry:\n    while True:\n        kept.append(bytes(2**23))\n"
+    "except MemoryError:\n    kept = []",
     "recursion": "def f():\n    while True:\n        f()\nf()",
     "finalizer": "class A:\n    def __del__(self):\n        done.append(1)\ndone, a, kept = [], A(), []\na.me = a\ndel a\n"
     "while not done:\n    kept.append([])",

@@ -7,7 +7,6 @@ import warnings
 
 import programs
 
-from autograder.candidate.loops.proof import Search
 from autograder.candidate.loops.watch import LoopWatch
 from autograder.candidate.outputs import Outputs
 from autograder.pysource.statements import remember
@@ -59,25 +58,23 @@ def look(frame):
     watch._look(frame)
 
 
-def is_proved(source):
-    """For a program that may never end, so it must not outlast the search."""
-
-    def on_event(search, *event):
-        usual(search, *event)
-        if not sys.gettrace():
+class BriefWatch(LoopWatch):
+    def _on_tick(self, number, frame):
+        super()._on_tick(number, frame)
+        if self._ticks > 4 and not (self._is_looking or sys.gettrace()):
             raise StillRunning
 
-    def look_or_give_up(frame):
-        look(frame)
-        return None if sys.gettrace() else give_up(frame)
 
-    usual, on_call = Search._on_event, Search._on_call
-    Search._on_event = on_event
-    Search._on_call = lambda search, *event: on_call(search, *event) or (None if sys.gettrace() else give_up(None))
+def is_proved(source):
+    """With the real timer."""
+    code, watch = compile(source, remember(source), "exec"), BriefWatch(lambda claim: claim.is_proved, lambda: True)
+    watch._next_look = 1
     try:
-        return run(source, 80, look_or_give_up)[0] == "KeyboardInterrupt"
-    finally:
-        Search._on_event, Search._on_call = usual, on_call
+        with watch.watching():
+            JOB["_run"](code, {"__name__": "__main__"})
+    except BaseException as error:
+        return isinstance(error, KeyboardInterrupt)
+    return False
 
 
 def in_both_places(bodies):
@@ -113,7 +110,7 @@ def random_programs(first, last):
 
 if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_DATA, (400 << 20, 400 << 20))
-    resource.setrlimit(resource.RLIMIT_CPU, (120, 120))
+    resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
     warnings.simplefilter("ignore")
     sys.stdout = Outputs().stdout
     json.dump(globals()[sys.argv[1]](*sys.argv[2:]), sys.__stdout__)

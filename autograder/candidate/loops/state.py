@@ -72,7 +72,7 @@ _SHOWING_OPERATIONS = re.compile("FORMAT|CONVERT_VALUE|_SET$|^SET_(ADD|UPDATE)")
 _SHOWING_METHODS = frozenset({"format", "format_map", "keys", "items"})  # `a.keys() & b` is a set
 # These leave traces in a set's table, which decide what a later `pop` gives.
 _SHRINK_A_SET = re.compile(r"pop|remove|discard|clear|\w+_update|__init__|[-&^]=")
-_INTERNALS = re.compile(r"__(?!init__|name__)\w+__|(gi|cr|ag)_\w+")
+_INTERNALS = re.compile(r"__(?!init__)\w+__|(gi|cr|ag)_\w+")
 _FIELD_WITH_A_DOT = re.compile(r"\{[^:{}]*\.")  # str.format follows it to any attribute
 _REFLECTED = frozenset({"__radd__", "__rsub__", "__rmul__", "__rtruediv__"})
 _STREAMS = ("autograder.candidate.outputs._Stream", "_pytest.capture.CaptureIO", "ipykernel.iostream.OutStream")

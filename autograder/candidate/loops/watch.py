@@ -34,6 +34,7 @@ from autograder.pysource.loops import (
     condition_names,
     has_plain_condition,
     has_way_out,
+    is_idle_for_ever,
     lines_of,
     loops_in,
     rebound_names,
@@ -102,6 +103,9 @@ class LoopWatch:
         if not loops or may_be_interrupted():
             return
         for each, loop in loops:
+            if is_idle_for_ever(loop):  # it may be one instruction, which cannot be traced
+                self._act_on(LoopClaim(each.f_code.co_filename, loop.lineno, True, False, True))
+                return
             if _only_an_error_ends(each, loop):
                 self._act_on(LoopClaim(each.f_code.co_filename, loop.lineno, False, True, True))
         budget = (_BUDGET + _BUDGET_FOR_A_TICK * self._ticks) * (4 if self._has_stopped_one else 1)
