@@ -73,7 +73,7 @@ def test_all_or_nothing(grader):
 
 
 def test_a_questions_own_time_limit(grader):
-    _, questions = grade(grader, quick="while x == 2: pass\n    return x")
+    _, questions = grade(grader, quick="while x == 2 and id(x): pass\n    return x")
     assert (questions["quick"].status, questions["quick"].points) == ("timeout", Fraction(1, 10))
     assert "limit of 0.2 s" in questions["quick"].checks[1].message
 

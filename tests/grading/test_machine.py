@@ -111,7 +111,7 @@ def test_only_the_disk_can_say_that_it_is_full(grader, monkeypatch, source, free
 def test_a_time_out_names_the_setting(tmp_path):
     native_course(tmp_path, [answer("f")], RIGHT, TESTS, "[questions.f]\ntime_limit = 0.2")
     with grader_for(tmp_path) as grader:
-        result = grader.grade(script("def f(x):\n    while True: pass"))
+        result = grader.grade(script("def f(x):\n    while id(x): pass"))
     assert statuses(result) == {"f": "timeout"} and "`time_limit`" in result.questions[0].checks[0].message
 
 

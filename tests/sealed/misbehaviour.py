@@ -197,8 +197,8 @@ CASES = {
         "home = os.getcwd()\nfor _ in range(1100): os.mkdir('d'); os.chdir('d')\nos.chdir(home)"
     ),
     # Using too much
-    "loops": answer("while True: pass", "timeout"),
-    "loops_past_interrupts": answer("signal.signal(signal.SIGINT, signal.SIG_IGN)\nwhile True: pass", "timeout"),
+    "loops": answer("while id(0): pass", "timeout"),
+    "loops_past_interrupts": answer("signal.signal(signal.SIGINT, signal.SIG_IGN)\nwhile id(0): pass", "timeout"),
     "loops_in_a_child": answer(
         "subprocess.run(['timeout', '--foreground', '60', 'sh', '-c', 'while :; do :; done'])", "timeout"
     ),
