@@ -7,16 +7,18 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 
 from autograder.batch.graders import is_sound
-from autograder.course.model import Assignment
+from autograder.course.model import Assignment, Files
 from autograder.errors import AutograderError
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.model import Grade
 from autograder.grading.base_grader import BaseGrader
 from autograder.grading.fingerprint import fingerprint, tests_part
+from autograder.grading.patience import Patience
 from autograder.intake.model import Submission
 from autograder.results import Outline, Result
 
 Progress = Callable[[int, int], object]  # submissions done, and in all
+QuickGrading = Callable[[BaseGrader, str, Files], Result | None]  # takes a submission's digest and files
 
 SAVE_SECONDS = 1.0  # the most work that a killed run repeats
 SAVE_RESULTS = 250
@@ -111,10 +113,12 @@ def grade_waiting(
     progress: Progress | None = None,
     run: OpenRun | None = None,
     ready: ReadyResults | None = None,
+    grade_if_quick: QuickGrading | None = None,
 ) -> int:
     """Grade what needs it, and return how many submissions were run. If none needs it, no grader is started.
 
-    Without `run`, the results join the last run. `ready` is given a copy of each result.
+    Without `run`, the results join the last run. `ready` is given a copy of each result. Slow submissions come
+    last, once the others' results are stored. With `grade_if_quick`, they are left ungraded instead.
     """
     name = grader.assignment.name
     if run is None:
@@ -129,7 +133,7 @@ def grade_waiting(
     if waiting or reused or run.is_needed():
         run.use(outline, reused)
         if waiting:
-            _grade(book, grader, run(), outline, waiting, progress, ready)
+            _grade(book, grader, run(), outline, waiting, progress, ready, grade_if_quick)
         run.finish()
     return len(waiting)
 
@@ -190,12 +194,22 @@ def _grade(
     waiting: dict[str, list[int]],
     progress: Progress | None,
     ready: ReadyResults | None,
+    grade_if_quick: QuickGrading | None,
 ) -> None:
     unsaved: list[tuple[str, Result]] = []
 
-    def grade_one(item: tuple[str, Submission]) -> Result:
-        submission = item[1]
-        return grader.held(submission.problem) if submission.problem else grader.grade(submission.files)
+    slow: dict[str, list[int]] = {}
+    patience = Patience()
+
+    def grade_one(item: tuple[str, Submission]) -> Result | None:
+        digest, submission = item
+        if submission.problem:
+            return grader.held(submission.problem)
+        if grade_if_quick:
+            return grade_if_quick(grader, digest, submission.files)
+        if digest in slow or len(waiting) == 1:
+            return grader.grade(submission.files)
+        return patience.attempt(grader.outline, lambda: grader.grade(submission.files))
 
     def save() -> None:
         if unsaved:
@@ -210,15 +224,18 @@ def _grade(
 
     report = progress or (lambda done, total: None)
     report(0, len(waiting))
-    saved_at = time.monotonic()
-    finished = grader.map(grade_one, book.attempts.submissions(waiting))
-    try:
-        for done, ((digest, _), result) in enumerate(finished, 1):
-            grader.require_open()  # or a result that was cut short would be stored as a grader error
-            unsaved.append((digest, result))
-            if len(unsaved) >= SAVE_RESULTS or time.monotonic() - saved_at > SAVE_SECONDS:
-                save()
-                saved_at = time.monotonic()
-            report(done, len(waiting))
-    finally:
-        save()
+    done, saved_at = 0, time.monotonic()
+    for batch in [waiting] if grade_if_quick else [waiting, slow]:
+        try:
+            for (digest, _), result in grader.map(grade_one, book.attempts.submissions(batch)) if batch else ():
+                grader.require_open()  # or a result that was cut short would be stored as a grader error
+                if result is None:
+                    slow[digest] = waiting[digest]
+                    continue
+                unsaved.append((digest, result))
+                if batch is slow or len(unsaved) >= SAVE_RESULTS or time.monotonic() - saved_at > SAVE_SECONDS:
+                    save()
+                    saved_at = time.monotonic()
+                report(done := done + 1, len(waiting))
+        finally:
+            save()

@@ -37,10 +37,10 @@ class LoopJudge:
         may_expect_error = self._suspects is not None and (self._context.policy.raises or may_catch(sys._getframe()))
         if may_be_interrupted() or (claim.may_raise and may_expect_error):
             return False
-        if not claim.is_proved:
-            if self._suspects is None:
-                return False
-            self._suspects.append(claim[:2])
+        if self._suspects is not None:  # a proof uses up no limit
+            self._suspects = [] if claim.is_proved else [*self._suspects, claim[:2]]
+        elif not claim.is_proved:  # in a cell, an error costs only its statement, so it matters whether one comes
+            return False
         stops = claim.is_proved or claim[:2] in self._exhausted
         self._report(Looping(claim, stops))
         return stops

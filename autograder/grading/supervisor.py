@@ -29,6 +29,7 @@ from autograder.examiner.messages import (
     read_events,
 )
 from autograder.grading.backends.base import Worker
+from autograder.grading.patience import use_up_patience
 from autograder.results import Status
 
 CELLS = "(cells)"  # the key of the time limit for one top-level statement
@@ -152,6 +153,7 @@ class Supervisor:
             slept = 0.0 if usage.runnable else max(0.0, min(now - last_tick, 4 * _TICK) - spent - queued)
             examiner = max(0.0, usage.trusted_cpu - last.trusted_cpu) if last else 0
             last, last_tick = usage, now
+            use_up_patience(spent + slept)
             if not isinstance(self._place, str):
                 self._charge_cells(spent + slept)
             if moves != self._moves:
@@ -257,7 +259,8 @@ class Supervisor:
             raise GraderFault("the examiner did not start")
         self._is_given_up = True
         if isinstance(place, str):
-            self._exhausted_loops.update(loop[:2] for loop in self._loops)
+            if not any(loop.is_proved for loop in self._loops):
+                self._exhausted_loops.update(loop[:2] for loop in self._loops)
             if place in self._counted:
                 outcome = Outcome(place, status, message=f"The code {what}.", behaviour=str(status), cause=cause)
                 outcome.loop = self._loops[-1] if self._loops else None

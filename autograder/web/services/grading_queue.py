@@ -27,6 +27,7 @@ from autograder.gradebook.plans import Plan, PlanOutdated
 from autograder.grading.base_grader import BaseGrader
 from autograder.web.services.assignment_cache import AssignmentCache
 from autograder.web.services.previewer import Previewer
+from autograder.web.services.slow_lane import SlowLane
 from autograder.web.settings import ServerSettings
 from autograder.web.store.uploads import ungraded
 
@@ -73,6 +74,8 @@ class GradingQueue:
             "allow_unsealed": settings.allow_unsealed,
         }
         self._thread = ThreadPoolExecutor(1, "hidden")
+        new_grader = partial(grader_for, course=source.course, **self._options | {"jobs": 1})
+        self._slow_lane = SlowLane(new_grader, self.catch_up)
         self._lock, self._stopping = threading.Lock(), threading.Event()
         self._grader: BaseGrader | None = None  # for uploads
         self._class_grader: BaseGrader | None = None
@@ -93,7 +96,10 @@ class GradingQueue:
     def grade_and_wait(self, student: str) -> None:
         """Like `catch_up`, but it waits a while for the result."""
         self.catch_up(student)
+        deadline = time.monotonic() + WAIT_SECONDS
         wait([self._thread.submit(int)], WAIT_SECONDS)
+        self._slow_lane.wait(deadline - time.monotonic())
+        wait([self._thread.submit(int)], deadline - time.monotonic())
 
     def grade_class(self, download: Path | None, **options: Any) -> None:
         """Start a job, in place of any that waits for a decision. `options` are those of `grade`."""
@@ -134,6 +140,7 @@ class GradingQueue:
     def close(self) -> None:
         """An upload whose grading this cuts short keeps no result, so the next server grades it."""
         self._stopping.set()
+        self._slow_lane.close()
         for grader in filter(None, (self._grader, self._class_grader)):
             grader.close()
         self._thread.shutdown()
@@ -157,7 +164,7 @@ class GradingQueue:
                     self._grader = grader
                 self._require_running()
                 follow_late_rule(source.book, source.course, source.name)
-                grade_waiting(source.book, self._grader, students, progress=self._pause)
+                grade_waiting(source.book, self._grader, students, progress=self._pause, grade_if_quick=self._slow_lane.grade)
             self.problem = ""
         except Exception as error:
             self.problem = self._explain(error)

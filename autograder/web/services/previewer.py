@@ -7,12 +7,14 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 from autograder.course.model import Files
 from autograder.errors import AutograderError
 from autograder.gradebook.model import Attempt
 from autograder.grading.grader import Grader
 from autograder.grading.machine import default_jobs
+from autograder.grading.patience import Patience
 from autograder.intake.model import Work
 from autograder.results import dump
 from autograder.student.preview import run_visible_checks
@@ -21,18 +23,20 @@ from autograder.web.services.assignment_cache import AssignmentCache
 from autograder.web.settings import ServerSettings
 from autograder.web.store import uploads
 
-SPARE_WORKERS = 2  # limits count CPU time, so a few endless loops need not hold up the queue
+SLOW_WORKERS = 2  # besides the others, for uploads that have proved slow; limits count CPU time, so they may share cores
 
 log = logging.getLogger("autograder")
 
 
 class Previewer:
-    """Students take turns: each has one upload running at a time, their newest first."""
+    """Students take turns: each has one upload running at a time, their newest first. A slow one moves aside."""
 
     def __init__(self, source: AssignmentCache, settings: ServerSettings) -> None:
         self._source, self._sandbox = source, settings.sandbox
-        self._jobs = settings.jobs or default_jobs() + SPARE_WORKERS
-        self._pool = ThreadPoolExecutor(self._jobs, "visible")
+        quick_workers = settings.jobs or default_jobs() + 1
+        self._jobs, self._patience = quick_workers + SLOW_WORKERS, Patience()
+        self._pool = ThreadPoolExecutor(quick_workers, "visible")
+        self._slow_pool = ThreadPoolExecutor(SLOW_WORKERS, "visible-slow")
         self._queues: dict[str, list[Attempt]] = {}
         self._changed, self._swapping = threading.Condition(), threading.Lock()
         self._grader: Grader | None = None
@@ -69,7 +73,8 @@ class Previewer:
         with self._swapping:
             grader = self._grader
         self._retire(grader)
-        self._pool.shutdown(cancel_futures=True)
+        for pool in (self._pool, self._slow_pool):
+            pool.shutdown(cancel_futures=True)
 
     def _current(self) -> Grader:
         assignment = self._source.assignment
@@ -95,34 +100,45 @@ class Previewer:
             if self._closed:
                 return
             attempt = self._queues[student].pop()
-        book = self._source.book
-        try:
-            if uploads.preview(book, attempt.id) is None:
-                content = self._preview(attempt)
-                if not self._closed:  # or the next start checks it
-                    uploads.set_preview(book, attempt.id, content)
-        except Exception:
-            log.exception("The visible checks of attempt %s were not stored.", attempt.id)
+        is_done = self._store_preview(attempt, self._patience)
         with self._changed:
+            if not (is_done or self._closed):
+                self._slow_pool.submit(self._store_preview, attempt, None)
             if self._queues.get(student):
                 self._pool.submit(self._take_turn, student)
             else:
                 self._queues.pop(student, None)
                 self._changed.notify_all()
 
-    def _preview(self, attempt: Attempt) -> bytes:
+    def _store_preview(self, attempt: Attempt, patience: Patience | None) -> bool:
+        """Returns False if it outlasts the patience."""
+        book = self._source.book
         try:
-            return dump(self._run(self._source.book.attempts.submission(attempt.digest).files))
+            if uploads.preview(book, attempt.id) is None:
+                if (preview := self._preview(attempt, patience)) is None:
+                    return False
+                if not self._closed:  # or the next start checks it
+                    uploads.set_preview(book, attempt.id, dump(preview))
+        except Exception:
+            log.exception("The visible checks of attempt %s were not stored.", attempt.id)
+        return True
+
+    def _preview(self, attempt: Attempt, patience: Patience | None) -> Preview | None:
+        try:
+            return self._run(self._source.book.attempts.submission(attempt.digest).files, patience)
         except Exception:  # the student must not be left waiting
             log.exception("The visible checks of attempt %s failed.", attempt.id)
-            return dump(Preview(not_run=True))
+            return Preview(not_run=True)
 
-    def _run(self, files: Files) -> Preview:
+    def _run(self, files: Files, patience: Patience | None) -> Preview | None:
         while True:
             grader = None
             try:
                 grader = self._current()
-                preview, problem = run_visible_checks(grader, files)
+                run = partial(run_visible_checks, grader, files)
+                if (found := patience.attempt(grader.outline, run) if patience else run()) is None:
+                    return None
+                preview, problem = found
                 if grader is self._grader:
                     self.problem = problem
                     return preview
