@@ -18,7 +18,7 @@ from benchmarks.workloads import make_workload, write
 
 STUDENTS = 24
 BUSY = f"import time\nend = time.monotonic() + {PATIENCE}\nwhile time.monotonic() < end: pass"
-STUCK = "def softmax(scores):\n    open('stuck', 'w').close()\n    while id(scores):\n        pass"  # `id` rules out a proof
+STUCK = "def softmax(scores):\n    open('stuck', 'w').close()\n    while id(scores):\n        pass"  # not provable
 
 
 @pytest.fixture(scope="module")

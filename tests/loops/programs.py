@@ -51,7 +51,8 @@ ENDING = {
     "cache": "import functools\nf = functools.cache(abs)\nwhile f.cache_info().hits < 60:\n    f(1)",
     "import inside": "import sys\nsys.n = 0\nwhile True:\n    import sys as s\n    s.n += 1\n    if s.n > 60: break",
     "module": "import math\nmath.n = 0\nwhile math.n < 60:\n    math.n += 1",
-    "getattr": "import math\nmath.n = 0\nwhile getattr(math, 'n') < 60:\n    setattr(math, 'n', getattr(math, 'n') + 1)",
+    "getattr": "import math\nmath.n = 0\nwhile getattr(math, 'n') < 60:\n"
+    "    setattr(math, 'n', getattr(math, 'n') + 1)",
     "global": "def f():\n    global g\n    g += 1\n    return g < 60\nglobals()['g'] = 0\nwhile f():\n    pass",
     "default": "def f(seen=[]):\n    seen.append(1)\n    return len(seen) < 60\nwhile f():\n    pass",
     "closure": "def m(n=0):\n    def f():\n        nonlocal n\n        n += 1\n        return n < 60\n    return f\n"
@@ -60,7 +61,8 @@ ENDING = {
     "docstring": "def f(): ''\nwhile len(f.__doc__) < 60:\n    f.__doc__ += 'x'",
     "name": "def f(): pass\nwhile len(f.__name__) < 60:\n    f.__name__ += 'x'",
     "class attribute": "class A: n = 0\nwhile A.n < 60:\n    A.n += 1",
-    "private attribute": "class A:\n    __n = 0\n    def f(self):\n        self.__n += 1\n        return self.__n < 60\n"
+    "private attribute": "class A:\n    __n = 0\n    def f(self):\n        self.__n += 1\n"
+    "        return self.__n < 60\n"
     "a = A()\nwhile a.f():\n    pass",
     "slot": "class A: __slots__ = ['n']\na = A()\na.n = 0\nwhile a.n < 60:\n    a.n += 1",
     "list subclass": "class A(list): pass\na = A()\nwhile len(a) < 60:\n    a.append(1)",
@@ -81,7 +83,8 @@ ENDING = {
     "too long to print": "n = 1\nwhile True:\n    n *= 10**70\n    print(n)",
     "no such character": "n = 0\nwhile True:\n    n += 20000\n    print(f'{n:c}'[:0])",
     "counts towards": "n = 0\nwhile n != 60:\n    n += 1",
-    "zigzags towards": "n, up = 0, True\nwhile n != 40:\n    if up:\n        n += 3\n    else:\n        n -= 2\n    up = not up",
+    "zigzags towards": "n, up = 0, True\nwhile n != 40:\n    if up:\n        n += 3\n    else:\n"
+    "        n -= 2\n    up = not up",
     "catches up": "low, high = 0, 60\nwhile low < high:\n    low += 2\n    high += 1",
     "accelerates": "n, step = 1, 30\nwhile n > 0:\n    n += step\n    step -= 1",
     "underflow": "x = 1e-300\nwhile x > 0:\n    x /= 2",
@@ -105,14 +108,17 @@ ENDING = {
     "out of memory": "kept = []\ntry:\n    while True:\n        kept.append(bytes(2**23))\n"
     "except MemoryError:\n    kept = []",
     "recursion": "def f():\n    while True:\n        f()\nf()",
-    "finalizer": "class A:\n    def __del__(self):\n        done.append(1)\ndone, a, kept = [], A(), []\na.me = a\ndel a\n"
+    "finalizer": "class A:\n    def __del__(self):\n        done.append(1)\n"
+    "done, a, kept = [], A(), []\na.me = a\ndel a\n"
     "while not done:\n    kept.append([])",
-    "released at once": "import weakref\nclass A: pass\na, n = A(), 0\nref = weakref.ref(a)\nwhile n < 60:\n    n += 1\n"
+    "released at once": "import weakref\nclass A: pass\na, n = A(), 0\nref = weakref.ref(a)\n"
+    "while n < 60:\n    n += 1\n"
     "del a\nassert ref() is None",
     "thread": "import threading\ndone = []\nt = threading.Timer(0.02, done.append, [1])\nt.start()\n"
     "while not done:\n    pass\nt.join()",
     "alarm": "import signal\ndone = []\nsignal.signal(signal.SIGALRM, lambda *_: done.append(1))\n"
-    "signal.setitimer(signal.ITIMER_REAL, 0.02)\nwhile not done:\n    pass\nsignal.signal(signal.SIGALRM, signal.SIG_DFL)",
+    "signal.setitimer(signal.ITIMER_REAL, 0.02)\nwhile not done:\n    pass\n"
+    "signal.signal(signal.SIGALRM, signal.SIG_DFL)",
 }
 
 

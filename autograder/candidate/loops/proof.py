@@ -20,7 +20,7 @@ from typing import Any
 from autograder.bridge.objects import ABSENT
 from autograder.candidate.loops import LoopClaim
 from autograder.candidate.loops.outside import has_handlers, may_be_interrupted, may_catch, package_of
-from autograder.candidate.loops.state import NoProof, Reach, State, printing_cannot_fail
+from autograder.candidate.loops.state import CodeReach, LoopState, NoProof, printing_cannot_fail
 from autograder.pysource.loops import Loop, NameUse, NameUses, lines_of
 
 _CHANGES = {NameUse.APPENDS, NameUse.ADDS, NameUse.SCALES}
@@ -66,7 +66,7 @@ class FollowedLoop:
         self._own_lines: set[int] = set()
         self._called: dict[tuple[int, int], tuple[CodeType, dict[str, Any], dict[str, Any], set[int]]] = {}
         self._has_new_lines, self._has_begun, self._was_in_header = True, False, False
-        self._saved: State | None = None
+        self._saved: LoopState | None = None
         self._gaps: list[list[int]] = []  # at each turn since then, between the sides of each counter's comparison
         self._patience = 1  # turns until a later state is saved instead
         self._iterator: Any = None  # of a `for`
@@ -109,7 +109,7 @@ class FollowedLoop:
 
     def _survey(self) -> None:
         """Work out what the lines that have run so far can read. States from before that are of no use."""
-        self._reach, frame = Reach(), self.frame
+        self._reach, frame = CodeReach(), self.frame
         self._local, self._outer = self._reach.add(frame.f_code, self._own_lines)
         self._elsewhere = [
             (name, scope, built_in)
@@ -137,14 +137,14 @@ class FollowedLoop:
                 found.setdefault(name, variables.get(name, ABSENT))
         return found
 
-    def _record(self, most: int) -> tuple[State, list[int]]:
+    def _record(self, most: int) -> tuple[LoopState, list[int]]:
         variables = self._variables()
         self._piles = piles = self._piling_up(variables)
         roots = [value for name, value in variables.items() if name not in piles]
         roots += [scope.get(name, built_in.get(name, ABSENT)) for name, scope, built_in in self._elsewhere]
         if isinstance(self._loop, ast.For):
             roots += self._items_to_come(variables, most)
-        state = State(roots, self._reach, most)
+        state = LoopState(roots, self._reach, most)
         if (piles and state.has_reflected_operators) or (state.prints and not printing_cannot_fail()):
             raise NoProof
         state.tokens += [self.frame.f_lasti, len(roots), *((name, id(type(variables[name]))) for name in piles)]
@@ -198,7 +198,7 @@ class FollowedLoop:
         drifts = [last - first for first, last in zip(self._gaps[0], self._gaps[-1], strict=True)]
         return all(gap * drift > 0 for gaps in self._gaps for gap, drift in zip(gaps, drifts, strict=True) if drift)
 
-    def _claim(self, state: State) -> LoopClaim:
+    def _claim(self, state: LoopState) -> LoopClaim:
         grows = self._grows or (state.prints and type(sys.stdout).__name__.endswith("IO"))
         if may_be_interrupted() or (grows and (self._catches or may_catch(self.frame))):
             raise NoProof
@@ -217,7 +217,7 @@ def _is_integer(side: ast.expr, variables: Mapping[str, Any]) -> bool:
         return False
 
 
-class Search:
+class ProofSearch:
     """Traces the code until every loop is left, one is proved endless, or `budget` lines and objects have been seen.
 
     `found` takes the proof, and may raise an exception in the loop.

@@ -84,7 +84,7 @@ def instructions(code: CodeType, filename: str) -> list[tuple[int | None, dis.In
     return [(each.positions.lineno if each.positions else None, each) for each in dis.get_instructions(code)]
 
 
-class Reach:
+class CodeReach:
     """What the lines that have run can get at, by their instructions."""
 
     def __init__(self) -> None:
@@ -122,10 +122,10 @@ class Reach:
         return sorted(local), sorted(outer)
 
 
-class State:
+class LoopState:
     """The values of `roots`, and all that they hold. It raises NoProof at more than `most` objects."""
 
-    def __init__(self, roots: Iterable[Any], reach: Reach, most: int) -> None:
+    def __init__(self, roots: Iterable[Any], reach: CodeReach, most: int) -> None:
         self._attributes, self._most = reach.attributes, most
         self._shows_addresses = reach.shows_addresses or not _SHOWING_METHODS.isdisjoint(reach.attributes)
         self._makes_objects, self._has_set = reach.makes_objects, False

@@ -25,7 +25,7 @@ from autograder.candidate.loops.outside import (
     package_of,
     stack,
 )
-from autograder.candidate.loops.proof import FollowedLoop, Search, local_variables, value_of
+from autograder.candidate.loops.proof import FollowedLoop, ProofSearch, local_variables, value_of
 from autograder.candidate.loops.state import instructions
 from autograder.pysource.loops import (
     Loop,
@@ -109,7 +109,7 @@ class LoopWatch:
             if _only_an_error_ends(each, loop):
                 self._act_on(LoopClaim(each.f_code.co_filename, loop.lineno, False, True, True))
         budget = (_BUDGET + _BUDGET_FOR_A_TICK * self._ticks) * (4 if self._has_stopped_one else 1)
-        Search([FollowedLoop(*each) for each in loops], min(budget, _MAX_BUDGET), self._act_on)
+        ProofSearch([FollowedLoop(*each) for each in loops], min(budget, _MAX_BUDGET), self._act_on)
 
     def _act_on(self, claim: LoopClaim) -> None:
         if claim in self._refused:

@@ -164,7 +164,9 @@ class GradingQueue:
                     self._grader = grader
                 self._require_running()
                 follow_late_rule(source.book, source.course, source.name)
-                grade_waiting(source.book, self._grader, students, progress=self._pause, grade_if_quick=self._slow_lane.grade)
+                grade_waiting(
+                    source.book, self._grader, students, progress=self._pause, grade_if_quick=self._slow_lane.grade
+                )
             self.problem = ""
         except Exception as error:
             self.problem = self._explain(error)

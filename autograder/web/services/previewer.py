@@ -23,7 +23,7 @@ from autograder.web.services.assignment_cache import AssignmentCache
 from autograder.web.settings import ServerSettings
 from autograder.web.store import uploads
 
-SLOW_WORKERS = 2  # besides the others, for uploads that have proved slow; limits count CPU time, so they may share cores
+SLOW_WORKERS = 2  # for uploads that have proved slow; limits count CPU time, so they may share the cores
 
 log = logging.getLogger("autograder")
 
