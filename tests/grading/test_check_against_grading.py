@@ -150,3 +150,9 @@ def test_written_answers_in_a_script_and_a_notebook_from_colab(tmp_path):
         assert grader.grade({FILE: notebook(in_colab, answer("two", right), *essays)}).questions[0].points == 1
     assert why.answer.endswith("It is even,\nand small.") and "remark" not in why.answer
     assert how.status == "unmarked" and "even" not in how.answer, "a marker still sees what may be an answer"
+
+
+def test_a_call_from_a_notebook_with_test_cells_checks_the_saved_file(course, tmp_path):
+    folder = students_copy(course, tmp_path / "mine", answers(truth="False"))
+    report = autograder.check("test_truth", folder=folder, quiet=True)
+    assert failing(report.questions) == {"truth"} and "as it was last saved" in str(report)

@@ -16,6 +16,7 @@ from autograder.gradebook.revealing import embargo, store_choice
 from autograder.gradebook.times import now
 from autograder.lms.canvas_api.plan import page_stem
 from autograder.reports.feedback_pages import FeedbackPages
+from autograder.results import Counterexample, Failure, FailureKind
 from autograder.web.store.stages import AssignmentStage, set_stage
 from tests.reports.test_feedback import words
 
@@ -115,3 +116,14 @@ def test_files_link_to_the_web_app_once_its_address_is_known(course):
     page = autograder.feedback("lab", course=course, students="cy", run=False).pages["cy"].read_text()
     assert '"https://example.edu/ml/work/lab"' in page
     assert '"https://example.edu/ml/work/lab?regrade=centre#regrade"' in page
+
+
+def test_a_failing_example_waits_for_the_same_moment(course):
+    def page():
+        example = Counterexample("middle([1])", "1.0", "0.5", Failure(FailureKind.SCALE))
+        with FeedbackPages("lab", course=course, run=False, examples=lambda *_: {"middle": [example]}) as pages:
+            return words(pages["ben"])
+
+    assert "Run middle([1]) The reference gives 1.0 Yours gives 0.5" in page()
+    autograder.deadline("lab", due=now() + DAY, timezone="UTC", course=course)
+    assert "middle([1])" not in page() and "once nobody in the class can still hand in" in page()

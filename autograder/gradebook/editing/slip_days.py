@@ -71,8 +71,11 @@ def setting_slip_days(days: int, student: str | None = None, *, who: str = "", w
 def slip_accounts(book: Gradebook, students: list[str]) -> dict[str, SlipAccount]:
     """Where each student's slip days went."""
     with book.database.read():
-        term = book.term_grades(book.in_order_of_deadline())
-        accounts = {student: SlipAccount(days, {}) for student, days in book.slip_days_allowed(students).items()}
+        allowed = book.slip_days_allowed(students)
+        accounts = {student: SlipAccount(days, {}) for student, days in allowed.items()}
+        names = book.in_order_of_deadline() if any(allowed.values()) else []
+        # One student's page must not read the whole class.
+        term = book.term_grades(names) if len(students) > 1 else {name: book.grades(name, students) for name in names}
     for name, grades in term.items():
         for student, grade in grades.items():
             if grade.slip_days and student in accounts:
