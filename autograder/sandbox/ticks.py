@@ -10,8 +10,11 @@ import ctypes
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import current_thread, main_thread
 from time import sleep
+from types import FrameType
 
 # No program has a use for this one, and it is ignored where there is no handler.
 TICK: signal.Signals = vars(signal).get("SIGURG") or vars(signal)["SIGBREAK"]
@@ -54,6 +57,19 @@ def tick_for_good() -> None:
     _ticking_for_good.add(os.getpid())
 
 
-def start_ticks() -> Callable[[], object]:
-    """Returns what stops them again."""
-    return (lambda: None) if os.getpid() in _ticking_for_good else _start()
+@contextmanager
+def ticking(handler: Callable[[int, FrameType | None], object]) -> Iterator[None]:
+    """Call the handler at each tick. Only the main thread gets signals, so in any other this does nothing."""
+    if current_thread() is not main_thread():
+        yield
+        return
+    usual = signal.signal(TICK, handler)
+    if sys.platform == "linux":  # or a call that waits for the monitor, such as `stat`, could fail with EINTR
+        signal.siginterrupt(TICK, False)
+    stop = None if os.getpid() in _ticking_for_good else _start()
+    try:
+        yield
+    finally:
+        if stop:
+            stop()
+        signal.signal(TICK, usual)

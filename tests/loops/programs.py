@@ -13,6 +13,7 @@ ENDLESS = {
     "inner loops": "a = [3, 1]\nwhile a:\n    for x in a:\n        b = [y for y in a if y > x]",
     "ends with a for": "a = [3, 1]\nwhile a:\n    for x in a:\n        if x > 5:\n            y = x",
     "unread list": "a, out = [1, 2], []\nwhile a:\n    out.append(max(a))",
+    "in a with": "import os\nout = []\nwith open(os.devnull):\n    while True:\n        out.append(1)",
     "unread count": "n, count = 5, 0\nwhile n > 0:\n    count += 1",
     "unread product": "n, product = 5, 1\nwhile n > 0:\n    product = product * n",
     "unread text": "n, text = 5, ''\nwhile n:\n    text = str(n % 2) + text",
@@ -107,6 +108,8 @@ ENDING = {
     "yields": "def g():\n    while True:\n        yield 1\nfor _ in zip(g(), range(60)):\n    pass",
     "out of memory": "kept = []\ntry:\n    while True:\n        kept.append(bytes(2**23))\n"
     "except MemoryError:\n    kept = []",
+    "suppressed": "import contextlib\nkept = []\nwith open('/dev/null'), contextlib.suppress(MemoryError):\n"
+    "    while True:\n        kept.append(bytes(2**23))\nkept = []",
     "recursion": "def f():\n    while True:\n        f()\nf()",
     "finalizer": "class A:\n    def __del__(self):\n        done.append(1)\n"
     "done, a, kept = [], A(), []\na.me = a\ndel a\n"

@@ -1,5 +1,8 @@
 """Endless loops in the real sandbox: what they cost, and what the student is told."""
 
+import subprocess
+import sys
+
 import pytest
 
 from autograder.candidate.loops import LoopClaim
@@ -74,6 +77,12 @@ def test_a_slow_loop_keeps_its_points_after_it_has_run_out_of_time(grader, body)
     assert question.notes == []
 
 
+def test_the_watch_disturbs_no_system_call(grader):
+    source = "import os, time\ndef f(n):\n    end = time.thread_time() + 0.05\n"
+    source += "    while time.thread_time() < end:\n        os.stat('.')\n    return n"
+    assert only_question(grader, script(source)).status == "passed"
+
+
 def test_a_loop_that_the_test_can_end_is_not_stopped(tmp_path):
     tests = """
         import pytest
@@ -122,6 +131,16 @@ def test_a_program_and_an_nbgrader_notebook(tmp_path):
         with grader_for(tmp_path / "nbgrader", sandbox=sandbox) as grader:
             question = only_question(grader, {f"{NAME}.ipynb": build.notebook(cells(FORGETS_THE_STEP)).encode()})
             assert (question.status, question.notes) == ("timeout", [NOTE.format("cell 1")])
+
+
+def test_a_check_in_a_running_session_ends(tmp_path):
+    visible = "import pytest\n@pytest.mark.question('f')\ndef test_f(student):\n    assert student.f(3) == 3"
+    files = {"assignment.toml": "", f"{NAME}.ipynb": notebook(answer("f")), f"test_{NAME}_visible.py": visible}
+    write(tmp_path / NAME, files | {"session.py": f"{FORGETS_THE_STEP}\nimport autograder\nautograder.check('f')"})
+    done = subprocess.run(
+        [sys.executable, "session.py"], cwd=tmp_path / NAME, capture_output=True, text=True, timeout=300
+    )
+    assert NOTE.replace(" of {}", "") in done.stdout, done.stdout + done.stderr
 
 
 def test_a_claim_can_only_point_at_a_loop_of_the_source():

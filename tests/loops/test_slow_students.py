@@ -29,7 +29,7 @@ def test_the_others_are_stored_before_a_slow_student_is_graded(tmp_path):
 
     summary = autograder.grade("lab", course=course, jobs=1, progress=look)
     assert all("ada" not in each for each in stored[:-1]) and len(stored[-1]) == 4
-    assert summary.grades["ada"].attempt.scores.questions[0].points == 4
+    assert summary.grades["ada"].questions[0].points == 4
 
 
 def test_an_upload_does_not_wait_for_a_slow_one(tmp_path):

@@ -1,5 +1,6 @@
 """Runs programs under the search for an endless loop. It needs a process without threads, so it is run as a script."""
 
+import io
 import json
 import resource
 import sys
@@ -8,7 +9,6 @@ import warnings
 import programs
 
 from autograder.candidate.loops.watch import LoopWatch
-from autograder.candidate.outputs import Outputs
 from autograder.pysource.statements import remember
 
 # The watch looks no further up the stack than the function that runs a job.
@@ -112,5 +112,5 @@ if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_DATA, (400 << 20, 400 << 20))
     resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
     warnings.simplefilter("ignore")
-    sys.stdout = Outputs().stdout
+    sys.stdout = io.StringIO()
     json.dump(globals()[sys.argv[1]](*sys.argv[2:]), sys.__stdout__)

@@ -7,8 +7,10 @@ import gc
 import os
 import signal
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from threading import get_ident
 from types import CodeType, FrameType
 
@@ -19,6 +21,7 @@ _TIMERS = [number for name, number in vars(signal).items() if name.startswith("I
 _SIGNALS = signal.valid_signals() - {signal.SIGINT, TICK}
 _HOSTS = ("autograder", "ipykernel", "IPython")  # their threads run none of the student's code
 _RUNNERS = ("autograder", "importlib", "runpy", "_pytest", "pluggy", "unittest")  # they catch an error to report it
+_HIDE_NO_ERROR = ("open", "patch", "subTest", "redirect_stdout", "redirect_stderr", "no_grad", "catch_warnings")
 _EXPECT_AN_ERROR = ("raises", "handle")  # in pytest and unittest
 
 
@@ -57,8 +60,19 @@ def _has_children() -> bool:
 
 
 def has_handlers(code: CodeType) -> bool:
-    """Whether it has a `try` or a `with` anywhere."""
-    return _BEGINS_A_HANDLER in code.co_code[::2]
+    """Whether it has a `try` anywhere, or a `with` that is not known to let a failure be a failure."""
+    if _BEGINS_A_HANDLER not in code.co_code[::2]:
+        return False
+    unexplained: Counter[int | None] = Counter()  # by line
+    for before, each in pairwise(dis.get_instructions(code)):
+        line = each.positions.lineno if each.positions else None
+        if before.opcode == _BEGINS_A_HANDLER:
+            if each.opname != "WITH_EXCEPT_START":
+                return True
+            unexplained[line] += 1
+        elif each.opcode in dis.hasname and each.argval in _HIDE_NO_ERROR:
+            unexplained[line] -= 1
+    return any(count > 0 for count in unexplained.values())
 
 
 def is_guarded(code: CodeType, offset: int) -> bool:

@@ -5,15 +5,13 @@ from __future__ import annotations
 import ast
 import builtins
 import linecache
-import signal
 import sys
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from importlib.util import decode_source
 from io import FileIO
-from threading import current_thread, main_thread
 from types import FrameType
 
 from autograder.bridge.objects import is_installed
@@ -39,7 +37,7 @@ from autograder.pysource.loops import (
     loops_in,
     rebound_names,
 )
-from autograder.sandbox.ticks import TICK, start_ticks
+from autograder.sandbox.ticks import ticking
 
 _BUDGET, _BUDGET_FOR_A_TICK, _MAX_BUDGET = 1000, 100, 30_000  # each unit takes about two microseconds
 _FRAMES_NEEDED = 200  # below the recursion limit
@@ -67,18 +65,8 @@ class LoopWatch:
         self._ticks, self._next_look = 0, 1 if self._has_stopped_one else 2
         self._refused: set[LoopClaim] = set()
 
-    @contextmanager
-    def watching(self) -> Iterator[None]:
-        if current_thread() is not main_thread():  # which alone gets signals
-            yield
-            return
-        usual = signal.signal(TICK, self._on_tick)
-        stop_ticking = start_ticks()
-        try:
-            yield
-        finally:
-            stop_ticking()
-            signal.signal(TICK, usual)
+    def watching(self) -> AbstractContextManager[None]:
+        return ticking(self._on_tick)
 
     def _on_tick(self, number: int, frame: FrameType | None) -> None:
         self._ticks += 1
