@@ -91,6 +91,8 @@ class StandInLms:
             SPEC + "lti-ags/claim/endpoint": {"lineitems": f"{self.url}/items?type_id=1"},
             CLAIM + "message_type": "LtiDeepLinkingRequest" if choosing else "LtiResourceLinkRequest",
         }
+        if choosing and not self.columns:
+            del body[SPEC + "lti-nrps/claim/namesroleservice"]
         if choosing:
             body[SPEC + "lti-dl/claim/deep_linking_settings"] = {
                 "deep_link_return_url": f"{self.url}/chosen",

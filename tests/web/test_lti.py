@@ -48,7 +48,7 @@ class Campus:
         assert "is registered" in Browser(self.school.app).text(self.invitation())
         code = re.search(r"<code>(\w+)</code>", self.launch("prof", choosing=True)[1].text)[1]
         self.prof.agree("/lms/connect", "Connect", code=code)
-        eventually(lambda: "lti" in dict(self.book.students.aliases().keys()))
+        assert self.launch("prof")[1].status_code == 200  # which tells where the class list is
         return self
 
     def log_in(self, browser):
@@ -380,16 +380,18 @@ def test_everything_works_in_a_frame_with_third_party_cookies_blocked(campus, ch
         frame = framed("/start?who=prof&kind=choose")
         frame.get_by_role("button", name="Doubling, lab").press("Enter")  # a click can miss a frame that has just come
         expect(frame.get_by_text("Added Doubling, lab, which opens lab")).to_be_visible()
-        campus.school.stage("published")
-        campus.report("final grade of 1 of 4")
-        ours.goto(f"{campus.url}/class/lab")
-        follow(ours, "What was sent")
-        see(ours, "Left out as unmarked: ada, ben")
-        assert lms.shown() == {"cyd": 1}
-
         with context.expect_page() as opened:
             framed("/start?who=ben&kind=open").get_by_role("link", name="Open in a new window").press("Enter")
         see(opened.value, "Ben Rook")
         assert opened.value.url == f"{campus.url}/work/lab"
         press(opened.value, "Sign out")
-        see(opened.value, "Sign in")
+        see(opened.value, "To sign in, open an assignment in your LMS")
+
+        campus.school.stage("published")
+        campus.report("final grade of 1 of 4")
+        ours.goto(f"{campus.url}/sign-in#{campus.prof.token}")
+        see(ours, "Sign out")
+        ours.goto(f"{campus.url}/class/lab")
+        follow(ours, "What was sent")
+        see(ours, "Left out as unmarked: ada, ben")
+        assert lms.shown() == {"cyd": 1}

@@ -74,6 +74,11 @@ class LtiClient:
 
     def members(self) -> list[Member]:
         """Everybody who is active in the course, each once, with all of their roles."""
+        if not self.course.members_url:
+            raise AutograderError(
+                "The LMS has not offered its class list yet. Add an activity there, and open it once. If that does not "
+                "help, its administrator must allow the class list in the tool's settings."
+            )
         found: dict[str, Member] = {}
         with reading("the class list"):
             for page in self._pages(READ_MEMBERS, self.course.members_url, "lti-nrps.v2.membershipcontainer"):
@@ -87,8 +92,8 @@ class LtiClient:
         """Those that belong to our activities."""
         if not self.course.columns_url:
             raise AutograderError(
-                "The LMS has not offered to take grades. Its administrator must allow that in the tool's settings. "
-                "Then open one of the activities."
+                "The LMS has not offered to take grades yet. Add an activity there, and open it once. If that does not "
+                "help, its administrator must allow grades in the tool's settings."
             )
         with reading("its grade columns"):
             pages = self._pages(READ_COLUMNS, self.course.columns_url, "lis.v2.lineitemcontainer")

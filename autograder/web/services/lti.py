@@ -88,15 +88,23 @@ class LtiService:
             raise LaunchRefused("This is only for the course's students, teaching assistants and instructors.")
         if role is UserRole.STUDENT and (student := lti_sessions.student_with(book, launch.account)):
             return student
-        with closing(LtiClient(self.records)) as client:
-            listed = {member.user: ROLES[member.role] for member in self.sync.follow_class(client)}.get(launch.user)
-        if listed is not role:
+        if self._listed_role(launch) is not role:
             raise LaunchRefused(f"The LMS's class list does not have you as one of this course's {role}s.")
         if role is not UserRole.STUDENT:  # marks are put down to a name, which namesakes must not share
             return Visitor(role, f"{launch.name[:MAX_NAME]} ({launch.email[:MAX_NAME] or launch.account})".strip())
         if student := lti_sessions.student_with(book, launch.account):
             return student
         raise LaunchRefused("Your instructor must first confirm who you are in the class list here. Please tell them.")
+
+    def _listed_role(self, launch: Launch) -> UserRole | None:
+        with closing(LtiClient(self.records)) as client:
+            if launch.deep_linking and not client.course.members_url:  # Moodle offers it only once there is an activity
+                return (
+                    UserRole.STUDENT
+                    if lti_sessions.student_with(self._site.book, launch.account)
+                    else ROLES[launch.role]
+                )
+            return {member.user: ROLES[member.role] for member in self.sync.follow_class(client)}.get(launch.user)
 
     def assignment_of(self, launch: Launch) -> str | None:
         """The present name of the assignment that the launch's activity opens."""

@@ -113,7 +113,10 @@ def stage(name: str) -> ResponseReturnValue:
         choices = {"Publish": change}
         if revealing.stored_choice(book, name) is not True:
             choices["Publish and reveal hidden cases"] = partial(_publish_and_reveal, name)
-        return forms.confirm("Publish the scores?", choices, list(Overview(served).before_publishing()))
+        notes = list(Overview(served).before_publishing())
+        if site().settings.lti:
+            notes.append("The final grades also go to the course that is connected under “LMS”, as do later changes.")
+        return forms.confirm("Publish the scores?", choices, notes)
     return change()
 
 

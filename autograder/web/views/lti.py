@@ -76,8 +76,6 @@ def connect() -> ResponseReturnValue:
     _refuse_if_connected()
     if (launch := lti().offers.take(field("code").lower())) is None:
         raise AutograderError("That code is wrong or has expired. Open the tool in your LMS course for a new one.")
-    if not launch.course.members_url:
-        raise AutograderError("The LMS has not offered its class list. Its administrator must allow that for the tool.")
 
     def go_ahead() -> ResponseReturnValue:
         lti().connect(launch)
