@@ -142,6 +142,8 @@ def _relative(moment: datetime) -> str:
 def _add_headers(response: Response) -> Response:
     for name, value in HEADERS.items():
         response.headers.setdefault(name, value)
+    if "frame-ancestors *" in response.headers["Content-Security-Policy"]:  # a page for an LMS's frame
+        del response.headers["X-Frame-Options"]
     return response
 
 

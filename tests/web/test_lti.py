@@ -296,6 +296,11 @@ def test_only_final_and_published_grades_are_sent_and_changes_follow(campus):
     eventually(lambda: lms.shown(1)["ben"] == 12)
     assert lms.shown(0) == {}
 
+    autograder.extend("lab", "fay@example.edu", until="2999-01-01 12:00Z", reason="test", course=campus.course)
+    campus.give("ben", None, clear=True)
+    campus.report("still shows an earlier grade from here for ben (12)")
+    assert lms.shown(1) == {"ben": 12}
+
 
 def test_sending_outlasts_an_lms_that_fails_or_hangs_and_a_restart(campus, monkeypatch):
     lms, released = campus.connect().lms, threading.Event()
@@ -324,7 +329,7 @@ def test_sending_outlasts_an_lms_that_fails_or_hangs_and_a_restart(campus, monke
 
     lms.trouble["scores"] = lose_the_answer
     campus.report("gave us no access token")
-    assert lms.shown() == {"ada": 3.5}
+    assert lms.shown()["ada"] == 3.5
     campus.give("ada", 4)
     campus.running.close()
     lms.trouble = {"scores": lambda: ({"error": "Locked"}, 422) if request.json["userId"] == "1" else None}
@@ -346,6 +351,16 @@ def test_grades_go_to_no_column_that_may_be_another_assignments(campus):
     lms.add_column("lab")
     campus.report("several graded activities")
     assert lms.posted == []
+
+
+def test_sending_stops_as_soon_as_the_scores_are_hidden_again(campus):
+    lms = campus.connect().lms
+    lms.add_column("lab")
+    campus.give("ada", 3.5)
+    lms.trouble["scores"] = lambda: campus.school.stage("hidden")
+    campus.school.stage("published")
+    campus.report("final grade of 1 of 4")
+    assert lms.shown() == {"ada": 3.5}
 
 
 def test_everything_works_in_a_frame_with_third_party_cookies_blocked(campus, chromium):

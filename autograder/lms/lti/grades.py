@@ -106,8 +106,9 @@ class LtiPlanner(PushPlanner):
         super().__init__(book, name, column, destination, PushOptions(True, self.choices.missing_zero, False))
         self.users = {client.platform.account(m.user): m.user for m in members if m.role is CourseRole.LEARNER}
         self._client, self.there = client, dict[str, str]()
-        self.read_grades()
         grades = book.grades(name)
+        self.students = {account: s for (kind, account), s in book.students.aliases().items() if kind == LTI}
+        self.read_grades()
         if waiting := [student for student in grades if not may_see(student)]:
             self.plan.notes.append(f"Not sent yet, since their extension is still running: {', '.join(waiting)}.")
         # By account alone: who is who is settled when the class list is read, and never by a name here.
@@ -115,6 +116,7 @@ class LtiPlanner(PushPlanner):
         visible = {student: grade for student, grade in grades.items() if student not in waiting}
         self.choose(people, visible, due_dates(book, name), "the LMS")
         self._settle_excusals()
+        self._withdraw_zeros()
         for user, change in self.wanted.items():
             if self.sent.cut.get(user) == change.new and change.old == self.maximum:
                 self.wanted[user] = GradeChange(change.student, user, change.new, change.new)
@@ -141,6 +143,12 @@ class LtiPlanner(PushPlanner):
             students = ", ".join(change.student for change in excused)
             self.plan.notes.append(f"LTI cannot excuse anyone. These get no grade; excuse them in the LMS: {students}.")
 
+    def _withdraw_zeros(self) -> None:
+        """A zero of ours must not stay once the student is held, has more time, or is no longer to be given 0."""
+        for user in sorted(self.users.keys() & self.students.keys() - self.wanted.keys()):
+            if self.entered(user) == "0" and "0" in self.sent.grades.get(user, ()):
+                self.wanted[user] = GradeChange(self.students[user], user, "0", "")
+
 
 def send_grades(
     records: LtiRecords, client: LtiClient, members: Sequence[Member], name: str, may_see: Callable[[str], bool]
@@ -154,9 +162,8 @@ def send_grades(
     taken = set()
     for change in plan.changes:
         # A round can take minutes, in which a student may be held or the scores hidden again.
-        if may_see(change.student) and summary(book.grade(name, change.student)) == summary(
-            planner.grades[change.user]
-        ):
+        planned = planner.grades.get(change.user)  # None if a zero is being withdrawn
+        if not planned or (may_see(change.student) and summary(book.grade(name, change.student)) == summary(planned)):
             try:
                 client.send(planner.column, planner.users[change.user], Fraction(change.new) if change.new else None)
                 taken.add(change.user)
@@ -168,11 +175,10 @@ def send_grades(
         planner.read_grades()
     plan.problems += [f"Not taken for {', '.join(students)}. {cause}" for cause, students in refused.items()]
     with book.database.write():
-        delivery = _delivery(records, planner, _arrived(planner, taken))
-        records.put(f"delivery/{name}", delivery)
-        choices = sending_choices(records, name)
-        if not delivery.is_incomplete and choices.replacing and choices.replacing == planner.choices.replacing:
-            keep_choices(records, name, replace(choices, replacing={}))
+        arrived, choices = _arrived(planner, taken), sending_choices(records, name)
+        records.put(f"delivery/{name}", delivery := _delivery(planner, arrived))
+        choices.replacing = {user: there for user, there in choices.replacing.items() if user not in arrived}
+        keep_choices(records, name, choices)
     return delivery
 
 
@@ -198,11 +204,11 @@ def _arrived(planner: LtiPlanner, taken: set[str]) -> set[str]:
     return arrived
 
 
-def _delivery(records: LtiRecords, planner: LtiPlanner, arrived: set[str]) -> Delivery:
+def _delivery(planner: LtiPlanner, arrived: set[str]) -> Delivery:
     plan, rows, outdated = planner.plan, {}, []
-    for (kind, account), student in records.book.students.aliases().items():
-        if kind == LTI and account in planner.users:
-            basis = summary(planner.grades[account]) if account in arrived else ""
+    for account, student in planner.students.items():
+        if account in planner.users:
+            basis = summary(planner.grades[account]) if account in arrived and account in planner.grades else ""
             rows[student] = row = DeliveryRow(account, planner.entered(account), basis, account in planner.by_hand)
             if row.there and not basis and row.there in planner.sent.grades.get(account, ()):
                 outdated.append(f"{student} ({row.there})")

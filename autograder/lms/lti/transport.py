@@ -68,7 +68,8 @@ class PlatformSession(requests.Session):
             raise PlatformError(f"The LMS at {host} cannot be reached.") from error
         if response.status_code >= 300:
             is_page = "html" in response.headers.get("Content-Type", "")
-            said = " ".join(f"{response.reason} {'' if is_page else response.text[:200]}".split())
+            reason = (response.reason or "").partition("{")[0]  # Moodle repeats the request in it
+            said = " ".join(f"{reason[:200]} {'' if is_page else response.text[:200].strip('[]')}".split())
             raise PlatformError(f"The LMS at {host} answered {response.status_code}: {said}", response.status_code)
         return response
 

@@ -127,7 +127,8 @@ class LtiSync:
         """All here that decides what the LMS should hold, apart from the passing of time."""
         records, served = self._records, self._site.assignment(name)
         summaries = {student: (grades.summary(grade), grade.due) for student, grade in served.grades.current().items()}
-        return summaries, grades.sending_choices(records, name), records.activities(), records.book.runs.last(name)
+        history = records.book.runs.last(name), records.book.journal.all("")  # a class list can say who is who
+        return summaries, history, grades.sending_choices(records, name), records.activities()
 
     def _members(self, client: LtiClient) -> list[Member] | None:
         try:
