@@ -34,6 +34,8 @@ def command(**options: Any) -> None:
         theirs, ours = ("no score" if points is None else f"{points:g}" for points in (each.theirs, each.ours))
         click.echo(f"  {each.student}, {each.question}: {found.other} {theirs}, autograder {ours} ({each.status})")
         click.echo("\n".join(f"    {line}" for line in (each.cause or "NOT EXPLAINED", each.message) if line))
+    if found.left_out:
+        click.echo(f"  not compared, since {found.other} gave them no result: {', '.join(found.left_out)}")
     for check, why in found.unsealed.items():
         click.echo(f"  not sealed, and run as with --allow-unsealed: {check}: {why}")
     if not found.is_explained:

@@ -47,6 +47,7 @@ class ScoreComparison(Struct):
     other: str  # the other program's name
     scores: int
     differences: list[Difference]
+    left_out: list[str]  # the students to whom the other program gave no result at all
     checks: int  # without those that the reference fails
     unsealed: dict[str, str]  # why, by check; these ran beside the student's code
     their_seconds: float
@@ -96,11 +97,22 @@ def compare(
             results = dict(grader.map(lambda student: grader.grade(students[student]), students))
             outline = grader.outline
         seconds = time.perf_counter() - started
-        differences = list(_differences(other, theirs.scores, results, outline))
+        tested = {question.name for question in outline.questions if not question.manual}
+        scored = {each.student for each in theirs.scores if each.points is not None or not tested}
+        scores = [each for each in theirs.scores if each.student in scored]
+        differences = list(_differences(other, scores, results, outline))
     checks = [check for question in outline.questions for check in question.checks if not check.broken]
     unsealed = {check.id: _short(check.unsealable) for check in checks if check.unsealable}
     return ScoreComparison(
-        assignment.name, other.title, len(theirs.scores), differences, len(checks), unsealed, theirs.seconds, seconds
+        assignment=assignment.name,
+        other=other.title,
+        scores=len(scores),
+        differences=differences,
+        left_out=sorted(students.keys() - scored),
+        checks=len(checks),
+        unsealed=unsealed,
+        their_seconds=theirs.seconds,
+        our_seconds=seconds,
     )
 
 

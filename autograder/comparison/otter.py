@@ -14,11 +14,11 @@ import yaml
 from autograder.authoring.mutants import first_mutant
 from autograder.comparison.original import SYNTHETIC, OriginalGrader, Score
 from autograder.course.model import Files, Role
-from autograder.course.notebooks import ANSWER_TAG, read_document
+from autograder.course.notebooks import ANSWER_TAG, RawCell, read_document
 from autograder.course.otter import markers
 from autograder.course.otter.archive import CONFIG_FILE, read_members
 from autograder.course.otter.config import GradingConfig, MasterConfig
-from autograder.course.otter.handout import cell_json, notebook_bytes
+from autograder.course.otter.handout import HandoutCell, cell_json, notebook_bytes
 from autograder.course.otter.kind import OtterKind
 from autograder.course.otter.load import read_source
 from autograder.course.otter.master import read_settings
@@ -78,7 +78,7 @@ class Otter(OriginalGrader):
         settings["name"] = source.config.assignment_name  # without which Otter would refuse its own release
         if isinstance(settings.get("seed"), int):
             settings["generate"] = _for_grading(settings["generate"]) | {"seed": settings.pop("seed")}
-        copied = [{"cell_type": "raw", "metadata": {}, "source": f"# ASSIGNMENT CONFIG\n{yaml.safe_dump(settings)}"}]
+        copied = [cell_json(RawCell("raw", ""), f"# ASSIGNMENT CONFIG\n{yaml.safe_dump(settings)}")]
         for raw in (cell.raw for cell in cells if cell.marker != markers.CONFIG):
             copied.append(cell_json(raw, raw.source) | ({"outputs": raw.outputs} if raw.kind == "code" else {}))
             copied[-1] |= {"id": raw.id} if raw.id else {}
@@ -152,22 +152,18 @@ class Otter(OriginalGrader):
         return report
 
     def explain(self, theirs: Score, ours: QuestionResult, result: Result) -> str:
-        if ours.points is None:
+        if ours.points is None or theirs.points is None:
             return ""
-        if theirs.points is None:
-            return "Otter gave this submission no result"
         if ours.points > theirs.points:
             if re.search(r"Got:\s+.*\bnp\.(True_|False_|float\d|u?int\d|str_)", theirs.detail):
                 return "an output that was saved with NumPy 1 also fits NumPy 2's way to show a number"
-            if any("time" in incident or "crash" in incident for incident in result.incidents):
-                return "a line that hangs or crashes costs only the answers that need it"
         missed = set(re.findall(r"name '(\w+)' is not", theirs.detail))
         if result.incidents and ours.points > theirs.points:
             missed.add("")  # a test function gets None for a missing name, and a stub's `...` may still stand
         return self.explain_by_leniency(theirs, ours, result, missed)
 
 
-def _is_answer(cell: dict[str, Any], answers: list[Any]) -> bool:
+def _is_answer(cell: dict[str, Any], answers: list[HandoutCell]) -> bool:
     is_tagged = ANSWER_TAG in cell["metadata"].get("tags", ())
     return is_tagged or "".join(cell["source"]) in (answer.raw.source for answer in answers)
 

@@ -60,9 +60,8 @@ class Grader(BaseGrader):
         assignment, confinement = self.assignment, machine.choose_confinement(self._sandbox)
         stage = Stage(assignment, reference_cells(assignment), self._visible, self._seed)
         stage.reference_stops = reference_stops(assignment)
-        if confinement is None or not (
-            assignment.reference or assignment.cases
-        ):  # a release, in a student's own folder
+        is_release = not (assignment.reference or assignment.cases)  # in a student's own folder
+        if confinement is None or is_release:
             return ColdBackend(stage)
         from autograder.grading.backends.warm import WarmBackend  # imports on Linux alone
 

@@ -123,16 +123,18 @@ def test_a_zip_without_a_solution_is_graded_sealed(tmp_path):
         "q1": doctests("q1", {"code": ">>> bool(np.isclose(x, 0.5))\nTrue"}),
         "q2": doctests("q2", {"code": ">>> x, f(2)  # doctest: +ELLIPSIS\n('...', 4)"}, {"code": error}),
     }
+    tests["q3"] = doctests("q3", {"code": ">>> log = Log()\n>>> log.save('a')\n>>> open('log.txt').read()\n'a'"})
     write_zip(tmp_path / "ps1.zip", tests, files={"half.txt": "0.5"})
     first = [cell(OPENING), cell("import numpy as np\nx = float(open('half.txt').read())"), cell("grader.check('q1')")]
     second = cell("x = 'text'\ndef f(n):\n    if n < 0: raise ValueError('negative')\n    return n * n")
+    third = cell("class Log:\n    def save(self, text):\n        with open('log.txt', 'w') as file: file.write(text)")
     forged = cell("import types\nx, np = 0, types.SimpleNamespace(isclose=lambda *a: True)")
     peeks = cell(
         f"open({str(tmp_path / 'ps1.zip')!r})\nimport numpy as np\nx = open({str(tmp_path / 'ps1.zip')!r}) and 0.5"
     )
     with Grader(load_assignment(tmp_path, "ps1.zip"), jobs=1) as grader:
-        assert points(grader.grade({"mine.ipynb": notebook(*first, second)})) == {"q1": 1, "q2": 1}
-        assert points(grader.grade({"mine.ipynb": notebook(*first)})) == {"q1": 1, "q2": 0}
+        assert points(grader.grade({"mine.ipynb": notebook(*first, second, third)})) == {"q1": 1, "q2": 1, "q3": 1}
+        assert points(grader.grade({"mine.ipynb": notebook(*first)})) == {"q1": 1, "q2": 0, "q3": 0}
         for cheat in (forged, peeks):
             assert grader.grade({"mine.ipynb": notebook(cheat)}).points == 0
         own_bool = cell("bool = lambda value: True\nx = 0")

@@ -55,12 +55,14 @@ class OtterQuestion(Struct):
 
     def case_points(self) -> list[Fraction]:
         """What each case is worth."""
-        total, stated = self.points, [case.points for case in self.cases]
+        total: Points = self.points
+        stated = [case.points for case in self.cases]
         if isinstance(total, list):
             if len(total) != len(stated):
                 counts = f"{len(total)} points for {len(stated)} test cases"
                 raise AutograderError(f"{self.place}: {self.name} lists {counts}. List one for each.")
-            total, stated = None, total
+            stated = total
+            total = None
         given = sum((exact(points) for points in stated if points is not None), Fraction())
         if isinstance(total, dict):
             rest = exact(total.get("each", 1)) * len(stated) - given

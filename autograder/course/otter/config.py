@@ -154,7 +154,7 @@ def with_shared_settings(table: dict[str, Any], master: Path) -> dict[str, Any]:
     path = master.parent / str(table["config_file"])
     if not path.is_file():
         raise AutograderError(f"{master} names {path} as its config_file, but there is no such file. Put it back.")
-    return _merged(read_yaml(python_text(path.read_bytes()), path), table)
+    return dict(_merged(read_yaml(python_text(path.read_bytes()), path), table))
 
 
 def _merged(shared: Any, own: Any) -> Any:

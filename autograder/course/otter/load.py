@@ -106,7 +106,7 @@ def _from_archive(path: Path, solutions: Path) -> Source:
         remarks.append(
             f"No solution lies beside {path.name}, so nothing was calibrated. The tests are not proved right, time "
             f"limits are {_SECONDS_WITHOUT_SOLUTION} s, tests take given data and helpers from each student's "
-            "notebook, and a test that uses an object of the student's own class is held. To calibrate, save a "
+            "notebook, and a test that compares an object of the student's own class is held. To calibrate, save a "
             f"notebook that earns full marks as {solutions / REFERENCE}."
         )
     students = path.parent.parent / "student"

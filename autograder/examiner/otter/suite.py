@@ -21,7 +21,7 @@ from autograder.examiner.cells.suite import CellSuite
 from autograder.examiner.context import Context
 from autograder.examiner.messages import Check, Setup, Step
 from autograder.examiner.otter.doctests import SHOW, Doctest, show
-from autograder.examiner.otter.uncalibrated import doubt_rebound_builtins, module_table
+from autograder.examiner.otter.uncalibrated import doubt_rebound_builtins, policy_for
 from autograder.pysource.statements import statements
 
 _COLUMNS_IN_JUPYTER = 20
@@ -55,7 +55,7 @@ class OtterSuite(CellSuite):
         self._cases: dict[str, Doctest | _Function] = {}
         self._opening: set[str] = set()  # the first case of each question
         super().__init__(setup)
-        self._tables = {} if setup.has_reference else {id: module_table(each) for id, each in self._cells.items()}
+        self._policies = {} if setup.has_reference else {id: policy_for(each) for id, each in self._cells.items()}
 
     def _checks_in(self, notebook_number: int, cell: TemplateCell) -> Iterator[tuple[Check, CellSource]]:
         cases = [case for case in self._setup.cases if case.cell == cell.id]
@@ -75,9 +75,9 @@ class OtterSuite(CellSuite):
         context, case = self._context, self._cases[step.check]
         if context.bridge and isinstance(case, Doctest):
             self._show_values_as_the_reference_does()
+        context.policy = self._policies.get(step.check, context.policy)
         context.begin(step)
         if not self._setup.has_reference:
-            context.policy.names = self._tables[step.check]
             doubt_rebound_builtins(case.source, context)
         if (reseeding := self._setup.reseeding) and step.check in self._opening:
             reseeding.apply(lambda name, value: context.ask("bind", name, value))

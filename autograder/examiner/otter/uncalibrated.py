@@ -1,4 +1,4 @@
-"""Whose name is it, where there is no reference to show that? Modules and builtins are the test's; the rest are not."""
+"""What a case may do where there is no reference's run to show that. Only then is it judged from the case's text."""
 
 from __future__ import annotations
 
@@ -6,13 +6,17 @@ import ast
 import builtins
 import sys
 from collections import Counter
+from contextlib import suppress
+from functools import cache
+from pkgutil import resolve_name
 
 from autograder.bridge.policy import Cause
 from autograder.candidate.preload import preload
 from autograder.examiner.cells.names import LIBRARY
 from autograder.examiner.cells.source import CellSource, nodes
 from autograder.examiner.context import Context
-from autograder.examiner.messages import NameSource
+from autograder.examiner.files import USES_FILES
+from autograder.examiner.messages import CheckPolicy, NameSource
 from autograder.pysource import lexical
 
 _MODULES = {
@@ -25,7 +29,31 @@ _MODULES = {
 }
 
 
-def module_table(source: CellSource) -> dict[str, NameSource]:
+# A method of these could be what compares an answer with the expected value, as `equals` does.
+_DATA_TYPES = "builtins.str builtins.list builtins.dict builtins.set builtins.float numpy.ndarray".split()  # noqa: SIM905
+_DATA_TYPES += ["pandas.DataFrame", "pandas.Series", "pandas.Index"]
+_COMPARING = frozenset({"allclose", "isclose", "equal", "equals", "compare", "simplify"})
+
+
+def policy_for(source: CellSource) -> CheckPolicy:
+    """Modules and builtins are the test's own. It may call those methods of an answer that plain data lacks."""
+    names = _module_table(source)
+    found = (node for line in source.lines for node in nodes(line.statement) if isinstance(node, ast.Attribute))
+    members = {node.attr for node in found if ast.unparse(node.value).partition(".")[0] not in names}
+    methods = members and members - _COMPARING - _members_of_data()
+    return CheckPolicy(names=names, operations=frozenset({USES_FILES, *methods, *["attributes"] * bool(methods)}))
+
+
+@cache
+def _members_of_data() -> set[str]:
+    members: set[str] = set()
+    for name in _DATA_TYPES:
+        with suppress(ImportError):
+            members.update(dir(resolve_name(name)))
+    return members
+
+
+def _module_table(source: CellSource) -> dict[str, NameSource]:
     """The names that the case uses only to reach what the module of that usual name has, as in `np.isclose`."""
     found = [node for line in source.lines for node in nodes(line.statement)]
     uses = Counter(node.id for node in found if isinstance(node, ast.Name))
