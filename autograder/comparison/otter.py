@@ -30,6 +30,7 @@ from autograder.results import QuestionResult, Result
 from autograder.sandbox.folder import write_files
 
 _SECONDS_FOR_EACH_STUDENT = 600  # Otter sets no limit of its own
+_NUMPY_2_SCALAR = re.compile(r"Got:\s+.*\bnp\.(True_|False_|float\d|u?int\d|str_)")
 # A synthetic slip can ask for all of the machine's memory, and Otter would give it. The kernel inherits this limit.
 _RUN_WITH_4_GB = """
 import resource, runpy
@@ -154,12 +155,11 @@ class Otter(OriginalGrader):
     def explain(self, theirs: Score, ours: QuestionResult, result: Result) -> str:
         if ours.points is None or theirs.points is None:
             return ""
-        if ours.points > theirs.points:
-            if re.search(r"Got:\s+.*\bnp\.(True_|False_|float\d|u?int\d|str_)", theirs.detail):
-                return "an output that was saved with NumPy 1 also fits NumPy 2's way to show a number"
+        if ours.points > theirs.points and _NUMPY_2_SCALAR.search(theirs.detail):
+            return "an output that was saved with NumPy 1 also fits NumPy 2's way to show a number"
         missed = set(re.findall(r"name '(\w+)' is not", theirs.detail))
-        if result.incidents and ours.points > theirs.points:
-            missed.add("")  # a test function gets None for a missing name, and a stub's `...` may still stand
+        if any(case.function for case in self.assignment.cases):  # which gets None for an unbound name
+            missed.update(re.findall("NoneType|AssertionError", theirs.detail))
         return self.explain_by_leniency(theirs, ours, result, missed)
 
 
