@@ -31,6 +31,8 @@ Times = tuple[float, float]  # seconds on the clock, and of CPU
 def with_test_cells(notebook: dict) -> dict:
     cells = []
     for cell in notebook["cells"]:
+        if cell["cell_type"] == "code" and "".join(cell["source"]).startswith("autograder.check("):
+            continue  # only nbgrader would spend time on it
         cells.append(cell)
         marks = cell["metadata"].get("nbgrader", {})
         if marks.get("solution") and cell["cell_type"] == "code":

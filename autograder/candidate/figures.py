@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -18,18 +19,33 @@ def png_of(figure: Any) -> bytes:
     if layout := figure.get_layout_engine():
         layout.execute(figure)
         figure.set_layout_engine(None)
-    room, dpi, picture = figure.bbox_inches.padded(_ROOM), figure.dpi, io.BytesIO()
+    room, dpi = figure.bbox_inches.padded(_ROOM), figure.dpi
     width, height = (round(inches * dpi) for inches in room.size)
     # A little over whole pixels, so that rounding down cannot take one away.
     room = room.from_bounds(*room.min, (width + 0.01) / dpi, (height + 0.01) / dpi)
+    if not all(room.contains(*point / dpi) for point in _anchors(figure)):
+        return _drawn_twice(figure)
     figure.savefig(drawn := io.BytesIO(), format="rgba", dpi=dpi, bbox_inches=room)
     pixels = np.frombuffer(drawn.getbuffer(), np.uint8).reshape(height, width, 4)
     colours = pixels.view(np.uint32)[..., 0]
     ink, padding = colours != colours[0, 0], round(_PADDING * dpi)
     rows, columns = (np.flatnonzero(ink.any(axis)) for axis in (1, 0))
-    if rows.size and min(rows[0], columns[0], height - 1 - rows[-1], width - 1 - columns[-1]) >= padding:
-        cut = pixels[rows[0] - padding : rows[-1] + 1 + padding, columns[0] - padding : columns[-1] + 1 + padding]
-        Image.fromarray(cut).save(picture, "png")
-    else:  # it is blank, or reaches past the room
-        figure.savefig(picture, format="png", bbox_inches="tight")
+    if not rows.size or min(rows[0], columns[0], height - 1 - rows[-1], width - 1 - columns[-1]) < padding:
+        return _drawn_twice(figure)  # it is blank, or reaches past the room
+    cut = pixels[rows[0] - padding : rows[-1] + 1 + padding, columns[0] - padding : columns[-1] + 1 + padding]
+    Image.fromarray(cut).save(picture := io.BytesIO(), "png")
+    return picture.getvalue()
+
+
+def _anchors(figure: Any) -> Iterator[Any]:
+    """In pixels, where the things stand that can be put anywhere, and so may lie wholly outside the room."""
+    yield from (axes.bbox.min for axes in figure.axes)
+    for legend in filter(None, [*figure.legends, *(axes.get_legend() for axes in figure.axes)]):
+        yield legend.get_bbox_to_anchor().min
+    for text in [*figure.texts, *(text for axes in figure.axes for text in (axes.title, *axes.texts))]:
+        yield text.get_transform().transform(text.get_unitless_position())
+
+
+def _drawn_twice(figure: Any) -> bytes:
+    figure.savefig(picture := io.BytesIO(), format="png", bbox_inches="tight")
     return picture.getvalue()
