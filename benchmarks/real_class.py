@@ -7,7 +7,7 @@ questions of a first course, with the students' right and wrong programs and the
 submission and each test is one check, in an nbgrader course and in a program assignment, at default settings.
 
 "Plain" runs each program and its tests in one forked Python process, and gives the verdicts to agree with. It takes a
-test that needs over 0.2 CPU seconds for endless; no program of this class that ends needs a hundredth of that.
+test that needs over 0.1 CPU seconds for endless; no program of this class that ends comes near that.
 
 nbgrader gets one process for each core, and grades an even sample of the programs that end. Its time for the class (~)
 is that run's wall time, plus the other students at the mean gap between one result and the next, plus its default
@@ -19,6 +19,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import shutil
 import sys
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -43,7 +44,7 @@ class Endless(BaseException): pass
 def stop(*_): raise Endless
 signal.signal(signal.SIGVTALRM, stop)
 def verdict(source, names):
-    signal.setitimer(signal.ITIMER_VIRTUAL, 0.2)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.1)
     try:
         exec(source, names)
     except BaseException as error:
@@ -127,9 +128,10 @@ def write_program_course(exercise: Exercise, course: Path) -> None:
 def run_nbgrader(exercise: Exercise, students: list[str], folder: Path) -> rivals.Run:
     homes = {folder / f"process-{core}": students[core :: default_jobs()] for core in range(default_jobs())}
     homes = {home: share for home, share in homes.items() if share}
+    write_nbgrader_course(exercise, released := folder / "released")
+    measure(released, "nbgrader", "generate_assignment", NAME)
     for home, share in homes.items():
-        write_nbgrader_course(exercise, home)
-        measure(home, "nbgrader", "generate_assignment", NAME)
+        shutil.copytree(released, home)
         hand_in_notebooks(exercise, home, share)
     return rivals.autograde(homes, NAME)
 

@@ -20,6 +20,7 @@ from autograder.bridge.types.standard import NAMED_TUPLE, OWN_NAMED_TUPLES
 from autograder.bridge.wire import Channel, TooLarge
 from autograder.candidate import operations
 from autograder.candidate.borrowed import borrowed_coroutine, borrowed_function, borrowed_object
+from autograder.candidate.faults import shorten_endless_recursion
 from autograder.candidate.loops.watch import LoopWatch
 from autograder.candidate.operations import OPERATIONS, SameAsArgument, class_name
 from autograder.candidate.patches import Patches
@@ -149,6 +150,7 @@ class CandidateEndpoint(Peer):
         try:
             result = method(*arguments)
         except BaseException as raised:
+            shorten_endless_recursion(raised)
             self._host.last_error = raised
             raise
         finally:

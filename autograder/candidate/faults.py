@@ -35,6 +35,7 @@ class Fault(NamedTuple):
     detail: str = ""
 
 
+_MAX_FRAMES = 1100  # a little over Python's usual limit
 _GPU = re.compile(r"(?i)(?<![a-z])(cuda|nvidia|gpu|mps)(?![a-z])")
 _OWN_FILE = re.compile(r"(\w+_)?(helper|util)s?(_\w+)?|mine|my_\w+")
 _COMMON_PACKAGES = ("numpy", "pandas", "matplotlib", "scipy", "sklearn", "torch")
@@ -49,6 +50,16 @@ _REFUSALS = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSYS, errno.EOPNOTS
 def machine_cause(error: BaseException) -> MachineCause | None:
     """Why this machine is to blame for the error, or for one that led to it. None if it is not."""
     return next(filter(None, map(_cause, _chain(error))), None)
+
+
+def shorten_endless_recursion(error: BaseException) -> None:
+    """Code that has raised the recursion limit leaves a traceback that would take seconds to read."""
+    link = error.__traceback__ if isinstance(error, RecursionError) else None
+    for _ in range(_MAX_FRAMES):
+        if link is None:
+            return
+        last, link = link, link.tb_next
+    last.tb_next = None
 
 
 def _chain(error: BaseException | None) -> Iterator[BaseException]:

@@ -19,7 +19,7 @@ import msgspec
 from autograder.bridge.ambient import seed_everything
 from autograder.candidate import strays
 from autograder.candidate.caught import CaughtFaults
-from autograder.candidate.faults import Fault, MachineCause, machine_cause
+from autograder.candidate.faults import Fault, MachineCause, machine_cause, shorten_endless_recursion
 from autograder.candidate.folder import HandedInFiles, PathRedirection, missed_a_path
 from autograder.candidate.lineage import Lineage
 from autograder.candidate.outputs import Outputs
@@ -233,7 +233,7 @@ class Shell:
         except self.fatal:
             raise
         except BaseException as error:
-            failure = error
+            shorten_endless_recursion(failure := error)
         caught = self._caught.take()
         if caught and caught.cause:
             fault = caught

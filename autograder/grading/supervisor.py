@@ -249,7 +249,8 @@ class Supervisor:
         broke = self._broke
         if self._place is None or (not breach and not (broke.by_student if broke else unsealed)):
             raise GraderFault(broke.reason if broke else "the examiner's process died")
-        detail = ending or (broke.reason if broke else "")
+        reason = broke.reason if broke else ""
+        detail = reason if "memory" in reason else ending or reason  # the candidate exits once the examiner gives up
         self._stop(Status.ERROR, breach or f"crashed ({detail})")
 
     def _stop(self, status: Status, what: str, cause: str = "") -> None:
