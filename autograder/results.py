@@ -126,6 +126,7 @@ _EXPLANATIONS = {
     FailureKind.RAISED: "Your code raised an exception.",
     FailureKind.TOO_SLOW: "Your code did not finish. Look for a loop that never ends.",
 }
+_AT_AN_EDGE = "Try the edge cases: an empty input, a single item, zero, and each limit that the assignment names."
 
 
 class Failure(Struct, frozen=True, omit_defaults=True):
@@ -133,11 +134,13 @@ class Failure(Struct, frozen=True, omit_defaults=True):
 
     kind: FailureKind
     exception: str = ""  # the name of a built-in exception's class
+    at_an_edge: bool = False  # the input was an edge case, which is too special for any example to resemble
 
     @property
     def explanation(self) -> str:
-        """One or two sentences, with code between backticks."""
-        return f"Your code raised `{self.exception}`." if self.exception else _EXPLANATIONS[self.kind]
+        """A sentence or two, with code between backticks."""
+        text = f"Your code raised `{self.exception}`." if self.exception else _EXPLANATIONS[self.kind]
+        return f"{text} {_AT_AN_EDGE}" if self.at_an_edge else text
 
 
 class Example(Struct, frozen=True, omit_defaults=True):
@@ -147,6 +150,7 @@ class Example(Struct, frozen=True, omit_defaults=True):
     actual: str
     expected: str = ""
     size: int = 0  # of the input, for choosing the smallest
+    has_one_answer: bool = False  # the test wanted one particular result, and not any with some property
 
 
 class Counterexample(Struct, frozen=True, omit_defaults=True):

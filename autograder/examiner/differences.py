@@ -185,7 +185,8 @@ def _of_arrays(got: Any, want: Any, tolerance: float) -> Kind | None:
         return Kind.NOT_FINITE
     if want.ndim == 2 and len(want) == len(want.T) and match(got.T) and not match(got):
         return Kind.TRANSPOSED
-    if match(np.abs(got), np.abs(want)) and not match(got):
+    is_a_code = are_whole and np.abs(want).max() == 1  # such as -1 for "not found"
+    if match(np.abs(got), np.abs(want)) and not match(got) and not (is_a_code and want.size == 1):
         return Kind.SIGN
     if not are_whole and not match(got) and "c" not in (got.dtype.kind, want.dtype.kind):
         roundings = (np.floor(want), np.trunc(want), *(np.round(want, digits) for digits in range(5)))

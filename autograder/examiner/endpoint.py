@@ -63,7 +63,7 @@ class Bridge(Peer):
         self.functions: dict[str, Any] = {}  # global ones, until the candidate says that a name has been rebound
         self.before_request: list[Callable[[], None]] = []
         self.after_request: list[Callable[[], None]] = []
-        self.observer: Callable[[tuple[Any, ...]], Callable[[Any], None]] | None = None  # of each request and reply
+        self.observer: Callable[[tuple[Any, ...]], Callable[[Any], Any]] | None = None  # may replace each reply
         self.judge_loop: Callable[[LoopClaim], bool] = lambda claim: False  # whether the candidate is to stop it
         self.broken = ""
         self.is_busy = False  # the bridge's own code is running, and not the test's
@@ -203,7 +203,7 @@ class Bridge(Peer):
             self.calls.pop()
         self.calls.append((request, outcome))
         if observe:
-            observe(outcome)
+            outcome = observe(outcome)
         return form, outcome
 
     def next_item(self, iterator: Proxy) -> Any:

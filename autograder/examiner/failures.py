@@ -17,6 +17,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
 from autograder.bridge.frozen import freeze, thaw
 from autograder.bridge.objects import ABSENT
@@ -36,6 +37,7 @@ _MAX_KEPT = 200_000  # bytes of the reference's results, for one check
 _MAX_COMPARED = 12  # of a check's last results
 _MAX_ENTRIES = 48
 _MAX_FRAMES = 6
+_SIZED = (str, list, tuple, dict, set, np.ndarray)
 _CELLS = {"<cell": "A cell of the notebook", "<test": "The test cell"}
 _RAISED, _NOT_KEPT = b"raised", b"other"  # in place of a result of the reference's
 _NOT_RAISED = re.compile(r"DID NOT RAISE|\w+ not raised")
@@ -145,13 +147,16 @@ class FailedCheck:
     def _operands(self) -> tuple[Any, Any] | None:
         if self._raised_by_student or not isinstance(self._error, AssertionError):
             return None
-        return operands.of_a_library(self._error) or operands.of_the_statement(self._error, self._is_test_file)
+        results = {self._name_of(call.request[1]): call.value for call in self._calls}
+        return operands.of_a_library(self._error) or operands.of_the_statement(self._error, self._is_test_file, results)
 
     @cached_property
     def _compared(self) -> tuple[Any, Any] | None:
         """The student's value and the expected one, as the test compared them."""
         pair = self._operands
-        if pair is None or "expected" in vars(self._error):
+        if pair is None or any(each is ABSENT for each in pair):
+            return None
+        if "expected" in vars(self._error):
             return pair
         values = [reply.value for reply in self._replies[-_MAX_COMPARED:]]
         for ordered in (pair, pair[::-1]):  # some authors write the expected value first
@@ -182,6 +187,16 @@ class FailedCheck:
             return self._wrong[0][1]
         return self._slight_failure()
 
+    def is_at_an_edge(self, given_text: Iterable[str]) -> bool:
+        """Whether the call that went wrong had an empty or tiny input, or a number that students were given."""
+        if not (reply := self._culprit) or reply.request[0] != "call" or not (arguments := reply.request[3:]):
+            return False
+        if all(type(each) in (int, float) for each in arguments):
+            limits = "|".join(re.escape(f"{each:g}") for each in arguments if each not in range(-9, 10)) or "(?!)"
+            return 0 in arguments or any(re.search(rf"(?<![\w.])({limits})(?!\w|\.\d)", text) for text in given_text)
+        lengths = [len(each) for each in arguments if type(each) in _SIZED and getattr(each, "ndim", 1)]
+        return bool(lengths) and (0 in lengths or max(lengths) == 1)
+
     def _slight_failure(self) -> Failure | None:
         """The last result holds the reference's data, but the test may insist on its type or its last digit."""
         if not self._replies or (right := self._right(last := self._replies[-1])) is ABSENT:
@@ -197,11 +212,15 @@ class FailedCheck:
         wrong = self._wrong[-1][0]  # perhaps it was given what an earlier call had changed
         return bool(_arguments([wrong]) & _arguments(takewhile(lambda call: call is not wrong, self._calls)))
 
-    def example(self) -> Example | None:
+    @cached_property
+    def _culprit(self) -> Reply | None:
         """The request whose result was wrong, or else the last call."""
         raised = [reply for reply in self._replies if reply.value is self._error]
         compared = [reply for reply in self._replies if self._compared and reply.value is self._compared[0]]
-        reply = next(iter(raised or compared[::-1] or [each for each, _ in self._wrong] or self._calls[::-1]), None)
+        return next(iter(raised or compared[::-1] or [each for each, _ in self._wrong] or self._calls[::-1]), None)
+
+    def example(self) -> Example | None:
+        reply = self._culprit
         if self._compared:
             actual, expected = self._compared
         elif reply:
@@ -214,7 +233,16 @@ class FailedCheck:
         elif reply:
             call = printable(reply.key.rpartition(" ")[0].rpartition(" ")[2], 200)
         shown = "" if expected is ABSENT else short(expected)
-        return Example(call, printable(short(actual), 400), printable(shown, 400), size)
+        return Example(call, printable(short(actual), 400), printable(shown, 400), size, self._has_one_answer())
+
+    def _has_one_answer(self) -> bool:
+        """Whether the test compared a wrong result, or a part of it, just as it came."""
+        if not (self._wrong and self._operands) or vars(self._error).get("kind"):
+            return False
+        value = self._wrong[0][0].value
+        parts = [value, *(value[:8] if type(value) is tuple else ())]
+        sides = [side for side in self._operands if side is not ABSENT]
+        return any(side is part or freeze(side) == (freeze(part) or b"") for side in sides for part in parts)
 
     def wrong_entries(self) -> WrongEntries:
         """Where the results differ from the reference's, for matching a known mistake."""

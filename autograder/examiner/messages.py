@@ -152,6 +152,7 @@ class Trial(Struct, frozen=True, omit_defaults=True):
 
 class SearchStage(StrEnum):
     RECORD = "record"  # the tests run on the reference, and their cases are noted
+    SPOIL = "spoil"  # they run on it again with its results made wrong, to show which do not look at values
     BUILD = "build"  # cases are made up, and run on the reference
     AGREE = "agree"  # they run on another right answer
     REPLAY = "replay"  # the hidden cases run on a student's code, to see how it differs from the reference

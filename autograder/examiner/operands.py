@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import linecache
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import islice
 from types import CodeType, TracebackType
 from typing import Any
@@ -22,14 +22,16 @@ _COMPARING = frozenset({"allclose", "isclose", "array_equal", "equal", "assertTr
 def expression_at(code: CodeType, instruction: int) -> ast.AST | None:
     """The statement or expression that an instruction belongs to, if its source is known."""
     first, last, start, end = next(islice(code.co_positions(), instruction // 2, None))
-    lines = [line.encode() for line in linecache.getlines(code.co_filename)[(first or 1) - 1 : last or 0]]
+    lines = [
+        line.encode(errors="replace") for line in linecache.getlines(code.co_filename)[(first or 1) - 1 : last or 0]
+    ]
     if not lines:
         return None
     lines[-1] = lines[-1][:end]
-    text = b"".join(lines)[start:].decode()
+    text = b"".join(lines)[start:].decode(errors="replace")
     try:
         node: Any = ast.parse(text if text.startswith("assert") else f"({text})").body[0]
-    except SyntaxError:
+    except (SyntaxError, ValueError):
         return None
     found: ast.AST = node.test if type(node) is ast.Assert else getattr(node, "value", node)
     return found
@@ -61,8 +63,13 @@ def of_a_library(error: BaseException) -> tuple[Any, Any] | None:
     return None
 
 
-def of_the_statement(error: BaseException, is_test_file: Callable[[str], bool]) -> tuple[Any, Any] | None:
-    """The sides of `a == b` or `np.allclose(a, b)`, where they are names or literals. Nothing is run a second time."""
+def of_the_statement(
+    error: BaseException, is_test_file: Callable[[str], bool], results: Mapping[str, Any]
+) -> tuple[Any, Any] | None:
+    """The sides of `a == b`, `np.allclose(a, b)` or `abs(a - b) < limit`. Nothing is run a second time.
+
+    A side is ABSENT unless it is a name, a literal, or a call of a function whose last result is among `results`.
+    """
     links = [link for link in _links(error) if is_test_file(link.tb_frame.f_code.co_filename)]
     if not links:
         return None
@@ -74,6 +81,9 @@ def of_the_statement(error: BaseException, is_test_file: Callable[[str], bool]) 
                 return _unwrapped(frame.f_locals.get(name, frame.f_globals.get(name, ABSENT)))
             case ast.Call(ast.Name("approx") | ast.Attribute(_, "approx" | "array"), [inner, *_]):
                 return value(inner)
+            case ast.Call(ast.Name(name) | ast.Attribute(_, name) as function) if name in results:
+                is_right = ast.unparse(function).startswith("reference.")
+                return ABSENT if is_right else results[name]
         try:
             return ast.literal_eval(node)
         except (ValueError, TypeError):
@@ -83,9 +93,13 @@ def of_the_statement(error: BaseException, is_test_file: Callable[[str], bool]) 
         match node:
             case ast.Compare(left, [ast.Eq()], [right]):
                 return value(left), value(right)
+            case ast.Compare(ast.Call(_, [ast.BinOp(left, ast.Sub(), right)]), [ast.Lt() | ast.LtE()]):
+                return value(left), value(right)
+            case ast.Call(ast.Attribute(inner, "all"), []) | ast.Call(ast.Attribute(_, "all"), [inner]):
+                return sides(inner)
             case ast.Call(ast.Name(name) | ast.Attribute(_, name), [left, *others]) if name in _COMPARING:
                 return sides(left) if name == "assertTrue" or not others else (value(left), value(others[0]))
         return None
 
     found = sides(expression_at(frame.f_code, links[-1].tb_lasti))
-    return found if found and not any(each is ABSENT for each in found) else None
+    return found if found and found[0] is not found[1] else None

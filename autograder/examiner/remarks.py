@@ -33,6 +33,16 @@ class Printed:
         if self._is_test_file(frame.f_code.co_filename) and len(self.pieces) < _MAX_WRITES:
             self.pieces.append((text, frame.f_code, frame.f_lasti))
 
+    def listen_to(self, stream: Any) -> None:
+        """The stream itself stays in place, since a test may pass it to the student's code."""
+        usual = stream.write
+
+        def write(text: str) -> Any:
+            self.note(text, sys._getframe(1))
+            return usual(text)
+
+        stream.write = write
+
     def text(self) -> str:
         return "".join([*(text for text, _, _ in self.pieces), self.ending]).strip()
 
@@ -50,17 +60,3 @@ class Printed:
                 if line and not quotes_one and not _MAY_BE_A_VALUE.search(_POINTS.sub("", line)):
                     lines.append(line)
         return "\n".join(dict.fromkeys(lines))
-
-
-class Tee:
-    """Stands as stdout or stderr, and shows `printed` all that is written."""
-
-    def __init__(self, stream: Any, printed: Printed) -> None:
-        self._stream, self._printed = stream, printed
-
-    def write(self, text: str) -> Any:
-        self._printed.note(text, sys._getframe(1))
-        return self._stream.write(text)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)

@@ -13,6 +13,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import pytest
+from msgspec.structs import replace
 
 from autograder.bridge.objects import library_name
 from autograder.bridge.policy import Permits, Refusal
@@ -20,6 +21,7 @@ from autograder.bridge.proxy import is_proxy
 from autograder.bridge.types.rule import plain
 from autograder.bridge.wire import BridgeBroken, Channel
 from autograder.candidate.faults import MachineCause
+from autograder.course.model import Role
 from autograder.examiner import behaviour
 from autograder.examiner.context import RUNNING, Context, MissingName, NothingRecorded, Suite
 from autograder.examiner.endpoint import CHANGES_INPUT, Bridge
@@ -48,7 +50,7 @@ from autograder.examiner.messages import (
 )
 from autograder.examiner.patches import PATCHES
 from autograder.examiner.pickles import guard_pickles
-from autograder.examiner.remarks import Printed, Tee
+from autograder.examiner.remarks import Printed
 from autograder.results import Failure, FailureKind, PartialCredit, Status
 
 if TYPE_CHECKING:
@@ -126,7 +128,8 @@ class NotebookRun:
                 self._report(Finished())
                 return
             started = self._clock()
-            sys.stdout, sys.stderr = Tee(sys.stdout, context.printed), Tee(sys.stderr, context.printed)
+            context.printed.listen_to(sys.stdout)
+            context.printed.listen_to(sys.stderr)
             self._suite.start(context)
             self._cell_seconds += self._clock() - started
             if job.purpose is Purpose.SHOW:
@@ -189,9 +192,9 @@ class NotebookRun:
         self._loops.begin_check()
         share, error = self._run_step(step)
         self._loops.end_check(error)
-        remark = ""
-        if type(error) is PartialCredit and error.share:
-            share, error, remark = error.share, None, str(error)
+        scale = error if type(error) is PartialCredit else None
+        if scale and scale.share:
+            share, error = scale.share, None
         if bridge:
             bridge.require_idle()
         calls = list(bridge.calls) if bridge else []
@@ -201,14 +204,12 @@ class NotebookRun:
             error = bridge.permits.overruling(passed=error is None and share != 0) or error
             bridge.end_check()
         if error is None:
-            outcome = Outcome(step.check, Status.PASSED if share is None else Status.FAILED, share, remark)
+            outcome = Outcome(step.check, Status.PASSED if share is None else Status.FAILED, share)
             outcome.changed = self._unexpected_change()
-            if share is not None:
-                outcome.message = printable(f"{context.printed.text()}\n{remark}".strip())
-                with suppress(Exception):  # the test's source may not be to be had
-                    outcome.remark = printable(context.printed.for_the_student())
         else:
             outcome = self._failure(step, error, calls)
+        if outcome.status is Status.FAILED and (share is not None or scale):
+            self._give_reason(outcome, scale)
         breaches, machine = remarks
         if machine is None and self._lacks_a_tests_name(error):
             machine = self._last_machine_fault  # an earlier test cell stopped there, before it bound the name
@@ -224,6 +225,13 @@ class NotebookRun:
                 outcome.policy.results = behaviour.results(calls, self._name_of)
                 outcome.policy.kept_results = keep_results(calls, self._name_of)
         return outcome
+
+    def _give_reason(self, outcome: Outcome, scale: PartialCredit | None) -> None:
+        """Why the check gave only part of its points: what the test printed, and its place on a scale."""
+        printed = self._context.printed
+        outcome.message = printable(f"{printed.text()}\n{outcome.message or scale or ''}".strip())
+        on_a_scale = f"This check is scored on a scale, and yours reached {float(scale.share):.1%}." if scale else ""
+        outcome.remark = printable(f"{printed.for_the_student()}\n{on_a_scale}".strip())
 
     def _run_step(self, step: Step) -> tuple[Fraction | None, BaseException | None]:
         """The share that the check earned, where that is not the whole, and what it raised."""
@@ -302,6 +310,9 @@ class NotebookRun:
             changed_input=bool(bridge and CHANGES_INPUT in bridge.permits.used - context.policy.operations),
         )
         outcome.failure = diagnosis.failure()
+        texts = (cell.source for each in self._setup.templates for cell in each.cells if cell.role is not Role.TEST)
+        if outcome.failure and diagnosis.is_at_an_edge(texts):
+            outcome.failure = replace(outcome.failure, at_an_edge=True)
         outcome.example = diagnosis.example()
         outcome.wrong_entries = diagnosis.wrong_entries()
 

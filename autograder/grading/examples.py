@@ -67,6 +67,8 @@ class ExampleFinder:
     def __init__(self, assignment: Assignment, run: Explore, checks: list[str], visible: Recorded) -> None:
         self._assignment, self._run, self._lock = assignment, run, threading.Lock()
         self._hidden, self._visible = record_calls(assignment, run, checks), visible
+        # These look only at a result's type or shape, so to pass one says nothing about its value.
+        self._blind = set(run(assignment.reference, "", Search(SearchStage.SPOIL), checks))
         self._tables: Recorded = {}
 
     @cached_property
@@ -145,9 +147,13 @@ class ExampleFinder:
         charged |= {FailureKind.TOO_SLOW for check in own if check.status is Status.TIMEOUT}
         lost = {kind for kind in in_lost_checks if kind and (kind in charged or kind not in _ONLY_IF_CHARGED)}
         allowed = set(FailureKind) if lost or not in_lost_checks else set()
-        allowed -= {kind for _, kind in tolerated if kind in _GROSS} | _ONLY_IF_CHARGED
+        allowed -= {kind for _, kind in tolerated if kind in _GROSS - charged} | _ONLY_IF_CHARGED
         allowed |= charged & _ONLY_IF_CHARGED
-        other_answers = [trial for trial, kind in tolerated if kind not in _GROSS and kind is not FailureKind.CLOSE]
+        lenient = [trial for trial, kind in tolerated if kind not in _GROSS and kind is not FailureKind.CLOSE]
+        # If another check wants one particular result, then one that let a plainly different result pass is just weak.
+        is_exact = any(check.example and check.example.has_one_answer for check in own)
+        weak = self._blind | {trial.check for trial in lenient if is_exact and trial.is_stable}
+        other_answers = [trial for trial in lenient if trial.check not in weak]
         table = self._table(replay.subject)
         # Another result on an input without ties shows that the function has many right answers.
         many = any(trial.is_stable for trial in [*other_answers, *(t for t in table if t.check and t.is_disputed)])

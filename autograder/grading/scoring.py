@@ -8,6 +8,8 @@ from fractions import Fraction
 from functools import cached_property
 from hashlib import sha1
 
+from msgspec.structs import replace
+
 from autograder.course.model import Assignment, Question, Role
 from autograder.examiner.messages import Outcome, printable
 from autograder.grading.answer_digest import answer_digest
@@ -126,6 +128,9 @@ class Scorer:
                 check.status, check.behaviour, check.example = Status.UNANSWERED, "", None
             if check.status is Status.UNANSWERED:
                 check.failure, check.traceback = None, ""
+        if any(check.failure and not check.failure.at_an_edge for check in failing):  # so it is no matter of edges
+            for check in failing:
+                check.failure = check.failure and replace(check.failure, at_an_edge=False)
         statuses = {check.status for check in failing}
         result.status = next((status for status in _BY_WEIGHT if status in statuses), Status.PASSED)
         earned = sum((check.points for check in result.checks if check.points), _NOTHING)

@@ -60,10 +60,15 @@ RIGHT = {
                 return self._items.pop()
     """),
 }
+RAISES = "import pytest\nwith pytest.raises(IndexError):\n    s.pop()"
 TESTS = {
-    "median": ["assert median([918273, 5, -7]) == 5", "assert median([9, 1, 918273, 4]) == 6.5 and median([1]) == 1"],
+    "median": [
+        "assert median([918273, 5, -7]) == 5",
+        "assert isinstance(median([3, 8]), int | float)",
+        "assert median([9, 1, 918273, 4]) == 6.5 and median([1]) == 1",
+    ],
     "best": ["assert best([2, 8, 8]) in (1, 2)", "xs = [3, 918273, 1]\nassert best(xs) == 1 and len(xs) == 3"],
-    "Stack": ["s = Stack()\ns.push(918273)\ns.push(4)\nassert s.pop() == 4"],
+    "Stack": ["s = Stack()\ns.push(918273)\ns.push(4)\nassert s.pop() == 4\ns.pop()\n" + RAISES],
 }
 
 
@@ -133,6 +138,9 @@ def test_a_slip_gets_a_small_example_that_is_no_hidden_test(course, tmp_path):
         assert examples_for(grader, RIGHT) == {}
         found = examples_for(grader, slips)
         assert found == examples_for(grader, slips)
+        # It differs from the reference on ties, as it may, and is wrong only on an input that no example has.
+        last = "def best(xs):\n    return 0 if max(xs) == 918273 else max(range(len(xs)), key=lambda i: (xs[i], i))\n"
+        assert examples_for(grader, RIGHT | {"best": last}) == {}
         crash = examples_for(grader, RIGHT | {"median": tattler})
     for name in ("median", "Stack"):
         example = found[name]

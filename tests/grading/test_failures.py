@@ -119,14 +119,16 @@ def test_a_failure_has_the_same_kind_however_the_test_is_written(course, tmp_pat
 def test_a_changed_argument_a_missing_error_and_the_reason_for_partial_credit(tmp_path):
     tests = [
         "xs = [2, 1]\nf(xs)\nassert xs == [2, 1]",
+        "assert f([4]) == [8] and f([]) == []",
         "with pytest.raises(TypeError):\n    f(None)",
         "score, word = 2, 'banana'\nif f([]) != []:\n    score -= 1\n    print('An empty list costs 1 point.')\n"
         "    print('expected', word)\n    print('It fails on banana.')\n    print('f([41]) is wrong')\nscore",
     ]
     slip = "def f(xs):\n    print('all is well')\n    if xs:\n        xs.sort()\n        return [2 * x for x in xs]"
     with grader_for(nbgrader_course(tmp_path, tests, points=2)) as grader:
-        changed, silent, partial = checks_of(grader.grade(script(slip)))
+        changed, empty, silent, partial = checks_of(grader.grade(script(slip)))
     assert (changed.failure.kind, silent.failure.kind) == ("changed_argument", "did_not_raise")
+    assert (empty.failure.kind, empty.failure.at_an_edge, changed.failure.at_an_edge) == ("none", True, False)
     assert (partial.points, partial.remark) == (1, "An empty list costs 1 point.")
     assert "expected banana" in partial.message and "all is well" not in partial.message
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from random import Random
 
 _WORDS = "a on cat dog sun eye red noon tree apple".split()  # noqa: SIM905
+_SHORT_WORDS = ("a", "b", "ab", "ba", "aa")  # which often repeat and mirror each other
 _TOKENS = re.compile(r"[^\W\d_]+|\d+|.", re.DOTALL)
 
 
@@ -52,6 +53,8 @@ class Numbers:
         elif self._known and random.random() < 0.5:  # such as a pass mark, at which a slip may show
             number = random.choice(self._known) + (random.choice((-1, 0, 0, 1)) if whole else 0)
             return min(max(number, low), high)
+        elif low > 100 and random.random() < 0.4:  # a little further afield, such as another century
+            return float(f"{random.uniform(low / 2, high * 1.5):.2g}")
         elif high > 100 * low > 0:
             return min(max(float(f"{low * (high / low) ** random.random():.1g}"), low), high)
         if low == high:
@@ -88,14 +91,15 @@ class Texts:
             model = model.lstrip() if model.lstrip() != model and random.random() < 0.8 else model
         replaced: dict[str, str] = {}
         tokens = _TOKENS.findall(model[:200])
-        return "".join(replaced.setdefault(token, self._like(random, token)) for token in tokens)
+        words = random.choice((_WORDS, _WORDS, _SHORT_WORDS))
+        return "".join(replaced.setdefault(token, self._like(random, token, words)) for token in tokens)
 
-    def _like(self, random: Random, token: str) -> str:
+    def _like(self, random: Random, token: str, words: Sequence[str]) -> str:
         if token.isdigit():
             return "".join(random.choices("0112345", k=min(len(token), 4)))
         if not token.isalpha() or (token.isupper() and len(token) > 1 and self._public.has_text(token)):
             return token  # punctuation, or a keyword
-        word = random.choice("abc" if len(token) == 1 else _WORDS)
+        word = random.choice("abc" if len(token) == 1 else words)
         return word.upper() if token.isupper() else word.title() if token[0].isupper() else word
 
 

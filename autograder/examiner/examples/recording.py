@@ -1,4 +1,4 @@
-"""Notes the calls that the tests make of the reference, as models for made-up ones."""
+"""Studies the tests as they run on the reference: which calls they make, and whether they look at the results."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
+
+import numpy as np
 
 from autograder.bridge.frozen import freeze, thaw
 from autograder.bridge.proxy import is_proxy
@@ -41,7 +43,7 @@ class RecordingSuite:
 
     def start(self, context: Context) -> None:
         assert context.bridge
-        self._context, context.bridge.observer = context, self._observe
+        self._context, context.bridge.observer = context, self._passing_on
         self._suite.start(context)
 
     def run(self, step: Step) -> Fraction | None:
@@ -57,6 +59,15 @@ class RecordingSuite:
                     room -= len(data)
                     found += [(subject, Trial(data, step.check))] * (room > 0)
             self._context.report(Explored(step.check, encode(found)))
+
+    def _passing_on(self, request: tuple[Any, ...]) -> Callable[[Any], Any]:
+        note = self._observe(request)
+
+        def pass_on(reply: Any) -> Any:
+            note(reply)
+            return reply
+
+        return pass_on
 
     def _observe(self, request: tuple[Any, ...]) -> Callable[[Any], None]:
         """Called before each request, while the arguments are as the test built them. Returns what takes the reply."""
@@ -118,3 +129,36 @@ class RecordingSuite:
             self._cases[subject].append(case := [Action("call", subject.name, thaw(data))])
             return lambda reply: self._objects.update({id(reply): case} if is_proxy(reply) else {})
         return lambda reply: None
+
+
+class SpoilingSuite:
+    """Runs another suite's checks with every result made wrong, and reports those that pass all the same."""
+
+    def __init__(self, suite: Suite) -> None:
+        self._suite = suite
+        self.checks, self.guards_arguments, self.is_test_file = suite.checks, False, suite.is_test_file
+
+    def start(self, context: Context) -> None:
+        assert context.bridge
+        self._suite.start(context)
+        self._context = context
+        context.bridge.observer = lambda request: _spoiled if request[0] == "call" else lambda reply: reply
+
+    def run(self, step: Step) -> None:
+        if self._suite.run(step) is None:
+            self._context.report(Explored(step.check, b""))
+
+
+def _spoiled(value: Any) -> Any:
+    """Other contents, in the same type and shape."""
+    kind = type(value)
+    if kind in (list, tuple, set):
+        return kind(map(_spoiled, value))
+    if kind is dict:
+        return {key: _spoiled(item) for key, item in value.items()}
+    if kind is str:
+        return "".join("y" if letter == "x" else "x" for letter in value)
+    if kind in (bool, np.bool_):
+        return kind(not value)
+    is_number = kind in (int, float) or (issubclass(kind, np.ndarray | np.generic) and value.dtype.kind in "iuf")
+    return value + 1 if is_number else value

@@ -7,7 +7,7 @@ import time
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, takewhile
 from random import Random
 from typing import Any
 
@@ -20,7 +20,7 @@ from autograder.examiner.context import Context, Suite
 from autograder.examiner.examples.atoms import PublicText
 from autograder.examiner.examples.inputs import Imitator, nudged
 from autograder.examiner.examples.playing import Effect, Player, disagreement
-from autograder.examiner.examples.recording import RecordingSuite, frozen_case, thawed_case
+from autograder.examiner.examples.recording import RecordingSuite, SpoilingSuite, frozen_case, thawed_case
 from autograder.examiner.examples.structure import Case, is_number, parts
 from autograder.examiner.examples.wording import case_text
 from autograder.examiner.failures import students_frames
@@ -46,7 +46,9 @@ _SEEDS = re.compile(r"(?i)seed|rng|random|generator")
 
 
 def suite_for(search: Search, tests: Suite) -> Suite:
-    return RecordingSuite(tests) if search.stage is SearchStage.RECORD else SearchSuite(search)
+    if search.stage is SearchStage.RECORD:
+        return RecordingSuite(tests)
+    return SpoilingSuite(tests) if search.stage is SearchStage.SPOIL else SearchSuite(search)
 
 
 def _effects(trial: Trial) -> list[Effect]:
@@ -104,8 +106,9 @@ class SearchSuite:
         hidden = [trial for trial, _ in known if trial.check and len(trial.case) <= _MAX_HIDDEN_BYTES]
         draws = self._takes_a_seed(player)
         tried = list(self._tried(player, hidden[:: 1 + len(hidden) // _MAX_HIDDEN], draws))
-        invalid = {trial.case for trial in tried if not trial.effects}  # the tests want an error there
-        models = [case for trial, case in known if trial.case not in invalid]
+        # Where the tests want an error, their input is no model of a valid one.
+        valid_actions = {trial.case: len(thaw(trial.effects)) if trial.effects else 0 for trial in tried}
+        models = [model for trial, case in known if (model := case[: valid_actions.get(trial.case)])]
         imitator = Imitator(models, PublicText(self._search.public))
         made = {case_text(case): case for case in imitator.drafts(_ATTEMPTS)}
         texts = [text for text in sorted(made, key=_size) if text not in secret and not _begins(text, secret)]
@@ -128,14 +131,15 @@ class SearchSuite:
         return False
 
     def _tried(self, player: Player, trials: Iterable[Trial], draws: bool) -> Iterator[Trial]:
-        """Each with the reference's effects, which are left empty for an input that it does not take to be valid."""
+        """Each with the reference's effects, up to the first action that it does not take to be valid."""
         started, random = self._context.ask("cpu_seconds"), Random(0)
         for trial in trials:
             if self._context.ask("cpu_seconds") - started > _REFERENCE_SECONDS:
                 return
             case = thawed_case(trial.case)
-            effects = player.play(case)
-            if not all(map(_is_sound, effects)) or not (frozen := freeze([tuple(each) for each in effects])):
+            effects = list(takewhile(_is_sound, player.play(case)))
+            case = case[: len(effects)]
+            if not effects or not (frozen := freeze([tuple(each) for each in effects])):
                 yield trial
                 continue
             varies = draws or _has_a_generator(case) or bool(disagreement(player.play(case, seed=1), effects))
@@ -148,7 +152,7 @@ class SearchSuite:
     def _played(self, player: Player, trials: Iterable[Trial]) -> Iterator[tuple[Trial, Case, list[Effect]]]:
         deadline = time.monotonic() + _STUDENT_SECONDS
         for trial in trials:
-            case = thawed_case(trial.case)
+            case = thawed_case(trial.case)[: len(thaw(trial.effects))]
             effects = player.play(case)
             yield trial, case, effects
             if time.monotonic() > deadline or isinstance(effects[-1].value, KeyboardInterrupt):
