@@ -5,6 +5,7 @@ A case of the tests is only a model: it lends its structure, and every number an
 
 from __future__ import annotations
 
+import math
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -76,7 +77,7 @@ class Imitator:
         random = Random(0)
         for attempt in range(attempts if self._models else 0):
             model, layout = random.choice(self._models)
-            with suppress(_CannotImitate):
+            with suppress(_CannotImitate, TypeError, ValueError):  # the models may hold unlike things in one place
                 yield _Draft(self, random, layout, growth=(0, 1, 1, 2, 2, 3, 5)[attempt % 7]).case(model)
 
     def is_valid(self, case: Case) -> bool:
@@ -117,8 +118,8 @@ class _Draft:
         if is_length(place):
             self._sizes[place] = max(least, self._any_length(place))
         elif self._small and min(seen := self._source.sizes[place]) >= 0:
-            low = max(least, min(*seen, 2))
-            self._sizes[place] = self._random.randint(low, max(low, min(max(seen), low + 1 + self._growth)))
+            low = max(least, math.ceil(min(*seen, 2)))
+            self._sizes[place] = self._random.randint(low, max(low, int(min(max(seen), low + 1 + self._growth))))
 
     def _any_length(self, place: Place) -> int:
         seen = self._source.sizes[place] or [0]

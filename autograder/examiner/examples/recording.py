@@ -161,4 +161,4 @@ def _spoiled(value: Any) -> Any:
     if kind in (bool, np.bool_):
         return kind(not value)
     is_number = kind in (int, float) or (issubclass(kind, np.ndarray | np.generic) and value.dtype.kind in "iuf")
-    return value + 1 if is_number else value
+    return value + 100 if is_number else value  # far enough not to be the other side of a tie
