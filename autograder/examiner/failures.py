@@ -194,7 +194,7 @@ class FailedCheck:
         if all(type(each) in (int, float) for each in arguments):
             limits = "|".join(re.escape(f"{each:g}") for each in arguments if each not in range(-9, 10)) or "(?!)"
             return 0 in arguments or any(re.search(rf"(?<![\w.])({limits})(?!\w|\.\d)", text) for text in given_text)
-        lengths = [len(each) for each in arguments if type(each) in _SIZED and getattr(each, "ndim", 1)]
+        lengths = [len(each) for each in arguments if type(each) in _SIZED and getattr(each, "shape", True)]
         return bool(lengths) and (0 in lengths or max(lengths) == 1)
 
     def _slight_failure(self) -> Failure | None:

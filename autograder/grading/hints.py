@@ -36,7 +36,9 @@ def _likeness(answer: QuestionResult, mistake: QuestionResult) -> tuple[float, i
     expected = {check.id: check.wrong_entries for check in mistake.checks if check.status is not Status.PASSED}
     shared = {id: _shared(failed[id], entries) for id, entries in expected.items() if id in failed and entries}
     alike = [values for values in shared.values() if values is not None]
+    # Without telling values, the answer must also get little wrong that the mistake gets right.
     is_the_same = len(alike) == len(expected) == len(failed)
+    is_the_same = is_the_same and all(_shared(expected[id], failed[id]) is not None for id in shared)
     is_telling = _evidence({value for values in alike for value in values}) >= _SURE
     is_enough = 2 * len(alike) >= len(expected) and 4 * len(expected.keys() - failed.keys()) <= len(expected)
     return (len(alike) / len(expected), len(alike)) if alike and (is_the_same or (is_telling and is_enough)) else (0, 0)

@@ -39,7 +39,7 @@ def as_grid(value: Any) -> Any:
     """The value as an array, if it is a rectangle of numbers, however it is held."""
     kind = type(value)
     if kind is list or (kind is tuple and len(value) > _MAX_FIELDS):
-        rows = [row if is_number(row) else as_grid(row) if type(row) is list else None for row in value]
+        rows: list[Any] = [row if is_number(row) else as_grid(row) if type(row) is list else None for row in value]
         is_grid = rows and all(row is not None and np.shape(row) == np.shape(rows[0]) for row in rows)
         value = np.array(rows) if is_grid else None
     elif is_tensor(value) or kind.__name__ == "Series":
