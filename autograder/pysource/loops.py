@@ -65,6 +65,34 @@ def names_left_alone(loop: Loop) -> list[str]:
     return [name for name in condition_names(loop) if name not in mentioned]
 
 
+def measured_names(loop: ast.While, by_truth: bool) -> set[str]:
+    """The variables that its condition reads only through `len`, or with `by_truth` also as true or false."""
+    parents = {child: node for node in ast.walk(loop.test) for child in ast.iter_child_nodes(node)}
+
+    def is_truth(node: ast.AST) -> bool:
+        parent = parents.get(node)
+        is_logic = isinstance(parent, ast.BoolOp) or isinstance(getattr(parent, "op", None), ast.Not)
+        return parent is None or (is_logic and is_truth(parent))
+
+    names = [node for node in ast.walk(loop.test) if isinstance(node, ast.Name)]
+    others = [node for node in names if not (_calls(parents.get(node, node), "len") or (by_truth and is_truth(node)))]
+    return {node.id for node in names} - {node.id for node in others}
+
+
+def keeps_to_itself(loop: Loop, name: str, readers: Collection[str]) -> bool:
+    """Whether its body only indexes the variable, goes over it, or passes it alone to one of the `readers`."""
+    nodes, reads = [node for statement in loop.body for node in ast.walk(statement)], set[ast.AST]()
+    for node in nodes:
+        match node:
+            case ast.Subscript(value=read, ctx=ast.Load()) | ast.For(iter=read):
+                reads.add(read)
+            case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[read]):
+                reads.add(read)
+            case ast.Call(ast.Name(function), [read], []) if function in readers:
+                reads.add(read)
+    return all(node in reads for node in nodes if isinstance(node, ast.Name) and node.id == name)
+
+
 def is_idle_for_ever(loop: Loop) -> bool:
     """Whether it is `while True: pass`, in some spelling."""
     is_true = isinstance(loop, ast.While) and isinstance(loop.test, ast.Constant) and bool(loop.test.value)

@@ -124,6 +124,26 @@ ENDING = {
     "signal.signal(signal.SIGALRM, signal.SIG_DFL)",
 }
 
+# No proof covers these, since they draw random numbers.
+WITHOUT_EXIT = {
+    "number": "import random\nn = 3\nwhile n > 0:\n    random.random()",
+    "length": "import random\na, i = [1, 2], 0\nwhile i < len(a):\n    x = a[i] + max(a) * random.random()",
+    "truth": "import random\na = [1, 2]\nwhile a:\n    for x in a:\n        if x in a and random.random(): break",
+}
+WITH_AN_EXIT = {
+    "break": "import random\nwhile True:\n    if random.random() > 1: break",
+    "break in an else": "while True:\n    for _ in [1]:\n        pass\n    else:\n        if id(0) == 0: break",
+    "caught": "it = iter(range(99))\ntry:\n    while True:\n        next(it)\nexcept StopIteration:\n    pass",
+    "shrinks": "a = [1] * 99\nwhile a:\n    a.pop()",
+    "deletes": "a = [1] * 99\nwhile len(a) > 1:\n    del a[0]",
+    "alias": "a = [1] * 99\nb = {1: a}\nwhile a:\n    b[1].pop()",
+    "bound method": "a = [1] * 99\ntake = a.pop\nwhile a:\n    take()",
+    "library object": "import functools\na = [1] * 99\ntake = functools.partial(list.pop, a)\nwhile a:\n    take()",
+    "helper": "global g\na = g = [1] * 99\ndef take(): g.pop()\nwhile a:\n    take()",
+    "holds itself": "a = [1] * 99\na[0] = a\nwhile len(a) > 1:\n    a[0].pop()",
+    "contents": "a, goal = [[0]], [[99]]\nwhile a != goal:\n    a[0][0] += 1",
+}
+
 
 def as_function(body):
     return "def main():\n" + "".join(f"    {line}\n" for line in body.splitlines()) + "main()"

@@ -97,6 +97,18 @@ def disturbed():
     ]
 
 
+def without_exit(bodies):
+    """Those of the programs in which the watch finds a loop that only an error can end."""
+
+    def look_for_one(frame):
+        watch = LoopWatch(lambda claim: not claim.is_proved, lambda: True)
+        watch._look(frame)
+        raise StillRunning
+
+    sources = {name: programs.as_function(body) for name, body in getattr(programs, bodies).items()}
+    return [name for name, source in sources.items() if run(source, 16, look_for_one)[0] == "KeyboardInterrupt"]
+
+
 def random_programs(first, last):
     found = {"ending": 0, "proved": 0, "unproved": 0, "disturbed": []}
     for _, source in in_both_places({seed: programs.random_program(seed) for seed in range(int(first), int(last))}):

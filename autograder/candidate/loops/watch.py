@@ -16,32 +16,25 @@ from types import FrameType
 
 from autograder.bridge.objects import is_installed
 from autograder.candidate.loops import LoopClaim
+from autograder.candidate.loops.no_exit import only_an_error_ends
 from autograder.candidate.loops.outside import (
-    is_guarded,
     may_be_interrupted,
-    may_catch,
     package_of,
     stack,
 )
-from autograder.candidate.loops.proof import FollowedLoop, ProofSearch, local_variables, value_of
-from autograder.candidate.loops.state import instructions
+from autograder.candidate.loops.proof import FollowedLoop, ProofSearch
 from autograder.pysource.loops import (
     Loop,
     NameUse,
     NameUses,
-    condition_names,
-    has_plain_condition,
-    has_way_out,
     is_idle_for_ever,
     lines_of,
     loops_in,
-    rebound_names,
 )
 from autograder.sandbox.ticks import ticking
 
 _BUDGET, _BUDGET_FOR_A_TICK, _MAX_BUDGET = 1000, 100, 30_000  # each unit takes about two microseconds
 _FRAMES_NEEDED = 200  # below the recursion limit
-_IMMUTABLE = {id(each) for each in (int, float, bool, str, bytes, type(None))}
 _READ_THEIR_FRAME = frozenset({"locals", "vars", "eval", "exec", "f_locals"})
 _BUILTINS = vars(builtins)
 _USUAL_BUILTINS = [
@@ -94,7 +87,7 @@ class LoopWatch:
             if is_idle_for_ever(loop):  # it may be one instruction, which cannot be traced
                 self._act_on(LoopClaim(each.f_code.co_filename, loop.lineno, True, False, True))
                 return
-            if _only_an_error_ends(each, loop):
+            if only_an_error_ends(each, loop):
                 self._act_on(LoopClaim(each.f_code.co_filename, loop.lineno, False, True, True))
         budget = (_BUDGET + _BUDGET_FOR_A_TICK * self._ticks) * (4 if self._has_stopped_one else 1)
         ProofSearch([FollowedLoop(*each) for each in loops], min(budget, _MAX_BUDGET), self._act_on)
@@ -164,22 +157,3 @@ def _can_be_followed(loop: Loop) -> bool:
         return True
     uses = NameUses(loop, lines_of(loop)).uses
     return isinstance(header, ast.Name) and not uses[header.id].isdisjoint((NameUse.APPENDS, NameUse.ADDS))
-
-
-def _only_an_error_ends(frame: FrameType, loop: Loop) -> bool:
-    """Whether it has no way out, its condition is true for good, and no caller could catch an error."""
-    if not isinstance(loop, ast.While) or has_way_out(loop) or not has_plain_condition(loop):
-        return False
-    code, names = frame.f_code, condition_names(loop)
-    if not set(names) <= set(code.co_varnames) - set(code.co_cellvars) - rebound_names(loop):
-        return False
-    with local_variables(frame) as variables:
-        values = {name: variables[name] for name in names if name in variables}
-    if len(values) < len(names) or not all(id(type(value)) in _IMMUTABLE for value in values.values()):
-        return False
-    if "len" in {*frame.f_globals, *code.co_varnames, *code.co_cellvars, *code.co_freevars}:
-        return False
-    header = [each.offset for line, each in instructions(code, code.co_filename) if line == loop.lineno]
-    if any(is_guarded(code, offset) for offset in header) or may_catch(frame.f_back):
-        return False
-    return not code.co_name.startswith("__") and bool(value_of(loop.test, values | {"len": len}))
