@@ -199,13 +199,13 @@ class LoopState:
             raise NoProof  # going over it would call the keys' own methods
         if cls in _MAPPINGS:
             self._hold(chain.from_iterable(cls.items(value)), 2 * cls.__len__(value))
-            return self._hold([defaultdict.default_factory.__get__(value)] if cls is defaultdict else [])  # type: ignore[union-attr]
+            return self._hold([_read(vars(cls)["default_factory"], value)] if cls is defaultdict else [])
         if cls in _SEQUENCES:
             self._hold(cls.__iter__(value), cls.__len__(value))
             if cls is set or cls is frozenset:  # its table has a history that an equal set's has not
                 self._shows_addresses, self._has_set = True, self._has_set or cls is set
                 return id(value), cls.__sizeof__(value)
-            return deque.maxlen.__get__(value) if cls is deque else None  # type: ignore[attr-defined]
+            return _read(vars(cls)["maxlen"], value) if cls is deque else None
         if type(value) is not cls:
             raise NoProof
         if cls is range or cls is slice:
@@ -293,9 +293,9 @@ def _read(slot: Any, value: Any) -> Any:
 
 def printing_cannot_fail() -> bool:
     """Whether standard output takes any amount of text, unlike a file, a pipe or a stream of the test's own."""
-    stream = sys.stdout
+    stream: Any = sys.stdout
     cls = type(stream)
     if cls is io.TextIOWrapper and stream is sys.__stdout__:
-        return os.path.samestat(os.fstat(stream.fileno()), os.stat(os.devnull))
+        return os.path.samestat(os.fstat(1), os.stat(os.devnull))
     is_known = cls is io.StringIO or f"{cls.__module__}.{cls.__name__}" in _STREAMS
     return is_known and "write" not in vars(stream)
