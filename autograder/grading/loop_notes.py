@@ -29,9 +29,14 @@ def add_loop_notes(
         late = (outcomes.get(check.id) for check in question.checks if check.status is Status.TIMEOUT)
         claims = [outcome.loop for outcome in late if outcome and outcome.loop]
         if in_cells and question.status is not Status.PASSED:
-            claims += [claim for claim in in_cells if _find(claim, work)[0].strip() in question.answer]
+            claims += [claim for claim in in_cells if _may_have_cost(claim, work, question)]
         if claims and (note := loop_note(claims[0], work)):
             question.notes.append(note)
+
+
+def _may_have_cost(claim: LoopClaim, work: Work, question: QuestionResult) -> bool:
+    """A loop in a cell costs the answer that stands there. One in a module stops its import, and so may cost any."""
+    return not claim.filename.startswith("<cell") or _find(claim, work)[0].strip() in question.answer
 
 
 def loop_note(claim: LoopClaim, work: Work) -> str:

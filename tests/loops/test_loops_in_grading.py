@@ -115,12 +115,12 @@ def test_a_loop_that_the_test_can_end_is_not_stopped(tmp_path):
 
 def test_a_program_and_an_nbgrader_notebook(tmp_path):
     files = {f"assignments/{NAME}/mine.py": "", f"solutions/{NAME}/mine.py": RIGHT}
-    test = "def test_f():\n    from mine import f\n    assert f(3) == 3"
+    test = "from mine import f\ndef test_f():\n    assert f(3) == 3"
     write(tmp_path / "program", files | {f"solutions/{NAME}/test_mine.py": test})
     with grader_for(tmp_path / "program") as grader:
         assert only_question(grader, {"mine.py": FORGETS_THE_STEP.encode()}).notes == [NOTE.format("mine.py")]
         on_import = only_question(grader, {"mine.py": f"{RIGHT}while True:\n    n = 1".encode()})
-        assert on_import.status == "timeout" and "on line 3 of mine.py never ends" in on_import.notes[0]
+        assert not on_import.points and "on line 3 of mine.py never ends" in on_import.notes[0]
 
     def cells(source):
         return [build.answer(source, "f"), build.graded("assert f(3) == 3", "test_f")]

@@ -35,7 +35,7 @@ _HARMLESS: dict[int, set[NameUse]] = {
 }
 _LARGEST_COUNTER = 10**30  # so that it never grows too long to print
 _MEASURABLE = {id(each) for each in (int, bool, list, tuple, str, dict)}
-_LIST_ITERATOR = type(iter([]))
+_LIST_ITERATOR: type = type(iter([]))
 _DEEPEST_CALL = 50  # below the loop; tracing must not be what reaches the recursion limit
 _BUILT_IN = {"len": len, "print": print}
 
@@ -189,7 +189,7 @@ class FollowedLoop:
             (self._iterator,) = (each for each in gc.get_referrers(items) if type(each) is _LIST_ITERATOR)
         if self._iterator.__reduce__()[1][0] is not items or length_hint(self._iterator) > most:
             raise NoProof
-        return items[len(items) - length_hint(self._iterator) :]
+        return list(items[len(items) - length_hint(self._iterator) :])
 
     def _keeps_going(self) -> bool:
         """Whether the next cycle will be like the last, given that its state is."""

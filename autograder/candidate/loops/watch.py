@@ -13,6 +13,7 @@ from functools import cache
 from importlib.util import decode_source
 from io import FileIO
 from types import FrameType
+from typing import Any
 
 from autograder.bridge.objects import is_installed
 from autograder.candidate.loops import LoopClaim
@@ -129,7 +130,8 @@ def _loops_of(frame: FrameType) -> list[Loop]:
 
 def source_of(filename: str) -> str:
     """The text of a cell or a file, read without any function that a test may have patched."""
-    if len(entry := linecache.cache.get(filename, ())) == 4:
+    entry: tuple[Any, ...] = linecache.cache.get(filename, ())
+    if len(entry) > 2:
         return "".join(entry[2]).removesuffix("\n")
     with suppress(OSError), FileIO(filename) as file:
         return decode_source(file.readall())

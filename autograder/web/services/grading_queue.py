@@ -74,8 +74,8 @@ class GradingQueue:
             "allow_unsealed": settings.allow_unsealed,
         }
         self._thread = ThreadPoolExecutor(1, "hidden")
-        new_grader = partial(grader_for, course=source.course, **self._options | {"jobs": 1})
-        self._slow_lane = SlowLane(new_grader, self.catch_up)
+        one_worker: dict[str, Any] = self._options | {"jobs": 1}
+        self._slow_lane = SlowLane(lambda tested: grader_for(tested, source.course, **one_worker), self.catch_up)
         self._lock, self._stopping = threading.Lock(), threading.Event()
         self._grader: BaseGrader | None = None  # for uploads
         self._class_grader: BaseGrader | None = None
