@@ -73,7 +73,11 @@ class Campus:
         return last_delivery(LtiRecords(self.book), "lab")
 
     def report(self, containing):
-        return eventually(lambda: containing in (page := self.prof.text("/lms/grades/lab")) and page)
+        def look():
+            page = self.prof.text("/lms/grades/lab")
+            return page if containing in page else time.sleep(0.15)  # rendering it all the time would slow the sender
+
+        return eventually(look)
 
     def enrolled(self):
         return {student.id for student in self.book.students.all().values() if student.enrolled}

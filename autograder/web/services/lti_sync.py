@@ -63,7 +63,7 @@ class LtiSync:
         self.class_failure = ""
         self._schedules: dict[str, _Schedule] = {}  # by assignment, and "" for the class list
         self._woken, self._stopping = threading.Event(), threading.Event()
-        self._following = threading.Lock()
+        self._followed: object = None  # the LMS's class and ours, when they were last compared
         self._thread = threading.Thread(target=self._run, daemon=True)
 
     def start(self) -> None:
@@ -84,14 +84,18 @@ class LtiSync:
     def follow_class(self, client: LtiClient) -> list[Member]:
         """Read the LMS's members, and take over what needs no decision. Any thread may call it."""
         members, book = client.members(), self._site.book
-        action = following(learners(client.platform, members))
-        with self._following, book.database.write():
+        people = learners(client.platform, members)
+        with book.database.write():
             platform, course = self._records.connection()
             if platform != client.platform or not course.is_same(client.course):
                 raise AutograderError("Another course was connected while the class list was being read.")
-            outcome = plans.apply(book, action).outcome
+            # A plan computes the whole term's grades while writers wait, so none is made when nothing has changed.
+            if self._followed != (people, book.students.all(), book.students.aliases()):
+                outcome = plans.apply(book, following(people)).outcome
+                self.class_notes = [*outcome.notes, *outcome.namesakes]
+                self._followed = people, book.students.all(), book.students.aliases()
             lti_sessions.end_for_former_staff(book, {platform.account(m.user): ROLES[m.role] for m in members})
-            self.class_notes, self.class_failure = [*outcome.notes, *outcome.namesakes], ""
+        self.class_failure = ""
         return members
 
     def _run(self) -> None:
