@@ -61,7 +61,7 @@ def look(frame):
 class BriefWatch(LoopWatch):
     def _on_tick(self, number, frame):
         super()._on_tick(number, frame)
-        if self._ticks > 2 and not (self._is_looking or sys.gettrace()):
+        if self._ticks > 4 and frame.f_code.co_filename.startswith("<cell") and not sys.gettrace():
             raise StillRunning
 
 
