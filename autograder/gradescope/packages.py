@@ -15,7 +15,7 @@ from packaging.utils import canonicalize_name
 
 from autograder.course.model import Assignment, Files
 from autograder.course.notebooks import read_notebook
-from autograder.files import zip_bytes
+from autograder.files import decode_text, zip_bytes
 from autograder.pysource.lexical import imported_modules, python_text
 
 OUR_NAME = "sealed-autograder"
@@ -75,7 +75,7 @@ def requirements_for(assignment: Assignment, listed_in: Iterable[Path]) -> Requi
 def _read_listed(file: Path, found: Requirements) -> set[str]:
     """Add the lines of a requirements file that mean the same on another machine. Returns the packages' names."""
     names: set[str] = set()
-    for text in python_text(file.read_bytes()).replace("\\\n", " ").splitlines():
+    for text in (decode_text(file.read_bytes()) or "").replace("\\\n", " ").splitlines():
         line = re.sub(r"(^|\s)#.*|\s--hash\S*", "", text).strip()
         try:
             requirement = Requirement(line)
