@@ -73,6 +73,8 @@ def bundle(
         (folder / "requirements.txt").resolve() for folder in (course, kind.locate(assignment).public)
     )
     requirements = requirements_for(assignment, [path for path in lists if path.is_file()])
+    if not assignment.reference:
+        requirements.notes.append("No solution shows what students import. List those packages in requirements.txt.")
     packed = replace(with_memory(assignment, memory.student_mb), secret_paths=(), alternatives=())
     files = _scripts(minutes) | dict([our_wheel()])
     files["requirements.txt"] = requirements.text()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import hashlib
 import re
+import tomllib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from importlib import metadata
@@ -66,10 +67,19 @@ def requirements_for(assignment: Assignment, listed_in: Iterable[Path]) -> Requi
             found.course.append(f"{name}=={installed.version.partition('+')[0]}")  # "+cpu" is in no usual index
         else:  # an index may have a stranger's package of that name
             found.notes.append(f"{name} did not come from a package index. List its URL in requirements.txt.")
-    for needed in map(Requirement, metadata.requires(OUR_NAME) or ()):
+    for needed in map(Requirement, _our_requirements()):
         if not needed.marker or needed.marker.evaluate(_ON_GRADESCOPE):
             found.ours.append(f"{needed.name}{needed.specifier}")
     return found
+
+
+def _our_requirements() -> list[str]:
+    """A checkout's own list comes first, since what pip recorded of it is out of date after a pull."""
+    file = Path(__file__).parents[2] / "pyproject.toml"
+    project = tomllib.loads(file.read_text("utf-8")).get("project", {}) if file.is_file() else {}
+    if project.get("name") == OUR_NAME:
+        return [*project["dependencies"], *project["optional-dependencies"]["instructor"]]
+    return metadata.requires(OUR_NAME) or []
 
 
 def _read_listed(file: Path, found: Requirements) -> set[str]:
