@@ -18,7 +18,6 @@ import psutil
 import pytest
 from click.testing import CliRunner
 from msgspec.structs import replace
-from tests.otter import build as otter
 
 import autograder
 from autograder.cli import main
@@ -29,6 +28,7 @@ from autograder.gradescope.trial import Trial, plan_memory, with_memory
 from autograder.results import Outline, Result
 from tests.grading.courses import write
 from tests.nbgrader import build as nbgrader
+from tests.otter import build as otter
 from tests.sealed import container
 from tests.web.school import HIDDEN_CHECK, PATIENCE, RIGHT, SECRETS, eventually, notebook, write_course
 
