@@ -194,7 +194,8 @@ def _of_arrays(got: Any, want: Any, tolerance: float) -> Kind | None:
             return Kind.ROUNDED
     if not are_whole and _same(got, want, _CLOSE).all():
         return Kind.CLOSE
-    if want.size > 1 and match(np.sort(got, axis=None), np.sort(want, axis=None)):
+    is_varied = want.size <= 3 * len(np.unique(want)) or match(np.flip(got))  # labels often have like counts by chance
+    if is_varied and match(np.sort(got, axis=None), np.sort(want, axis=None)):
         return Kind.ORDER
     largest = np.abs(want).argmax()
     factor, offset = got.flat[largest] / want.flat[largest], got.flat[largest] - want.flat[largest]

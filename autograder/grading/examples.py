@@ -156,7 +156,8 @@ class ExampleFinder:
         other_answers = [trial for trial in lenient if trial.check not in weak]
         table = self._table(replay.subject)
         # Another result on an input without ties shows that the function has many right answers.
-        many = any(trial.is_stable for trial in [*other_answers, *(t for t in table if t.check and t.is_disputed)])
+        disputes = [trial.is_disputed for trial in table if trial.check and trial.is_stable]
+        many = any(trial.is_stable for trial in other_answers) or 4 * sum(disputes) > len(disputes)
         only_stable = other_answers or any(trial.check and trial.is_disputed for trial in table)
         trials = [
             replace(trial, is_disputed=True) if many or (only_stable and not trial.is_stable) else trial

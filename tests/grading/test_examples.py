@@ -32,7 +32,7 @@ def test_made_up_arrays_keep_the_invariants_of_the_tests():
         assert X.size < 100 and set(labels) == set(range(k)) and len(labels) == len(X) > X.shape[1]
         assert shares.shape == (len(X), k) and np.allclose(shares.sum(axis=1), 1) and shares.min() > 0
         assert covariance.shape == (X.shape[1],) * 2 and np.linalg.eigvalsh(covariance).min() > 0
-        assert type(cuts) is list and cuts == sorted(cuts)
+        assert type(cuts) is list and cuts == sorted(cuts) and len(cuts) == len(X) + 1
 
 
 def test_made_up_texts_and_graphs_keep_their_form_and_quote_nothing_hidden():

@@ -38,7 +38,7 @@ def test_the_same_behaviour_is_one_group_however_it_is_written(graded_course):
     example = groups[0].failure.example
     assert "[0, 424242]" in example.call
     assert "-424243" in example.actual
-    assert "212121.0" in example.expected
+    assert "212121" in example.expected
 
 
 def test_the_page_holds_groups_statistics_and_commands(graded_course):

@@ -101,7 +101,7 @@ class _Draft:
         self._drawn: dict[Place, list[Any]] = defaultdict(list)
         self._sizes: dict[Place, int] = {}
         single = {place: min(sizes) for place, sizes in model.sizes.items() if len(sizes) == 1}
-        related = {place for pair in source.invariants.relations for place in pair}
+        related = {place for pair in (*source.invariants.relations, *source.invariants.formulas) for place in pair}
         for place in sorted(single, key=single.__getitem__):
             if place in related and isinstance(single[place], int | np.integer):
                 self._settle(place)
@@ -113,6 +113,9 @@ class _Draft:
             signs = relations.get((other, place), set())
             if "=" in signs:
                 self._sizes[place] = size
+                return
+            if formula := self._source.invariants.formulas.get((other, place)):
+                self._sizes[place] = formula[0] * size + formula[1]
                 return
             least = max(least, size + ("<" in signs)) if signs else least
         if is_length(place):
@@ -290,17 +293,16 @@ def _held_like(model: Any, grid: Any) -> Any:
     return grid if type(model) is np.ndarray else type(model)(grid.tolist())
 
 
-def nudged(value: Any, random: Random) -> Any:
-    """The value with each of its fractions a little different, which breaks any tie between them."""
+def nudged(value: Any, random: Random, step: float) -> Any:
+    """The value with each of its fractions a little different. Opposite steps break a tie in opposite ways."""
     if type(value) is Action:
-        return value._replace(arguments=nudged(value.arguments, random))
+        return value._replace(arguments=nudged(value.arguments, random, step))
     if type(value) in (list, tuple):
-        return type(value)(nudged(item, random) for item in value)
+        return type(value)(nudged(item, random, step) for item in value)
     if type(value) is dict:
-        return {key: nudged(item, random) for key, item in value.items()}
+        return {key: nudged(item, random, step) for key, item in value.items()}
     if isinstance(value, float):
-        return value + 1e-7 * random.uniform(-1, 1) * (abs(value) or 1)
+        return value + step * random.uniform(-1, 1) * (abs(value) or 1)
     if type(value) is np.ndarray and value.dtype == float and value.size <= 10 * _MAX_NUMBERS:
-        is_labels = value.ndim == 1 and set(value.tolist()) <= {-1, 0, 1}
-        return value if is_labels else np.array(nudged(value.tolist(), random)).reshape(value.shape)
+        return np.array(nudged(value.tolist(), random, step)).reshape(value.shape)
     return value

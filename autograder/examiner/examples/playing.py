@@ -7,13 +7,15 @@ import warnings
 from contextlib import redirect_stderr, redirect_stdout
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from autograder.bridge.frozen import clone, freeze
 from autograder.bridge.proxy import base_value, is_proxy
 from autograder.bridge.types.rule import plain
 from autograder.bridge.wire import BridgeBroken
 from autograder.examiner.context import Context
 from autograder.examiner.differences import ROUNDING, difference
-from autograder.examiner.examples.structure import Action, Case
+from autograder.examiner.examples.structure import Action, Case, as_grid
 from autograder.examiner.examples.wording import value_text
 from autograder.examiner.failures import failure_of_error
 from autograder.examiner.messages import Began, Subject, printable
@@ -22,6 +24,7 @@ from autograder.results import Failure, FailureKind
 OBJECT = "<an object>"  # in place of a result that is not data
 _MAX_ITEMS = 100  # that are taken from an iterator
 _MAX_TEXT = 600
+_MAX_SHOWN = 48  # numbers of an array
 
 
 class Effect(NamedTuple):
@@ -117,6 +120,19 @@ def _text(value: Any) -> str:
     return OBJECT if value is OBJECT else value_text(value, digits=6)
 
 
+def _contrast(got: Any, want: Any) -> tuple[str, str]:
+    """Two values that differ, as texts in which that can be seen."""
+    texts = _text(got), _text(want)
+    first, second = as_grid(got), as_grid(want)
+    if first is not None and second is not None and max(first.size, second.size) > _MAX_SHOWN:
+        if first.shape != second.shape:
+            return f"an array of shape {first.shape}", f"an array of shape {second.shape}"
+        index = np.unravel_index(np.abs(first + 0.0 - second).argmax(), first.shape)
+        place = f"at [{', '.join(map(str, index))}] of an array of shape {first.shape}"
+        return f"{_text(first[index])} {place}", f"{_text(second[index])} {place}"
+    return (value_text(got), value_text(want)) if texts[0] == texts[1] else texts
+
+
 def _compare(got: Effect, want: Effect, tolerance: float, strict: bool) -> tuple[Failure, str, str] | None:
     is_an_object = type(want.value) is str and want.value == OBJECT
     expected = OBJECT if is_an_object else _text(want.value)
@@ -137,7 +153,7 @@ def _compare(got: Effect, want: Effect, tolerance: float, strict: bool) -> tuple
         kind = difference(got.value, want.value, tolerance)
         kind = kind or (FailureKind.TYPE if strict and type(got.value) is not type(want.value) else None)
     if kind:
-        return Failure(kind), _text(got.value), expected
+        return Failure(kind), *_contrast(got.value, want.value)
     if got.changed and not want.changed:
         return Failure(FailureKind.CHANGED_ARGUMENT), _changes(got), _changes(want)
     return None

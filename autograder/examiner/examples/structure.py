@@ -205,6 +205,23 @@ def _may_bound(first: Place, second: Place) -> bool:
     return second[-1] != COUNT and (first[-1] == COUNT or is_length(second) or first[:-1] == second[:-1])
 
 
+def _are_disjoint(pair: tuple[Place, Place], layouts: Sequence[Layout]) -> bool:
+    """As the indices of a training set and a test set are."""
+    found = [[layout.atoms[place] for place in pair] for layout in layouts if layout.atoms.keys() >= {*pair}]
+    return any(min(map(len, each)) > 3 for each in found) and all(first.isdisjoint(second) for first, second in found)
+
+
+def _formula(pair: tuple[Place, Place], layouts: Sequence[Layout]) -> tuple[int, int] | None:
+    """The factor and the addend that give the second length from the first, as for weights with one more for a bias."""
+    sizes = ([layout.sizes[place] for place in pair] for layout in layouts if layout.sizes.keys() >= {*pair})
+    points = {(min(first), min(second)) for first, second in sizes}
+    for factor in (1, 2, 3) if len(points) > 1 else ():
+        addends = {second - factor * first for first, second in points}
+        if len(addends) == 1 and abs(addend := addends.pop()) <= 2:
+            return factor, addend
+    return None
+
+
 class Invariants:
     """What holds in all of these cases."""
 
@@ -223,13 +240,18 @@ class Invariants:
                 within[first, second] = (
                     within.get((first, second), True) and layout.atoms[first] <= layout.atoms[second]
                 )
+        all_pairs = list(self.relations)
         self.relations = {pair: signs for pair, signs in self.relations.items() if signs}
         self.subsets = [pair for pair, holds in within.items() if holds]
+        self.disjoint = [pair for pair in within if _are_disjoint(pair, layouts)]
+        pairs = (pair for pair in all_pairs if all(map(is_length, pair)))
+        self.formulas = {pair: formula for pair in pairs if (formula := _formula(pair, layouts))}
 
     def hold_for(self, layout: Layout) -> bool:
         sizes, atoms = layout.sizes, layout.atoms
         return (
             all(signs <= layout.relation(*pair) for pair, signs in self.relations.items() if sizes.keys() >= {*pair})
+            and all(atoms.get(first, set()).isdisjoint(atoms.get(second, ())) for first, second in self.disjoint)
             and all(atoms[first] <= atoms.get(second, set()) for first, second in self.subsets if first in atoms)
             and all(
                 self.facts[place] <= facts_of(value)

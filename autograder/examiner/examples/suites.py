@@ -132,7 +132,7 @@ class SearchSuite:
 
     def _tried(self, player: Player, trials: Iterable[Trial], draws: bool) -> Iterator[Trial]:
         """Each with the reference's effects, up to the first action that it does not take to be valid."""
-        started, random = self._context.ask("cpu_seconds"), Random(0)
+        started = self._context.ask("cpu_seconds")
         for trial in trials:
             if self._context.ask("cpu_seconds") - started > _REFERENCE_SECONDS:
                 return
@@ -143,7 +143,7 @@ class SearchSuite:
                 yield trial
                 continue
             varies = draws or _has_a_generator(case) or bool(disagreement(player.play(case, seed=1), effects))
-            others = [nudged(case, random) for _ in range(2)]
+            others = [nudged(case, Random(0), step) for step in (1e-7, -1e-7)]
             is_stable = frozen_case(others[0]) != frozen_case(case) and not any(
                 disagreement(player.play(other), effects, 1e-3) for other in others
             )
