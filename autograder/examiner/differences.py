@@ -185,9 +185,10 @@ def _of_arrays(got: Any, want: Any, tolerance: float) -> Kind | None:
         return Kind.NOT_FINITE
     if want.ndim == 2 and len(want) == len(want.T) and match(got.T) and not match(got):
         return Kind.TRANSPOSED
-    is_a_code = are_whole and np.abs(want).max() == 1  # such as -1 for "not found"
-    if match(np.abs(got), np.abs(want)) and not match(got) and not (is_a_code and want.size == 1):
-        return Kind.SIGN
+    if match(np.abs(got), np.abs(want)) and not match(got):
+        are_codes = set(np.unique(np.abs(want)).tolist()) <= {0, 1}  # such as classes, or -1 for "not found"
+        if not are_codes or (want.size > 2 and match(-got)):
+            return Kind.SIGN
     if not are_whole and not match(got) and "c" not in (got.dtype.kind, want.dtype.kind):
         roundings = (np.floor(want), np.trunc(want), *(np.round(want, digits) for digits in range(5)))
         if got.any() and any(_same(got, each, 1e-12).all() for each in roundings):

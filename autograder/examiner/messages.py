@@ -135,7 +135,7 @@ class Subject(Struct, frozen=True, array_like=True):
     opening: tuple[tuple[str, ...], ...] = ()  # the arguments of the request that opens the program
 
 
-class Trial(Struct, frozen=True, omit_defaults=True):
+class SearchCase(Struct, frozen=True, omit_defaults=True):
     """One case for a subject. Both it and what came of it in the reference's run are frozen."""
 
     case: bytes
@@ -162,7 +162,7 @@ class SearchStage(StrEnum):
 class SearchTask(Struct, frozen=True):
     subject: Subject
     check: str  # at whose place among the cells it is done
-    trials: list[Trial]
+    trials: list[SearchCase]
     is_strict: bool = False  # the tests insist on the result's type
     kinds: frozenset[FailureKind] = frozenset()  # of difference from the reference that are slips
     sure_kinds: frozenset[FailureKind] = frozenset()  # those that are so even where right answers differ

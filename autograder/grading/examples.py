@@ -16,7 +16,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from autograder.course.model import Assignment, Files
-from autograder.examiner.messages import Search, SearchStage, SearchTask, Subject, Trial, decode
+from autograder.examiner.messages import Search, SearchCase, SearchStage, SearchTask, Subject, decode
 from autograder.grading.backends.base import Worker
 from autograder.grading.runs import PreparedAssignment, run_checks
 from autograder.grading.supervisor import CELLS
@@ -36,7 +36,7 @@ _ONLY_IF_CHARGED = frozenset(map(FailureKind, ["close", "order", "sign", "spelli
 
 # Runs a search on a submission, with code on top of it, at the places of these checks. Gives what was reported, by key.
 Explore = Callable[[Files, str, Search, Iterable[str]], dict[str, bytes]]
-Recorded = dict[Subject, list[Trial]]
+Recorded = dict[Subject, list[SearchCase]]
 
 
 def explore(
@@ -56,12 +56,12 @@ def record_calls(assignment: Assignment, run: Explore, checks: Iterable[str]) ->
     """The cases that these checks try on the reference."""
     found: Recorded = defaultdict(list)
     for data in run(assignment.reference, "", Search(SearchStage.RECORD), checks).values():
-        for subject, trial in decode(data, list[tuple[Subject, Trial]]):
+        for subject, trial in decode(data, list[tuple[Subject, SearchCase]]):
             found[subject].append(trial)
     return found
 
 
-class ExampleFinder:
+class ExampleSearch:
     """For one assignment, from any number of threads. `visible` are the cases of the visible tests."""
 
     def __init__(self, assignment: Assignment, run: Explore, checks: list[str], visible: Recorded) -> None:
@@ -85,18 +85,20 @@ class ExampleFinder:
         found = self._run(files, overlay, search, {task.check for task in tasks}) if tasks else {}
         return {numbered[key].subject: decode(data, kind) for key, data in found.items()}
 
-    def _table(self, subject: Subject) -> list[Trial]:
+    def _table(self, subject: Subject) -> list[SearchCase]:
         """The hidden trials, which name their checks, and then the others."""
         with self._lock:
             if subject not in self._tables:
                 hidden = self._hidden[subject]
                 visible = [replace(trial, check="") for trial in self._visible.get(subject, ())]
                 task = SearchTask(subject, hidden[0].check, hidden + visible)
-                table = self._stage(SearchStage.BUILD, self._assignment.reference, [task], list[Trial]).get(subject, [])
+                table = self._stage(SearchStage.BUILD, self._assignment.reference, [task], list[SearchCase]).get(
+                    subject, []
+                )
                 self._tables[subject] = self._agreed(replace(task, trials=table))
             return self._tables[subject]
 
-    def _agreed(self, task: SearchTask) -> list[Trial]:
+    def _agreed(self, task: SearchTask) -> list[SearchCase]:
         """The trials, marked where one of the course's other right answers gives another result."""
         trials = task.trials
         for variant in self._assignment.alternatives if trials else ():

@@ -20,7 +20,7 @@ from autograder.grading.backends.base import Backend, Worker
 from autograder.grading.backends.cold import ColdBackend
 from autograder.grading.backends.stage import Stage
 from autograder.grading.base_grader import BaseGrader
-from autograder.grading.examples import LOST, ExampleFinder, Recorded, explore, record_calls
+from autograder.grading.examples import LOST, ExampleSearch, Recorded, explore, record_calls
 from autograder.grading.hints import KnownMistake, matching_mistake
 from autograder.grading.own_errors import find_own_errors, may_have_own_errors
 from autograder.grading.pool import WorkerPool
@@ -53,7 +53,7 @@ class Grader(BaseGrader):
         super().__init__(assignment, **options)
         self.jobs, self._visible, self._seed = jobs or machine.default_jobs(), visible, seed
         self._mistakes_lock, self._finder_lock = threading.Lock(), threading.Lock()
-        self._finder: ExampleFinder | None = None
+        self._finder: ExampleSearch | None = None
         self._mistakes: dict[str, list[KnownMistake]] = {}
 
     def _new_backend(self) -> Backend:
@@ -184,7 +184,7 @@ class Grader(BaseGrader):
             return {}
         try:
             with self._finder_lock:
-                self._finder = self._finder or ExampleFinder(
+                self._finder = self._finder or ExampleSearch(
                     self.assignment, self._explore, self._sealed_checks(), self._visible_calls()
                 )
             return self._finder.find(files, results)

@@ -45,10 +45,16 @@ def _likeness(answer: QuestionResult, mistake: QuestionResult) -> tuple[float, i
 
 
 def _shared(answer: WrongEntries, mistake: WrongEntries) -> list[float | str] | None:
-    """The wrong values that both give in one check, or None unless that is most of the mistake's."""
+    """The wrong values that both give in one check.
+
+    None unless those are most of the mistake's, and most of the answer's in the same arrays.
+    """
     places = mistake.keys() - {DIGEST}
-    values = [mistake[place][0] for place in places if place in answer and _is_alike(answer[place][0], *mistake[place])]
-    return values if answer.get(DIGEST) == mistake.get(DIGEST) or 3 * len(values) >= 2 * len(places) > 0 else None
+    shared = [place for place in places if place in answer and _is_alike(answer[place][0], *mistake[place])]
+    arrays = {place.rpartition("[")[0] for place in shared} - {""}
+    beside = sum(place.rpartition("[")[0] in arrays for place in answer)
+    is_most = 3 * len(shared) >= 2 * max(len(places), beside) > 0
+    return [mistake[place][0] for place in shared] if is_most or answer.get(DIGEST) == mistake.get(DIGEST) else None
 
 
 def _is_alike(value: float | str, wrong: float | str, right: float | str) -> bool:

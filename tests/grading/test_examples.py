@@ -7,14 +7,14 @@ import pytest
 
 from autograder.examiner.examples.atoms import PublicText
 from autograder.examiner.examples.inputs import Imitator
-from autograder.examiner.examples.structure import Action
+from autograder.examiner.examples.structure import CaseAction
 from autograder.examiner.examples.wording import case_text
 from autograder.results import dump
 from tests.grading.courses import NAME, answer, cell, grader_for, native_course, notebook, script, write
 
 
 def imitations(calls, public=""):
-    imitator = Imitator([[Action("call", "f", dict(enumerate(each)))] for each in calls], PublicText(public))
+    imitator = Imitator([[CaseAction("call", "f", dict(enumerate(each)))] for each in calls], PublicText(public))
     cases = [case for case in imitator.drafts(150) if imitator.is_valid(case)]
     assert len(set(map(case_text, cases))) > 20
     return cases

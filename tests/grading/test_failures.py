@@ -43,6 +43,7 @@ FRAME = pd.DataFrame({"a": [1, 2, 4], "b": ["x", "y", "z"]})
         ([1, 2, 3, 4, 9], [1, 2, 3, 4, 5], "some_values"),
         (FRAME.assign(a=[2, 4, 8]), FRAME, "scale"),
         (7, 3, "value"),
+        ([1, -1, -1], [1, 1, -1], "value"),
         (True, False, "value"),
     ],
 )

@@ -22,10 +22,10 @@ from autograder.examiner.examples.structure import (
     COUNT,
     ITEM,
     KEY,
-    Action,
     Case,
+    CaseAction,
+    CaseLayout,
     Invariants,
-    Layout,
     Place,
     as_grid,
     facts_of,
@@ -48,7 +48,7 @@ class Imitator:
     """Learns from `cases`, on each of which the reference gives a result."""
 
     def __init__(self, cases: Sequence[Case], public: PublicText) -> None:
-        self._models = [(case, Layout(case)) for case in cases[:: 1 + len(cases) // _MAX_MODELS]]
+        self._models = [(case, CaseLayout(case)) for case in cases[:: 1 + len(cases) // _MAX_MODELS]]
         self.invariants, self.public = Invariants([layout for _, layout in self._models]), public
         self.parts: dict[Place, list[Any]] = defaultdict(list)
         self.sizes: dict[Place, list[Any]] = defaultdict(list)
@@ -82,7 +82,7 @@ class Imitator:
 
     def is_valid(self, case: Case) -> bool:
         with np.errstate(all="ignore"):
-            return self.invariants.hold_for(Layout(case))
+            return self.invariants.hold_for(CaseLayout(case))
 
 
 def numbers_like(parts: list[Any], public: PublicText) -> Numbers:
@@ -94,7 +94,7 @@ def numbers_like(parts: list[Any], public: PublicText) -> Numbers:
 class _Draft:
     """One made-up case. `growth` is how far a length may lie above the least that it can be."""
 
-    def __init__(self, source: Imitator, random: Random, model: Layout, growth: int) -> None:
+    def __init__(self, source: Imitator, random: Random, model: CaseLayout, growth: int) -> None:
         self._source, self._random, self._model, self._growth = source, random, model, growth
         self._small = random.random() < 0.7
         self._follows_model = random.random() < 0.3  # in its range, and in its being sorted or symmetric, say
@@ -146,7 +146,7 @@ class _Draft:
             if not is_repeat or (len(kept) < _MAX_ACTIONS and self._random.random() < 0.6):
                 kept.append(action)
         return [
-            Action(operation, name, {key: self._like(value, (name, key)) for key, value in arguments.items()})
+            CaseAction(operation, name, {key: self._like(value, (name, key)) for key, value in arguments.items()})
             for operation, name, arguments in kept
         ]
 
@@ -295,7 +295,7 @@ def _held_like(model: Any, grid: Any) -> Any:
 
 def nudged(value: Any, random: Random, step: float) -> Any:
     """The value with each of its fractions a little different. Opposite steps break a tie in opposite ways."""
-    if type(value) is Action:
+    if type(value) is CaseAction:
         return value._replace(arguments=nudged(value.arguments, random, step))
     if type(value) in (list, tuple):
         return type(value)(nudged(item, random, step) for item in value)

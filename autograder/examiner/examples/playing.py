@@ -15,7 +15,7 @@ from autograder.bridge.types.rule import plain
 from autograder.bridge.wire import BridgeBroken
 from autograder.examiner.context import Context
 from autograder.examiner.differences import ROUNDING, difference
-from autograder.examiner.examples.structure import Action, Case, as_grid
+from autograder.examiner.examples.structure import Case, CaseAction, as_grid
 from autograder.examiner.examples.wording import value_text
 from autograder.examiner.failures import failure_of_error
 from autograder.examiner.messages import Began, Subject, printable
@@ -78,7 +78,7 @@ class Player:
                 break
         return effects
 
-    def _perform(self, action: Action, made: Any, given: dict[Any, Any]) -> Any:
+    def _perform(self, action: CaseAction, made: Any, given: dict[Any, Any]) -> Any:
         ask, (operation, name, _) = self._context.ask, action
         arguments = [value for key, value in given.items() if type(key) is int]
         keywords = tuple((key, value) for key, value in given.items() if type(key) is str)

@@ -12,8 +12,8 @@ import numpy as np
 from autograder.bridge.frozen import freeze, thaw
 from autograder.bridge.proxy import is_proxy
 from autograder.examiner.context import Context, Suite
-from autograder.examiner.examples.structure import Action, Case
-from autograder.examiner.messages import Explored, Step, Subject, Trial, encode
+from autograder.examiner.examples.structure import Case, CaseAction
+from autograder.examiner.messages import Explored, SearchCase, Step, Subject, encode
 
 _MAX_CASES = 40  # of one function in one check
 _MAX_ACTIONS = 30
@@ -25,7 +25,7 @@ def frozen_case(case: Case) -> bytes:
 
 
 def thawed_case(data: bytes) -> Case:
-    return [Action(*action) for action in thaw(data)]
+    return [CaseAction(*action) for action in thaw(data)]
 
 
 class RecordingSuite:
@@ -57,7 +57,7 @@ class RecordingSuite:
                 room = _MAX_BYTES
                 for data in dict.fromkeys(map(frozen_case, cases)):
                     room -= len(data)
-                    found += [(subject, Trial(data, step.check))] * (room > 0)
+                    found += [(subject, SearchCase(data, step.check))] * (room > 0)
             self._context.report(Explored(step.check, encode(found)))
 
     def _passing_on(self, request: tuple[Any, ...]) -> Callable[[Any], Any]:
@@ -86,9 +86,9 @@ class RecordingSuite:
             case ("getattr", owner, name):
                 return lambda reply: self._fetched(owner, name, reply)
             case ("special", owner, name, *arguments) | ("binary", name, owner, *arguments):
-                self._add(id(owner), Action(request[0], name, dict(enumerate(arguments))))
+                self._add(id(owner), CaseAction(request[0], name, dict(enumerate(arguments))))
             case ("str" | "repr" as operation, owner):
-                self._add(id(owner), Action(operation, operation, {}))
+                self._add(id(owner), CaseAction(operation, operation, {}))
             case ("setattr" | "delattr", owner, *_):
                 self._objects.pop(id(owner), None)
         return lambda reply: None
@@ -107,9 +107,9 @@ class RecordingSuite:
         if is_proxy(value) and callable(value):
             self._methods[id(value)] = id(owner), name
         else:
-            self._add(id(owner), Action("getattr", name, {}))
+            self._add(id(owner), CaseAction("getattr", name, {}))
 
-    def _add(self, owner: int, action: Action) -> None:
+    def _add(self, owner: int, action: CaseAction) -> None:
         """An object's case ends where the test does something to it that cannot be done again."""
         if owner in self._objects:
             data = freeze(action.arguments) if len(self._objects[owner]) < _MAX_ACTIONS else None
@@ -124,9 +124,9 @@ class RecordingSuite:
         owner, name = self._methods.get(id(function), (id(function), "__call__"))
         subject = self._subjects.get(id(function))
         if subject is None:
-            self._add(owner, Action("method", name, arguments))
+            self._add(owner, CaseAction("method", name, arguments))
         elif len(self._cases[subject]) < _MAX_CASES and (data := freeze(arguments)):
-            self._cases[subject].append(case := [Action("call", subject.name, thaw(data))])
+            self._cases[subject].append(case := [CaseAction("call", subject.name, thaw(data))])
             return lambda reply: self._objects.update({id(reply): case} if is_proxy(reply) else {})
         return lambda reply: None
 

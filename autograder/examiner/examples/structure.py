@@ -20,7 +20,7 @@ _MAX_FIELDS = 4  # of a tuple that is a record
 _MAX_LOOKED_AT = 60  # items of one list
 
 
-class Action(NamedTuple):
+class CaseAction(NamedTuple):
     """One request to the code. The first of a case calls a function or a class, and the rest use what that returned."""
 
     operation: str  # "call", "method", "getattr", "special", "binary", "str" or "repr"
@@ -28,7 +28,7 @@ class Action(NamedTuple):
     arguments: dict[int | str, Any]  # by position, then by keyword
 
 
-Case = list[Action]
+Case = list[CaseAction]
 
 
 def is_number(value: Any) -> bool:
@@ -160,7 +160,7 @@ def facts_of(value: Any) -> set[str]:
     return {fact for fact, holds in tests.items() if holds}
 
 
-class Layout:
+class CaseLayout:
     """One case's parts by their place, and the whole numbers in it that may have to agree with each other."""
 
     def __init__(self, case: Case) -> None:
@@ -205,13 +205,13 @@ def _may_bound(first: Place, second: Place) -> bool:
     return second[-1] != COUNT and (first[-1] == COUNT or is_length(second) or first[:-1] == second[:-1])
 
 
-def _are_disjoint(pair: tuple[Place, Place], layouts: Sequence[Layout]) -> bool:
+def _are_disjoint(pair: tuple[Place, Place], layouts: Sequence[CaseLayout]) -> bool:
     """As the indices of a training set and a test set are."""
     found = [[layout.atoms[place] for place in pair] for layout in layouts if layout.atoms.keys() >= {*pair}]
     return any(min(map(len, each)) > 3 for each in found) and all(first.isdisjoint(second) for first, second in found)
 
 
-def _formula(pair: tuple[Place, Place], layouts: Sequence[Layout]) -> tuple[int, int] | None:
+def _formula(pair: tuple[Place, Place], layouts: Sequence[CaseLayout]) -> tuple[int, int] | None:
     """The factor and the addend that give the second length from the first, as for weights with one more for a bias."""
     sizes = ([layout.sizes[place] for place in pair] for layout in layouts if layout.sizes.keys() >= {*pair})
     points = {(min(first), min(second)) for first, second in sizes}
@@ -225,7 +225,7 @@ def _formula(pair: tuple[Place, Place], layouts: Sequence[Layout]) -> tuple[int,
 class Invariants:
     """What holds in all of these cases."""
 
-    def __init__(self, layouts: Sequence[Layout]) -> None:
+    def __init__(self, layouts: Sequence[CaseLayout]) -> None:
         self.facts: dict[Place, set[str]] = {}
         self.relations: dict[tuple[Place, Place], set[str]] = {}
         within: dict[tuple[Place, Place], bool] = {}
@@ -247,7 +247,7 @@ class Invariants:
         pairs = (pair for pair in all_pairs if all(map(is_length, pair)))
         self.formulas = {pair: formula for pair in pairs if (formula := _formula(pair, layouts))}
 
-    def hold_for(self, layout: Layout) -> bool:
+    def hold_for(self, layout: CaseLayout) -> bool:
         sizes, atoms = layout.sizes, layout.atoms
         return (
             all(signs <= layout.relation(*pair) for pair, signs in self.relations.items() if sizes.keys() >= {*pair})

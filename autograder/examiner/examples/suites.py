@@ -29,10 +29,10 @@ from autograder.examiner.messages import (
     Explored,
     Noticed,
     Search,
+    SearchCase,
     SearchStage,
     SearchTask,
     Step,
-    Trial,
     encode,
     printable,
 )
@@ -51,7 +51,7 @@ def suite_for(search: Search, tests: Suite) -> Suite:
     return SpoilingSuite(tests) if search.stage is SearchStage.SPOIL else SearchSuite(search)
 
 
-def _effects(trial: Trial) -> list[Effect]:
+def _effects(trial: SearchCase) -> list[Effect]:
     return [Effect(*each) for each in thaw(trial.effects)]
 
 
@@ -98,7 +98,7 @@ class SearchSuite:
             except Exception:  # the function is missing, or its values are of a kind that the search cannot handle
                 self._context.report(Noticed(None, printable(traceback.format_exc(-3))))
 
-    def _build(self, player: Player, task: SearchTask) -> list[Trial]:
+    def _build(self, player: Player, task: SearchTask) -> list[SearchCase]:
         """The tests' cases and made-up ones, each with what the reference makes of it. The smallest come first."""
         known = [(trial, thawed_case(trial.case)) for trial in task.trials]
         secret = {case_text(case) for trial, case in known if trial.check}
@@ -122,7 +122,7 @@ class SearchSuite:
         cases |= islice(((text, made[text]) for text in larger if imitator.is_valid(made[text])), _MAX_TRIALS // 2)
         cases |= {case_text(case): case for case in visible}
         short = [text for text in sorted(cases, key=_size) if len(text) <= _MAX_CALL_TEXT and "..." not in text]
-        tried += self._tried(player, (Trial(frozen_case(cases[text])) for text in short), draws)
+        tried += self._tried(player, (SearchCase(frozen_case(cases[text])) for text in short), draws)
         return [trial for trial in tried if trial.effects]
 
     def _takes_a_seed(self, player: Player) -> bool:
@@ -130,7 +130,7 @@ class SearchSuite:
             return any(map(_SEEDS.search, self._context.ask("signature", player.function).parameters))
         return False
 
-    def _tried(self, player: Player, trials: Iterable[Trial], draws: bool) -> Iterator[Trial]:
+    def _tried(self, player: Player, trials: Iterable[SearchCase], draws: bool) -> Iterator[SearchCase]:
         """Each with the reference's effects, up to the first action that it does not take to be valid."""
         started = self._context.ask("cpu_seconds")
         for trial in trials:
@@ -149,7 +149,7 @@ class SearchSuite:
             )
             yield replace(trial, effects=frozen, is_random=varies, is_stable=is_stable)
 
-    def _played(self, player: Player, trials: Iterable[Trial]) -> Iterator[tuple[Trial, Case, list[Effect]]]:
+    def _played(self, player: Player, trials: Iterable[SearchCase]) -> Iterator[tuple[SearchCase, Case, list[Effect]]]:
         deadline = time.monotonic() + _STUDENT_SECONDS
         for trial in trials:
             case = thawed_case(trial.case)[: len(thaw(trial.effects))]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from autograder.bridge.objects import is_tensor
-from autograder.examiner.examples.structure import Action, Case
+from autograder.examiner.examples.structure import Case, CaseAction
 
 _MAX_ITEMS = 200
 _FORMS = {
@@ -63,7 +63,7 @@ def value_text(value: Any, digits: int = 17, depth: int = 0) -> str:
     return repr(value)
 
 
-def _action_text(action: Action, subject: str) -> str:
+def _action_text(action: CaseAction, subject: str) -> str:
     given = [value_text(v) if type(key) is int else f"{key}={value_text(v)}" for key, v in action.arguments.items()]
     if action.operation in ("str", "repr"):
         return f"{action.operation}({subject})"
