@@ -27,6 +27,8 @@ from autograder.sandbox.link import Link
 from autograder.sandbox.private_multiprocessing import adapt_multiprocessing, reserve_addresses_at_each_fork
 from autograder.sandbox.ticks import tick_for_good
 
+_MORE_DESCRIPTORS = 64  # far more than are opened to start one child, and each takes the lowest free number
+
 
 class ForkedService(Protocol):
     """What a warm parent is there to run: examiners or candidates."""
@@ -110,6 +112,8 @@ def _spawn(program: ForkedService, link: Link, confinement: Confinement, access:
     link.send(program.settle(request))
     enter = confinement.prepare(access)
     fork = bare_fork if threading.active_count() == 1 else os.fork
+    # Before Linux 5.9 a range of descriptors is closed one by one, so the range must be short.
+    past_descriptors = max(map(int, os.listdir("/proc/self/fd"))) + _MORE_DESCRIPTORS
     gc.freeze()
     while True:
         (request, runs_student_code), descriptors = link.receive()
@@ -120,8 +124,9 @@ def _spawn(program: ForkedService, link: Link, confinement: Confinement, access:
             ours.close()
             if runs_student_code:
                 tick_for_good()
+            confine = partial(enter, runs_student_code)
             _exit_after(
-                _confine_and_run, program, Link(theirs), partial(enter, runs_student_code), folder, request, descriptors
+                _confine_and_run, program, Link(theirs), confine, folder, request, descriptors, past_descriptors
             )
         try:
             with suppress(OSError):
@@ -171,7 +176,13 @@ def _introduce(child: int, from_child: Link, supervisor: Link) -> None:
 
 
 def _confine_and_run(
-    program: ForkedService, link: Link, enter: Callable[[], Entered], folder: str, request: Any, own: list[int]
+    program: ForkedService,
+    link: Link,
+    enter: Callable[[], Entered],
+    folder: str,
+    request: Any,
+    own: list[int],
+    past_descriptors: int,
 ) -> None:
     """In the child. It keeps no descriptor but its `own`, since any other would be shared with later children."""
     try:
@@ -191,7 +202,7 @@ def _confine_and_run(
     for descriptor in sorted(own + kept):
         os.closerange(start, descriptor)
         start = descriptor + 1
-    os.closerange(start, 1 << 20)
+    os.closerange(start, past_descriptors)
     reserve_addresses_at_each_fork()
     gc.enable()
     program.run(request, own)
