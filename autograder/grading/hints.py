@@ -52,7 +52,7 @@ def _shared(answer: WrongEntries, mistake: WrongEntries) -> list[float | str] | 
     places = mistake.keys() - {DIGEST}
     shared = [place for place in places if place in answer and _is_alike(answer[place][0], *mistake[place])]
     arrays = {place.rpartition("[")[0] for place in shared} - {""}
-    beside = sum(place.rpartition("[")[0] in arrays for place in answer)
+    beside = sum(place.rpartition("[")[0] in arrays for place in answer) - 1  # one may be the index of a tie
     is_most = 3 * len(shared) >= 2 * max(len(places), beside) > 0
     return [mistake[place][0] for place in shared] if is_most or answer.get(DIGEST) == mistake.get(DIGEST) else None
 
