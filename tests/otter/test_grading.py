@@ -34,6 +34,7 @@ PATTERNS = {
     "seeded_case": ("def draw(): return np.random.randint(1000)", [case("draw()", "102")], "def draw(): return 1"),
     "old_numpy": ("m = np.mean([1, 2])", [case("m == 1.5", "True"), case("[m]", "[1.5]")], "m = np.mean([1, 3])"),
     "print_options": ("third = np.ones(1) / 3", [case("third", "array([0.33])")], "third = np.ones(1) / 4"),
+    "library_class": ("t = Maildir.__new__(Maildir)", [case("type(t) == Maildir", "True")], "t = object()"),
     "shows": ("from IPython.display import display\ndef show(): display(1)", [case("show()")], "def show(): print(1)"),
     "hidden_file": ("key = 7", [case("key == int(open('key.txt').read())", "True")], "key = open('key.txt').read()"),
 }
@@ -47,7 +48,7 @@ def solved(source):
 
 @pytest.fixture(scope="module")
 def course(tmp_path_factory):
-    cells = [cell("import numpy as np\nnp.set_printoptions(precision=2)")]
+    cells = [cell("import numpy as np\nnp.set_printoptions(precision=2)\nfrom mailbox import *")]
     cells += [each for name, (source, cases, _) in PATTERNS.items() for each in question(name, solved(source), *cases)]
     config = "name: first\ngenerate: {seed: 42}\nautograder_files: [key.txt]"
     return write_master(tmp_path_factory.mktemp("otter"), cells, config, {"ps1/key.txt": "7"})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import sys
 from hashlib import sha1
 from types import ModuleType
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from autograder.bridge.codec import PLAIN
 from autograder.bridge.frozen import freeze, thaw
 from autograder.bridge.objects import import_named
+from autograder.candidate.preload import preload
 from autograder.examiner.context import Context
 from autograder.examiner.messages import NameSource
 from autograder.pysource.statements import execute, statements
@@ -124,6 +126,8 @@ class Names(dict[str, Any]):
         """Forget what tests bound, where the reference's own cells have bound or changed it since."""
         self._open_requests = 0  # one that could not be sent never ended
         for name, binding in self._context.policy.names.items():
+            if binding.source == LIBRARY and binding.text[0] not in sys.modules:
+                preload(binding.text[:1])  # in `type(x) == Table`, the class must be known before its name is reached
             if not binding.by_test:
                 self.globals.pop(name, None)
                 self.deleted.discard(name)
