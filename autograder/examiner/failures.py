@@ -14,6 +14,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import takewhile
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
@@ -23,12 +24,13 @@ from autograder.bridge.frozen import freeze, thaw
 from autograder.bridge.objects import ABSENT
 from autograder.bridge.proxy import is_proxy
 from autograder.bridge.types.rule import plain
+from autograder.course.model import Role, is_test_module
 from autograder.examiner import operands
 from autograder.examiner.behaviour import Calls, call_text, short
 from autograder.examiner.context import MissingName
 from autograder.examiner.differences import difference, wrong_entries
 from autograder.examiner.endpoint import MAX_CALLS_KEPT
-from autograder.examiner.messages import printable
+from autograder.examiner.messages import Setup, printable
 from autograder.results import Example, Failure, WrongEntries
 from autograder.results import FailureKind as Kind
 
@@ -100,6 +102,14 @@ def traceback_text(error: BaseException, is_test_file: Callable[[str], bool], ow
         lines += [f"  {file}, line {frame.lineno}, in {frame.name}", f"    {printable(frame.line or '', 200)}"]
     message = printable(vars(error).get("from_student") or str(error), 600)
     return "\n".join([*lines, f"{type(error).__name__}: {message}".strip().removesuffix(":")])
+
+
+def assignment_texts(setup: Setup) -> Iterator[str]:
+    """What students were asked: the notebook's cells, or a program's starter files and instructions."""
+    yield from (cell.source for each in setup.templates for cell in each.cells if cell.role is not Role.TEST)
+    for name in setup.given_files:
+        if name.endswith((".py", ".md")) and not is_test_module(name):
+            yield Path(setup.assignment_dir, name).read_text(errors="replace")
 
 
 class FailedCheck:

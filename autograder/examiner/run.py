@@ -21,11 +21,17 @@ from autograder.bridge.proxy import is_proxy
 from autograder.bridge.types.rule import plain
 from autograder.bridge.wire import BridgeBroken, Channel
 from autograder.candidate.faults import MachineCause
-from autograder.course.model import Role
 from autograder.examiner import behaviour
 from autograder.examiner.context import RUNNING, Context, MissingName, NothingRecorded, Suite
 from autograder.examiner.endpoint import CHANGES_INPUT, Bridge
-from autograder.examiner.failures import FailedCheck, failure_of_error, keep_results, students_frames, traceback_text
+from autograder.examiner.failures import (
+    FailedCheck,
+    assignment_texts,
+    failure_of_error,
+    keep_results,
+    students_frames,
+    traceback_text,
+)
 from autograder.examiner.files import FileExchange
 from autograder.examiner.loops import LoopJudge
 from autograder.examiner.messages import (
@@ -310,8 +316,7 @@ class NotebookRun:
             changed_input=bool(bridge and CHANGES_INPUT in bridge.permits.used - context.policy.operations),
         )
         outcome.failure = diagnosis.failure()
-        texts = (cell.source for each in self._setup.templates for cell in each.cells if cell.role is not Role.TEST)
-        if outcome.failure and diagnosis.is_at_an_edge(texts):
+        if outcome.failure and diagnosis.is_at_an_edge(assignment_texts(self._setup)):
             outcome.failure = replace(outcome.failure, at_an_edge=True)
         outcome.example = diagnosis.example()
         outcome.wrong_entries = diagnosis.wrong_entries()

@@ -33,6 +33,7 @@ _GROSS = frozenset(
 )
 # Many a test allows these, so they count only where they have cost this code a check.
 _ONLY_IF_CHARGED = frozenset(map(FailureKind, ["close", "order", "sign", "spelling", "changed_argument", "too_slow"]))
+_REARRANGED = frozenset({FailureKind.ORDER, FailureKind.SIGN})
 
 # Runs a search on a submission, with code on top of it, at the places of these checks. Gives what was reported, by key.
 Explore = Callable[[Files, str, Search, Iterable[str]], dict[str, bytes]]
@@ -147,6 +148,10 @@ class ExampleSearch:
         in_lost_checks = [kind for trial, kind in seen if checks[trial.check].status in LOST]
         charged = {check.failure.kind for check in own if check.failure}
         charged |= {FailureKind.TOO_SLOW for check in own if check.status is Status.TIMEOUT}
+        # A test may judge a result by a number worked out from it, so that a wrong order is charged as a wrong value.
+        only = set(filter(None, in_lost_checks))
+        if len(only) == 1 and only <= _REARRANGED - {kind for _, kind in tolerated} and FailureKind.VALUE in charged:
+            charged |= only
         lost = {kind for kind in in_lost_checks if kind and (kind in charged or kind not in _ONLY_IF_CHARGED)}
         allowed = set(FailureKind) if lost or not in_lost_checks else set()
         allowed -= {kind for _, kind in tolerated if kind in _GROSS - charged} | _ONLY_IF_CHARGED
