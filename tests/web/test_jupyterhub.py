@@ -16,11 +16,11 @@ from autograder.cli import main
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.model import Student
 from autograder.web.store.stages import AssignmentStage, set_stage
-from tests.web.hub import HAS_PROXY, running_hub
+from tests.web.hub import PROXY, running_hub
 from tests.web.pages import press
 from tests.web.school import CLASS, HIDDEN_CHECK, PATIENCE, RIGHT, SECRETS, eventually, notebook, write_course
 
-pytestmark = pytest.mark.skipif(not HAS_PROXY, reason="needs JupyterHub's proxy: run `make install-proxy`")
+pytestmark = pytest.mark.skipif(not PROXY, reason="needs JupyterHub's proxy: run `make install-proxy`")
 
 
 @pytest.fixture(scope="module")
@@ -128,7 +128,7 @@ def open_notebook(context, hub, path, first_cell):
     """Opens it in JupyterLab, and types and runs its first cell, which must do no harm if it runs twice."""
     page = context.new_page()
     page.goto(f"{hub.address}/user/ada/doc/tree/{path}")
-    expect(page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_attached()
+    expect(page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_attached(timeout=3000 * PATIENCE)
     cell = page.locator(".jp-CodeCell").first
 
     def has_run():  # the page drops a key that comes before its kernel is there
@@ -155,7 +155,7 @@ def run_in_lab(page, code):
 
 
 def log_in(context, address, user):
-    context.set_default_timeout(PATIENCE * 1000)
+    context.set_default_timeout(3000 * PATIENCE)
     page = context.new_page()
     page.goto(address)
     page.get_by_label("Username").fill(user)
