@@ -150,7 +150,7 @@ class ExampleSearch:
         charged |= {FailureKind.TOO_SLOW for check in own if check.status is Status.TIMEOUT}
         # A test may judge a result by a number worked out from it, so that a wrong order is charged as a wrong value.
         only = set(filter(None, in_lost_checks))
-        if len(only) == 1 and only <= _REARRANGED - {kind for _, kind in tolerated} and FailureKind.VALUE in charged:
+        if only <= _REARRANGED - {kind for _, kind in tolerated} and FailureKind.VALUE in charged:
             charged |= only
         lost = {kind for kind in in_lost_checks if kind and (kind in charged or kind not in _ONLY_IF_CHARGED)}
         allowed = set(FailureKind) if lost or not in_lost_checks else set()
