@@ -70,6 +70,8 @@ class OtterSuite(CellSuite):
     def start(self, context: Context) -> None:
         super().start(context)
         self._display_options = ""
+        if context.bridge is None:
+            context.namespace["get_ipython"]()  # without a shell, `display` would print, and a doctest would see that
 
     def run(self, step: Step) -> Fraction | None:
         context, case = self._context, self._cases[step.check]
