@@ -114,7 +114,7 @@ def _bring_up_to_date(fetched: FetchedAssignment, files: Files) -> None:
                 folder.write(path, data)  # only notes that this is the version handed out
             elif not folder.is_taken(path):
                 folder.write(path, data)
-                fetched.written += [path] * (path != COURSE_FILE)
+                fetched.written += [] if path.startswith(".") else [path]  # a student does not see those
             elif not (folder.last_wrote(path, data) or folder.last_wrote(aside[path], data)):
                 folder.write(aside[path], data)
                 fetched.set_aside.append(path)
