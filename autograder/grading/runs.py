@@ -160,6 +160,8 @@ def _steps(prepared: PreparedAssignment, script: Script, checks: list[Check], wa
     for question, names in prepared.variables.items():
         if names & replaced and (own := [check for check in checks if check.question == question]):
             after = max(prepared.place_of(check, script) for check in own)
+            if not any(check.id in wanted for check in own):  # one that is never bound would be put in too late
+                after = min(after, script.end_of(question, names & script.bound))
             steps.append(Step(own[0].id, after, tuple(sorted(names & replaced)), counts=False))
     steps.sort(key=lambda step: step.after)
     while steps and not steps[-1].counts:

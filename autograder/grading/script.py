@@ -92,6 +92,12 @@ class Script:
             self._lay_over(overlay)
             self._answers[question] = len(self.cells)
 
+    @property
+    def bound(self) -> set[str]:
+        """The names that the text of its written and given cells binds."""
+        cells = (source for source, mode in self.cells if mode in (CellMode.WRITTEN, CellMode.GIVEN))
+        return {name for source in cells for name in lexical.bindings(source)}
+
     def end_of(self, question: str, needed: Collection[str]) -> int:
         """How many cells run before a check that stands below the question's answer, and needs these names bound."""
         end, unbound = self._answers.get(question, len(self.cells)), set(needed)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Collection, Iterable
 from pathlib import Path, PurePosixPath
 
 from autograder.course.authored import CONFIG, REFERENCES
 from autograder.course.model import Files, is_test_module
 from autograder.pysource import lexical
+from autograder.pysource.names import UNPARSABLE
 
 _TEST_FOLDERS = frozenset({"test", "tests"})
 _ABOUT_THE_PROJECT = ("readme", "license", "requirements", "makefile", "pyproject.toml", "pytest.ini", "setup.")
@@ -40,6 +42,23 @@ def students_files(public: Files, secret: Files, listed: Collection[str]) -> lis
     # A starter may import a module that students are to write from nothing.
     unwritten = modules_behind(solved & public.keys(), {**dict.fromkeys(secret, b""), **public}) - public.keys()
     return sorted(solved | unchanged | {path for path in unwritten if PurePosixPath(path).name != "__init__.py"})
+
+
+def empty_package_files(public: Files) -> Files:
+    """Each `__init__.py` without code. It has nothing to solve or to protect, and students put their imports there."""
+    return {
+        path: data
+        for path, data in public.items()
+        if path.endswith("/__init__.py") and not _belongs_to_tests(path) and _has_no_code(data)
+    }
+
+
+def _has_no_code(data: bytes) -> bool:
+    try:
+        module = ast.parse(data)
+    except UNPARSABLE:
+        return False
+    return len(module.body) == (ast.get_docstring(module) is not None)
 
 
 def modules_behind(paths: Iterable[str], files: Files) -> set[str]:

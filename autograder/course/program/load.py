@@ -12,7 +12,7 @@ from autograder.course import authored
 from autograder.course.authored import ALTERNATIVES, CONFIG, MISTAKES
 from autograder.course.findings import AuthoringErrors, unless_faulty
 from autograder.course.model import PROGRAM, Assignment, Files, Question, Rules, Variant, is_test_module
-from autograder.course.program.layout import is_part_of_tests, modules_behind, students_files
+from autograder.course.program.layout import empty_package_files, is_part_of_tests, modules_behind, students_files
 from autograder.course.program.pytest_config import unread_settings
 from autograder.pysource import lexical
 
@@ -36,6 +36,9 @@ def load_program(course: Path, name: str) -> Assignment:
     config, public = authored.read_config(folder / CONFIG, errors), _public_files(folder)
     secret = authored.read_secret_files(solutions, errors)
     editable = students_files(public, secret, config.settings.hand_in)
+    homes = {folder for path in editable if path.endswith(".py") for folder in PurePosixPath(path).parents}
+    empty = {path: data for path, data in empty_package_files(public).items() if PurePosixPath(path).parent in homes}
+    editable, secret = sorted({*editable, *empty}), empty | secret
     if not editable:
         advice = (
             f"Give each solved file a starter with the same path in {folder}, or list the files that students "

@@ -17,6 +17,7 @@ from autograder.intake.files import limits
 from autograder.intake.files.archives import expand
 from autograder.intake.files.names import earlier_names, file_name, is_archive
 from autograder.intake.model import Cell, Fate, Notebook, Work
+from autograder.intake.repair.corrections import with_corrected_starters
 from autograder.pysource import lexical
 
 _NOT_THEIR_WORK = frozenset({".ipynb_checkpoints", "site-packages", ".venv", "venv", ".history"})
@@ -36,9 +37,9 @@ def read_program(assignment: Assignment, handed_in: Files) -> Work:
     folders = Counter(path.removesuffix(name) for name, path in chosen.items() if path.endswith(name))
     root = folders.most_common(1)[0][0] if folders else _folder(next(iter(chosen.values()), ""))
     for name in wanted:
-        if name not in chosen:
+        if name not in chosen and _needs_work(assignment, name):
             repairs.append(f"{name} was not handed in" + ", so the starter was used" * (name in assignment.files))
-        elif chosen[name] != root + name:
+        elif name in chosen and chosen[name] != root + name:
             repairs.append(f"{chosen[name]} was read as {name}")
     beside = without_impossible_names(files_beside(assignment, others, [root], repairs), repairs) if others else {}
     own = beside | {name: files[path] for name, path in chosen.items()}
@@ -46,7 +47,9 @@ def read_program(assignment: Assignment, handed_in: Files) -> Work:
     fates |= dict.fromkeys(chosen.values(), Fate.GRADED)
     repairs += [f"{path} was left out" for path, fate in fates.items() if fate is Fate.LEFT_OUT][:_MAX_SHOWN]
     is_blank = all(_is_starter(assignment, name, own[name]) for name in chosen)
-    return Work(_as_notebooks(assignment, own), own, repairs, fates, is_blank)
+    corrected = with_corrected_starters(assignment, own, repairs)
+    as_written = Work(_as_notebooks(assignment, own), own) if corrected != own else None
+    return Work(_as_notebooks(assignment, corrected), corrected, repairs, fates, is_blank, uncorrected=as_written)
 
 
 def _without_clutter(files: Files) -> Files:
@@ -61,7 +64,14 @@ def _folder(path: str) -> str:
 
 
 def _is_starter(assignment: Assignment, name: str, data: bytes) -> bool:
-    return name in assignment.blank and lexical.lines(_text(data)) == lexical.lines(_text(assignment.blank[name]))
+    """Whether it is the untouched starter of this release or an earlier one."""
+    starters = [_text(assignment.blank.get(name, b"")), *assignment.earlier_starters.get(name, ())]
+    return name in assignment.blank and lexical.lines(_text(data)) in map(lexical.lines, starters)
+
+
+def _needs_work(assignment: Assignment, name: str) -> bool:
+    """Not so a file that students may edit, but that the reference leaves as it is."""
+    return name not in assignment.blank or assignment.reference.get(name) != assignment.blank[name]
 
 
 @lru_cache(maxsize=16)  # each file is read several times
@@ -108,7 +118,7 @@ def _find_renamed(assignment: Assignment, files: Files, chosen: dict[str, str], 
         name
         for name in assignment.editable
         if name not in chosen or _is_starter(assignment, name, files[chosen[name]])
-        if assignment.reference.get(name, b"") != assignment.blank.get(name)
+        if _needs_work(assignment, name)
     ]
     for name in blanks:
         suffix = PurePosixPath(name).suffix
@@ -153,7 +163,8 @@ def _fate(assignment: Assignment, path: str, files: Files, own: Files) -> Fate:
 def _as_notebooks(assignment: Assignment, own: Files) -> list[Notebook]:
     """Each module as one cell, for feedback, the report and marking. There is always one, to run the checks with."""
     files = assignment.blank | own
-    modules = sorted((name for name in files if name.endswith(".py")), key=lambda name: name not in assignment.editable)
+    modules = [name for name in files if name.endswith(".py") and (files[name] or file_name(name) != "__init__.py")]
+    modules.sort(key=lambda name: name not in assignment.editable)
     notebooks = []
     for name in modules[:_MAX_SHOWN]:
         cell = Cell(_text(files[name]), "code", Role.ADDED, edited=not _is_starter(assignment, name, files[name]))

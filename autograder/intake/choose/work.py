@@ -19,7 +19,7 @@ from autograder.intake.files.archives import expand
 from autograder.intake.files.checkpoints import checkpoint_of
 from autograder.intake.files.names import earlier_names, file_name, is_archive, is_notebook
 from autograder.intake.model import Fate, Work
-from autograder.intake.repair.corrections import corrected_starter
+from autograder.intake.repair.corrections import with_corrected_starters
 from autograder.intake.repair.doubts import about_answer
 from autograder.intake.repair.index import TemplateIndex, index_of
 from autograder.pysource import lexical
@@ -230,10 +230,7 @@ def _lay_beside(assignment: Assignment, others: Files, chosen: list[Reading], re
 def _allow_for_corrections(assignment: Assignment, work: Work, chosen: dict[TemplateIndex, Reading]) -> None:
     """Correct the starter files, and note the other ways to read work that may be from an earlier release."""
     notebooks, files = list(work.notebooks), dict(work.files)
-    for name in sorted(files.keys() & assignment.earlier_starters.keys()):
-        work.files[name] = corrected_starter(files[name], assignment.files[name], assignment.earlier_starters[name])
-        if work.files[name] != files[name]:
-            work.repairs.append(f"{name} was from an earlier release and was brought up to date")
+    work.files = with_corrected_starters(assignment, files, work.repairs)
     for index, reading in chosen.items():
         if index.earlier:
             position = [notebook.name for notebook in notebooks].index(index.name)

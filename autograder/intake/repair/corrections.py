@@ -7,11 +7,22 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
+from autograder.course.model import Assignment, Files
 from autograder.pysource import lexical
 
 MAX_LINES = 20_000  # of a student's text; comparing takes more than linear time
 # For a `line_key`, in which code may have lost its spaces.
 _PLACEHOLDER = re.compile(r"\s*(raise\s*NotImplementedError.*|#.*\bHERE\b.*|pass|return\s*None|[\w.,]+=None|.*\.\.\.)")
+
+
+def with_corrected_starters(assignment: Assignment, files: Files, repairs: list[str]) -> Files:
+    """A student's files, with each starter file among them brought up to date."""
+    corrected = dict(files)
+    for name in sorted(files.keys() & assignment.earlier_starters.keys()):
+        corrected[name] = corrected_starter(files[name], assignment.files[name], assignment.earlier_starters[name])
+        if corrected[name] != files[name]:
+            repairs.append(f"{name} was from an earlier release and was brought up to date")
+    return corrected
 
 
 def corrected_starter(data: bytes, current: bytes, earlier: Sequence[str]) -> bytes:
