@@ -57,7 +57,7 @@ def release(
         files[f"{each}.zip"] = zip_bytes(files, compress=False)
         releases.append(Release(each, root / each, root / f"{each}.zip", list(_stale(root, each, files))))
         if not check:
-            starters = _starters(kind, each)
+            starters = _starters(kind_of(course, each), each)
             remember_release(course, each, root / each, starters, is_ours=False)
             write_files(root, files, prune=each)
             remember_release(course, each, root / each, starters, is_ours=True)

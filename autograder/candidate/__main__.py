@@ -12,7 +12,7 @@ from typing import Any
 
 from autograder.bridge.ambient import fix_entropy
 from autograder.bridge.objects import is_installed
-from autograder.bridge.wire import BridgeBroken, Channel
+from autograder.bridge.wire import OUT_OF_MEMORY_STATUS, BridgeBroken, Channel
 from autograder.candidate.endpoint import CandidateEndpoint
 from autograder.candidate.folder import PathRedirection
 from autograder.candidate.preload import preload, silence_self_checks
@@ -86,8 +86,9 @@ class Candidates:
         try:
             with peer.loop_watch.watching():
                 peer.serve()
-        except BridgeBroken:
-            return
+        except (BridgeBroken, MemoryError) as error:
+            if isinstance(error, MemoryError) or isinstance(error.__cause__, MemoryError):
+                os._exit(OUT_OF_MEMORY_STATUS)
 
 
 serve(Candidates())

@@ -6,6 +6,7 @@ It has nothing that the rest of the release does not show, apart from limits and
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from hashlib import sha256
 from pathlib import Path
@@ -14,6 +15,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from autograder.course.authored import CONFIG
 from autograder.course.model import Assignment, Files, Question, Role, Settings, Template
 from autograder.course.notebooks import read_notebook
 from autograder.pysource import lexical
@@ -54,6 +56,13 @@ def record_of(assignment: Assignment, released: Files, endings: Mapping[str, str
         else:
             record.digests[path] = _digest(released[path])
     return msgspec.json.format(dump(record), indent=1) + b"\n"
+
+
+def enclosing_release(folder: Path) -> Path:
+    """The unzipped folder, for a student who stands in a package inside it. Otherwise `folder` itself."""
+    if any(folder.glob("*.ipynb")) or (folder / RECORD).exists() or (folder / CONFIG).exists():
+        return folder
+    return next((each for each in folder.resolve().parents if os.path.isfile(each / RECORD)), folder)
 
 
 def read_record(folder: Path) -> ReleaseRecord | None:

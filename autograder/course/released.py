@@ -12,7 +12,7 @@ from autograder.course.model import PYTEST, TEST_CELLS, Assignment, Files, Quest
 from autograder.course.native.load import is_visible_test, load_release
 from autograder.course.notebooks import read_document, read_notebook
 from autograder.course.program.load import load_released_program
-from autograder.course.release_record import RECORD, ReleaseRecord, read_record
+from autograder.course.release_record import RECORD, ReleaseRecord, enclosing_release, read_record
 from autograder.errors import AutograderError
 from autograder.pysource import lexical
 from autograder.results import exact
@@ -43,6 +43,7 @@ def load_released(folder: Path, file: Path | None, *, any_notebook: bool = False
             raise AutograderError(f"There is no file {file}.")
         if _is_release(file.parent) or not _is_release(folder):
             folder = file.parent
+    folder = enclosing_release(folder)
     notebooks, record = sorted(folder.glob("*.ipynb")), read_record(folder)
     if (folder / CONFIG).exists() and not (file and file.suffix == ".ipynb") and _is_program(folder, notebooks):
         program, work = load_released_program(folder)

@@ -19,7 +19,7 @@ from autograder.bridge.objects import library_name
 from autograder.bridge.policy import Permits, Refusal
 from autograder.bridge.proxy import is_proxy
 from autograder.bridge.types.rule import plain
-from autograder.bridge.wire import BridgeBroken, Channel
+from autograder.bridge.wire import OUT_OF_MEMORY, BridgeBroken, Channel
 from autograder.candidate.faults import MachineCause
 from autograder.examiner import behaviour
 from autograder.examiner.context import RUNNING, Context, MissingName, NothingRecorded, Suite
@@ -151,12 +151,8 @@ class NotebookRun:
             self._report(self._summary())
         except BaseException as error:
             by_student = isinstance(error, BridgeBroken) or "from_student" in vars(error)
-            self._report(
-                Broke(
-                    printable(str(error) or type(error).__name__ if by_student else traceback.format_exc(), 4000),
-                    by_student,
-                )
-            )
+            reason = OUT_OF_MEMORY if isinstance(error, MemoryError) else str(error) or type(error).__name__
+            self._report(Broke(printable(reason if by_student else traceback.format_exc(), 4000), by_student))
 
     def _summary(self) -> Finished:
         if not self._context.recording:
@@ -252,7 +248,7 @@ class NotebookRun:
             if self._requests:
                 self._requests.last_error = error
             elif isinstance(error, MemoryError):  # what the code still holds would starve the later checks
-                raise BridgeBroken("it ran out of memory") from error
+                raise BridgeBroken(OUT_OF_MEMORY) from error
             return None, error
         finally:
             self._running_check = False

@@ -21,12 +21,14 @@ class ChosenFiles:
 
 
 def which_assignment(offer: Offer, asked: str, folder: Path, paths: list[Path]) -> str:
-    """The one asked for, else the one whose notebook is here, else the one that the folder is named after."""
+    """The one asked for, else the one whose files are here, else the one that the folder is named after."""
     here = paths or sorted(folder.glob("*.ipynb"))
     present = {path.stem for path in here or folder.glob("*.py")}
     found = [name for name, files in offer.assignments.items() if present & {Path(file).stem for file in files}]
     if not found:
         found = [name for name, known in offer.notebooks.items() if any(_copies(each, here) for each in known.values())]
+    if not found and not paths:  # a program's files may all lie in packages
+        found = [name for name, files in offer.assignments.items() if any((folder / each).is_file() for each in files)]
     name = asked or (found[0] if len(found) == 1 else folder.name)
     if name in offer.assignments:
         return name
@@ -39,7 +41,9 @@ def choose_files(offer: Offer, name: str, paths: list[Path], folder: Path) -> Ch
     """The files named, or else those that the assignment expects; and the student's modules that they import."""
     if missing := [path for path in paths if not path.is_file()]:
         raise AutograderError(f"There is no file {missing[0]}.")
-    chosen = ChosenFiles({path.name: path for path in paths}) if paths else _expected(offer, name, folder)
+    places = {(folder / file).resolve(): file for file in offer.assignments[name]}
+    named = {places.get(path.resolve(), path.name): path for path in paths}
+    chosen = ChosenFiles(named) if paths else _expected(offer, name, folder)
     if len(chosen.paths) < len(set(paths)):
         raise AutograderError("Two of those files have the same name. Put them in a zip, and hand that in.")
     unread = list(chosen.paths.values())
@@ -60,7 +64,8 @@ def _modules_used(path: Path, prefix: str, folder: Path) -> Iterator[tuple[str, 
         yield f"{each}.py", home / f"{each}.py"
         yield from ((file.relative_to(home).as_posix(), file) for file in sorted((home / each).rglob("*.py")))
     if prefix:
-        yield from ((prefix + file.name, file) for file in sorted(path.parent.glob("*.py")))
+        package = folder / prefix.partition("/")[0]  # a relative import may reach any part of it
+        yield from ((file.relative_to(folder).as_posix(), file) for file in sorted(package.rglob("*.py")))
 
 
 def _expected(offer: Offer, name: str, folder: Path) -> ChosenFiles:

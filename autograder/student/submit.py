@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from autograder.course.model import Files
+from autograder.course.release_record import enclosing_release
 from autograder.errors import AutograderError
 from autograder.files import zip_bytes
 from autograder.student.choosing import ChosenFiles, choose_files, which_assignment
@@ -44,6 +45,7 @@ def submit(
     """
     folder = Path(folder).resolve()
     paths = [folder / file for file in files]
+    folder = enclosing_release(folder)
     fetched = fetched_folder(paths[0].resolve().parent) if paths else None  # which says whose course it is
     server, offer = _only_course(link, fetched or folder)
     name = which_assignment(offer, assignment, paths[0].parent if paths else folder, paths)

@@ -45,6 +45,16 @@ def test_a_wrong_variable_is_charged_once(birds):
     assert points(result) == {"clean": 0, "heaviest": 1, "ax": 1, "trend": 0}
 
 
+@pytest.mark.parametrize("source", ["cleaned = birds.dropna()", "", "clean = ..."])
+def test_so_is_one_that_is_misnamed_or_left_out(birds, source):
+    assert points(birds.grade(answered(birds, clean=source))) == {"clean": 0, "heaviest": 1, "ax": 1, "trend": 1}
+
+
+def test_a_statement_that_runs_out_of_memory_is_told_so(birds):
+    result = birds.grade(answered(birds, trend="trend = 'c'\nraise MemoryError"))
+    assert result.points == 4 and "ran out of memory" in result.incidents[0]
+
+
 def test_a_script_as_the_reference_and_a_file_as_an_answer(tmp_path):
     tests = """
         import pickle, pytest

@@ -144,7 +144,7 @@ class Importer:
         if "__theirs__" in own:
             ask("program", "reload", own["__theirs__"].theirs)
             return
-        if location.path in self._project.handed_in - set(self.context.job.files):
+        if location.path in self._project.without_starter - set(self.context.job.files):
             raise MissingName(f"{location.path} was not handed in")
         loaded = ask("program", "load", location.name, location.root, location.name in self._imported)
         theirs, functions = plain(loaded, tuple)

@@ -34,6 +34,7 @@ class Project:
         self.tests = [Path(file).relative_to(home).as_posix().split("/", 2)[2] for file in setup.test_files]
         staged = (path.relative_to(self.stage).as_posix() for path in Path(self.stage).rglob("*.py"))
         self.handed_in = frozenset(setup.editable_files)
+        self.without_starter = self.handed_in.difference(setup.given_files)
         self._modules = {*staged, *(path for path in self.handed_in if path.endswith(".py"))}
         self._folders = {f"{parent}/" for path in self._modules for parent in PurePosixPath(path).parents}
         own = sorted(self._modules & self.handed_in)
@@ -62,7 +63,7 @@ class Project:
         """
         texts = [ast.unparse(self.tree(path, solved=solved)) for path in own for solved in (False, True)]
         imported = lexical.words_near_imports("\n".join(texts))
-        packages = tuple(f"{PurePosixPath(path).parent}/" for path in own)
+        packages = tuple(f"{PurePosixPath(path).parent}/" for path in own if not self._is_mere_package(path))
         packages = tuple(each for each in packages if f"{each}__init__.py" in self._modules)
         for path in self._modules.intersection(self._setup.given_files).difference(self._setup.hidden_files):
             parts = PurePosixPath(path)
@@ -76,6 +77,10 @@ class Project:
                 and _has_identity(self.tree(path))
             ):
                 yield path
+
+    def _is_mere_package(self, path: str) -> bool:
+        """An `__init__.py` that the reference leaves as it is. It makes no given module below it the program's."""
+        return path.endswith("__init__.py") and ast.dump(self.tree(path)) == ast.dump(self.tree(path, solved=True))
 
     def _reexported(self, path: str) -> Iterator[str]:
         """The sealed names that a given module imports from another, as a package's `__init__.py` does."""

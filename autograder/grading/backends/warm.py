@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from itertools import takewhile
 
+from autograder.bridge.wire import OUT_OF_MEMORY, OUT_OF_MEMORY_STATUS
 from autograder.candidate.plan import CellMode, RunPlan
 from autograder.course.model import Files, Role
 from autograder.examiner.messages import Calibration, Catalogue, Job, decode, encode
@@ -208,7 +209,7 @@ class WarmWorker(Worker):
     def end(self) -> str:
         status, *_ = [side.end_child() for side in self._sides()]
         if status >= 0:
-            return f"exit status {status}"
+            return OUT_OF_MEMORY if status == OUT_OF_MEMORY_STATUS else f"exit status {status}"
         return "" if status == -signal.SIGKILL else signal.strsignal(-status) or ""
 
     def _close_descriptors(self) -> None:
