@@ -56,6 +56,7 @@ class Doctest:
             for example in doctest.DocTestParser().get_examples(text)
             if not example.options.get(doctest.SKIP)
         ]
+        self.may_show_a_table = any(example.want.count("\n") > 1 for example, _ in self._examples)
         code = "".join(example.source for example, _ in self._examples)
         self.source = CellSource(code, [line for _, lines in self._examples for line in lines])
 

@@ -76,7 +76,7 @@ class OtterSuite(CellSuite):
     def run(self, step: Step) -> Fraction | None:
         context, case = self._context, self._cases[step.check]
         if context.bridge and isinstance(case, Doctest):
-            self._show_values_as_the_reference_does()
+            self._show_values_as_the_reference_does(case)
         context.policy = self._policies.get(step.check, context.policy)
         context.begin(step)
         if not self._setup.has_reference:
@@ -89,10 +89,12 @@ class OtterSuite(CellSuite):
             self._run_on_a_copy(case)
         return None
 
-    def _show_values_as_the_reference_does(self) -> None:
+    def _show_values_as_the_reference_does(self, case: Doctest) -> None:
         context = self._context
         if context.recording:
-            context.policy.texts["display"] = context.ask("evaluate", "eval", _DISPLAY_OPTIONS, ({},), {})
+            options = json.loads(context.ask("evaluate", "eval", _DISPLAY_OPTIONS, ({},), {}))
+            # Every student would pay for pandas in the examiner, so it is loaded only where its options can matter.
+            context.policy.texts["display"] = json.dumps(options | ({} if case.may_show_a_table else {"pandas": {}}))
         if (text := context.policy.texts.get("display", "")) != self._display_options and text:
             self._display_options, options = text, json.loads(text)
             np.set_printoptions(**options["numpy"])
