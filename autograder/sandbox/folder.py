@@ -95,6 +95,7 @@ class Folder:
         for path in (str(self.path), *(path for path, _ in walk(self.path))):
             os.utime(path, _LAID_AT)
         self._pristine, self._root = set(self._state()), self.path.stat().st_mtime_ns
+        self._has_extra = False
         self.given_size = sum(size + _BLOCK for _, _, size, _ in self._pristine)
 
     def _state(self) -> Iterator[tuple[str, int, int, int]]:
@@ -103,7 +104,7 @@ class Folder:
     def is_pristine(self) -> bool:
         """Whether it holds the given files, unchanged, and no others."""
         try:
-            return set(self._state()) == self._pristine
+            return not self._has_extra and set(self._state()) == self._pristine
         except OSError:
             return False
 
@@ -116,6 +117,7 @@ class Folder:
             with suppress(FileExistsError, IsADirectoryError, NotADirectoryError):  # clashes with a given path
                 write_files(self.path, {name: content})
         if extra:
+            self._has_extra = True  # one that replaces a given file of the same size would not show in the state
             self._set_owner()
 
     def disk_has_room(self, size: int) -> bool:

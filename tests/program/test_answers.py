@@ -11,6 +11,7 @@ import pytest
 from autograder.course import load_assignment
 from autograder.grading.grader import Grader
 from tests.grading.courses import NAME, answer, cell, grader_for, native_course, notebook, statuses
+from tests.program.shop import program_course
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -95,3 +96,12 @@ def test_weights_earn_on_a_scale():
         without = grader.grade({"model.py": assignment.reference["model.py"]})
     assert 6 < rough.points < 10 and without.points == 0
     assert "weights.npy was not handed in" in without.repairs
+
+
+def test_a_file_of_the_samples_size_does_not_stay_for_the_next_student(tmp_path):
+    tests = "def test_predictions():\n    assert open('predictions.csv').read() == '1,1'"
+    starters = {"predictions.csv": "0,0", "notes.txt": "none"}
+    solved = {"predictions.csv": "1,1", "notes.txt": "mine", "test_predictions.py": tests}
+    with grader_for(program_course(tmp_path, starters, solved)) as grader:
+        handed_in = [{"notes.txt": b"some"}, {"predictions.csv": b"1,1"}, {"notes.txt": b"more"}]
+        assert [grader.grade(files).points for files in handed_in] == [0, 1, 0]
