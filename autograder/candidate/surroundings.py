@@ -14,6 +14,7 @@ from typing import Any
 from autograder.bridge.ambient import seed_everything
 from autograder.bridge.objects import swap_attribute
 from autograder.bridge.state import GENERATORS, ProcessState, value_of
+from autograder.candidate.loops.keyboard import forwarded_input
 
 _TEXT = logging.Formatter()  # the message, then any traceback
 
@@ -21,7 +22,7 @@ _TEXT = logging.Formatter()  # the message, then any traceback
 class Surroundings:
     def __init__(self, ask: Callable[..., Any]) -> None:
         self._ask, self._print = ask, print
-        self.builtins: dict[str, Any] = {"input": lambda *prompt: ask("input", *prompt)}
+        self.builtins: dict[str, Any] = {"input": forwarded_input(ask)}
         self._state, self._in_check = ProcessState(), False
         self._own: dict[str, Any] = {}  # the student's settings that the test's have displaced
         self._forwarding, self._logging = ExitStack(), ExitStack()

@@ -14,6 +14,7 @@ from typing import Any
 from autograder.bridge.exceptions import is_exception, rebuild
 from autograder.bridge.policy import Permits
 from autograder.bridge.state import GENERATORS, SETTINGS, ProcessState, value_of
+from autograder.candidate.loops import keyboard
 
 _PRINT, _INPUT, _STDIN = print, input, sys.stdin
 
@@ -105,6 +106,8 @@ class TestSurroundings:
                 return builtins.print(*values, **options | streams)
             case "log", (str(name), int(level), str(message)):
                 return logging.getLogger(name).log(level, message)
+            case keyboard.IS_SETTLED, ():
+                return keyboard.is_settled(_INPUT, _STDIN)
             case "input", _:
                 if builtins.input is _INPUT and sys.stdin is _STDIN:
                     raise EOFError("there is no one to answer input() during grading")

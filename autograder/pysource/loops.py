@@ -25,6 +25,8 @@ class NameUse(Enum):
     PRINTED = auto()  # print(n), print(f"turn {n}")
     COMPARED = auto()  # while n < x
     PASSED_ON = auto()  # items.append(n), total += n
+    TALLIES = auto()  # counts[key] += 1, counts[key] = counts.get(key, 0) + 1, counts[key] = 1
+    SEARCHED = auto()  # key in counts
     OTHER = auto()
 
 
@@ -108,12 +110,16 @@ def has_way_out(loop: Loop) -> bool:
 
 
 class NameUses:
-    """What a loop does with each name, in those of its statements that have one of `lines`."""
+    """What a loop does with each name, in those of its statements that have one of `lines`.
+
+    An attribute goes by its name after a dot, such as `.count`, whatever object has it.
+    """
 
     def __init__(self, loop: Loop, lines: Collection[int]) -> None:
         self.uses: defaultdict[str, set[NameUse]] = defaultdict(set)
         self.passed_to: defaultdict[str, set[str]] = defaultdict(set)
         self.comparisons: list[tuple[ast.expr, ast.expr]] = []  # in the condition
+        self.steps: defaultdict[str, list[ast.expr]] = defaultdict(list)  # what is added to a name, or taken from it
         self._lines = lines
         if isinstance(loop, ast.For):
             self._other(loop.target)
@@ -125,9 +131,19 @@ class NameUses:
             self._visit(statement)
 
     def _other(self, *nodes: ast.AST) -> None:
-        for node in (each for outer in nodes for each in ast.walk(outer)):
-            for name in [node.id] if isinstance(node, ast.Name) else _bound_without_a_name_node(node):
+        for node in nodes:
+            match node:
+                case ast.Compare(key, [ast.In() | ast.NotIn()], [ast.Name(name)]):
+                    self.uses[name].add(NameUse.SEARCHED)
+                    self._other(key)
+                    continue
+                case ast.Name(name):
+                    self.uses[name].add(NameUse.OTHER)
+                case ast.Attribute(attr=name):
+                    self.uses[f".{name}"].add(NameUse.OTHER)
+            for name in _bound_without_a_name_node(node):
                 self.uses[name].add(NameUse.OTHER)
+            self._other(*ast.iter_child_nodes(node))
 
     def _bare(self, node: ast.expr, use: NameUse, into: str = "") -> None:
         """Only a name that stands alone has this use."""
@@ -154,20 +170,32 @@ class NameUses:
         if isinstance(node, ast.stmt) and not any(node.lineno <= n <= (node.end_lineno or n) for n in self._lines):
             return
         match node:
-            case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "append" | "extend" as method), [item], [])):
+            case ast.Expr(
+                ast.Call(
+                    ast.Attribute(ast.Name() | ast.Attribute() as target, "append" | "extend" as method), [item], []
+                )
+            ):
+                name = self._target(target)
                 self.uses[name].add(NameUse.APPENDS)
+                self.uses[f".{method}"].add(NameUse.OTHER)
                 self._bare(item, NameUse.PASSED_ON if method == "append" else NameUse.OTHER, name)
             case ast.Expr(ast.Call(ast.Name("print") as function, values, [] | [ast.keyword("end" | "sep")] as rest)):
                 self._other(function, *rest)
                 for value in values:
                     for part in _fields(value):
                         self._bare(part, NameUse.PRINTED)
-            case ast.AugAssign(ast.Name(name), operator, operand) if use := _arithmetic(operator):
-                self._changes(name, use, operand)
-            case ast.Assign([ast.Name(name)], ast.BinOp(ast.Name(same), operator, operand)) if same == name and (
-                use := _arithmetic(operator)
+            case ast.AugAssign(ast.Name() | ast.Attribute() as target, operator, operand) if use := _arithmetic(
+                operator
             ):
-                self._changes(name, use, operand)
+                self._changes(self._target(target), use, operand)
+            case ast.Assign([ast.Name() | ast.Attribute(ast.Name()) as target], ast.BinOp(same, operator, operand)) if (
+                use := _arithmetic(operator)
+            ) and ast.unparse(same) == ast.unparse(target):
+                self._changes(self._target(target), use, operand)
+            case ast.stmt() if tally := _tally(node):
+                self.uses[tally[0]].add(NameUse.TALLIES)
+                self.uses[".get"].add(NameUse.OTHER)
+                self._other(*tally[1])
             case ast.Assign([ast.Name(name)], ast.BinOp(operand, ast.Add(), ast.Name(same))) if same == name:
                 self._changes(name, NameUse.ADDS, operand)
             case ast.stmt() | ast.excepthandler() | ast.match_case() if not isinstance(node, DEFINITIONS):
@@ -178,9 +206,32 @@ class NameUses:
             case _:
                 self._other(node)
 
+    def _target(self, node: ast.Name | ast.Attribute) -> str:
+        if isinstance(node, ast.Name):
+            return node.id
+        self._other(node.value)
+        return f".{node.attr}"
+
     def _changes(self, name: str, use: NameUse, operand: ast.expr) -> None:
         self.uses[name].add(use)
+        self.steps[name].append(operand)
         self._bare(operand, NameUse.PASSED_ON, name)
+
+
+def _tally(statement: ast.stmt) -> tuple[str, list[ast.expr]] | None:
+    """The table and the keys, if the statement only sets a count to a whole number, or adds one to it."""
+    match statement:
+        case ast.AugAssign(ast.Subscript(ast.Name(name), key), ast.Add(), ast.Constant(int())) | ast.Assign(
+            [ast.Subscript(ast.Name(name), key)], ast.Constant(int())
+        ):
+            return name, [key]
+        case ast.Assign([ast.Subscript(ast.Name(name), key)], ast.BinOp(count, ast.Add(), ast.Constant(int()))):
+            match count:
+                case ast.Subscript(ast.Name(same), other) | ast.Call(
+                    ast.Attribute(ast.Name(same), "get"), [other, ast.Constant(int())], []
+                ) if same == name:
+                    return name, [key, other]
+    return None
 
 
 def _arithmetic(operator: ast.operator) -> NameUse | None:

@@ -28,6 +28,17 @@ ENDLESS = {
     "nan": "x = float('nan')\nwhile x != 0:\n    x = x + 1",
     "catches": "while True:\n    try:\n        n = int('x')\n        break\n    except ValueError:\n        pass",
     "deque and set": "import collections\nq, seen = collections.deque([1]), set()\nwhile q:\n    seen.add(q[0])",
+    "float steps over": "x = 1.0\nwhile x != 0:\n    x -= 0.3",
+    "float moves away": "x, goal, fee = 1.5, 9, 0.5\nwhile x < goal:\n    x = x - fee",
+    "attribute count": "class A: n = 0\na = A()\na.left, a.log = 3, []\nwhile a.left:\n    a.n += 1\n"
+    "    a.log.append(a.left)",
+    "getter": "class A:\n    def get(self):\n        return self\na = A()\na.n = 0\nwhile a != None:\n"
+    "    a.n = a.n + 1\n    a.get()",
+    "tally": "d, w = {}, 'a'\nwhile w:\n    d[w] = d.get(w, 0) + 1",
+    "tally with a test": "d, w = {}, 'a'\nwhile w:\n    if w in d:\n        d[w] += 1\n    else:\n        d[w] = 1",
+    "array total": "import numpy as np\na, i, s = np.arange(4.0)[1:], 0, 0\nwhile i < a.shape[0]:\n    s += a[i]",
+    "array newton": "import numpy as np\nx = np.ones(2)\nwhile np.linalg.norm(x * x - 3) > 1e-9:\n    x = 3 / x\n"
+    "    y = np.abs(x).sum()",
     "linked list": """
 class Node:
     def __init__(self, value):
@@ -117,11 +128,49 @@ ENDING = {
     "released at once": "import weakref\nclass A: pass\na, n = A(), 0\nref = weakref.ref(a)\n"
     "while n < 60:\n    n += 1\n"
     "del a\nassert ref() is None",
+    "added in front": "class A:\n    def __add__(self, n):\n        1 / (60 - n)\n        return n + 1\n"
+    "a, n = A(), 0\nwhile True:\n    n = a + n",
+    "attribute read by a method": "class A:\n    def go(self):\n        return self.n < 60\na = A()\na.n = 0\n"
+    "while a.go():\n    a.n += 1",
+    "attribute of an alias": "class A: pass\na = b = A()\na.n = 0\nwhile b.n < 60:\n    a.n += 1",
+    "attribute in a dict": "class A: pass\na = A()\na.n, d = 0, vars(a)\nwhile d['n'] < 60:\n    a.n += 1",
+    "attribute's list": "class A: pass\na = A()\na.log = b = []\nwhile len(b) < 60:\n    a.log.append(1)",
+    "attribute's setter": "class A:\n    n = property(lambda a: a.m, lambda a, n: a.put(n))\n    def put(self, n):\n"
+    "        self.m = n\n        1 / (60 - n)\na = A()\na.m = 0\nwhile True:\n    a.n += 1",
+    "attribute read by numpy": "import numpy as np\nclass A: pass\na, f = A(), np.ndim\na.ndim = 0\n"
+    "while f(a) < 60:\n    a.ndim += 1",
+    "tally read": "d = {1: 0}\nwhile d[1] < 60:\n    d[1] += 1",
+    "tally of an alias": "d = e = {1: 0}\nwhile 60 not in e.values():\n    d[1] += 1",
+    "tally's keys": "d, k = {}, 0\nwhile 60 not in d:\n    k = 0\n    while k in d:\n        k += 1\n"
+    "    d[k] = 1\n    k = 0",
+    "searched list": "a, n = [], 0\nwhile 60 not in a:\n    n += 1\n    a.append(n)",
+    "float counts towards": "x = 30.0\nwhile x != 0:\n    x -= 0.5",
+    "float is caught up": "x, y = 30.0, 0.0\nwhile x > y:\n    x += 0.5\n    y += 1",
+    "float overflows": "x, top = 1e308, 1e999\nwhile x != top:\n    x += 1e306",
+    "array item": "import numpy as np\nz = np.zeros(1)\nwhile z[0] < 60:\n    z[0] += 1",
+    "array view": "import numpy as np\nz = np.zeros(2)\nv = z[:1]\nwhile z[0] < 60:\n    v += 1",
+    "array's buffer": "import numpy as np\nm = bytearray(1)\nv = np.frombuffer(m, 'u1')\nwhile m[0] < 60:\n    v += 1",
+    "array of objects": "import numpy as np\nz = np.empty(1, object)\nz[0] = []\nwhile len(z[0]) < 60:\n"
+    "    z[0].append(1)",
+    "array's iterator": "import numpy as np\nf = np.arange(99).flat\nwhile next(f) < 60:\n    pass",
+    "scalar wraps": "import numpy as np\nn = np.int8(60)\nwhile n > 0:\n    n += 1",
+    "scalar overflows": "import numpy as np\nn = np.int8(60)\ntry:\n    with np.errstate(all='raise'):\n"
+    "        while True:\n            n += 1\nexcept FloatingPointError:\n    pass",
+    "numpy's random": "import numpy as np\nnp.random.seed(1)\nwhile np.random.rand() > 0.005:\n    pass",
+    "numpy's callback": "import numpy as np\nz, it = np.zeros(1), iter(range(60))\n"
+    "with np.errstate(all='call', call=lambda *_, it=it: next(it)):\n    while True:\n        1 / z",
     "thread": "import threading\ndone = []\nt = threading.Timer(0.02, done.append, [1])\nt.start()\n"
     "while not done:\n    pass\nt.join()",
     "alarm": "import signal\ndone = []\nsignal.signal(signal.SIGALRM, lambda *_: done.append(1))\n"
     "signal.setitimer(signal.ITIMER_REAL, 0.02)\nwhile not done:\n    pass\n"
     "signal.signal(signal.SIGALRM, signal.SIG_DFL)",
+}
+
+# Each could end on account of where a fresh object happens to lie, so none may be proved.
+BY_ADDRESS = {
+    "bound method": "kept = []\nwhile 'never' not in str([].append):\n    kept.append([])",
+    "nan": "big = 1e999\nwhile len([*{big - big, 1, 2}]):\n    pass",
+    "exception": "s = {1}\nwhile [*s.union([ValueError()])]:\n    pass",
 }
 
 # No proof covers these, since they draw random numbers.

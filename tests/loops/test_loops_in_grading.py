@@ -113,6 +113,79 @@ def test_a_loop_that_the_test_can_end_is_not_stopped(tmp_path):
         assert statuses(grader.grade(script(source))) == {"f": "passed"}
 
 
+def test_a_loop_that_asks_for_input_is_stopped_once_there_is_no_more(tmp_path):
+    tests = """
+        import io
+        from unittest import mock
+
+        import pytest
+
+        pytestmark = pytest.mark.question("f")
+
+        @pytest.mark.parametrize("last", ["7", "quit"])
+        @pytest.mark.parametrize("way", ["mock", "function", "stdin"])
+        def test_f(student, monkeypatch, way, last):
+            typed = iter(["x"] * 60 + ["1"] * (last == "7") + [last])
+            if way == "stdin":
+                monkeypatch.setattr("sys.stdin", io.StringIO("\\n".join(typed)))
+            else:
+                reader = mock.Mock(side_effect=typed) if way == "mock" else lambda prompt: next(typed)
+                monkeypatch.setattr("builtins.input", reader)
+            assert student.f([1]) == 2
+    """
+    reference = "def f(a):\n    while input('?') not in ('7', 'quit'): pass\n    return 2"
+    source = """
+        def f(a):
+            while len(a):
+                sum(range(50_000))
+                try:
+                    if int(input("?")) == 7:
+                        return 2
+                except Exception:
+                    print("again")
+    """
+    native_course(tmp_path, [answer("f")], reference, tests)
+    with grader_for(tmp_path) as grader:
+        question = only_question(grader, script(source))
+    found = sorted(("quit" in check.id, check.status, check.message) for check in question.checks)
+    assert found == [(False, "passed", "")] * 3 + [(True, "timeout", ENDLESS)] * 3
+
+
+def test_unittest_cleans_up_after_a_check_that_was_stopped(tmp_path):
+    tests = """
+        import unittest
+
+        from mine import f
+
+        in_use = []
+
+        class TestDirectly(unittest.TestCase):
+            def setUp(self):
+                self.assertEqual(in_use, [])
+                in_use.extend("ab")
+                self.addCleanup(in_use.remove, "a")
+
+            def tearDown(self):
+                in_use.remove("b")
+
+            def test_1(self):
+                self.assertEqual(f(3), 3)
+
+            def test_2(self):
+                self.assertEqual(f(0), 0)
+
+        class TestThroughPytest(TestDirectly):
+            @classmethod
+            def setUpClass(cls):
+                pass
+    """
+    files = {f"assignments/{NAME}/mine.py": "", f"solutions/{NAME}/mine.py": RIGHT}
+    write(tmp_path, files | {f"solutions/{NAME}/test_mine.py": tests})
+    with grader_for(tmp_path) as grader:
+        questions = grader.grade({"mine.py": FORGETS_THE_STEP.encode()}).questions
+    assert [[check.status for check in each.checks] for each in questions] == [["timeout", "passed"]] * 2
+
+
 def test_a_program_and_an_nbgrader_notebook(tmp_path):
     files = {f"assignments/{NAME}/mine.py": "", f"solutions/{NAME}/mine.py": RIGHT}
     test = "from mine import f\ndef test_f():\n    assert f(3) == 3"

@@ -22,6 +22,10 @@ def test_a_loop_that_waits_on_hidden_state_runs_to_its_end():
     assert trial("disturbed") == []
 
 
+def test_a_loop_that_can_see_a_fresh_address_has_no_proof():
+    assert trial("proved_by_address") == []
+
+
 def test_a_loop_has_no_way_out_only_if_nothing_can_change_its_condition():
     assert trial("without_exit", "WITHOUT_EXIT") == ["number", "length", "truth"]
     assert trial("without_exit", "WITH_AN_EXIT") == []

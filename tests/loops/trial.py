@@ -84,7 +84,13 @@ def in_both_places(bodies):
 
 
 def missed():
+    import numpy  # noqa: F401 - or the ticks would be spent on importing it
+
     return [name for name, source in in_both_places(programs.ENDLESS) if not is_proved(source)]
+
+
+def proved_by_address():
+    return [name for name, source in programs.BY_ADDRESS.items() if is_proved(source)]
 
 
 def disturbed():

@@ -2,6 +2,7 @@
 
 `watch` looks at the running code now and then. `proof` follows a loop for a few turns, and `state` compares all that
 those turns can read. `outside` asks whether something else, such as a thread, could yet end the loop.
+`arrays` and `keyboard` let a proof go through NumPy and `input`.
 `no_exit` makes a weaker claim where there is no proof.
 """
 

@@ -1,7 +1,8 @@
 """Follows running loops for a few turns, to prove that one comes back to a state that it has been in.
 
 A variable may differ if it only piles up: a list that is only appended to, a total that is never read, or a counter
-that moves away from the bound in the loop's condition. Such a variable cannot change which way the loop goes.
+that moves away from the bound in the loop's condition. Such a variable cannot change which way the loop goes. Nor can
+an attribute that only piles up, or the counts in a dict.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ import ast
 import ctypes
 import gc
 import inspect
+import math
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -18,12 +20,12 @@ from types import CodeType, FrameType
 from typing import Any
 
 from autograder.bridge.objects import ABSENT
-from autograder.candidate.loops import LoopClaim
+from autograder.candidate.loops import LoopClaim, arrays, keyboard
 from autograder.candidate.loops.outside import has_handlers, may_be_interrupted, may_catch, package_of
 from autograder.candidate.loops.state import CodeReach, LoopState, NoProof, printing_cannot_fail
-from autograder.pysource.loops import Loop, NameUse, NameUses, lines_of
+from autograder.pysource.loops import Loop, NameUse, NameUses, lines_of, rebound_names
 
-_CHANGES = {NameUse.APPENDS, NameUse.ADDS, NameUse.SCALES}
+_CHANGES = {NameUse.APPENDS, NameUse.ADDS, NameUse.SCALES, NameUse.TALLIES}
 _COUNTING = {NameUse.ADDS, NameUse.PRINTED, NameUse.COMPARED, NameUse.PASSED_ON}
 # By type, the uses that neither fail nor branch on account of the value. A counter may have those above instead.
 _HARMLESS: dict[int, set[NameUse]] = {
@@ -33,6 +35,7 @@ _HARMLESS: dict[int, set[NameUse]] = {
     id(int): {NameUse.ADDS, NameUse.SCALES},
     id(float): {NameUse.ADDS, NameUse.SCALES, NameUse.PRINTED},
 }
+_FINEST_FLOAT = 2**1074  # any float times this is a whole number
 _LARGEST_COUNTER = 10**30  # so that it never grows too long to print
 _MEASURABLE = {id(each) for each in (int, bool, list, tuple, str, dict)}
 _LIST_ITERATOR: type = type(iter([]))
@@ -110,17 +113,24 @@ class FollowedLoop:
     def _survey(self) -> None:
         """Work out what the lines that have run so far can read. States from before that are of no use."""
         self._reach, frame = CodeReach(), self.frame
-        self._local, self._outer = self._reach.add(frame.f_code, self._own_lines)
         self._elsewhere = [
             (name, scope, built_in)
             for code, scope, built_in, lines in self._called.values()
             for name in self._reach.add(code, lines)[1]
         ]
+        named_elsewhere = set(self._reach.attributes)
+        self._local, self._outer = self._reach.add(frame.f_code, self._own_lines)
         scopes = [frame.f_globals, frame.f_builtins, *(scope for _, *both in self._elsewhere for scope in both)]
         if any(type(scope) is not dict for scope in scopes):
             raise NoProof
         self._uses = NameUses(self._loop, self._own_lines)
         self._catches = any(map(has_handlers, [frame.f_code, *(each[0] for each in self._called.values())]))
+        self._unread_attributes = {
+            name[1:]: kinds
+            for name, uses in self._uses.uses.items()
+            if name.startswith(".") and name[1:] not in named_elsewhere and "__" not in name and not self._catches
+            if (kinds := [kind for kind, harmless in _HARMLESS.items() if uses <= harmless])
+        }
         self._saved, self._has_new_lines, self._patience = None, False, 1
 
     def _variables(self) -> dict[str, Any]:
@@ -144,21 +154,38 @@ class FollowedLoop:
         roots += [scope.get(name, built_in.get(name, ABSENT)) for name, scope, built_in in self._elsewhere]
         if isinstance(self._loop, ast.For):
             roots += self._items_to_come(variables, most)
-        state = LoopState(roots, self._reach, most)
-        if (piles and state.has_reflected_operators) or (state.prints and not printing_cannot_fail()):
+        tallies = [variables[name] for name in piles if type(variables[name]) is dict]
+        roots += [[*tally] for tally in tallies]
+        state = LoopState(roots, self._reach, most, self._unread_attributes)
+        if ((piles or state.piles) and state.may_read_a_pile) or (state.prints and not printing_cannot_fail()):
             raise NoProof
         state.tokens += [self.frame.f_lasti, len(roots), *((name, id(type(variables[name]))) for name in piles)]
-        for name in piles:
-            if type(variables[name]) is list:
-                state.note_identity(variables[name])
-        self._grows = any(type(variables[name]) is not float and not self._counts(name, variables) for name in piles)
+        for value in (*map(variables.get, piles), *state.piles):
+            if type(value) is list or type(value) is dict:
+                state.note_identity(value)
+        self._grows = bool(state.piles) or any(
+            type(variables[name]) is not float and not self._counts(name, variables) for name in piles
+        )
         compared = [pair for pair in self._uses.comparisons if any(getattr(side, "id", "") in piles for side in pair)]
-        return state, [value_of(left, variables) - value_of(right, variables) for left, right in compared]
+        return state, [_exactly(left, variables) - _exactly(right, variables) for left, right in compared]
 
     def _counts(self, name: str, variables: Mapping[str, Any]) -> bool:
         """Whether it is an integer that moves by the same amount in each cycle."""
         value = variables.get(name)
         return type(value) is int and abs(value) < _LARGEST_COUNTER and self._uses.uses[name] <= _COUNTING
+
+    def _slides(self, name: str, variables: Mapping[str, Any]) -> bool:
+        """Whether it is a float that takes one fixed step, and is compared with fixed numbers alone.
+
+        Rounding may stall it, but cannot turn it back.
+        """
+        steps, uses = self._uses.steps[name], self._uses.uses[name]
+        if type(variables[name]) is not float or len(steps) != 1 or not uses <= _COUNTING - {NameUse.PASSED_ON}:
+            return False
+        pairs = [pair for pair in self._uses.comparisons if name in (getattr(side, "id", "") for side in pair)]
+        others = [*steps, *(side for pair in pairs for side in pair if getattr(side, "id", "") != name)]
+        fixed = set() if self._called else variables.keys() - rebound_names(self._loop)
+        return math.isfinite(variables[name]) and all(_is_fixed_number(each, variables, fixed) for each in others)
 
     def _piling_up(self, variables: Mapping[str, Any]) -> list[str]:
         """The variables whose values cannot affect the loop."""
@@ -169,7 +196,7 @@ class FollowedLoop:
         unread = {
             name
             for name, value in variables.items()
-            if uses[name] <= _HARMLESS.get(id(type(value)), set()) and (type(value) is float or not self._catches)
+            if uses[name] <= _harmless_uses(value) and (type(value) is float or not self._catches)
         }
         counters = {name for name in variables if self._counts(name, variables)}
         for pair in self._uses.comparisons:
@@ -178,6 +205,7 @@ class FollowedLoop:
         takers = {name for name in unread if type(variables[name]) is list or type(variables[name]) is int}
         takers.discard(getattr(getattr(self._loop, "iter", None), "id", ""))
         counters = {name for name in counters if passed_to[name] <= takers}
+        counters |= {name for name in variables if self._slides(name, variables)}
         return sorted(name for name in unread | counters if uses[name] & _CHANGES)
 
     def _items_to_come(self, variables: Mapping[str, Any], most: int) -> list[Any]:
@@ -206,6 +234,24 @@ class FollowedLoop:
         return LoopClaim(self.frame.f_code.co_filename, self._loop.lineno, True, grows, is_steady)
 
 
+def _harmless_uses(value: Any) -> set[NameUse]:
+    if type(value) is dict and all(type(count) is int for count in value.values()):
+        return {NameUse.TALLIES, NameUse.SEARCHED}
+    return _HARMLESS[id(float)] if arrays.is_number(value) else _HARMLESS.get(id(type(value)), set())
+
+
+def _exactly(side: ast.expr, variables: Mapping[str, Any]) -> int:
+    numerator, denominator = value_of(side, variables).as_integer_ratio()
+    return int(numerator * (_FINEST_FLOAT // denominator))
+
+
+def _is_fixed_number(node: ast.expr, variables: Mapping[str, Any], fixed: set[str]) -> bool:
+    if not (isinstance(node, ast.Constant) or getattr(node, "id", "") in fixed):
+        return False
+    value = value_of(node, variables)
+    return (type(value) is int or type(value) is float) and abs(value) < _LARGEST_COUNTER
+
+
 def _is_integer(side: ast.expr, variables: Mapping[str, Any]) -> bool:
     """It is worked out only where that runs none of the student's code."""
     names = {node.id for node in ast.walk(side) if isinstance(node, ast.Name)}
@@ -226,6 +272,7 @@ class ProofSearch:
     def __init__(self, loops: list[FollowedLoop], budget: int, found: Callable[[LoopClaim], None]) -> None:
         self._loops, self._budget, self._found = loops, budget, found
         self._frames, self._depth = {loop.frame for loop in loops}, 0
+        self._is_asking = False  # for input, which runs the bridge and none of the student's code
         for frame in self._frames:
             frame.f_trace = self._on_event
         sys.settrace(self._on_call)
@@ -238,13 +285,22 @@ class ProofSearch:
         self._loops, self._frames = [], set()
 
     def _on_call(self, frame: FrameType, event: str, argument: Any) -> Any:
+        if self._is_asking:
+            return None
         self._budget -= 1
         if self._budget < 0 or self._depth > _DEEPEST_CALL:
             return self.stop()
-        if package_of(frame) == "autograder":  # an observer or the output stream, since no state holds any other
+        if frame.f_code is keyboard.INPUT_CODE:
+            self._is_asking = True
+            return self._on_input if all(type(each) is str for each in frame.f_locals["prompt"]) else self.stop()
+        # An observer, the output stream or a function that only computes, since no state holds any other.
+        if package_of(frame) == "autograder" or arrays.is_from_numpy(frame.f_globals.get("__name__")):
             return None
         self._depth += 1
         return self._on_event
+
+    def _on_input(self, frame: FrameType, event: str, argument: Any) -> None:
+        self._is_asking = event != "return"
 
     def _on_event(self, frame: FrameType, event: str, argument: Any) -> None:
         claim = None

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import inspect
 import unittest
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
+from itertools import pairwise
+from traceback import walk_tb
 from typing import Any
 
 import pytest
@@ -54,7 +57,23 @@ class _FirstError(unittest.TestResult):
         self.error = self.error or unittest.SkipTest(reason)
 
 
+@contextmanager
+def cleaning_up_after_a_time_out() -> Iterator[None]:
+    """The time limit raises KeyboardInterrupt, after which unittest leaves what `setUp` did for the next test."""
+    try:
+        yield
+    except KeyboardInterrupt as error:
+        for (frame, _), (called, _) in pairwise(walk_tb(error.__traceback__)):
+            if frame.f_code is unittest.TestCase.run.__code__:
+                case = frame.f_locals["self"]
+                if called.f_code.co_name == "_callTestMethod":
+                    case.addCleanup(case.tearDown)  # the last one added runs first
+                case.doCleanups()
+        raise
+
+
 def _run_case(cls: type[unittest.TestCase], name: str) -> None:
-    cls(name).run(result := _FirstError())
+    with cleaning_up_after_a_time_out():
+        cls(name).run(result := _FirstError())
     if result.error:
         raise result.error

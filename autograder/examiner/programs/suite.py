@@ -33,7 +33,7 @@ from autograder.examiner.handed_in import guard_handed_in
 from autograder.examiner.messages import Check, Setup, Step
 from autograder.examiner.patches import PATCHES
 from autograder.examiner.programs import doctests, gradescope
-from autograder.examiner.programs.direct import direct_call
+from autograder.examiner.programs.direct import cleaning_up_after_a_time_out, direct_call
 from autograder.examiner.programs.elsewhere import Elsewhere
 from autograder.examiner.programs.importer import Importer
 from autograder.examiner.programs.loading import Missing, first_missing, missing_for
@@ -306,7 +306,8 @@ class ProgramSuite(Collector):
         with catch_warnings_for_item(self.config, hook, "runtest", item) if marked else nullcontext():
             try:
                 hook.pytest_runtest_setup(item=item)
-                hook.pytest_runtest_call(item=item)
+                with cleaning_up_after_a_time_out():
+                    hook.pytest_runtest_call(item=item)
             except BaseException as error:
                 self.error = self.error or error
             for caught in getattr(item, "_excinfo", None) or ():  # where unittest leaves its failures

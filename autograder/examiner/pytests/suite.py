@@ -6,7 +6,7 @@ import inspect
 import os
 import sys
 from collections import Counter
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -175,7 +175,13 @@ class PytestSuite(Collector):
         item.repr_failure = lambda *_, **__: ""
         marked = item.get_closest_marker("filterwarnings")
         with catch_warnings_for_item(self.config, item.ihook, "runtest", item) if marked else nullcontext():
-            runtestprotocol(item, log=False)
+            try:
+                runtestprotocol(item, log=False)
+            except KeyboardInterrupt:  # the time limit; pytest takes it for the end of the session, and skips this
+                item._request, item.funcargs = False, None
+                with suppress(Exception):
+                    self.session._setupstate.teardown_exact(None)
+                raise
         if self.error:
             raise self.error
 
