@@ -42,8 +42,6 @@ class Program:
 
     def load(self, name: str, root: str, afresh: bool) -> tuple[ModuleType, tuple[tuple[str, Any], ...]]:
         """The module and its functions. With `afresh` it runs again, as when a test drops it from `sys.modules`."""
-        if isinstance(self._failures.get(name), KeyboardInterrupt):  # it would only hang again
-            raise KeyboardInterrupt(f"importing {name} did not end in an earlier check, so it was not tried again")
         if (folder := os.path.normpath(self._folder + root)) not in sys.path:
             sys.path.append(folder)
         if afresh:

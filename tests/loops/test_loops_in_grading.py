@@ -186,6 +186,28 @@ def test_unittest_cleans_up_after_a_check_that_was_stopped(tmp_path):
     assert [[check.status for check in each.checks] for each in questions] == [["timeout", "passed"]] * 2
 
 
+def test_a_script_that_loops_on_one_input_is_imported_again_with_the_next(tmp_path):
+    tests = """
+        import sys
+
+        import pytest
+
+        @pytest.mark.parametrize("typed", ["3", "4", "5"])
+        def test_counts_down(monkeypatch, typed):
+            monkeypatch.setattr("builtins.input", lambda: typed)
+            sys.modules.pop("mine", None)
+            import mine
+
+            assert mine.n <= 0
+    """
+    source = "n = int(input())\nwhile n {} 0:\n    n -= 2"
+    files = {f"assignments/{NAME}/mine.py": "", f"solutions/{NAME}/mine.py": source.format(">")}
+    write(tmp_path, files | {f"solutions/{NAME}/test_mine.py": tests})
+    with grader_for(tmp_path) as grader:
+        question = only_question(grader, {"mine.py": source.format("!=").encode()})
+    assert [check.status for check in question.checks] == ["timeout", "passed", "timeout"]
+
+
 def test_a_program_and_an_nbgrader_notebook(tmp_path):
     files = {f"assignments/{NAME}/mine.py": "", f"solutions/{NAME}/mine.py": RIGHT}
     test = "from mine import f\ndef test_f():\n    assert f(3) == 3"

@@ -91,8 +91,8 @@ class FollowedLoop:
         self._own_lines.add(line)
         was_in_header, self._was_in_header = self._was_in_header, line < self._loop.body[0].lineno
         begins = len(self._lines) == 1 or (was_in_header and not self._was_in_header)
-        self._has_begun |= begins
-        return begins
+        had_begun, self._has_begun = self._has_begun, self._has_begun or begins
+        return begins and had_begun  # only a whole turn shows what piles up, and so is too large to record
 
     def compare(self, most: int) -> tuple[LoopClaim | None, int]:
         """At the start of a turn. Returns any proof, and how many objects it had to look at."""

@@ -38,6 +38,7 @@ class Importer:
         self._project = project
         self.context: Context | None = None
         self.puts_off = self.met_active_module = self.is_loading = self.has_missing = False
+        self._hung: set[str] = set()  # the student's modules whose import ran out of time
         self.used_missing: BaseException | None = None  # in the current check, even if the test caught it
         self.own_modules: list[ModuleType] = []
         self._waiting: list[tuple[TopStatement, ModuleType]] = []
@@ -146,7 +147,13 @@ class Importer:
             return
         if location.path in self._project.without_starter - set(self.context.job.files):
             raise MissingName(f"{location.path} was not handed in")
-        loaded = ask("program", "load", location.name, location.root, location.name in self._imported)
+        if self.is_loading and location.name in self._hung:  # but a check may give it other input
+            raise KeyboardInterrupt
+        try:
+            loaded = ask("program", "load", location.name, location.root, location.name in self._imported)
+        except KeyboardInterrupt:
+            self._hung.add(location.name)
+            raise
         theirs, functions = plain(loaded, tuple)
         self._imported.add(location.name)
         given = GivenScope(
