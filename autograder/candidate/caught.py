@@ -10,7 +10,7 @@ from types import FrameType
 from autograder.candidate.faults import Fault
 from autograder.pysource.statements import statements
 
-_MAY_BE_OURS = (ImportError, OSError, RuntimeError, AssertionError, SystemError, KeyboardInterrupt)
+_MAY_BE_OURS = (ImportError, OSError, RuntimeError, AssertionError, SystemError, MemoryError, KeyboardInterrupt)
 _MAX_LOOKED_AT = 100  # in one statement or check, so that a loop which catches errors stays fast
 
 _observers: list[CaughtFaults] = []  # the last is in force
@@ -46,7 +46,10 @@ class CaughtFaults:
         if frame.f_code.co_name == "<module>" and frame.f_globals.get("__name__") != "__main__":
             self._in_modules.update(dict.fromkeys(_names_built_on(frame), fault))
         else:
-            self._fault = self._fault or fault
+            self.note(fault)
+
+    def note(self, fault: Fault) -> None:
+        self._fault = self._fault or fault
 
     def take(self) -> Fault | None:
         """The first since the last call, other than while a module was being imported."""

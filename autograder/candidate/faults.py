@@ -26,6 +26,7 @@ class MachineCause(StrEnum):
     NETWORK = "the code needs the network"
     DENIED = "the sandbox denied something that the code needs"
     PATH = "a library could not open a path on the student's own machine"
+    MEMORY = "the code ran out of memory, and has less here than the assignment allows"
 
 
 class Fault(NamedTuple):
@@ -34,6 +35,12 @@ class Fault(NamedTuple):
     cause: MachineCause | None
     detail: str = ""
 
+
+# As Python, NumPy, PyTorch, C++, the C library and its loader say it.
+OUT_OF_MEMORY = re.compile(
+    r"(?i)MemoryError|out of memory|(?:can't|cannot|unable to|could not) allocate|bad_alloc|memory allocation"
+    r"|can't start new thread|failed to map segment"
+)
 
 _MAX_FRAMES = 1100  # a little over Python's usual limit
 _GPU = re.compile(r"(?i)(?<![a-z])(cuda|nvidia|gpu|mps)(?![a-z])")
@@ -50,6 +57,11 @@ _REFUSALS = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSYS, errno.EOPNOTS
 def machine_cause(error: BaseException) -> MachineCause | None:
     """Why this machine is to blame for the error, or for one that led to it. None if it is not."""
     return next(filter(None, map(_cause, _chain(error))), None)
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Whether it, or an error that led to it, says so."""
+    return any(OUT_OF_MEMORY.search(f"{type(each).__name__}: {each}") for each in _chain(error))
 
 
 def shorten_endless_recursion(error: BaseException) -> None:
@@ -75,7 +87,7 @@ def _cause(error: BaseException) -> MachineCause | None:
         return None
     frame, line = frames[-1]
     if isinstance(error, ModuleNotFoundError):
-        return MachineCause.PACKAGE if error.name and _may_be_a_package(error.name) else None
+        return MachineCause.PACKAGE if error.name and may_be_a_package(error.name) else None
     if isinstance(error, AssertionError | RuntimeError | SystemError) and not isinstance(error, NotImplementedError):
         text = str(error) or linecache.getline(frame.f_code.co_filename, line)  # `assert torch.cuda.is_available()`
         is_misspelt_device = text.startswith("Expected one of cpu")
@@ -91,7 +103,7 @@ def _cause(error: BaseException) -> MachineCause | None:
     return MachineCause.DENIED if error.errno in _REFUSALS and _is_harmless(error, frame) else None
 
 
-def _may_be_a_package(module: str) -> bool:
+def may_be_a_package(module: str) -> bool:
     """False for a wrong name inside an installed package, a misspelt common name, and a file of the student's own."""
     parent, _, name = module.rpartition(".")
     if parent:  # only a namespace package, which has no file, gets its parts from separate installs

@@ -50,4 +50,6 @@ class RunPlan(Struct, frozen=True, omit_defaults=True):
     reseeding: Reseeding | None = None
     is_script: bool = False  # the cells come from a .py file
     has_foreign_paths: bool = False  # the code names a folder on the student's own machine
+    calls_system: bool = False  # the code may call `os.system`
+    has_less_memory: bool = False  # than the assignment allows
     has_moved: bool = False  # the code runs away from the student's own machine, so its paths may lead nowhere

@@ -5,21 +5,18 @@ from __future__ import annotations
 import builtins
 import importlib
 import os
-import re
 import runpy
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from itertools import islice
 from operator import is_
 from types import FunctionType, ModuleType
 from typing import Any
 
 from autograder.bridge.objects import ABSENT, swap_attribute
-
-_NO_MODULE = re.compile(r"^ModuleNotFoundError: No module named '([\w.]+)'\s*\Z", re.MULTILINE)
 
 
 class Program:
@@ -163,25 +160,7 @@ class Program:
                     file.seek(0)
                 else:
                     options[name] = opened.enter_context(open(stream, "ab"))
-            process = _Process(" ".join(command) if is_text else command, cwd=folder, **options)
-        process.blame = self._blame
-        return process
-
-
-class _Process(subprocess.Popen[Any]):
-    """Notices a script that stops for a missing package."""
-
-    blame: Callable[[BaseException], None]
-
-    def communicate(self, input: Any = None, timeout: float | None = None) -> tuple[Any, Any]:
-        streams = super().communicate(input, timeout)
-        last = streams[1] or streams[0] or ""
-        text = last[-300:].decode(errors="replace") if isinstance(last, bytes) else last[-300:]
-        if self.returncode and (missing := _NO_MODULE.search(text)):
-            with suppress(ModuleNotFoundError):
-                self.blame(error := ModuleNotFoundError(f"No module named '{missing[1]}'", name=missing[1]))
-                raise error  # which gives it the traceback that a real one has
-        return streams
+            return subprocess.Popen(" ".join(command) if is_text else command, cwd=folder, **options)
 
 
 def aliases(value: Any, modules: Sequence[ModuleType]) -> list[tuple[ModuleType, str]]:

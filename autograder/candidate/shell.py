@@ -19,12 +19,13 @@ import msgspec
 from autograder.bridge.ambient import seed_everything
 from autograder.candidate import strays
 from autograder.candidate.caught import CaughtFaults
-from autograder.candidate.faults import Fault, MachineCause, machine_cause, shorten_endless_recursion
+from autograder.candidate.faults import Fault, MachineCause, is_out_of_memory, machine_cause, shorten_endless_recursion
 from autograder.candidate.folder import HandedInFiles, PathRedirection, missed_a_path
 from autograder.candidate.lineage import Lineage
 from autograder.candidate.outputs import Outputs
 from autograder.candidate.own_code import OwnCode
 from autograder.candidate.plan import CellMode, RunPlan, SourceCell
+from autograder.candidate.processes import watch_processes
 from autograder.pysource.lexical import ASKS_FOR_A_GPU
 from autograder.pysource.statements import Statement, execute, statements
 
@@ -133,6 +134,7 @@ class Shell:
         if plan.has_moved:
             PathRedirection(os.getcwd(), plan.has_foreign_paths).install()
             self._caught.start()
+            watch_processes(self._caught.note, calls_system=plan.calls_system, has_less_memory=plan.has_less_memory)
             self._own_code.start()
 
     def _statements(self, *modes: CellMode) -> list[tuple[int, Statement]]:
@@ -277,6 +279,7 @@ class Shell:
             cause = MachineCause.NETWORK
         with suppress(Exception):  # the student's own class may fail to give its text
             cause = cause or (MachineCause.PATH if missed_a_path(error) else None)
+            cause = cause or (MachineCause.MEMORY if self._plan.has_less_memory and is_out_of_memory(error) else None)
         if cause is None:
             return None
         frames = traceback.extract_tb(error.__traceback__)

@@ -33,5 +33,6 @@ def command(name: str, **options: Any) -> None:
     click.echo(f"  Memory             {memory.container_mb} MB ({grader}; a student may use {memory.student_mb:g} MB)")
     if memory.container_mb > options["memory_mb"]:
         click.echo(f"\nIt needs more than {options['memory_mb']} MB. Nobody is graded until you raise the memory.")
+    click.echo("\nBefore you publish, sort the grades by score. One below zero is held, and needs you.")
     for note in made.notes:
         click.echo(f"note: {note}", err=True)

@@ -14,6 +14,20 @@ from pathlib import Path
 from autograder.course.findings import Finding
 from autograder.course.model import Assignment, Files, Role
 from autograder.course.notebooks import read_notebook
+from autograder.files import decode_text
+
+
+@dataclass
+class PackageList:
+    """The packages that one file or setting says an assignment needs."""
+
+    place: str
+    for_pip: list[str]  # lines of a requirements file
+    for_conda: list[str] = field(default_factory=list)
+
+    @classmethod
+    def from_text(cls, place: str, data: bytes) -> PackageList:
+        return cls(place, (decode_text(data) or "").replace("\r\n", "\n").replace("\\\n", " ").splitlines())
 
 
 @dataclass
@@ -90,6 +104,12 @@ class Kind(ABC):
 
     def submissions_folder(self) -> Path:
         return self.course / "submitted"
+
+    def package_lists(self, assignment: Assignment) -> list[PackageList]:
+        """Those of the course folder and of the assignment's own."""
+        folders = dict.fromkeys(folder.resolve() for folder in (self.course, self.locate(assignment).public))
+        files = [folder / "requirements.txt" for folder in folders]
+        return [PackageList.from_text(str(file), file.read_bytes()) for file in files if file.is_file()]
 
     # The rest serves `validate`.
 

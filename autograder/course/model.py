@@ -186,6 +186,7 @@ class Assignment(Struct, frozen=True):
     reseeding: Reseeding | None = None
     pass_share: Fraction | None = None  # if set, the tests earn all their points from this share on, and else none
     remarks: tuple[str, ...] = ()  # what the instructor should know about how it is graded
+    usual_memory_mb: float | None = None  # the setting `memory_mb`, where it had to be lowered to fit a container
 
     @property
     def has_visible_tests(self) -> bool:

@@ -69,13 +69,12 @@ def bundle(
     require_sound(trial, assignment)
     memory = plan_memory(assignment, trial, memory_mb, allow_unsealed=allow_unsealed)
 
-    lists = dict.fromkeys(
-        (folder / "requirements.txt").resolve() for folder in (course, kind.locate(assignment).public)
-    )
-    requirements = requirements_for(assignment, [path for path in lists if path.is_file()])
+    requirements = requirements_for(assignment, kind.package_lists(assignment))
     if not assignment.reference:
         requirements.notes.append("No solution shows what students import. List those packages in requirements.txt.")
     packed = replace(with_memory(assignment, memory.student_mb), secret_paths=(), alternatives=())
+    if memory.student_mb < assignment.settings.memory_mb:
+        packed = replace(packed, usual_memory_mb=assignment.settings.memory_mb)
     files = _scripts(minutes) | dict([our_wheel()])
     files["requirements.txt"] = requirements.text()
     files[CONTENTS_FILE] = encode(BundleContents(packed, memory.container_mb, allow_unsealed))

@@ -6,7 +6,7 @@ import base64
 import hashlib
 import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
@@ -14,14 +14,16 @@ from pathlib import Path
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+from autograder.course.kind import PackageList
 from autograder.course.model import Assignment, Files
 from autograder.course.notebooks import read_notebook
-from autograder.files import decode_text, zip_bytes
+from autograder.files import zip_bytes
 from autograder.pysource.lexical import imported_modules, python_text
 
 OUR_NAME = "sealed-autograder"
 _USUAL = ("matplotlib", "numpy", "pandas", "scipy", "sklearn")  # students use these though the reference does not
 _STOOD_IN_FOR = (OUR_NAME, "otter-grader")  # the wheel answers for both
+_CONDAS_OWN = ("python", "pip", "nb-conda-kernels")
 _INDEX_OPTION = re.compile(r"(-i|-f|--index-url|--extra-index-url|--find-links)\b")
 _ON_GRADESCOPE = {"sys_platform": "linux", "platform_system": "Linux", "extra": "instructor"}
 
@@ -55,13 +57,15 @@ def _digest(data: bytes) -> str:
     return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
 
 
-def requirements_for(assignment: Assignment, listed_in: Iterable[Path]) -> Requirements:
-    """What these requirements files list, and what the assignment imports, at the versions installed here."""
+def requirements_for(assignment: Assignment, lists: Sequence[PackageList]) -> Requirements:
+    """What these lists name, and what the assignment imports, at the versions installed here."""
     found, named = Requirements(), set(_STOOD_IN_FOR)
-    for file in listed_in:
-        named |= _read_listed(file, found)
+    for each in lists:
+        named |= _read_listed(each, found)
+    found.course = list(dict.fromkeys(found.course))
     providers = metadata.packages_distributions()
     imported = {canonicalize_name(name) for module in _imports(assignment) for name in providers.get(module, ())}
+    imported |= {name for each in lists for name in _same_as_condas(each, found)}
     for name in sorted(imported - named):
         if _is_published(installed := metadata.distribution(name)):
             found.course.append(f"{name}=={installed.version.partition('+')[0]}")  # "+cpu" is in no usual index
@@ -82,10 +86,10 @@ def _our_requirements() -> list[str]:
     return metadata.requires(OUR_NAME) or []
 
 
-def _read_listed(file: Path, found: Requirements) -> set[str]:
+def _read_listed(listed: PackageList, found: Requirements) -> set[str]:
     """Add the lines of a requirements file that mean the same on another machine. Returns the packages' names."""
     names: set[str] = set()
-    for text in (decode_text(file.read_bytes()) or "").replace("\\\n", " ").splitlines():
+    for text in listed.for_pip:
         line = re.sub(r"(^|\s)#.*|\s--hash\S*", "", text).strip()
         try:
             requirement = Requirement(line)
@@ -93,13 +97,25 @@ def _read_listed(file: Path, found: Requirements) -> set[str]:
             if _INDEX_OPTION.match(line) or line.startswith(("git+", "https://")):
                 found.course.append(line)
             elif line:
-                found.notes.append(f"{file}: `{line}` was left out. Name a package or a URL there.")
+                found.notes.append(f"{listed.place}: `{line}` was left out. Name a package or a URL there.")
             continue
         if (name := canonicalize_name(requirement.name)) not in _STOOD_IN_FOR:
             found.course.append(line)
             if requirement.specifier or requirement.url:  # a bare name still gets the version installed here
                 names.add(name)
     return names
+
+
+def _same_as_condas(listed: PackageList, found: Requirements) -> Iterator[str]:
+    """Those of its conda packages that are installed here. In pip's index, any other name may be a stranger's."""
+    for entry in listed.for_conda:
+        name = canonicalize_name(re.split(r"[\s=<>!~\[]", entry.rpartition("::")[2].strip())[0])
+        if name in _CONDAS_OWN:
+            continue
+        if name and any(metadata.distributions(name=name)):
+            yield name
+        else:
+            found.notes.append(f"{listed.place}: conda's `{entry}` was left out. List it for pip in requirements.txt.")
 
 
 def _is_published(package: metadata.Distribution) -> bool:

@@ -1,8 +1,8 @@
 """Gradescope's results.json.
 
 What a student sees at once comes only from reading their files and from the visible checks. Gradescope has no state
-for "held", and needs a number. So a held question has no score of its own, a notice says that the number is not final,
-and a test that only staff see keeps Gradescope from showing the student any total.
+for "held", and needs a number. So results with a hold have a score far below zero, which nobody can have earned. A held
+question has no score of its own, and a test that only staff see keeps Gradescope from showing the student any total.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from fractions import Fraction
 import msgspec
 from msgspec import Struct
 
+from autograder.candidate.faults import MachineCause
 from autograder.examiner.messages import printable
 from autograder.reports.feedback_view import check_rows
 from autograder.results import Outline, QuestionOutline, QuestionResult, Result, Status, format_points
@@ -23,6 +24,7 @@ NOT_GRADED = "NOT GRADED"  # staff search an export for these words
 NOT_A_GRADE = "The score that Gradescope shows is a placeholder, not your grade."
 UNFINISHED = "The grader was stopped before it finished: it crashed, or ran out of memory or time."
 
+_HOLD_OFFSET = 10_000  # is taken off the points so far; no marks by hand bring that back above zero
 _MAX_OUTPUT = 10_000  # characters, for one test
 _VERDICTS = {
     Status.PASSED: "passed",
@@ -71,8 +73,8 @@ def not_graded(cause: str, *, detail: str = "", is_our_fault: bool = True) -> Gr
     """For a submission that has no score at all. The student reads `cause`, and only staff read `detail`."""
     way_on = "Submit again. If this stays, tell your instructor, who can run it again or grade it by hand."
     said = f"{cause}\n\n{NOT_A_GRADE} {way_on if is_our_fault else 'Submit again, or tell your instructor.'}"
-    tests = [GradescopeTest(NOT_GRADED, said, Visibility.AT_ONCE, "failed"), _for_staff(detail or cause)]
-    return GradescopeResults(0, f"{NOT_GRADED}. {said}", tests, {"needs_instructor": True})
+    tests = [GradescopeTest(NOT_GRADED, said, Visibility.AT_ONCE, "failed"), _for_staff(detail or cause, Fraction())]
+    return GradescopeResults(-_HOLD_OFFSET, f"{NOT_GRADED}. {said}", tests, {"needs_instructor": True})
 
 
 def graded(outline: Outline, result: Result, preview: Preview) -> GradescopeResults:
@@ -83,7 +85,8 @@ def graded(outline: Outline, result: Result, preview: Preview) -> GradescopeResu
     tests += [_hidden(each, found[each.name]) for each in outline.questions if not each.manual]
     tests += [_by_hand(each, found[each.name]) for each in manual]
     if held := [each for each in result.questions if each.status in (Status.HELD, Status.GRADER_ERROR)]:
-        tests.append(_for_staff("\n".join(line for question in held for line in staff_lines(question))))
+        causes = dict.fromkeys(f"{q.name}: {check.cause}." for q in held for check in q.checks if check.cause)
+        tests.append(_for_staff("\n".join([*causes, *(line for q in held for line in staff_lines(q))]), result.points))
     lines = ["Your work was received. Its score appears when your instructor publishes the grades."]
     if result.is_empty:
         lines.append("It has no answers: it is the assignment as it was handed out. Save your work, and submit again.")
@@ -91,7 +94,8 @@ def graded(outline: Outline, result: Result, preview: Preview) -> GradescopeResu
         lines.append("The visible checks could not be run here. That costs you nothing.")
     lines += [f"Note: {note}" for note in preview.notes]
     lines += [HIDDEN_REMAIN] * any(each.checks for each in preview.questions)
-    return GradescopeResults(_number(result.points), "\n\n".join(lines), tests, {"needs_instructor": bool(held)})
+    score = _number(result.points - _HOLD_OFFSET * bool(held))
+    return GradescopeResults(score, "\n\n".join(lines), tests, {"needs_instructor": bool(held)})
 
 
 def staff_lines(question: QuestionResult) -> Iterator[str]:
@@ -116,8 +120,9 @@ def _hidden(outline: QuestionOutline, result: QuestionResult) -> GradescopeTest:
     lines += [*result.notes, *[f"Hint: {result.hint}"] * bool(result.hint)]
     if result.points is None:
         waits = f"Its {_points(outline.max_points)} are not in your score yet. Your instructor has to look at it."
+        lines += dict.fromkeys(f"Why: {check.cause}." for check in result.checks if check.cause in set(MachineCause))
         return GradescopeTest(
-            f"{name}: {NOT_GRADED}", "\n".join([waits, *lines]), Visibility.AFTER_PUBLICATION, "failed"
+            f"{name}: {NOT_GRADED}", "\n".join([waits, NOT_A_GRADE, *lines]), Visibility.AFTER_PUBLICATION, "failed"
         )
     status = "passed" if result.status is Status.PASSED else "failed"
     most = 0 if outline.bonus else _number(outline.max_points)
@@ -132,8 +137,11 @@ def _by_hand(outline: QuestionOutline, result: QuestionResult) -> GradescopeTest
     )
 
 
-def _for_staff(detail: str) -> GradescopeTest:
-    said = f"The score leaves out what was not graded. Run the autograder again, or adjust the points.\n\n{detail}"
+def _for_staff(detail: str, so_far: Fraction) -> GradescopeTest:
+    said = (
+        f"The score is no grade. It is the {_points(so_far)} of what was graded, less {_HOLD_OFFSET} so that it stands "
+        f"out. Run the autograder again, or adjust the points.\n\n{detail}"
+    )
     return GradescopeTest(f"{NOT_GRADED}: for staff", said, Visibility.STAFF_ONLY, "failed")
 
 

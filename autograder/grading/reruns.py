@@ -10,8 +10,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from autograder.candidate.faults import MachineCause
+from autograder.candidate.faults import OUT_OF_MEMORY, MachineCause
 from autograder.examiner.messages import Outcome
+from autograder.grading import cpu_clock
 from autograder.grading.backends.base import Worker
 from autograder.grading.runs import PreparedAssignment, Wanted, outcomes_of, run_checks
 from autograder.grading.script import Script, gpu_names
@@ -21,6 +22,8 @@ from autograder.results import Status
 
 NEEDS_MAIN_BLOCK = 'the answer is right only after its `if __name__ == "__main__":` block has run'
 SLOWED_BY_FORBID = "the code keeps its time limit only while it is not watched for forbidden names"
+BUSY_HOST = "the code ran out of time while this machine counted waiting for a busy host as CPU time"
+_KILLED = re.compile(r"MB of memory|crashed \(|BrokenProcessPool")  # code in C, or the kernel, may not say why
 _MAX_SLOWDOWN = 10  # of code that is watched; the most that was measured is 4
 _LOOKS_FOR_PRESENCE = re.compile(r"\b(?:exists|is_?file|is_?dir|hasattr)\(")
 
@@ -33,9 +36,11 @@ def run_with_reruns(
     if job_fields.get("fail_fast"):  # a mutant, which is nobody's grade
         return logs
     reruns = _Reruns(logs, partial(run_checks, worker=worker, overlay=overlay, **job_fields), wanted or {})
+    reruns.by_a_true_clock(prepared, work)
     reruns.without_the_watch(prepared, work)
     reruns.with_the_main_block(prepared, work)
     _hold_slow_code_meant_for_a_gpu(prepared, work, outcomes_of(logs))
+    _hold_code_short_of_memory(prepared, logs)
     return logs
 
 
@@ -53,6 +58,27 @@ class _Reruns:
     def _adopt(self, outcome: Outcome) -> None:
         next(log for log in self._logs if outcome.check in log.outcomes).outcomes[outcome.check] = outcome
 
+    def _late(self) -> dict[str, Outcome]:
+        """The checks that ran out of time, or may have failed because a statement did."""
+        knock_on = (Status.FAILED, Status.ERROR, Status.UNANSWERED) if any(log.late_cells for log in self._logs) else ()
+        return self._with_status(Status.TIMEOUT, *knock_on)
+
+    def by_a_true_clock(self, prepared: PreparedAssignment, work: Work) -> None:
+        """Where waiting may count as CPU time, a time-out stands only if it comes again while the host is quiet."""
+        late = {id: each for id, each in self._late().items() if not (each.loop and each.loop.is_proved)}
+        if not (late and cpu_clock.may_count_waiting()):
+            return
+        if not cpu_clock.is_running_fast():
+            logs = self._run(prepared, work=work, wanted={id: self._wanted.get(id, ()) for id in late})
+            for outcome in outcomes_of(logs).values():
+                self._adopt(outcome)
+            late = _Reruns(logs, self._run, self._wanted)._late()
+            if not (late and cpu_clock.is_running_fast()):
+                return
+        for outcome in late.values():
+            outcome.status, outcome.cause = Status.HELD, BUSY_HOST
+            outcome.message += " The host was busy, and this machine counts waiting for it. Grade it again."
+
     def without_the_watch(self, prepared: PreparedAssignment, work: Work) -> None:
         """`forbid` slows the code, which must not cost it a time-out.
 
@@ -60,12 +86,10 @@ class _Reruns:
         """
         if not prepared.plan.forbidden:
             return
-        knock_on = (Status.FAILED, Status.ERROR, Status.UNANSWERED) if any(log.late_cells for log in self._logs) else ()
         unwatched, patient = copy.copy(prepared), copy.copy(prepared)
         unwatched.plan = replace(prepared.plan, forbidden=())
         patient.limits = {place: seconds * _MAX_SLOWDOWN for place, seconds in prepared.limits.items()}
-        late = self._with_status(Status.TIMEOUT, *knock_on)
-        timed = self._again(unwatched, work, [id for id, outcome in late.items() if not outcome.loop])
+        timed = self._again(unwatched, work, [id for id, outcome in self._late().items() if not outcome.loop])
         earning = [id for id, outcome in timed.items() if outcome.status is Status.PASSED or outcome.share]
         for id in self._with_status(Status.TIMEOUT).keys() & timed.keys() - earning:
             self._adopt(timed[id])
@@ -92,6 +116,23 @@ class _Reruns:
                 self._adopt(replace(first[id], status=Status.HELD, cause=NEEDS_MAIN_BLOCK, share=None))
             elif earns_more or (outcome.status in (Status.HELD, Status.FAILED) and not had_answered):
                 self._adopt(outcome)
+
+
+def _hold_code_short_of_memory(prepared: PreparedAssignment, logs: list[RunLog]) -> None:
+    """Code that passes a lowered limit may well keep the assignment's own. Any check may depend on a statement."""
+    if not (usual := prepared.assignment.usual_memory_mb):
+        return
+
+    def may_be_for_memory(text: str) -> bool:
+        return bool(OUT_OF_MEMORY.search(text) or _KILLED.search(text))
+
+    in_cells = any(may_be_for_memory(text) for log in logs for _, text in log.notices)
+    for outcome in outcomes_of(logs).values():
+        is_lost = outcome.status not in (Status.PASSED, Status.HELD)
+        if is_lost and (in_cells or may_be_for_memory(outcome.message)):
+            outcome.status, outcome.cause = Status.HELD, MachineCause.MEMORY.value
+        if outcome.cause == MachineCause.MEMORY:
+            outcome.message += f"\nIt had {prepared.assignment.settings.memory_mb:g} MB, in place of {usual:g} MB."
 
 
 def _hold_slow_code_meant_for_a_gpu(prepared: PreparedAssignment, work: Work, outcomes: dict[str, Outcome]) -> None:

@@ -19,7 +19,7 @@ def plan_for(assignment: Assignment) -> RunPlan:
     """The part of the candidate's plan that is the same for every submission."""
     questions = [question for question in assignment.questions if not question.manual]
     plan = RunPlan(frozenset(name for each in questions for name in each.names), frozenset(asked_functions(assignment)))
-    plan = replace(plan, reseeding=assignment.reseeding)
+    plan = replace(plan, reseeding=assignment.reseeding, has_less_memory=bool(assignment.usual_memory_mb))
     forbidden = [*assignment.settings.forbid, *(name for each in questions for name in each.rules.forbid)]
     if not forbidden:
         return plan
@@ -54,6 +54,7 @@ def for_work(plan: RunPlan, work: Work, handed_in: Iterable[str]) -> RunPlan:
         handed_in=tuple(handed_in),
         gpu_names=gpu_names(work),
         has_foreign_paths=any(map(lexical.NAMES_OWN_MACHINE.search, sources_of(work))),
+        calls_system=any("system(" in source for source in sources_of(work)),
         has_moved=True,
     )
 

@@ -102,6 +102,8 @@ class MasterConfig(Struct):
     show_question_points: bool = False
     strip_solutions_from_all_cells: bool = False
     runs_on: str = "default"
+    requirements: Any = None  # a file or a list; only a bundle reads this and the next, so no value stops grading
+    environment: Any = None
 
     @property
     def has_doctests(self) -> bool:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from autograder.course.authored import CONFIG
 from autograder.course.findings import Finding, warning
-from autograder.course.kind import Kind, Locations, SolutionPiece, answer_cells, solved_cells
+from autograder.course.kind import Kind, Locations, PackageList, SolutionPiece, answer_cells, solved_cells
 from autograder.course.model import Assignment, Files, Role
 from autograder.errors import AutograderError
 
@@ -85,6 +85,11 @@ class OtterKind(Kind):
         if (path := self.path_of(name)).suffix.lower() == ".zip":  # it does not say which of its files are secret
             raise AutograderError(f"{name} is graded from {path}, which cannot be released. Name its master notebook.")
         return release.student_files(load.read_source(path, self._solutions(name)))
+
+    def package_lists(self, assignment: Assignment) -> list[PackageList]:
+        from autograder.course.otter import requirements
+
+        return super().package_lists(assignment) + requirements.package_lists(self.path_of(assignment.name))
 
     def locate(self, assignment: Assignment) -> Locations:
         from autograder.course.otter import load
