@@ -285,7 +285,7 @@ ENVIRONMENT = "dependencies: [python=3.12, pip, 'conda-forge::xxhash=3', r-base,
 )
 def test_otters_own_requirements_are_installed(tmp_path, config, files):
     if config:
-        name = otter.MASTER
+        name, files = otter.MASTER, {f"{otter.NAME}/{each}": text for each, text in files.items()}
         otter.write_master(tmp_path, otter.question("q1", "x = 1 # SOLUTION", otter.case("x", "1")), config, files)
     else:
         otter.write_zip(tmp_path / (name := "hw.zip"), {"q1": otter.doctests("q1", {"code": ">>> x\n1"})})
