@@ -13,7 +13,7 @@ from autograder.candidate.loops import LoopClaim
 from autograder.examiner.messages import Outcome, printable
 from autograder.intake.model import Work
 from autograder.pysource import lexical
-from autograder.pysource.loops import condition_names, loops_in, names_left_alone
+from autograder.pysource.loops import condition_names, condition_values, loops_in, names_left_alone
 from autograder.pysource.statements import cell_filename
 from autograder.results import QuestionResult, Status
 
@@ -54,7 +54,7 @@ def describe_loop(claim: LoopClaim, source: str, place: str = "") -> str:
         why = "it keeps adding to the list that it goes over"
     else:
         header = f"while {ast.unparse(loop.test)}"
-        why = _why(condition_names(loop) if claim.is_steady else names_left_alone(loop), loop)
+        why = _why(condition_values(loop) if claim.is_steady else names_left_alone(loop), loop)
     where = f"line {claim.line} of {place}" if place else f"line {claim.line}"
     verdict = "never ends" if claim.is_proved else "has no way out"
     return printable(f"The loop `{printable(header, 120)}` on {where} {verdict}: {why}.")
@@ -68,7 +68,7 @@ def _why(unchanged: list[str], loop: ast.While) -> str:
         )
     listed = " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
     stays = f"{listed} never change{'s' * (len(names) == 1)} from one turn to the next"
-    return stays if unchanged == condition_names(loop) else f"{stays}, and its condition never becomes false"
+    return stays if unchanged == condition_values(loop) else f"{stays}, and its condition never becomes false"
 
 
 def _find(claim: LoopClaim, work: Work) -> tuple[str, str]:

@@ -13,6 +13,7 @@ from autograder.pysource.statements import statements
 Loop = ast.While | ast.For
 
 _PLAIN_PARTS = (ast.Name, ast.Constant, ast.Compare, ast.BoolOp, ast.UnaryOp, ast.BinOp, ast.Add, ast.Sub, ast.Load)
+_USUAL_MODULES = ("math", "np", "numpy")
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
 
 
@@ -48,6 +49,23 @@ def condition_names(loop: Loop) -> list[str]:
     return list(dict.fromkeys(node.id for node in sorted(names, key=lambda node: (node.lineno, node.col_offset))))
 
 
+def condition_values(loop: ast.While) -> list[str]:
+    """Its condition's variables as a reader would name them: `self.size` and not `self`, and no module."""
+    called = {node.func for node in ast.walk(loop.test) if isinstance(node, ast.Call)}
+
+    def values(node: ast.AST) -> Iterator[str]:
+        base = node
+        while isinstance(base, ast.Attribute):
+            base = base.value
+        if not isinstance(base, ast.Name) or node in called:
+            if not (node in called and isinstance(node, ast.Name)):
+                yield from (each for child in ast.iter_child_nodes(node) for each in values(child))
+        elif base.id not in _USUAL_MODULES:
+            yield ast.unparse(node)
+
+    return list(dict.fromkeys(values(loop.test)))
+
+
 def has_plain_condition(loop: ast.While) -> bool:
     """Whether its condition only adds, subtracts and compares names, constants and calls of `len`."""
     allowed = (*_PLAIN_PARTS, *_ORDERINGS, ast.boolop, ast.unaryop)
@@ -61,10 +79,10 @@ def rebound_names(loop: Loop) -> set[str]:
     return stored.union(*map(_bound_without_a_name_node, nodes))
 
 
-def names_left_alone(loop: Loop) -> list[str]:
+def names_left_alone(loop: ast.While) -> list[str]:
     """The variables of its condition that its body does not so much as mention."""
     mentioned = {node.id for statement in loop.body for node in ast.walk(statement) if isinstance(node, ast.Name)}
-    return [name for name in condition_names(loop) if name not in mentioned]
+    return [name for name in condition_values(loop) if name.partition(".")[0] not in mentioned]
 
 
 def measured_names(loop: ast.While, by_truth: bool) -> set[str]:

@@ -238,6 +238,12 @@ def test_a_check_in_a_running_session_ends(tmp_path):
     assert NOTE.replace(" of {}", "") in done.stdout, done.stdout + done.stderr
 
 
+def test_a_note_names_attributes_and_no_module():
+    source = "while np.abs(self.x - goal) > 1 and not text.isdigit():\n    self.turns += 1"
+    note = describe_loop(LoopClaim("", 1, True, True, True), source)
+    assert note.endswith(": `self.x`, `goal` and `text` never change from one turn to the next.")
+
+
 def test_a_claim_can_only_point_at_a_loop_of_the_source():
     claim = LoopClaim("a hidden value", 2, True, False, False)
     assert describe_loop(claim, FORGETS_THE_STEP) == ""

@@ -13,7 +13,7 @@ from types import FunctionType
 from typing import Any
 
 IS_SETTLED = "input is settled"
-_ITERATORS = (type(iter([])), type(iter(())))
+_ITERATORS: tuple[type, ...] = (type(iter([])), type(iter(())))
 
 
 def forwarded_input(ask: Callable[..., Any]) -> Callable[..., Any]:
