@@ -12,7 +12,7 @@ from importlib import metadata
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
+from packaging.utils import NormalizedName, canonicalize_name
 
 from autograder.course.kind import PackageList
 from autograder.course.model import Assignment, Files
@@ -106,7 +106,7 @@ def _read_listed(listed: PackageList, found: Requirements) -> set[str]:
     return names
 
 
-def _same_as_condas(listed: PackageList, found: Requirements) -> Iterator[str]:
+def _same_as_condas(listed: PackageList, found: Requirements) -> Iterator[NormalizedName]:
     """Those of its conda packages that are installed here. In pip's index, any other name may be a stranger's."""
     for entry in listed.for_conda:
         name = canonicalize_name(re.split(r"[\s=<>!~\[]", entry.rpartition("::")[2].strip())[0])
