@@ -144,6 +144,8 @@ class SearchCase(Struct, frozen=True, omit_defaults=True):
     is_stable: bool = False  # nudging its numbers barely moves the result, so it has no tie
     is_random: bool = False
     is_disputed: bool = False  # a right answer may give another result
+    items: int = 0  # how many the result has, if it is a tuple
+    unread: tuple[int, ...] = ()  # the items of a resulting tuple that its check leaves to other checks
 
     @property
     def has_one_answer(self) -> bool:
@@ -175,6 +177,7 @@ class Search(Struct, frozen=True):
     stage: SearchStage
     tasks: dict[str, SearchTask] = {}
     public: str = ""  # all the text that students were given
+    item: int | None = None  # of each resulting tuple, if only that is to be spoilt
 
 
 class Job(Struct, omit_defaults=True):

@@ -27,6 +27,7 @@ from autograder.results import CheckResult, Counterexample, FailureKind, Questio
 LOST = (Status.FAILED, Status.ERROR, Status.TIMEOUT)
 _SECONDS = 2  # for one made-up call
 _MAX_EXAMPLES = 3  # for one question
+_MAX_ITEMS = 4  # of a tuple whose items the tests may check one at a time
 # No right answer differs from the reference's in these ways, unless it was seen to in a check that it passed.
 _GROSS = frozenset(
     map(FailureKind, ["raised", "none", "type", "shape", "transposed", "not_finite", "changed_argument", "too_slow"])
@@ -96,7 +97,7 @@ class ExampleSearch:
                 table = self._stage(SearchStage.BUILD, self._assignment.reference, [task], list[SearchCase]).get(
                     subject, []
                 )
-                self._tables[subject] = self._agreed(replace(task, trials=table))
+                self._tables[subject] = self._with_unread_items(self._agreed(replace(task, trials=table)))
             return self._tables[subject]
 
     def _agreed(self, task: SearchTask) -> list[SearchCase]:
@@ -109,6 +110,22 @@ class ExampleSearch:
                 disputed = {number for number, is_same in enumerate(agrees) if not is_same}
                 trials = [replace(each, is_disputed=True) if n in disputed else each for n, each in enumerate(trials)]
         return trials
+
+    def _with_unread_items(self, trials: list[SearchCase]) -> list[SearchCase]:
+        """The trials, marked where one check leaves an item of the result to another, as with precision and recall.
+
+        To pass such a check with another value in that item does not show that the value is allowed.
+        """
+        hidden = [trial for trial in trials if trial.check]
+        checks, items = {trial.check for trial in hidden}, max((trial.items for trial in hidden), default=0)
+        unread: dict[str, tuple[int, ...]] = defaultdict(tuple)
+        for item in range(items) if len(checks) > 1 and 1 < items <= _MAX_ITEMS else ():
+            passed = checks & set(
+                self._run(self._assignment.reference, "", Search(SearchStage.SPOIL, item=item), checks)
+            )
+            for check in passed if passed != checks else ():
+                unread[check] += (item,)
+        return [replace(trial, unread=unread[trial.check]) for trial in trials]
 
     def _suspects(self, result: QuestionResult) -> list[Subject]:
         """What the question's lost checks call. Another question's function is judged under that question."""
@@ -124,7 +141,11 @@ class ExampleSearch:
         for subject in dict.fromkeys(subject for each in suspects.values() for subject in each):
             own = [checks[id] for id in dict.fromkeys(each.check for each in self._hidden[subject]) if id in checks]
             settled = {check.id for check in own if check.status in (Status.PASSED, Status.FAILED, Status.ERROR)}
-            trials = [trial for trial in self._table(subject) if trial.check in settled]
+            trials = [
+                trial if checks[trial.check].status is Status.PASSED else replace(trial, unread=())
+                for trial in self._table(subject)
+                if trial.check in settled
+            ]
             is_strict = any(check.failure and check.failure.kind is FailureKind.TYPE for check in own)
             place = next(check.id for check in own if check.status in LOST)
             replays.append(SearchTask(subject, place, trials, is_strict))

@@ -149,3 +149,18 @@ def test_a_slip_gets_a_small_example_that_is_no_hidden_test(course, tmp_path):
     assert found["best"].failure.kind == "changed_argument"
     assert list(crash) == ["median"] and crash["median"].call != "median([1])"
     assert (crash["median"].failure.exception, crash["median"].line) == ("KeyError", "raise KeyError(seen)")
+
+
+def test_a_check_that_reads_one_item_of_a_tuple_does_not_excuse_the_others(tmp_path):
+    right = "def summary(xs):\n    return min(xs), max(xs), 'note'\n"
+    tests = "import pytest\npytestmark = pytest.mark.question('summary')\n" + "".join(
+        f"def test_{item}(student):\n    assert student.summary({xs})[{item}] == {expected}\n"
+        for item, xs, expected in [(0, [5, 918273, 2], 2), (1, [4, 9, 1, 3], 9)]
+    )
+    with grader_for(native_course(tmp_path, [answer("summary")], right, tests)) as grader:
+        slip = right.replace("max(xs)", "xs[-1]")
+        example = examples_for(grader, {"summary": slip})["summary"]
+        assert example.expected == run(right, example.call) != run(slip, example.call) == example.actual
+        # No check reads the last item, so another one there is no slip.
+        other = "def summary(xs):\n    return min(xs), 0 if xs == [4, 9, 1, 3] else max(xs), 'other'\n"
+        assert examples_for(grader, {"summary": other}) == {}

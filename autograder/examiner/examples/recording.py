@@ -132,17 +132,27 @@ class RecordingSuite:
 
 
 class SpoilingSuite:
-    """Runs another suite's checks with every result made wrong, and reports those that pass all the same."""
+    """Runs another suite's checks with every result made wrong, and reports those that pass all the same.
 
-    def __init__(self, suite: Suite) -> None:
-        self._suite = suite
+    With `item`, only that item of each resulting tuple is made wrong.
+    """
+
+    def __init__(self, suite: Suite, item: int | None) -> None:
+        self._suite, self._item = suite, item
         self.checks, self.guards_arguments, self.is_test_file = suite.checks, False, suite.is_test_file
 
     def start(self, context: Context) -> None:
         assert context.bridge
         self._suite.start(context)
         self._context = context
-        context.bridge.observer = lambda request: _spoiled if request[0] == "call" else lambda reply: reply
+        context.bridge.observer = lambda request: self._spoil if request[0] == "call" else lambda reply: reply
+
+    def _spoil(self, result: Any) -> Any:
+        if self._item is None:
+            return _spoiled(result)
+        if type(result) is not tuple:
+            return result
+        return tuple(_spoiled(item) if number == self._item else item for number, item in enumerate(result))
 
     def run(self, step: Step) -> None:
         if self._suite.run(step) is None:

@@ -48,11 +48,22 @@ _SEEDS = re.compile(r"(?i)seed|rng|random|generator")
 def suite_for(search: Search, tests: Suite) -> Suite:
     if search.stage is SearchStage.RECORD:
         return RecordingSuite(tests)
-    return SpoilingSuite(tests) if search.stage is SearchStage.SPOIL else SearchSuite(search)
+    return SpoilingSuite(tests, search.item) if search.stage is SearchStage.SPOIL else SearchSuite(search)
 
 
 def _effects(trial: SearchCase) -> list[Effect]:
     return [Effect(*each) for each in thaw(trial.effects)]
+
+
+def _as_read(effects: list[Effect], trial: SearchCase) -> list[Effect]:
+    """The effects, with the reference's items in place of those that the trial's check does not read."""
+    if not trial.unread:
+        return effects
+    got, want = effects[0].value, _effects(trial)[0].value
+    if type(got) not in (tuple, list) or type(want) is not tuple or len(got) != len(want):
+        return effects
+    items = (want[number] if number in trial.unread else item for number, item in enumerate(got))
+    return [effects[0]._replace(value=type(got)(items)), *effects[1:]]
 
 
 def _is_sound(effect: Effect) -> bool:
@@ -147,7 +158,8 @@ class SearchSuite:
             is_stable = frozen_case(others[0]) != frozen_case(case) and not any(
                 disagreement(player.play(other), effects, 1e-3) for other in others
             )
-            yield replace(trial, effects=frozen, is_random=varies, is_stable=is_stable)
+            items = len(effects[0].value) if type(effects[0].value) is tuple else 0
+            yield replace(trial, effects=frozen, is_random=varies, is_stable=is_stable, items=items)
 
     def _played(self, player: Player, trials: Iterable[SearchCase]) -> Iterator[tuple[SearchCase, Case, list[Effect]]]:
         deadline = time.monotonic() + _STUDENT_SECONDS
@@ -167,7 +179,7 @@ class SearchSuite:
     def _replay(self, player: Player, task: SearchTask) -> list[FailureKind | None]:
         """For each trial, how the code differs. Nothing else leaves this run, which has met hidden inputs."""
         played, strict = self._played(player, task.trials), task.is_strict
-        found = (disagreement(effects, _effects(trial), strict=strict) for trial, _, effects in played)
+        found = (disagreement(_as_read(effects, trial), _effects(trial), strict=strict) for trial, _, effects in played)
         return [each and each.failure.kind for each in found]
 
     def _find(self, player: Player, task: SearchTask) -> Counterexample | None:
