@@ -122,9 +122,12 @@ _EXPLANATIONS = {
     FailureKind.VALUE: "Your result has the wrong value.",
     FailureKind.CHANGED_ARGUMENT: "Your code changed an argument that it was given. Work on a copy.",
     FailureKind.DID_NOT_RAISE: "Your code should have raised an exception, and did not.",
-    FailureKind.UNDEFINED: "The check needs a name that your code does not define. Is it spelt as in the assignment?",
+    FailureKind.UNDEFINED: (
+        "The check needs a name that your code does not define. Does an error stop its definition from running? "
+        "Is it spelt as in the assignment?"
+    ),
     FailureKind.RAISED: "Your code raised an exception.",
-    FailureKind.TOO_SLOW: "Your code did not finish. Look for a loop that never ends.",
+    FailureKind.TOO_SLOW: "Your code did not finish. Look for a loop that never ends, or work that it need not repeat.",
 }
 _AT_AN_EDGE = "Try the edge cases: an empty input, a single item, zero, and each limit that the assignment names."
 
@@ -160,7 +163,7 @@ class Counterexample(Struct, frozen=True, omit_defaults=True):
     expected: str
     actual: str  # the student's result, or the exception with its message
     failure: Failure
-    line: str = ""  # of the student's code, where it raised
+    line: str = ""  # of the student's code, where it raised or was still running
 
 
 class CheckResult(Struct, omit_defaults=True):

@@ -61,9 +61,16 @@ def grade_submission(
     if prepared.stand_ins and not fail_fast and any(each.status is not Status.PASSED for each in outcomes.values()):
         again = SecondRun(prepared, {id: outcomes[id] for id in outcomes if id in sealed}, scorer.definitions)
         second = outcomes_of(run_with_reruns(prepared, worker, work, again.stand_ins, overlay))
-        for id in again.gains(second):
-            outcomes[id] = second[id]
-            results[id] = CheckResult(id, Status.PASSED, outlines[id].points, stand_ins=again.stand_ins[id])
+        gains = list(again.gains(second))
+        for id in gains:
+            outcomes[id], results[id] = second[id], CheckResult(id, Status.PASSED, outlines[id].points)
+        # An answer that failed only through a still earlier one is right, and is not to be named as the slip.
+        lost = {c.question for c in prepared.checks if c.id in results and results[c.id].status is not Status.PASSED}
+        right = {name for each in prepared.assignment.questions if each.name not in lost for name in each.names}
+        for id in gains:
+            results[id].stand_ins = (
+                tuple(name for name in again.stand_ins[id] if name not in right) or again.stand_ins[id]
+            )
         for id in second:
             if results[id].status in (Status.FAILED, Status.ERROR):
                 explain_by_second_run(results[id], second[id])

@@ -18,6 +18,8 @@ from autograder.results import (
     CheckResult,
     Counterexample,
     Example,
+    Failure,
+    FailureKind,
     QuestionOutline,
     QuestionResult,
     Status,
@@ -138,6 +140,8 @@ def check_rows(results: list[CheckResult], outlines: Mapping[str, CheckOutline],
 def _reasons(check: CheckResult) -> Iterator[str]:
     if check.failure:
         yield check.failure.explanation
+    elif check.status is Status.TIMEOUT:
+        yield Failure(FailureKind.TOO_SLOW).explanation
     if check.remark:
         yield check.remark
 

@@ -151,6 +151,22 @@ def test_a_slip_gets_a_small_example_that_is_no_hidden_test(course, tmp_path):
     assert (crash["median"].failure.exception, crash["median"].line) == ("KeyError", "raise KeyError(seen)")
 
 
+def test_the_page_blames_no_answer_that_is_right(tmp_path):
+    right = {
+        "double": "def double(x):\n    return 2 * x\n",
+        "triple": "def triple(x):\n    return double(x) + x\n",
+        "sixfold": "def sixfold(x):\n    return double(triple(x))\n",
+    }
+    tests = "import pytest\n" + "".join(
+        f"@pytest.mark.question('{name}')\ndef test_{name}(student):\n    assert student.{name}(17) == {17 * factor}\n"
+        for name, factor in zip(right, (2, 3, 6), strict=True)
+    )
+    with grader_for(native_course(tmp_path, list(map(answer, right)), "".join(right.values()), tests)) as grader:
+        result = grader.grade(script("".join(right.values()).replace("2 * x", "2 + x")))
+    assert [question.checks[0].stand_ins for question in result.questions] == [(), ("double",), ("double",)]
+    assert "a right double in place of yours" in result.questions[2].notes[0]
+
+
 def test_a_check_that_reads_one_item_of_a_tuple_does_not_excuse_the_others(tmp_path):
     right = "def summary(xs):\n    return min(xs), max(xs), 'note'\n"
     tests = "import pytest\npytestmark = pytest.mark.question('summary')\n" + "".join(

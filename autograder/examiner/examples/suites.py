@@ -191,7 +191,9 @@ class SearchSuite:
                 is_typical = found.failure.kind in task.typical_kinds
                 if best is None or is_typical:
                     frames = students_frames(self._context.ask) if effects[found.action].has_raised else []
-                    line = next((frame.line or "" for frame in reversed(frames)), "")
+                    # An endless loop is mostly stopped inside a helper that it calls, and which is not at fault.
+                    frames = frames[:1] if found.failure.kind is FailureKind.TOO_SLOW else frames
+                    line = (frames[-1].line or "") if frames else ""
                     call = case_text(case[: found.action + 1])
                     best = Counterexample(call, found.expected, found.actual, found.failure, line)
                 if is_typical:
