@@ -67,11 +67,12 @@ class ExampleSearch:
     """For one assignment, from any number of threads. `visible` are the cases of the visible tests."""
 
     def __init__(self, assignment: Assignment, run: Explore, checks: list[str], visible: Recorded) -> None:
-        self._assignment, self._run, self._lock = assignment, run, threading.Lock()
+        self._assignment, self._run = assignment, run
         self._hidden, self._visible = record_calls(assignment, run, checks), visible
         # These look only at a result's type or shape, so to pass one says nothing about its value.
         self._blind = set(run(assignment.reference, "", Search(SearchStage.SPOIL), checks))
         self._tables: Recorded = {}
+        self._locks = {subject: threading.Lock() for subject in self._hidden}  # so that tables are built side by side
 
     @cached_property
     def _public_text(self) -> str:
@@ -89,7 +90,7 @@ class ExampleSearch:
 
     def _table(self, subject: Subject) -> list[SearchCase]:
         """The hidden trials, which name their checks, and then the others."""
-        with self._lock:
+        with self._locks[subject]:
             if subject not in self._tables:
                 hidden = self._hidden[subject]
                 visible = [replace(trial, check="") for trial in self._visible.get(subject, ())]

@@ -140,17 +140,25 @@ class FeedbackPages(Mapping[str, bytes]):
 
     def stream(self, students: Iterable[str] | None = None) -> Iterator[tuple[str, bytes]]:
         """Many pages, in no fixed order. This is quicker than asking for each, since notebooks run side by side."""
-        to_run = []
-        for draft in self._drafts(list(self if students is None else students)):
-            if (_lacks_outputs(draft.work) or self._wants_examples(draft)) and self._start_grader():
+        wanted, to_run, runs_notebooks = list(self if students is None else students), [], False
+        for draft in self._drafts(wanted):
+            if self._run and (_lacks_outputs(draft.work) or self._wants_examples(draft)):
                 to_run.append(draft.grade.student)
-                continue
-            if self._examples and self._wants_examples(draft) and draft.grade.attempt and draft.files:
-                draft.examples = self._examples(draft.grade.attempt, draft.files, draft.result.questions)
-            yield draft.grade.student, self._page(draft)
-        if to_run and self._grader:
-            for draft, _ in self._grader.map(self._execute, self._drafts(to_run)):
+                runs_notebooks |= _lacks_outputs(draft.work)
+            else:
+                yield draft.grade.student, self._page_without_grader(draft)
+        # Pages that are asked for later may still have notebooks to run.
+        if to_run and (grader := self._start_grader(runs_notebooks or len(wanted) < len(self))):
+            for draft, _ in grader.map(self._execute, self._drafts(to_run)):
                 yield draft.grade.student, self._page(draft)
+        elif to_run:
+            for draft in self._drafts(to_run):
+                yield draft.grade.student, self._page_without_grader(draft)
+
+    def _page_without_grader(self, draft: _Draft) -> bytes:
+        if self._examples and self._wants_examples(draft) and draft.grade.attempt and draft.files:
+            draft.examples = self._examples(draft.grade.attempt, draft.files, draft.result.questions)
+        return self._page(draft)
 
     def _drafts(self, students: list[str]) -> Iterator[_Draft]:
         for (grade, result), files in zip(
@@ -161,21 +169,20 @@ class FeedbackPages(Mapping[str, bytes]):
     def _wants_examples(self, draft: _Draft) -> bool:
         return bool(draft.work) and not self._embargo and any(each.status in LOST for each in draft.result.questions)
 
-    def _start_grader(self) -> bool:
-        """Start the sandbox when a notebook first needs running. Returns whether notebooks can be run."""
+    def _start_grader(self, runs_notebooks: bool) -> Grader | None:
+        """Start the sandbox when code first needs running. Returns None if it cannot be run."""
         with self._lock:
-            if self._run and not self._grader and not self.why_not_run:
+            if not self._grader and not self.why_not_run:
                 from autograder.grading.grader import Grader
 
-                grader = Grader(
-                    _preloading(self._class.assignment), jobs=self._jobs, time_limits=self._class.outline.time_limits
-                )
+                assignment = _preloading(self._class.assignment) if runs_notebooks else self._class.assignment
+                grader = Grader(assignment, jobs=self._jobs, time_limits=self._class.outline.time_limits)
                 try:
                     self._stack.enter_context(grader).outline  # noqa: B018 - raises where there is no sandbox
                     self._grader = grader
                 except AutograderError as error:
                     self.why_not_run = str(error)
-        return self._grader is not None
+        return self._grader
 
     def _execute(self, draft: _Draft) -> None:
         """Add to a draft what takes running the student's code."""
@@ -192,13 +199,19 @@ class FeedbackPages(Mapping[str, bytes]):
         scheme, attempt = self._scheme, draft.grade.attempt
         checks = self._checks[attempt.outline] if attempt and attempt.outline else {}
         results = {question.name: question for question in draft.result.questions}
+        shown_under: dict[Counterexample, str] = {}  # several test cells often check one function
         for grade in draft.grade.questions:
             name = grade.name
             reveal = not self._embargo and (self.reveal is True or name in (self.reveal or ()))
             rubric = scheme.rubrics.get(name, {})
             view = question_view(grade, scheme.questions[name], rubric, results.get(name), checks, reveal)
             if view.has_lost and draft.work:
-                view.examples, view.answer = (draft.examples or {}).get(name, []), answer_view(draft.work, name)
+                view.answer = answer_view(draft.work, name)
+                for example in (draft.examples or {}).get(name, []):
+                    if shown_under.setdefault(example, name) == name:
+                        view.examples.append(example)
+                    else:
+                        view.example_under = shown_under[example]
             yield view
 
     def _page(self, draft: _Draft) -> bytes:

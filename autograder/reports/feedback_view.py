@@ -72,6 +72,7 @@ class QuestionView:
     hint: str = ""
     notes: list[str] = field(default_factory=list)
     examples: list[Counterexample] = field(default_factory=list)
+    example_under: str = ""  # an earlier question, which already shows one of this one's examples
     answer: Markup = field(default_factory=Markup)
 
     @property

@@ -127,3 +127,13 @@ def test_a_failing_example_waits_for_the_same_moment(course):
     assert "Run middle([1]) The reference gives 1.0 Yours gives 0.5" in page()
     autograder.deadline("lab", due=now() + DAY, timezone="UTC", course=course)
     assert "middle([1])" not in page() and "once nobody in the class can still hand in" in page()
+
+
+def test_an_example_that_two_questions_share_is_shown_once(course):
+    example = Counterexample("middle([1])", "1.0", "no result", Failure(FailureKind.TOO_SLOW), "while True:")
+    shared = {"middle": [example], "centre": [example]}
+    with FeedbackPages("lab", course=course, run=False, examples=lambda *_: shared) as pages:
+        page = words(pages["ben"])
+    assert (
+        page.count("middle([1])") == page.count("Still running at while True:") == page.count("applies here too") == 1
+    )
