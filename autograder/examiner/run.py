@@ -212,6 +212,10 @@ class NotebookRun:
             outcome = self._failure(step, error, calls)
         if outcome.status is Status.FAILED and (share is not None or scale):
             self._give_reason(outcome, scale)
+        if error is None and share is not None and not (scale or self._job.fail_fast):
+            with suppress(Exception):  # nothing was raised, but the results can still be set beside the reference's
+                self._explain(outcome, AssertionError(), calls)
+            outcome.traceback = ""
         breaches, machine = remarks
         if machine is None and self._lacks_a_tests_name(error):
             machine = self._last_machine_fault  # an earlier test cell stopped there, before it bound the name

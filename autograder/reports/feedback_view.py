@@ -121,7 +121,7 @@ def question_view(
 def check_rows(results: list[CheckResult], outlines: Mapping[str, CheckOutline], reveal: bool) -> Iterator[CheckRow]:
     """One row for each test, however many cases it has."""
     alike = defaultdict(list)
-    for result in results:
+    for result in _without_chance_kinds(results):
         if result.id in outlines:
             alike[_CASE.sub("", outlines[result.id].description)].append(result)
     for description, cases in alike.items():
@@ -134,8 +134,20 @@ def check_rows(results: list[CheckResult], outlines: Mapping[str, CheckOutline],
             len(cases) - len(failures),
             len(cases),
             list(dict.fromkeys(reason for case in cases if case.status in LOST for reason in _reasons(case))),
-            [_revealed(case) for case in cases if case.status in LOST] if reveal else [],
+            [shown for case in cases if reveal and case.status in LOST and (shown := _revealed(case))],
         )
+
+
+def _without_chance_kinds(results: list[CheckResult]) -> list[CheckResult]:
+    """A wrong label or count is often off by one by chance, as it shows when another case is plainly wrong."""
+    if not any(each.failure and each.failure.kind is FailureKind.VALUE for each in results):
+        return results
+    return [
+        replace(each, failure=replace(each.failure, kind=FailureKind.VALUE))
+        if each.failure and each.failure.kind is FailureKind.OFF_BY_ONE
+        else each
+        for each in results
+    ]
 
 
 def _reasons(check: CheckResult) -> Iterator[str]:
@@ -147,9 +159,10 @@ def _reasons(check: CheckResult) -> Iterator[str]:
         yield check.remark
 
 
-def _revealed(check: CheckResult) -> RevealedCase:
+def _revealed(check: CheckResult) -> RevealedCase | None:
     example = check.example or Example("", "")
-    return RevealedCase(example.call, example.expected, example.actual, check.traceback or check.message)
+    texts = example.call, example.expected, example.actual, check.traceback or check.message
+    return RevealedCase(*texts) if any(texts) else None
 
 
 def answer_view(work: Work, question: str) -> Markup:

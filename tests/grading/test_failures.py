@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from autograder.examiner.differences import difference
-from autograder.results import dump
+from autograder.reports.feedback_view import check_rows
+from autograder.results import CheckOutline, CheckResult, Failure, FailureKind, Status, dump
 from tests.grading.courses import NAME, answer, cell, grader_for, native_course, notebook, script, write
 
 MATRIX = np.array([[1.5, 2.0], [3.0, 7.25]])
@@ -131,7 +132,23 @@ def test_a_changed_argument_a_missing_error_and_the_reason_for_partial_credit(tm
     assert (changed.failure.kind, silent.failure.kind) == ("changed_argument", "did_not_raise")
     assert (empty.failure.kind, empty.failure.at_an_edge, changed.failure.at_an_edge) == ("none", True, False)
     assert (partial.points, partial.remark) == (1, "An empty list costs 1 point.")
+    assert (partial.failure.kind, partial.example.call, partial.traceback) == ("none", "f([])", "")
     assert "expected banana" in partial.message and "all is well" not in partial.message
+
+
+def test_a_row_explains_a_time_out_and_leaves_out_a_chance_kind_and_an_empty_case():
+    def reasons(*results):
+        checks = [
+            CheckResult(str(n), status, 0, failure=kind and Failure(kind)) for n, (status, kind) in enumerate(results)
+        ]
+        (row,) = check_rows(checks, {each.id: CheckOutline(each.id, "It works.", 1) for each in checks}, reveal=True)
+        assert row.revealed == []
+        return " ".join(row.reasons)
+
+    off_by_one, wrong = (Status.FAILED, FailureKind.OFF_BY_ONE), (Status.FAILED, FailureKind.VALUE)
+    assert reasons(off_by_one) == "Your result is off by one."
+    assert reasons(off_by_one, wrong) == "Your result has the wrong value."
+    assert "did not finish" in reasons((Status.TIMEOUT, None))
 
 
 def test_a_hint_survives_small_differences_and_is_not_given_for_another_slip(tmp_path):

@@ -117,7 +117,7 @@ def disagreement(
 
 
 def _text(value: Any) -> str:
-    return OBJECT if value is OBJECT else value_text(value, digits=6)
+    return OBJECT if type(value) is str and value == OBJECT else value_text(value, digits=6)
 
 
 def _contrast(got: Any, want: Any) -> tuple[str, str]:
@@ -135,7 +135,7 @@ def _contrast(got: Any, want: Any) -> tuple[str, str]:
 
 def _compare(got: Effect, want: Effect, tolerance: float, strict: bool) -> tuple[Failure, str, str] | None:
     is_an_object = type(want.value) is str and want.value == OBJECT
-    expected = OBJECT if is_an_object else _text(want.value)
+    expected = _text(want.value)
     if isinstance(got.value, KeyboardInterrupt):  # which is how the time limit stops it
         return Failure(FailureKind.TOO_SLOW), "no result", expected
     if got.has_raised:
