@@ -298,12 +298,14 @@ class TestSampleGmm:
 
     def test_independent(self, student):
         """Each point has a random draw of its own, which no point of another component shares."""
-        # With one covariance for all, a draw that is used twice gives the same offset from the mean, by any method.
+        # With one covariance for all, a draw that is used twice gives the same offset from the mean, by any method,
+        # or the opposite one if its sign is turned.
         weights, means, covariances = mixture(3, 4, 64)
         X, components = self.sample(student, 200, (weights, means, covariances[[0, 0, 0]]), 65)
         offsets = X - means[components]
-        distances = np.linalg.norm(offsets[:, None] - offsets, axis=2)[np.triu_indices(len(X), 1)]
-        assert distances.min() > 1e-3, "two points have the same offset from their means"  # by chance, once in 10¹⁰
+        first, second = offsets[np.array(np.triu_indices(len(X), 1))]
+        distances = np.linalg.norm([first - second, first + second], axis=2)
+        assert distances.min() > 1e-3, "two points share their offset from the mean"  # by chance, once in 10⁹
 
     @pytest.mark.points(0.5)
     def test_repeatable(self, student):

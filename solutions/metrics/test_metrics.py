@@ -204,6 +204,9 @@ class TestPerClassMcc:
     def test_undefined(self, student, reference):
         """Every class has its value, which may be negative, and is 0 where the denominator is 0."""
         assert_agree(student.per_class_mcc, reference.per_class_mcc, *GAPS, 6)
+        # One class takes every prediction, and then every true label.
+        assert_agree(student.per_class_mcc, reference.per_class_mcc, [0, 1, 2, 1], [1, 1, 1, 1], 3)
+        assert_agree(student.per_class_mcc, reference.per_class_mcc, [1, 1, 1, 1], [0, 1, 2, 1], 3)
 
 
 def class_scores(sizes):
@@ -216,8 +219,10 @@ def class_scores(sizes):
 @question("macro_auroc")
 class TestMacroAuroc:
     def test_unequal_classes(self, student, reference):
-        """Is the plain mean of each class's AUROC against the rest, whatever their sizes."""
-        assert_agree(student.macro_auroc, reference.macro_auroc, *class_scores([11, 3, 6, 4]))
+        """Is the plain mean of each class's AUROC against the rest, whatever their sizes, even one below 0.5."""
+        y_true, scores = class_scores([11, 3, 6, 4])
+        assert_agree(student.macro_auroc, reference.macro_auroc, y_true, scores)
+        assert_agree(student.macro_auroc, reference.macro_auroc, y_true, scores * [1, 1, -1, 1])
 
     def test_two_classes_with_ties(self, student, reference):
         """Uses both columns when there are two classes, and counts a tied pair half."""

@@ -13,7 +13,8 @@ def degree_kernel(A, B, degree):
     kernel = np.zeros((len(A), len(B)), dtype=np.int16)
     for words in sliding_window_view(np.vstack([A, B]).T, degree, axis=0):
         # Small integers compare many times faster than text, and there are only 4**6 words.
-        codes = np.unique(words, axis=0, return_inverse=True)[1].astype(np.int16)
+        texts = np.ascontiguousarray(words, dtype="U1").view(f"U{degree}").ravel()
+        codes = np.unique(texts, return_inverse=True)[1].astype(np.int16)
         kernel += codes[: len(A), None] == codes[len(A) :]
     return kernel
 

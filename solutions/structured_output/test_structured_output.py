@@ -282,13 +282,13 @@ class TestViterbi:
     def test_linear_work(self, student, reference):
         """Finds the best output of a very long signal, with work that grows in proportion to its length."""
         rng = np.random.RandomState(3)
-        x, weights, couplings = rng.normal(size=(3, 40))
+        x, weights, couplings = rng.normal(size=(3, 20))
         # The long signal repeats the short one, so that the code takes the same branches as often.
         short, long = ((np.tile(x, n), np.append(np.tile(weights, n), np.tile(couplings, n)[1:])) for n in (1, 5))
         allowed = 10 * lines_run(student, *short, most=2_000_000)
         assert allowed <= 20_000_000, "even a short signal takes millions of steps"
         assert lines_run(student, *long, most=allowed) <= allowed, "the work grows faster than the length"
-        self.assert_best(student, reference, *misleading(200, 100))
+        self.assert_best(student, reference, *misleading(100, 50))
         # The count cannot see work inside NumPy. Here a linear answer needs a fraction of a second, and a cubic one
         # minutes. The contract excuses a recursive answer from this length.
         with suppress(RecursionError):

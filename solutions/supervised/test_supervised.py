@@ -205,12 +205,18 @@ class TestFitLogistic:
             assert_agree(student.fit_logistic, reference.fit_logistic, X + y[:, None], y, penalty, 0.25, steps)
 
     def test_every_step(self, student, reference):
-        """Takes every step, even when all examples are already right or the gradient is tiny."""
+        """Takes every step, even when all examples are already right, the loss rises or the gradient is tiny."""
         X, y = np.array([[-2.0, 1.0], [3.0, 0.5], [-1.0, -3.0], [1.5, 2.0]]), np.array([0, 1, 0, 1])
-        arguments = X, y, 0.0, 0.5, 1100
-        assert_same(
-            student.fit_logistic(*deepcopy(arguments)), reference.fit_logistic(*arguments), rtol=1e-3, atol=1e-3
-        )
+
+        def assert_weights(*settings):
+            w = student.fit_logistic(X.copy(), y.copy(), *settings)
+            assert_same(w, reference.fit_logistic(X, y, *settings), rtol=1e-3, atol=1e-3)
+
+        assert_weights(1.0, 1.9, 4)  # each step overshoots
+        try:
+            assert_weights(0.0, 0.5, 1100)
+        except RecursionError:  # one call for each step is right, but Python allows no such depth
+            assert_weights(0.0, 0.5, 200)
         # In tiny units every step is tiny, and yet each adds as much to the weights as the first.
         for unit in [1e-5, 1e-13] if self.has_exact_gradient(student, reference, 1e-13 * X, y) else [1e-5]:
             arguments = unit * X, y, 0.0, 0.01, 20
@@ -485,8 +491,9 @@ class TestMajorityBaseline:
 @pytest.mark.parametrize("sizes", [(9, 5), (4, 1)], ids=["several targets", "one test target"])
 def test_mean_baseline(student, reference, rng, sizes):
     """Gives the RMSE on the test targets of the mean of the training targets."""
-    y_train, y_test = rng.exponential(2, sizes[0]), rng.normal(-3, 1, sizes[1])
-    assert_agree(student.mean_baseline, reference.mean_baseline, y_train, y_test)
+    for unit in (1, 0.1, 0.01):  # small ones show rounding
+        y_train, y_test = unit * rng.exponential(2, sizes[0]), unit * rng.normal(-3, 1, sizes[1])
+        assert_agree(student.mean_baseline, reference.mean_baseline, y_train, y_test)
 
 
 @question("accuracy_standard_error")

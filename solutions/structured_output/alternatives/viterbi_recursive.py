@@ -1,17 +1,20 @@
-"""The nested maximisations as a recursion with a cache. Ties go to +1."""
+"""The recurrence as a recursion with a cache, through helpers that make it several calls deep for each position."""
 
 from functools import cache
 
 
 def viterbi(x, w):
-    @cache
-    def best(i, previous):
-        if i == len(x):
-            return 0.0, None
-        field = w[i] * x[i] + (2 * w[len(x) + i - 1] * previous if i else 0)
-        return max((field + best(i + 1, 1)[0], 1), (-field + best(i + 1, -1)[0], -1))
+    def extended(i, r, s):
+        return V(i - 1, r) + 2 * w[len(x) + i - 1] * r * s
 
-    y = [0]
-    for i in range(len(x)):
-        y.append(best(i, y[-1])[1])
-    return y[1:]
+    def B(i, s):
+        return max((1, -1), key=lambda r: extended(i, r, s))
+
+    @cache
+    def V(i, s):
+        return w[i] * x[i] * s + (extended(i, B(i, s), s) if i else 0)
+
+    y = [max((1, -1), key=lambda s: V(len(x) - 1, s))]
+    for i in range(len(x) - 1, 0, -1):
+        y.append(B(i, y[-1]))
+    return y[::-1]
