@@ -12,7 +12,13 @@ import click
 
 from autograder.errors import AutograderError, WrongCall
 
-_INSTALL_ALL = 'Install everything that an instructor needs with `pip install ".[all]"` in the autograder checkout.'
+# By package, the extra that brings it. Every other package of ours comes with `instructor`.
+_EXTRAS = {
+    **dict.fromkeys(("jupyterhub", "tornado"), "jupyterhub"),
+    **dict.fromkeys(("pylti1p3", "jwt", "cryptography"), "lti"),
+    **dict.fromkeys(("nbgrader", "nbclient", "nbconvert"), "instructor,nbgrader"),
+    **dict.fromkeys(("distributed", "dask"), "instructor,cluster"),
+}
 
 # The headings of `--help`, in the order of a term. A command that is not named here comes under "Other commands".
 _SECTIONS = {
@@ -26,6 +32,15 @@ _SECTIONS = {
 
 # These read an assignment's path themselves, since they must be able to leave the course as it is.
 _TAKE_PATHS = ("grade", "compare", "bundle")
+
+
+def lacking(error: ModuleNotFoundError, *extras: str) -> click.ClickException:
+    """Says what to install: `extras`, or else the smallest extra that has the missing package."""
+    package = (error.name or "").partition(".")[0]
+    install = f'pip install ".[{",".join(extras) or _EXTRAS.get(package, "instructor")}]"'
+    return click.ClickException(
+        f"This command needs the package {package}. Run `{install}` in the autograder checkout."
+    )
 
 
 def _enter(_context: click.Context, _option: click.Parameter, folder: Path | None) -> None:
@@ -93,7 +108,7 @@ class _Commands(click.Group):
         except AutograderError as error:
             raise click.ClickException(str(error)) from error
         except ModuleNotFoundError as error:
-            raise click.ClickException(f"This command needs the package {error.name}. {_INSTALL_ALL}") from error
+            raise lacking(error) from error
         except BrokenPipeError:
             raise
         except OSError as error:

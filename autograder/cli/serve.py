@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from autograder.cli import lacking
+
 
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
@@ -25,7 +27,6 @@ import click
 def command(no_sandbox: bool, hub_group: tuple[str, ...], **options: Any) -> None:
     """Start the web app, where students hand in, markers mark and you follow the class."""
     from autograder.grading.machine import why_no_sandbox
-    from autograder.web.server import serve
 
     def ready(link: str) -> None:
         if options["jupyterhub"]:
@@ -45,4 +46,9 @@ def command(no_sandbox: bool, hub_group: tuple[str, ...], **options: Any) -> Non
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     groups = {role: group for role, _, group in (each.partition("=") for each in hub_group)}
-    serve(sandbox=not no_sandbox, hub_groups=groups, ready=ready, **options)
+    try:
+        from autograder.web.server import serve
+
+        serve(sandbox=not no_sandbox, hub_groups=groups, ready=ready, **options)
+    except ModuleNotFoundError as error:  # whichever package it is, one install should be enough
+        raise lacking(error, *(extra for extra in ("jupyterhub", "lti") if options[extra])) from error

@@ -57,7 +57,7 @@ def why_no_sandbox() -> str:
     if not can_fork():
         return "The sandbox needs Linux. Grade in a Linux container, as docs/sandbox.md shows, or a virtual machine."
     if not _importable("pyseccomp"):
-        return 'The package pyseccomp is missing. Run `pip install ".[all]"` in the autograder checkout.'
+        return 'The package pyseccomp is missing. Run `pip install ".[instructor]"` in the autograder checkout.'
     try:
         import pyseccomp  # noqa: F401
     except (RuntimeError, OSError, AttributeError):
