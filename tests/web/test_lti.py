@@ -49,7 +49,13 @@ class Campus:
         code = re.search(r"<code>(\w+)</code>", self.launch("prof", choosing=True)[1].text)[1]
         self.prof.agree("/lms/connect", "Connect", code=code)
         assert self.launch("prof")[1].status_code == 200  # which tells where the class list is
+        self.wait_for_class_list()
         return self
+
+    def wait_for_class_list(self):
+        """Until the server has read it in the background, a change of the LMS's members could fall between pages."""
+        sync, course = self.school.app.extensions["lti"].sync, LtiRecords(self.book).course()
+        eventually(lambda: (job := sync._schedules.get("")) and job.seen == course and not job.failures)
 
     def log_in(self, browser):
         """The state and nonce that the LMS is asked to answer."""
@@ -88,6 +94,8 @@ def campus(course, monkeypatch):
     monkeypatch.setattr("autograder.lms.lti.records.generate_key_pair", one_key_pair)
     monkeypatch.setattr("autograder.web.services.lti_sync.LOOK_SECONDS", 0.1)
     monkeypatch.setattr("autograder.web.services.lti_sync.RETRY_SECONDS", 0.1)
+    monkeypatch.setattr("autograder.web.services.lti_sync.LONGEST_RETRY_SECONDS", 0.4)
+    monkeypatch.setattr("autograder.lms.lti.transport.TIMEOUT_SECONDS", PATIENCE)
     monkeypatch.setattr("autograder.web.services.previewer.Previewer.warm_up", lambda self: None)
     lms = StandInLms()
     with listening(lms.app) as theirs, listening(Response(status=503)) as ours:
@@ -142,7 +150,7 @@ def test_registering_by_hand_learns_the_deployment_when_the_course_is_connected(
     assert "not an https://" in prof.said("/lms/register", issuer=lms.url, client_id=CLIENT)
     prof.post("/lms/register", issuer=lms.url, client_id=CLIENT, **addresses)
     assert "<code>" not in campus.launch("ada")[1].text
-    code = re.search(r"<code>(\w+)</code>", campus.launch("prof")[1].text)[1]
+    code = re.search(r"(?s)Connect your course.*<code>(\w+)</code>", campus.launch("prof")[1].text)[1]
     assert "wrong or has expired" in prof.said("/lms/connect", code="0")
     prof.agree("/lms/connect", "Connect", code=code)
     ada, page = campus.launch("ada")
@@ -219,6 +227,25 @@ def test_each_role_lands_on_its_own_page_and_keeps_it_only_while_the_lms_agrees(
     assert campus.book.grade("lab", "ada").attempt
 
 
+def test_a_non_editing_teacher_of_moodles_is_a_marker_from_their_first_launch(campus):
+    campus.lms.members["mo"] = member("91", "Mo Helper")
+    teaching = {CLAIM + "roles": [ROLE + "Instructor"]}
+    in_moodle = teaching | {CLAIM + "tool_platform": {"product_family_code": "moodle"}}
+    campus.connect()
+    for who, claims in (("mo", teaching), ("ada", in_moodle)):  # Ada has handed in
+        assert campus.launch(who, claims=claims)[1].status_code == 403
+    assert {"ada", "mo@example.edu"} <= campus.enrolled()
+
+    for _ in range(2):
+        mo, page = campus.launch("mo", claims=in_moodle)
+        campus.launch("prof")  # which reads the class list
+        assert page.request.path == "/marking/" and mo.get("/class/").status_code == 403
+        assert campus.enrolled() == {"ada", "ben", "cyd", "dov"}
+
+    assert campus.launch("mo")[1].request.path == "/work/lab"
+    assert is_signed_out(mo) and "mo@example.edu" in campus.enrolled()
+
+
 def test_the_class_follows_the_lms_but_a_name_alone_gives_nobody_a_students_place(campus):
     lms = campus.lms
     lms.members["ben"] = member("2", "Ben Rook", email=None)
@@ -238,6 +265,7 @@ def test_the_class_follows_the_lms_but_a_name_alone_gives_nobody_a_students_plac
     asked = campus.prof.post("/lms/class").location
     assert "is taken to be ben (Ben Rook)" in campus.prof.text(asked)
     campus.prof.post(asked, choice="Apply")
+    campus.wait_for_class_list()
     assert "Attempt 1" in campus.launch("ben")[1].text
     assert "cyd" not in campus.enrolled()
 
@@ -247,6 +275,26 @@ def test_the_class_follows_the_lms_but_a_name_alone_gives_nobody_a_students_plac
     campus.launch("prof")
     assert "nlate" in everyone and campus.enrolled() == everyone
     assert "The LMS lacks 5 of 5 students" in campus.prof.text("/lms/")
+
+
+def test_a_class_list_that_arrives_after_a_newer_one_puts_nobody_out(campus):
+    lms, was_asked, may_answer = campus.connect().lms, threading.Event(), threading.Event()
+    before = {"members": list(lms.members.values())}
+
+    def answer_late():
+        del lms.trouble["roster"]
+        was_asked.set()
+        may_answer.wait(PATIENCE)
+        return before
+
+    lms.trouble["roster"] = answer_late
+    campus.school.app.extensions["lti"].sync.wake(again="")
+    assert was_asked.wait(PATIENCE)
+    lms.members |= {"new": member("8", "Nia Late"), "co": member("92", "Col League", "Instructor")}
+    browsers = [campus.launch(who)[0] for who in ("new", "co")]
+    may_answer.set()
+    campus.wait_for_class_list()
+    assert [is_signed_out(browser) for browser in browsers] == [False, False]
 
 
 def test_only_final_and_published_grades_are_sent_and_changes_follow(campus):
@@ -332,7 +380,7 @@ def test_sending_outlasts_an_lms_that_fails_or_hangs_and_a_restart(campus, monke
         return "Bad gateway", 502
 
     lms.trouble["scores"] = lose_the_answer
-    campus.report("gave us no access token")
+    assert "gave us no access token" in campus.report("answered 500")
     assert lms.shown()["ada"] == 3.5
     campus.give("ada", 4)
     campus.running.close()

@@ -13,6 +13,7 @@ READ_MEMBERS = SPEC + "lti-nrps/scope/contextmembership.readonly"
 SCOPES = [READ_COLUMNS, READ_GRADES, SEND_GRADES, READ_MEMBERS]
 
 _IN_COURSE = "http://purl.imsglobal.org/vocab/lis/v2/membership"
+TEACHING_ASSISTANT = _IN_COURSE + "/Instructor#TeachingAssistant"
 _TEST_USER = "http://purl.imsglobal.org/vocab/lti/system/person#TestUser"
 
 

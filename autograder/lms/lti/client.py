@@ -14,7 +14,15 @@ from pylti1p3.service_connector import ServiceConnector
 
 from autograder.errors import AutograderError
 from autograder.gradebook.times import now
-from autograder.lms.lti.claims import READ_COLUMNS, READ_GRADES, READ_MEMBERS, SEND_GRADES, CourseRole, course_role
+from autograder.lms.lti.claims import (
+    READ_COLUMNS,
+    READ_GRADES,
+    READ_MEMBERS,
+    SEND_GRADES,
+    TEACHING_ASSISTANT,
+    CourseRole,
+    course_role,
+)
 from autograder.lms.lti.records import LtiRecords
 from autograder.lms.lti.transport import PlatformError, PlatformSession, reading
 from autograder.results import exact
@@ -66,7 +74,7 @@ class LtiClient:
 
     def __init__(self, records: LtiRecords) -> None:
         self.platform, self.course = records.connection()
-        self._session = PlatformSession()
+        self._records, self._session = records, PlatformSession()
         self._connector = _Connector(records.registration(self.platform), self._session)
 
     def close(self) -> None:
@@ -86,6 +94,10 @@ class LtiClient:
                     if member.status in (None, "Active"):
                         member.roles += found[member.user].roles if member.user in found else []
                         found[member.user] = member
+        assistants = self._records.assistants()
+        for member in found.values():
+            if member.role is CourseRole.LEARNER and self.platform.account(member.user) in assistants:
+                member.roles = [TEACHING_ASSISTANT]
         return list(found.values())
 
     def columns(self) -> list[LineItem]:

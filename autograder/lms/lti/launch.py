@@ -46,6 +46,10 @@ class _MemberService(Struct):
     context_memberships_url: str | None = None
 
 
+class _Product(Struct):
+    product_family_code: str | None = None
+
+
 class _Claims(Struct):
     iss: str
     aud: str | list[str]
@@ -61,6 +65,7 @@ class _Claims(Struct):
     custom: Any = field(name=SPEC + "lti/claim/custom", default=None)
     grades: _GradeService = field(name=SPEC + "lti-ags/claim/endpoint", default_factory=_GradeService)
     members: _MemberService = field(name=SPEC + "lti-nrps/claim/namesroleservice", default_factory=_MemberService)
+    product: _Product = field(name=SPEC + "lti/claim/tool_platform", default_factory=_Product)
     deep_linking: dict[str, Any] | None = field(name=SPEC + "lti-dl/claim/deep_linking_settings", default=None)
 
 
@@ -77,6 +82,7 @@ class Launch:
     assignment: str  # as it was called when the activity was made; empty for a link to the whole course
     column_url: str  # of the activity's grades
     deep_linking: dict[str, Any] | None  # its settings, if an instructor is choosing an assignment
+    is_from_moodle: bool
 
     @property
     def account(self) -> str:
@@ -193,4 +199,5 @@ def _launch(platform: Platform, claims: _Claims) -> Launch:
     )
     assignment = str(claims.custom.get("assignment", "")) if isinstance(claims.custom, dict) else ""
     person = claims.sub, claims.name or "", claims.email or "", course_role(claims.roles)
-    return Launch(platform, course, *person, assignment, claims.grades.lineitem or "", deep_linking)
+    is_from_moodle = claims.product.product_family_code == "moodle"
+    return Launch(platform, course, *person, assignment, claims.grades.lineitem or "", deep_linking, is_from_moodle)

@@ -68,7 +68,10 @@ class LtiRecords:
         return self.get("course", LmsCourse)
 
     def keep_course(self, course: LmsCourse | None) -> None:
-        self.put("course", course)
+        with self.book.database.write():
+            if course is None:
+                self.put("assistants", None)
+            self.put("course", course)
 
     def connection(self) -> tuple[Platform, LmsCourse]:
         with self.book.database.read():
@@ -85,6 +88,15 @@ class LtiRecords:
         if self.activities().get(column_url) != assignment:
             with self.book.database.write():
                 self.put("activities", self.activities() | {column_url: assignment})
+
+    def assistants(self) -> set[str]:
+        """The accounts of those whom the class list calls learners, but whose last launch showed that they teach."""
+        return self.get("assistants", set[str]) or set()
+
+    def keep_assistant(self, account: str, *, teaches: bool) -> None:
+        if (account in self.assistants()) != teaches:
+            with self.book.database.write():
+                self.put("assistants", self.assistants() - {account} | ({account} if teaches else set()))
 
     def keys(self) -> tuple[str, str]:
         """Our private and public key, which are made at first use."""

@@ -19,7 +19,7 @@ from autograder.lms.lti.deep_linking import choice_of
 from autograder.lms.lti.launch import AGAIN, LOGIN_SECONDS, Launch, LaunchRefused
 from autograder.lms.lti.transport import PlatformError
 from autograder.web.identity.provider import IdentityProvider, begin_session
-from autograder.web.services.lti import lti
+from autograder.web.services.lti import NotConnected, lti
 from autograder.web.services.site import site
 from autograder.web.store import lti_sessions
 from autograder.web.store.links import UserRole, Visitor
@@ -113,7 +113,8 @@ def refuse(error: AutograderError) -> ResponseReturnValue:
     """No message here can quote an assignment, so anybody may read it."""
     if isinstance(error, PlatformError):
         return _framed("refused", heading="The LMS could not be asked", message=in_browser(error)), 502
-    return _framed("refused", heading="That did not work", message=in_browser(error)), 403
+    heading = "Connect your course" if isinstance(error, NotConnected) else "That did not work"
+    return _framed("refused", heading=heading, message=in_browser(error)), 403
 
 
 def _choose(checked: Launch) -> Response:

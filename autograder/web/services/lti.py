@@ -17,6 +17,7 @@ from autograder.lms.lti.client import LtiClient
 from autograder.lms.lti.launch import Launch, LaunchChecker, LaunchRefused
 from autograder.lms.lti.records import LtiRecords
 from autograder.lms.lti.registration import Tool
+from autograder.lms.lti.roster import LTI
 from autograder.lms.lti.transport import require_https
 from autograder.web.services.lti_sync import ROLES, LtiSync
 from autograder.web.services.site import Site
@@ -48,6 +49,10 @@ class Tickets(Generic[T]):
         return value if time.monotonic() < until else None
 
 
+class NotConnected(LaunchRefused):
+    """An instructor's first launch, which is a step of setting up and no mistake."""
+
+
 class LtiService:
     def __init__(self, site: Site) -> None:
         self._site, self.records = site, LtiRecords(site.book)
@@ -60,7 +65,7 @@ class LtiService:
         """Every course of the LMS can have the tool, so a launch counts only if it is from the connected one."""
         course = self.records.course()
         if course is None and launch.role is CourseRole.INSTRUCTOR:
-            raise LaunchRefused(
+            raise NotConnected(
                 f"This course is not connected yet. Sign in at {self.tool.url} with your instructor's link, open “LMS” "
                 f"and enter the code `{self.offers.issue(launch)}`. Then try this again."
             )
@@ -86,15 +91,30 @@ class LtiService:
         book, role = self._site.book, ROLES[launch.role]
         if role is None:
             raise LaunchRefused("This is only for the course's students, teaching assistants and instructors.")
+        if role is UserRole.STUDENT:
+            self.records.keep_assistant(launch.account, teaches=False)
         if role is UserRole.STUDENT and (student := lti_sessions.student_with(book, launch.account)):
             return student
-        if self._listed_role(launch) is not role:
+        listed = self._listed_role(launch)
+        if self._is_non_editing_teacher(launch, listed):
+            self.records.keep_assistant(launch.account, teaches=True)
+            role, listed = UserRole.MARKER, self._listed_role(launch)  # which takes them out of the class
+        if listed is not role:
             raise LaunchRefused(f"The LMS's class list does not have you as one of this course's {role}s.")
         if role is not UserRole.STUDENT:  # marks are put down to a name, which namesakes must not share
             return Visitor(role, f"{launch.name[:MAX_NAME]} ({launch.email[:MAX_NAME] or launch.account})".strip())
         if student := lti_sessions.student_with(book, launch.account):
             return student
         raise LaunchRefused("Your instructor must first confirm who you are in the class list here. Please tell them.")
+
+    def _is_non_editing_teacher(self, launch: Launch, listed: UserRole | None) -> bool:
+        """Moodle's class list calls one a learner, and its launch an instructor. Whoever has handed in is a student."""
+        if not launch.is_from_moodle or launch.deep_linking or launch.role is not CourseRole.INSTRUCTOR:
+            return False
+        book = self._site.book
+        student = book.students.aliases().get((LTI, launch.account))
+        has_work = student and any(book.attempts.of(name, [student]) for name in self._site.names())
+        return listed is UserRole.MARKER or (listed is UserRole.STUDENT and not has_work)
 
     def _listed_role(self, launch: Launch) -> UserRole | None:
         with closing(LtiClient(self.records)) as client:

@@ -26,6 +26,7 @@ from autograder.web.store.stages import AssignmentStage, stage_of, window
 
 LOOK_SECONDS = 5.0  # between looks at the gradebook, to which the command line may write too
 RETRY_SECONDS = 5.0  # after a first failure; it doubles with each further one
+LONGEST_RETRY_SECONDS = 15 * 60.0
 ROUND_SECONDS = 15 * 60.0  # after which the LMS is asked again, although nothing has changed here
 ROLES = {
     CourseRole.LEARNER: UserRole.STUDENT,
@@ -50,7 +51,7 @@ class _Schedule:
 
     def note(self, state: object, *, failed: bool) -> None:
         self.seen, self.failures = state, min(self.failures + 1, 20) if failed else 0
-        pause = min(RETRY_SECONDS * 2 ** (self.failures - 1), ROUND_SECONDS) if failed else ROUND_SECONDS
+        pause = min(RETRY_SECONDS * 2 ** (self.failures - 1), LONGEST_RETRY_SECONDS) if failed else ROUND_SECONDS
         self.due = time.monotonic() + pause
 
 
@@ -64,6 +65,7 @@ class LtiSync:
         self._schedules: dict[str, _Schedule] = {}  # by assignment, and "" for the class list
         self._woken, self._stopping = threading.Event(), threading.Event()
         self._followed: object = None  # the LMS's class and ours, when they were last compared
+        self._asked_at = 0.0  # when the request began for the newest list that was taken over
         self._thread = threading.Thread(target=self._run, daemon=True)
 
     def start(self) -> None:
@@ -83,12 +85,15 @@ class LtiSync:
 
     def follow_class(self, client: LtiClient) -> list[Member]:
         """Read the LMS's members, and take over what needs no decision. Any thread may call it."""
-        members, book = client.members(), self._site.book
+        asked_at, members, book = time.monotonic(), client.members(), self._site.book
         people = learners(client.platform, members)
         with book.database.write():
             platform, course = self._records.connection()
             if platform != client.platform or not course.is_same(client.course):
                 raise AutograderError("Another course was connected while the class list was being read.")
+            if asked_at < self._asked_at:  # a slow answer would put out those who have joined since
+                return members
+            self._asked_at = asked_at
             # A plan computes the whole term's grades while writers wait, so none is made when nothing has changed.
             if self._followed != (people, book.students.all(), book.students.aliases()):
                 outcome = plans.apply(book, following(people)).outcome
@@ -112,8 +117,10 @@ class LtiSync:
             return
         states: dict[str, object] = {"": course}
         states |= {name: (course, self._state(name)) for name in self._site.names() if self._is_published(name)}
-        self._schedules = {job: self._schedules.get(job) or _Schedule() for job in states}
-        due = {job: schedule for job, schedule in self._schedules.copy().items() if schedule.is_due(states[job])}
+        for job in self._schedules.copy().keys() - states.keys():  # in place, or a `wake` meanwhile would be lost
+            self._schedules.pop(job, None)
+        schedules = {job: self._schedules.setdefault(job, _Schedule()) for job in states}
+        due = {job: schedule for job, schedule in schedules.items() if schedule.is_due(states[job])}
         if not due:
             return
         with closing(LtiClient(self._records)) as client:
