@@ -139,8 +139,8 @@ def _by_hand(outline: QuestionOutline, result: QuestionResult) -> GradescopeTest
 
 def _for_staff(detail: str, so_far: Fraction) -> GradescopeTest:
     said = (
-        f"The score is no grade. It is the {_points(so_far)} of what was graded, less {_HOLD_OFFSET} so that it stands "
-        f"out. Run the autograder again, or adjust the points.\n\n{detail}"
+        f"The score is no grade: it is the {_points(so_far)} so far, less {_HOLD_OFFSET} so that it stands out. "
+        f"Run the autograder again, or adjust the points.\n\n{detail}"
     )
     return GradescopeTest(f"{NOT_GRADED}: for staff", said, Visibility.STAFF_ONLY, "failed")
 

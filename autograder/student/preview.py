@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from autograder.candidate.faults import MachineCause
 from autograder.course.model import Files
 from autograder.grading.grader import Grader
 from autograder.grading.visible import without_empty_passes
@@ -38,6 +39,8 @@ def _preview_of(outline: Outline, result: Result) -> Preview:
         if q.checks or q.notes or q.name in manual or q.status is Status.UNANSWERED
     ]
     notes = [*result.incidents, *result.repairs]
-    if left_out := [question.name for question in outline.questions if question.name not in ran]:
+    causes = {q.name: c.cause for q in result.questions for c in q.checks if c.cause in set(MachineCause)}
+    notes += [f"The visible checks of {name} gave no verdict on the server: {cause}." for name, cause in causes.items()]
+    if left_out := [question.name for question in outline.questions if question.name not in ran.keys() | causes]:
         notes.append(f"The visible checks of {', '.join(left_out)} cannot run on the server. Run them yourself.")
     return Preview(questions, notes)

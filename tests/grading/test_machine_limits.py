@@ -10,6 +10,7 @@ from autograder.candidate.faults import MachineCause
 from autograder.course import load_assignment
 from autograder.grading import cpu_clock, reruns
 from autograder.grading.grader import Grader
+from autograder.student.preview import run_visible_checks
 from tests.grading.courses import NAME, answer, cell, native_course, notebook
 
 TESTS = 'import pytest\n@pytest.mark.question("f")\ndef test_f(student):\n    assert student.f() == 1'
@@ -59,6 +60,11 @@ def python(code):
 )
 def test_what_only_this_machine_fails_is_held(grader, code, above, expected):
     assert verdict(grader, code, above) == expected
+
+
+def test_a_preview_tells_the_student_what_the_server_lacks(grader):
+    preview, _ = run_visible_checks(grader, {f"{NAME}.ipynb": notebook(answer("f", f"def f(): {HOG}"))})
+    assert preview.notes == [f"The visible checks of f gave no verdict on the server: {MachineCause.MEMORY}."]
 
 
 @pytest.mark.parametrize("command", ["sort /dev/stdin", "sort > /dev/stdout", "diff <(sort a) b"])
