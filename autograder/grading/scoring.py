@@ -65,13 +65,17 @@ def check_result(check: CheckOutline, outcome: Outcome) -> CheckResult:
     return result
 
 
-def explain_by_second_run(result: CheckResult, second: Outcome) -> None:
-    """For a check that stays lost. What it does beside right earlier answers shows the question's own slip."""
+def explain_by_second_run(result: CheckResult, second: Outcome, slips: tuple[str, ...]) -> None:
+    """For a check that stays lost. What it does beside right versions of the earlier `slips` shows its own slip."""
+    names, remark = " and ".join(f"`{name}`" for name in slips), ""
     if second.status is Status.PASSED:
-        result.wrong_entries = {}
+        result.wrong_entries, remark = {}, f"It passes with a right {names}, so mend that first."
     elif second.status in (Status.FAILED, Status.ERROR):
         result.failure = second.failure
         result.wrong_entries = second.wrong_entries | {DIGEST: (second.behaviour, "")}
+        remark = f"It fails even with a right {names}, so this answer has a slip of its own."
+    if slips:
+        result.remark = f"{result.remark}\n{remark}".strip()
 
 
 class Scorer:

@@ -67,13 +67,12 @@ def grade_submission(
         # An answer that failed only through a still earlier one is right, and is not to be named as the slip.
         lost = {c.question for c in prepared.checks if c.id in results and results[c.id].status is not Status.PASSED}
         right = {name for each in prepared.assignment.questions if each.name not in lost for name in each.names}
+        slips = {id: tuple(name for name in used if name not in right) or used for id, used in again.stand_ins.items()}
         for id in gains:
-            results[id].stand_ins = (
-                tuple(name for name in again.stand_ins[id] if name not in right) or again.stand_ins[id]
-            )
+            results[id].stand_ins = slips[id]
         for id in second:
             if results[id].status in (Status.FAILED, Status.ERROR):
-                explain_by_second_run(results[id], second[id])
+                explain_by_second_run(results[id], second[id], slips.get(id, ()))
         for outcome in again.doubts(second):
             results[outcome.check] = check_result(outlines[outcome.check], outcome)
     reached = [q for q in questions if not (fail_fast and q.checks) or any(c.id in results for c in q.checks)]

@@ -163,6 +163,8 @@ def test_the_page_blames_no_answer_that_is_right(tmp_path):
     )
     with grader_for(native_course(tmp_path, list(map(answer, right)), "".join(right.values()), tests)) as grader:
         result = grader.grade(script("".join(right.values()).replace("2 * x", "2 + x")))
+        twice = grader.grade(script("".join(right.values()).replace("2 * x", "2 + x").replace(") + x", ") - x")))
+    assert "fails even with a right `double`" in twice.questions[1].checks[0].remark
     assert [question.checks[0].stand_ins for question in result.questions] == [(), ("double",), ("double",)]
     assert "a right double in place of yours" in result.questions[2].notes[0]
 
