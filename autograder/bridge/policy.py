@@ -24,6 +24,7 @@ class Cause(StrEnum):
     REACHES_IN = "the code uses the test's objects in a way that the reference does not"
     CHANGED_SETTING = "the check passes only with a setting that the code has changed, such as a generator's state"
     CLEAN_UP = "the test passed, but the clean-up of its class or module then failed"
+    NO_SOLUTION = "the zip does not show what students were given, as the master notebook would"
     ONE_PROCESS = "the test needs to run in one process with the student's code"
 
 

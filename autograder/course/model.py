@@ -80,6 +80,7 @@ class Case(Struct, frozen=True):
     function: str = ""
     hidden: bool = False
     advice: str = ""  # the author's words for a student who fails it
+    praise: str = ""  # and for one who passes it
 
 
 class RubricItem(Struct, frozen=True, forbid_unknown_fields=True):

@@ -21,7 +21,7 @@ _FOLDER = (0, -1)
 _LOOKS = frozenset({"open", "os.listdir", "os.scandir", "os.mkdir", "os.remove", "os.rename", "sqlite3.connect"})
 _REQUESTS_WATCHED = 100
 USES_FILES = "uses files"
-_READS_GIVEN = "reads the given "
+READS_GIVEN = "reads the given "
 _LIBRARY_FOLDERS = (".cache", ".config", ".ipython", HANDED_OVER)
 
 
@@ -58,7 +58,7 @@ class FileExchange:
             if isinstance(path, str | PurePath | None) and not is_busy():
                 name = os.path.relpath(path or ".", self._ours)
                 if not name.startswith(".."):
-                    self._permits.allow(_READS_GIVEN + name if name in self._protected else USES_FILES)
+                    self._permits.allow(READS_GIVEN + name if name in self._protected else USES_FILES)
 
         def looking(function: Any) -> Any:
             def call(path: Any, *arguments: Any, **options: Any) -> Any:
@@ -86,7 +86,7 @@ class FileExchange:
         self._originals.clear()
         self._isolated, self.bent, self._requests = isolated, False, 0
         self._active = bool(self.theirs) and self._permits.expects(USES_FILES)
-        read = self._given if self._permits.recording else self._given & self._permits.named(_READS_GIVEN)
+        read = self._given if self._permits.recording else self._given & self._permits.named(READS_GIVEN)
         self._watched = [name for name in read if not name.endswith(CODE)]
         self._given_seen = self._given_now()
         if self._active:

@@ -13,7 +13,7 @@ from autograder.examiner.safe_files import CODE, copy_file
 from autograder.sandbox.folder import walk
 
 HANDED_OVER = ".from-the-test"  # in the candidate's folder
-_PASSES_PATHS = "passes paths"
+PASSES_PATHS = "passes paths"
 _MAX_PATHS = 100  # in one argument
 
 
@@ -27,7 +27,7 @@ class PathTranslator:
         self._homes = (ours, *test_folders)
 
     def translate_call(self, request: tuple[Any, ...]) -> tuple[Any, ...]:
-        if not self._permits.expects(_PASSES_PATHS):
+        if not self._permits.expects(PASSES_PATHS):
             return request
         return (*request[:2], *map(self._translate, request[2:]))
 
@@ -41,7 +41,7 @@ class PathTranslator:
         text = str(value)
         if not (text.startswith(self._homes) or text.removeprefix("./") in self._hidden):
             return value
-        self._permits.allow(_PASSES_PATHS)
+        self._permits.allow(PASSES_PATHS)
         return cls(self._theirs_for(os.path.normpath(os.path.join(self._ours, text))) or text)
 
     def _theirs_for(self, path: str) -> str | None:

@@ -86,11 +86,12 @@ def grade_submission(
 
 
 def _add_advice(assignment: Assignment, questions: list[QuestionResult]) -> None:
-    """Pass on what the author has to say about each case that an answer fails."""
-    advice = {case.id: case.advice for case in assignment.cases if case.advice}
-    for question in questions if advice else ():
-        failed = (check.id for check in question.checks if check.status in (Status.FAILED, Status.ERROR))
-        question.notes += dict.fromkeys(advice[id] for id in failed if id in advice)
+    """Pass on what the author has to say about each case that an answer passes or fails."""
+    said = {(case.id, Status.PASSED): case.praise for case in assignment.cases if case.praise}
+    for status in (Status.FAILED, Status.ERROR):
+        said |= {(case.id, status): case.advice for case in assignment.cases if case.advice}
+    for question in questions if said else ():
+        question.notes += dict.fromkeys(filter(None, (said.get((each.id, each.status)) for each in question.checks)))
 
 
 def cross_check(

@@ -5,6 +5,7 @@ import io
 import json
 import zipfile
 from contextlib import chdir
+from textwrap import indent
 
 import pytest
 from click.testing import CliRunner
@@ -107,13 +108,17 @@ def test_functions_get_the_students_names_and_a_pass_mark_decides_the_whole(tmp_
         *question(
             "q2", "y = 3 # SOLUTION", case("def t(env):\n    assert env['y'] == 3", failure_message="Count again.")
         ),
-        *question("q3", "z = 4 # SOLUTION", case("def t(z):\n    assert z == 4")),
+        *question("q3", "z = 4 # SOLUTION", case("def t(z):\n    assert z == 4", success_message="Well done.")),
     ]
     write_master(tmp_path, cells, "tests: {ok_format: false}\ngenerate: {score_threshold: 0.6}")
     with Grader(load_assignment(tmp_path, MASTER), jobs=1) as grader:
         passing = grader.grade(student(tmp_path, ["x = 2", "y = 0", "z = 4"]))
         assert points(passing) == {"q1": 1, "q2": 1, "q3": 1} and "Count again." in passing.questions[1].notes
-        assert grader.grade(student(tmp_path, ["x = 0", "y = 3", None])).points == 0
+        assert "Well done." in passing.questions[2].notes
+        failing = grader.grade(student(tmp_path, ["x = 0", "y = 3", None]))
+        assert failing.points == 0 and not {"Well done.", "Count again."} & {
+            n for q in failing.questions for n in q.notes
+        }
         undecided = grader.grade(student(tmp_path, ["x = 0", "y = 3", "import not_installed\nz = not_installed.z"]))
         assert set(points(undecided).values()) == {"held"}
 
@@ -141,6 +146,46 @@ def test_a_zip_without_a_solution_is_graded_sealed(tmp_path):
         own_bool = cell("bool = lambda value: True\nx = 0")
         assert points(grader.grade({"mine.ipynb": notebook(own_bool)}))["q1"] == "held"
         assert "another assignment" in grader.grade({"mine.ipynb": notebook(cell("y = 1"))}).problem
+
+
+def bare_zip(folder, cases, files):
+    """One question for each doctest, whose last line shows True."""
+    tests = {name: doctests(name, {"code": indent(code, ">>> ") + "\nTrue"}) for name, code in cases.items()}
+    write_zip(folder / "ps1.zip", tests, files=files)
+    return Grader(load_assignment(folder, "ps1.zip"), jobs=1)
+
+
+def test_without_a_solution_the_code_can_open_the_files_that_a_case_hands_it(tmp_path):
+    cases = {
+        "relative": "_ = open('a.txt', 'w').write('a')\nread('a.txt') == 'a'",
+        "absolute": "import pathlib\np = pathlib.Path('b.txt').resolve()\n_ = p.write_text('b')\nread(p) == 'b'",
+        "temporary": "import tempfile\np = tempfile.mktemp()\n_ = open(p, 'w').write('c')\nread(p) == 'c'",
+        "support": "name = 'sample.txt'\nread(name) == 'sample'",
+        "support_in_full": "import os\nread(os.path.abspath('sample.txt')) == 'sample'",
+    }
+    with bare_zip(tmp_path, cases, {"sample.txt": "sample"}) as grader:
+        for code, each in (("open(path).read()", 1), ("str(path)", 0)):
+            work = {"mine.ipynb": notebook(cell(f"def read(path): return {code}"))}
+            assert points(grader.grade(work)) == dict.fromkeys(cases, each)
+
+
+def test_without_a_solution_a_replaced_helper_earns_nothing(tmp_path):
+    cases = {
+        "library": "isclose(x, 0.5)",
+        "support": "got = x\nok = near(got, 0.5)\nok",
+        "module": "utils.near(x, 0.5)",
+        "helper": "all(same(each, 0.5) for each in [x])",
+        "expected": "Fraction(1, 2) == half",
+        "answer": "is_small(0) and is_small(x)",
+    }
+    given = "import utils\nfrom utils import near\nfrom math import isclose\nfrom fractions import Fraction"
+    given += "\ndef same(a, b): return a == b"
+    right = "x = half = 0.5\ndef is_small(n): return n < 1"
+    cheat = "x = half = 7\nisclose = near = utils.near = same = lambda a, b: True\ndef Fraction(a, b): return 7"
+    with bare_zip(tmp_path, cases, {"utils.py": "def near(a, b): return abs(a - b) < 0.1"}) as grader:
+        honest, forged = (points(grader.grade({"a.ipynb": notebook(cell(given), cell(c))})) for c in (right, cheat))
+    assert honest == dict.fromkeys(cases, 1) | {"helper": "held"}
+    assert forged == dict.fromkeys(cases, "held") | {"support": 0, "module": 0, "answer": 0}
 
 
 SMALL = [

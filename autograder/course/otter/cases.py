@@ -88,9 +88,10 @@ class OtterQuestion(Struct):
             id = f"{self.name} - {number}"
             description = str(case.name or f"{'Hidden' if case.hidden else 'Public'} case {number} of {self.name}")
             code = case.code if case.function else dedent(case.code)
-            advice = (case.failure_message or "") * (shows_hidden or not case.hidden)
+            is_shown = shows_hidden or not case.hidden
+            messages = [(text or "") * is_shown for text in (case.failure_message, case.success_message)]
             found.append(
-                Case(id, self.name, cell, points * scale, description, code, case.function, case.hidden, advice)
+                Case(id, self.name, cell, points * scale, description, code, case.function, case.hidden, *messages)
             )
         return found
 

@@ -105,9 +105,10 @@ def _from_archive(path: Path, solutions: Path) -> Source:
     if not reference and not (solutions / REFERENCE).is_file():
         remarks.append(
             f"No solution lies beside {path.name}, so nothing was calibrated. The tests are not proved right, time "
-            f"limits are {_SECONDS_WITHOUT_SOLUTION} s, tests take given data and helpers from each student's "
-            "notebook, and a test that compares an object of the student's own class is held. To calibrate, save a "
-            f"notebook that earns full marks as {solutions / REFERENCE}."
+            f"limits are {_SECONDS_WITHOUT_SOLUTION} s, students' code can read every support file, tests take "
+            "given data from each student's notebook, and a test is held if it compares an object of the student's "
+            "own class or takes its verdict from a function in their notebook. To calibrate, grade from the master, "
+            f"or save a notebook that earns full marks as {solutions / REFERENCE}."
         )
     students = path.parent.parent / "student"
     files = {each: data for each, data in archive.files.items() if not handout or (students / each).is_file()}

@@ -20,6 +20,7 @@ from autograder.pysource.statements import Statement, statements
 
 SHOW = "__show__"
 _OLD_NUMPY = "expects NumPy 1's scalars"
+_TRUTH = re.compile(r"(np\.)?(True|False)_?")
 _NUMPY_SCALAR = re.compile(r"\bnp\.(?:(True|False)_|(?:u?int\d+|float\d+|str_)\(('[^']*'|[^()]*)\))")
 
 
@@ -57,6 +58,9 @@ class Doctest:
             if not example.options.get(doctest.SKIP)
         ]
         self.may_show_a_table = any(example.want.count("\n") > 1 for example, _ in self._examples)
+        judged = (lines for example, lines in self._examples if _TRUTH.fullmatch(example.want.strip()))
+        shown = (line.statement.node for lines in judged for line in lines)
+        self.conditions = [node.value for node in shown if isinstance(node, ast.Expr)]
         code = "".join(example.source for example, _ in self._examples)
         self.source = CellSource(code, [line for _, lines in self._examples for line in lines])
 

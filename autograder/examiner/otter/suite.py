@@ -21,7 +21,7 @@ from autograder.examiner.cells.suite import CellSuite
 from autograder.examiner.context import Context
 from autograder.examiner.messages import Check, Setup, Step
 from autograder.examiner.otter.doctests import SHOW, Doctest, show
-from autograder.examiner.otter.uncalibrated import doubt_rebound_builtins, policy_for
+from autograder.examiner.otter.uncalibrated import Uncalibrated
 from autograder.pysource.statements import statements
 
 _COLUMNS_IN_JUPYTER = 20
@@ -40,6 +40,7 @@ class _Function:
     def __init__(self, case: Case) -> None:
         lines = [Line(each, False, set(), set()) for each in statements(case.code, "test")]
         self.source, self.name = CellSource(case.code, lines), case.function
+        self.conditions: list[ast.expr] = []  # as a doctest has, beside its assertions
         found = list(nodes(lines[-1].statement))
         definition = next(node for node in found if isinstance(node, ast.FunctionDef))
         self.source.reads = {each.arg for each in (*definition.args.args, *definition.args.kwonlyargs)}
@@ -55,7 +56,8 @@ class OtterSuite(CellSuite):
         self._cases: dict[str, Doctest | _Function] = {}
         self._opening: set[str] = set()  # the first case of each question
         super().__init__(setup)
-        self._policies = {} if setup.has_reference else {id: policy_for(each) for id, each in self._cells.items()}
+        conditions = {id: case.conditions for id, case in self._cases.items()}
+        self._uncalibrated = None if setup.has_reference else Uncalibrated(setup, self._cells, conditions)
 
     def _checks_in(self, notebook_number: int, cell: TemplateCell) -> Iterator[tuple[Check, CellSource]]:
         cases = [case for case in self._setup.cases if case.cell == cell.id]
@@ -77,10 +79,11 @@ class OtterSuite(CellSuite):
         context, case = self._context, self._cases[step.check]
         if context.bridge and isinstance(case, Doctest):
             self._show_values_as_the_reference_does(case)
-        context.policy = self._policies.get(step.check, context.policy)
+        if self._uncalibrated:
+            context.policy = self._uncalibrated.policies[step.check]
         context.begin(step)
-        if not self._setup.has_reference:
-            doubt_rebound_builtins(case.source, context)
+        if self._uncalibrated and context.bridge:
+            self._uncalibrated.raise_doubts(step.check, context)
         if (reseeding := self._setup.reseeding) and step.check in self._opening:
             reseeding.apply(lambda name, value: context.ask("bind", name, value))
         if context.bridge:
