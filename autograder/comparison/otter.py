@@ -30,6 +30,7 @@ from autograder.results import QuestionResult, Result
 from autograder.sandbox.folder import write_files
 
 _SECONDS_FOR_EACH_STUDENT = 600  # Otter sets no limit of its own
+_OWN_NAME = re.compile(rb"""otter\.Notebook\(\\?["']([\w -][\w. -]*\.ipynb)""")  # in a notebook's JSON
 _NUMPY_2_SCALAR = re.compile(r"Got:\s+.*\bnp\.(True_|False_|float\d|u?int\d|str_)")
 # A synthetic slip can ask for all of the machine's memory, and Otter would give it. The kernel inherits this limit.
 _RUN_WITH_4_GB = """
@@ -141,7 +142,7 @@ class Otter(OriginalGrader):
     def _results(self, student: str) -> dict[str, Any]:
         """Otter's results.json, or nothing where it fails on the submission."""
         folder = self.work / "results" / student
-        write_files(folder, {"submission.zip": zip_bytes(_unpacked(self.folder_of(student)))})
+        write_files(folder, {"submission.zip": zip_bytes(_with_own_name(_unpacked(self.folder_of(student))))})
         autograder = next((self.work / "dist" / "autograder").glob("*autograder*.zip"))
         command = [*self._launch, "run", "-a", str(autograder), "-o", str(folder), str(folder / "submission.zip")]
         try:
@@ -166,6 +167,14 @@ class Otter(OriginalGrader):
 def _is_answer(cell: dict[str, Any], answers: list[HandoutCell]) -> bool:
     is_tagged = ANSWER_TAG in cell["metadata"].get("tags", ())
     return is_tagged or "".join(cell["source"]) in (answer.raw.source for answer in answers)
+
+
+def _with_own_name(files: Files) -> Files:
+    """Undo an LMS's renaming. In a renamed notebook Otter's `grader.check` fails, and every test runs at the end."""
+    notebooks = [name for name in files if name.endswith(".ipynb")]
+    if len(notebooks) != 1 or not (own := _OWN_NAME.search(files[notebooks[0]])):
+        return files
+    return {own[1].decode() if name == notebooks[0] else name: data for name, data in files.items()}
 
 
 def _unpacked(folder: Path) -> Files:

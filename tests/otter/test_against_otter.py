@@ -22,7 +22,8 @@ def test_scores_agree_except_for_a_listed_departure(tmp_path):
         *question("q3", "y = 4 # SOLUTION", case("y", "4")),
     ]
     course = write_master(tmp_path / "course", cells, "generate: {seed: 42, token: TOKEN-1, course_id: 1}")
-    write(course / "in" / "ada", student(course, ["x = random.randrange(100)", "x = 2", "oops\ny = 4"]))
+    work = student(course, ["x = random.randrange(100)", "x = 2", "oops\ny = 4"])
+    write(course / "in" / "ada", {"renamed.ipynb": work["ps1.ipynb"]})
     before = snapshot(course)
     found = compare(MASTER, course / "in", course=course, work=tmp_path / "work", python=OTTER)
     assert (found.scores, found.checks, found.unsealed) == (3, 4, {})
