@@ -188,3 +188,10 @@ def test_a_master_goes_by_its_name_once_it_is_registered(tmp_path):
     assert assignment_names(tmp_path) == ["ps1"] and load_assignment(tmp_path, "ps1").cases
     with pytest.raises(AutograderError, match="would have the same name"):
         register(tmp_path, MASTER)
+
+
+def test_a_cell_with_blanks_is_the_answer_of_a_question_without_a_solution(tmp_path):
+    tests = [marker("BEGIN TESTS"), case("z", "2"), marker("END TESTS")]
+    cells = [marker("BEGIN QUESTION\nname: q1"), cell("n = 1  # z = ..."), cell("z = ..."), *tests]
+    template = load_assignment(write_master(tmp_path, [*cells, marker("END QUESTION")]), MASTER).templates[0]
+    assert [(each.source, each.question) for each in template.cells if each.role == "answer"] == [("z = ...", "q1")]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,7 @@ from autograder.errors import AutograderError
 from autograder.results import format_points
 
 _Block = list[tuple[str, PlacedCell]]  # a question's cells, each with the name of the block that it lies in, or ""
+_BLANK_TO_FILL = re.compile(r"(?m)^(?:[^#\n]*(?:=|\breturn))?[ \t]*\.\.\.[ \t]*(?:#.*)?$")
 _OPENS, _CLOSES = "<!-- BEGIN QUESTION -->", "<!-- END QUESTION -->"
 
 
@@ -115,6 +117,7 @@ class OtterMaster:
         cells: list[HandoutCell] = []
         answers: list[str] = []
         has_prompt = any(block == "prompt" for block, _ in members)
+        has_solution = any(block == "solution" for block, _ in members)
         for block, cell in members:
             if block == "tests":
                 if cell.raw.kind != "code":
@@ -127,6 +130,8 @@ class OtterMaster:
                     stub = RawCell("markdown", WRITTEN_STUB, metadata={"tags": [ANSWER_TAG]})
                     cells.insert(first, HandoutCell(stub, Role.ANSWER, answers[-1], cell.place))
                     has_prompt = True
+            elif not (block or has_solution) and cell.raw.kind == "code" and _BLANK_TO_FILL.search(cell.raw.source):
+                cells.append(self._handed_out(cell, "prompt"))  # the author wrote the blanks, and no solution
             else:
                 cells.append(self._handed_out(cell, block))
                 if block == "solution" and cell.raw.kind == "code" and not question.cases:

@@ -112,7 +112,7 @@ def _take_from_library(name: str, context: Context) -> bool:
 
 def _supplied_names(setup: Setup) -> dict[str, NameSource]:
     """The modules among the support files, and what they define."""
-    names = {}
+    names: dict[str, NameSource] = {}
     for file in (file for file in setup.given_files if file.endswith(".py") and file not in setup.editable_files):
         module = file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
         text = lexical.python_text(Path(setup.assignment_dir, file).read_bytes())
