@@ -151,6 +151,8 @@ def run_in_lab(page, code):
     page.locator(".jp-Toolbar [data-command='notebook:insert-cell-below']").first.click()
     type_into(cell := cells.nth(count), code)
     page.keyboard.press("Control+Enter")
+    # Its number comes after its output, and would leave the notebook unsaved again.
+    expect(cell.locator(".jp-InputPrompt")).to_have_text(re.compile(r"\d"), timeout=3000 * PATIENCE)
     return cell.locator(".jp-OutputArea")
 
 
