@@ -129,7 +129,7 @@ class Bridge(Peer):
 
     def ends_quietly(self) -> bool:
         """Whether neither side has more to say of a check that passed. Its end then goes with the next request."""
-        has_work = self.before_request or self.after_request or self._given or self.files.is_in_use
+        has_work = self._given or self.files.is_in_use
         if has_work or self._wants_every_end or self.permits.recording or self.permits.overruling(passed=True):
             return False
         self._leave_test()

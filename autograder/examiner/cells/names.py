@@ -11,6 +11,7 @@ from typing import Any
 from autograder.bridge.codec import PLAIN
 from autograder.bridge.frozen import freeze, thaw
 from autograder.bridge.objects import import_named
+from autograder.bridge.proxy import is_proxy
 from autograder.candidate.preload import preload
 from autograder.examiner.context import Context
 from autograder.examiner.messages import NameSource
@@ -103,6 +104,8 @@ class Names(dict[str, Any]):
 
     def _fetch(self, name: str) -> Any:
         self._context.names_used.add(name)
+        if name in self._bridge.functions:
+            return self._bridge.functions[name]
         if name not in self._fetched or self._open_requests:  # in a callback, the student's code is under way
             self._fetching = True
             try:
@@ -112,6 +115,8 @@ class Names(dict[str, Any]):
             finally:
                 self._fetching = False
             self._fetched[name] = value
+            if is_proxy(value) and callable(value):
+                self._bridge.functions[name] = value
         return self._fetched[name]
 
     def _count_request(self, step: int) -> None:
