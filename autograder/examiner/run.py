@@ -285,7 +285,9 @@ class NotebookRun:
             if cause in set(MachineCause) and not wants_the_tests:
                 self._last_machine_fault = cause, detail
                 outcome.status, outcome.cause = Status.HELD, cause
-                outcome.message = outcome.message if detail in outcome.message else f"{detail}\n{outcome.message}"
+                if detail not in outcome.message:
+                    lines = (line for line in outcome.message.split("\n") if line not in detail)
+                    outcome.message = "\n".join([detail, *lines])
 
     def _failure(self, step: Step, error: BaseException, calls: behaviour.Calls) -> Outcome:
         if isinstance(error, Refusal):

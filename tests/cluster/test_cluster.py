@@ -66,10 +66,10 @@ def test_a_cluster_refuses_unfit_workers_and_loses_nothing_with_a_fit_one(tmp_pa
     course = native_course(tmp_path / "course", [answer("f")], "def f(x): return x", TESTS)
     source = "import time\ndef f(x):\n    time.sleep(0.02)\n    return min(x, {} % 4)  # {}"
     write(course, {f"submitted/s{n}/{NAME}/{NAME}.py": source.format(n, n) for n in range(24)})
-    write(tmp_path, {"other/extra-1.0.dist-info/METADATA": ""})
+    write(tmp_path, {"other/extra-1.0.dist-info/METADATA": "", "lacking/pyseccomp.py": "raise OSError"})
     address, start = cluster
 
-    start({"AUTOGRADER_LANDLOCK_ABI": "0"}, {"PYTHONPATH": str(tmp_path / "other")})
+    start({"PYTHONPATH": str(tmp_path / "lacking")}, {"PYTHONPATH": str(tmp_path / "other")})
     with pytest.raises(autograder.AutograderError, match="every worker was refused") as refusal:
         scores(course, cluster=address)
     assert "no sandbox" in str(refusal.value) and "only there: extra-1.0" in str(refusal.value)

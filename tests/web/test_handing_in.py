@@ -48,7 +48,8 @@ def test_an_upload_gets_a_receipt_its_visible_results_and_a_hidden_grade(school)
 
 def test_the_release_holds_nothing_of_the_solutions(idle_school):
     with zipfile.ZipFile(io.BytesIO(idle_school.student("dov").get("/work/lab/release").data)) as release:
-        assert release.namelist() == ["lab/assignment.toml", "lab/lab.ipynb", "lab/test_lab_visible.py"]
+        names = [".autograder-release.json", "assignment.toml", "lab.ipynb", "test_lab_visible.py"]
+        assert release.namelist() == [f"lab/{name}" for name in names]
         assert not any(secret.encode() in release.read(name) for name in release.namelist() for secret in SECRETS)
 
 
