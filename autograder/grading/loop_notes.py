@@ -10,6 +10,7 @@ import ast
 from collections.abc import Iterable, Iterator, Mapping
 
 from autograder.candidate.loops import LoopClaim
+from autograder.course.findings import listed
 from autograder.examiner.messages import Outcome, printable
 from autograder.intake.model import Work
 from autograder.pysource import lexical
@@ -66,8 +67,7 @@ def _why(unchanged: list[str], loop: ast.While) -> str:
         return (
             "its condition never becomes false" if condition_names(loop) else "it never reaches a `break` or `return`"
         )
-    listed = " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
-    stays = f"{listed} never change{'s' * (len(names) == 1)} from one turn to the next"
+    stays = f"{listed(names)} never change{'s' * (len(names) == 1)} from one turn to the next"
     return stays if unchanged == condition_values(loop) else f"{stays}, and its condition never becomes false"
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from autograder.course import findings
 from autograder.errors import UnclearSubmission
 
 MB = 1024 * 1024
@@ -93,4 +94,4 @@ def listed(paths: Iterable[str]) -> str:
     names = list(paths)
     if len(names) > 5:
         names[4:] = [f"{len(names) - 4} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return findings.listed(names)
