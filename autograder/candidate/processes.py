@@ -18,7 +18,7 @@ from autograder.candidate.faults import OUT_OF_MEMORY, Fault, MachineCause, may_
 
 _PROCESS_FILES = r"/proc/(?:self|thread-self|\d|[${%])\S*|mount -t proc|/proc (?:must be|is not|not) mounted"
 _OWN_STREAMS = r"/dev/(?:stdin|stdout|stderr|fd/)|(?<=\s)[<>]\((?=[a-z])"  # the shell's `<(command)` is in /dev/fd
-_NO_MODULE = re.compile(r"No module named '?([\w.]+)'?\s*\Z")
+_NO_MODULE = re.compile(r"No module named '?([\w.]*\w)'?.*\s*\Z")  # newer Pythons add a suggestion
 _NO_PROGRAM = re.compile(r"(?m)^\S*sh: (?:(?:line )?\d+: )?[\w.+-]+: (?:command )?not found$")
 _SCRIPT = re.compile(r"[\w./-]+\.(?:py|sh|bash|awk|pl)\b")
 _MAX_SCRIPTS, _MAX_TEXT = 5, 100_000

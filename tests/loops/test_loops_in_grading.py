@@ -228,7 +228,8 @@ def test_a_program_and_an_nbgrader_notebook(tmp_path):
             assert (question.status, question.notes) == ("timeout", [NOTE.format("cell 1")])
 
 
-def test_a_check_in_a_running_session_ends(tmp_path):
+def test_a_check_in_a_running_session_ends(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTEST_ADDOPTS", "--for-other-tests")
     visible = "import pytest\n@pytest.mark.question('f')\ndef test_f(student):\n    assert student.f(3) == 3"
     files = {"assignment.toml": "", f"{NAME}.ipynb": notebook(answer("f")), f"test_{NAME}_visible.py": visible}
     write(tmp_path / NAME, files | {"session.py": f"{FORGETS_THE_STEP}\nimport autograder\nautograder.check('f')"})

@@ -41,10 +41,14 @@ class Collector:
         usual = [f"--rootdir={root}", f"--confcutdir={root}", "--config-file", os.devnull]
         usual += ["--capture=no", "--disable-plugin-autoload", *(f"-pno:{name}" for name in _UNUSED_PLUGINS.split())]
         seed_everything(self._setup.seed)
+        # In a student's own session these may be set, for other tests.
+        set_aside = {name: os.environ.pop(name) for name in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS") if name in os.environ}
         try:
             self.config = _prepareconfig([*usual, *options], [plugin, self])
         except Exception as error:
             raise AutograderError(f"conftest.py cannot be loaded: {error}") from error
+        finally:
+            os.environ.update(set_aside)
         self.config.stash[plugin.SUBJECTS] = subjects
         self.config._do_configure()
         self.session = pytest.Session.from_config(self.config)
