@@ -56,7 +56,7 @@ for student, program in programs.items():
     if os.fork() == 0:
         sys.stdout = sys.stderr = open(os.devnull, "w")
         names = {"__name__": "__main__"}
-        verdicts = [verdict(source, names) for source in (given, program, *tests)][2:]
+        verdicts = [verdict(source, names) for source in (given, program, *tests)][1:]
         with open("verdicts", "a") as file:
             print(student, *verdicts, file=file)
         os._exit(0)
@@ -91,6 +91,7 @@ def spread(items: list[Any], count: int) -> list[Any]:
 
 
 def plain_verdicts(exercise: Exercise, folder: Path) -> dict[str, list[str]]:
+    """For each student, the verdict on running the program itself, and then on each test."""
     write(folder, {"class.json": json.dumps([exercise.given, exercise.programs, exercise.tests])})
     measure(folder, sys.executable, "-c", PLAIN)
     return {student: rest for student, *rest in map(str.split, (folder / "verdicts").read_text().splitlines())}
@@ -138,6 +139,7 @@ def run_nbgrader(exercise: Exercise, students: list[str], folder: Path) -> rival
 
 def compare(question: str, exercise: Exercise, folder: Path, options: argparse.Namespace, table: Table) -> None:
     verdicts, cores = plain_verdicts(exercise, folder / "plain"), default_jobs()
+    cannot_be_imported = {student for student, theirs in verdicts.items() if theirs.pop(0) != "passed"}
     expected = {(s, f"test_{n}"): float(each == "passed") for s in verdicts for n, each in enumerate(verdicts[s])}
     endless = {student: theirs.count("endless") for student, theirs in verdicts.items() if "endless" in theirs}
     counts = f"{len(verdicts)} students, of whom {len(endless)} loop for ever in {sum(endless.values())} tests"
@@ -146,6 +148,8 @@ def compare(question: str, exercise: Exercise, folder: Path, options: argparse.N
     def check(label: str, scores: Scores, students: Collection[str]) -> None:
         scores = {(student, name.lower()): points for (student, name), points in scores.items()}
         theirs = {key: points for key, points in expected.items() if key[0] in students}
+        if label.endswith("program"):  # a notebook keeps what it defined before an error, and a module does not
+            theirs |= {key: 0.0 for key in theirs if key[0] in cannot_be_imported}
         table.fail(f"scores of {label} that differ from plain Python's", differences(scores, theirs))
 
     rival_seconds = 0.0
