@@ -15,7 +15,7 @@ from autograder.examiner.messages import Outcome
 from autograder.grading import cpu_clock
 from autograder.grading.backends.base import Worker
 from autograder.grading.runs import PreparedAssignment, Wanted, outcomes_of, run_checks
-from autograder.grading.script import Script, gpu_names
+from autograder.grading.script import Script, gpu_names, sources_of
 from autograder.grading.supervisor import RunLog
 from autograder.intake.model import Work
 from autograder.results import Status
@@ -138,7 +138,7 @@ def _hold_code_short_of_memory(prepared: PreparedAssignment, logs: list[RunLog])
 def _hold_slow_code_meant_for_a_gpu(prepared: PreparedAssignment, work: Work, outcomes: dict[str, Outcome]) -> None:
     """Code that looked for a GPU, and fell back to the CPU, may well keep the limit where it was written."""
     late = [check for check in prepared.checks if check.id in outcomes and outcomes[check.id].status is Status.TIMEOUT]
-    if late and (names := gpu_names(work)):
+    if late and (names := gpu_names(sources_of(work))):
         answers = {question.name: question.names for question in prepared.assignment.questions}
         for check in late:
             if not answers.get(check.question) or not names.isdisjoint(answers[check.question]):

@@ -42,19 +42,20 @@ def sources_of(work: Work) -> list[str]:
     return [*cells, *(data.decode(errors="replace") for name, data in work.files.items() if name.endswith(".py"))]
 
 
-def gpu_names(work: Work) -> frozenset[str]:
+def gpu_names(sources: Iterable[str]) -> frozenset[str]:
     """The global names in a submission that depend on whether there is a GPU."""
-    return lexical.built_on(lexical.ASKS_FOR_A_GPU, sources_of(work))
+    return lexical.built_on(lexical.ASKS_FOR_A_GPU, sources)
 
 
 def for_work(plan: RunPlan, work: Work, handed_in: Iterable[str]) -> RunPlan:
     """The plan, with the part that is the same for each of one submission's notebooks."""
+    sources = sources_of(work)
     return replace(
         plan,
         handed_in=tuple(handed_in),
-        gpu_names=gpu_names(work),
-        has_foreign_paths=any(map(lexical.NAMES_OWN_MACHINE.search, sources_of(work))),
-        calls_system=any("system(" in source for source in sources_of(work)),
+        gpu_names=gpu_names(sources),
+        has_foreign_paths=any(map(lexical.NAMES_OWN_MACHINE.search, sources)),
+        calls_system=any("system(" in source for source in sources),
         has_moved=True,
     )
 
