@@ -116,13 +116,15 @@ def _set_pandas_options(old: Any, new: Any) -> None:
             sys.modules["pandas"].set_option(f"{group}.{name}", value)
 
 
-def _plot_settings() -> Any:
-    return sys.modules["matplotlib"].rcParams
+def _plot_settings() -> dict[str, Any]:
+    """As they are stored. Any other way to copy them runs Python code for each of the 300, and picks a backend."""
+    return dict(dict.items(sys.modules["matplotlib"].rcParams))
 
 
 def _set_plot_settings(old: Any, new: Any) -> None:
     changed = {name: value for name, value in new.items() if old.get(name) != value}
-    _plot_settings().update({name: value for name, value in changed.items() if name != "backend"})  # a module's name
+    changed.pop("backend", None)  # a module's name
+    sys.modules["matplotlib"].rcParams.update(changed)
 
 
 def _data_items(mapping: dict[str, Any]) -> dict[str, Any]:
@@ -175,7 +177,7 @@ SETTINGS = {
     "arguments": Setting("sys", lambda: list(sys.argv), _set_arguments),
     "folder": Setting("os", os.getcwd, lambda _, new: os.chdir(new), bends=True),
     "pandas options": Setting("pandas", _pandas_options, _set_pandas_options, bends=True),
-    "plot settings": Setting("matplotlib", lambda: dict.copy(_plot_settings()), _set_plot_settings),
+    "plot settings": Setting("matplotlib", _plot_settings, _set_plot_settings),
 }
 # These hold objects that cannot cross. And pytest puts the case's id, which may spell out values, in the environment.
 _SENDABLE: dict[str, Callable[[Any], Any]] = {
