@@ -23,8 +23,6 @@ MAX_BUFFER_BYTES = 1 << 30
 _HEADER = struct.Struct("<II")  # turn, buffer count
 _MAX_FRAME = _HEADER.size + 8 * MAX_BUFFERS + MAX_BODY
 _READ_AHEAD = 1 << 14
-OUT_OF_MEMORY = "it ran out of memory"
-OUT_OF_MEMORY_STATUS = 71  # how a candidate exits that has no room left even to say so
 
 
 class BridgeBroken(BaseException):

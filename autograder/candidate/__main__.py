@@ -10,17 +10,18 @@ import sys
 import warnings
 from typing import Any
 
+from autograder.bridge import OUT_OF_MEMORY_STATUS
 from autograder.bridge.ambient import fix_entropy
 from autograder.bridge.objects import is_installed
-from autograder.bridge.wire import OUT_OF_MEMORY_STATUS, BridgeBroken, Channel
+from autograder.bridge.wire import BridgeBroken, Channel
 from autograder.candidate.endpoint import CandidateEndpoint
-from autograder.candidate.folder import PathRedirection
 from autograder.candidate.preload import preload, silence_self_checks
 from autograder.candidate.requests import Requests
 from autograder.candidate.shell import Shell
 from autograder.pysource.statements import statements
 from autograder.sandbox.self_test import try_to_escape
 from autograder.sandbox.server import serve
+from autograder.sandbox.ticks import at_each_tick
 
 
 def _unforkable_state() -> tuple[list[str], ...]:
@@ -50,18 +51,36 @@ class Candidates:
                 statement.binds, statement.mentions  # noqa: B018 - cached for the children
         warnings.filterwarnings("ignore", "FigureCanvasAgg is non-interactive")
 
-    def settle(self, request: Any) -> bool:
+    def settle(self, request: Any, descriptors: list[int]) -> bool:
         """Run the leading given cells once. Returns whether children may start from the state that they leave."""
         cells, seed, plan, packages = request
         preload(packages)
         sys.argv[:] = ["notebook"]
         sys.path.insert(0, "")
-        PathRedirection(os.getcwd(), is_needed=False)  # compiles its pattern for the children
         before = _unforkable_state()
         problems = self._shell.run_prelude([tuple(cell) for cell in cells], seed, plan)
+        is_forkable = not problems and _unforkable_state() == before
         self._random = random.getstate()  # which a fork would seed anew
         sys.stdout, sys.stderr = self._shell.outputs.stdout, self._shell.outputs.stderr
-        return not problems and _unforkable_state() == before
+        self._shell.watch_for_machine_faults()
+        self._peer = self._endpoint(descriptors[0])
+        return is_forkable
+
+    def _endpoint(self, descriptor: int) -> CandidateEndpoint:
+        peer = CandidateEndpoint(Channel(descriptor, follows=True), Requests(self._shell))
+
+        def announce(position: tuple[int, int]) -> None:
+            peer.loop_watch.begin_step()
+            peer.call_back("note", position)
+
+        def interrupt(number: int, frame: Any) -> None:
+            if peer.running_student_code:
+                raise KeyboardInterrupt
+
+        self._shell.fatal, self._shell.announce = (MemoryError,), announce
+        signal.signal(signal.SIGINT, interrupt)
+        at_each_tick(peer.loop_watch.on_tick)
+        return peer
 
     def run(self, request: Any, descriptors: list[int]) -> None:
         """Serve an examiner over the one descriptor. With a request, test the sandbox instead."""
@@ -69,23 +88,8 @@ class Candidates:
             os.write(descriptors[0], json.dumps(try_to_escape(*request)).encode())
             return
         random.setstate(self._random)
-        peer = CandidateEndpoint(Channel(descriptors[0], follows=True), Requests(self._shell))
-        self._shell.fatal = (MemoryError,)
-
-        def announce(position: tuple[int, int]) -> None:
-            peer.loop_watch.begin_step()
-            peer.call_back("note", position)
-
-        self._shell.announce = announce
-
-        def interrupt(number: int, frame: Any) -> None:
-            if peer.running_student_code:
-                raise KeyboardInterrupt
-
-        signal.signal(signal.SIGINT, interrupt)
         try:
-            with peer.loop_watch.watching():
-                peer.serve()
+            self._peer.serve()
         except (BridgeBroken, MemoryError) as error:
             if isinstance(error, MemoryError) or isinstance(error.__cause__, MemoryError):
                 os._exit(OUT_OF_MEMORY_STATUS)

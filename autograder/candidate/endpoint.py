@@ -84,7 +84,7 @@ class _CandidateEncoder(Encoder):
 class CandidateEndpoint(Peer):
     def __init__(self, channel: Channel, host: Requests) -> None:
         super().__init__(channel)
-        self._host, self._pid = host, getpid()
+        self._host = host
         self.objects: dict[int, Any] = {}  # those that the examiner has proxies for
         self._borrowed: dict[Any, Any] = {}
         self._borrowed_numbers: dict[int, int] = {}
@@ -97,6 +97,10 @@ class CandidateEndpoint(Peer):
         self._has_remarks = False  # even on a check that passed, so the examiner must ask at the end of each
         self.running_student_code = False
         self.loop_watch = LoopWatch(lambda claim: self.call_back("loop", *claim), lambda: self.running_student_code)
+
+    def serve(self) -> None:
+        self._pid = getpid()  # not that of the process in which this was built
+        super().serve()
 
     def encoder(self) -> Encoder:
         return _CandidateEncoder(self)

@@ -10,7 +10,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache, update_wrapper
+from functools import update_wrapper
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -63,18 +63,13 @@ def missed_a_path(error: BaseException) -> bool:
     return any(_redirections[-1].local(path, is_new=False) for path in paths)
 
 
-@cache
-def _elsewhere(home: str) -> re.Pattern[str]:
-    return re.compile(f"{OWN_MACHINE}|{re.escape(home)}{_USUAL_FOLDERS}")
-
-
 class PathRedirection:
     """Leads a path on the student's own machine or drive to the same file in the working folder."""
 
-    def __init__(self, folder: str, is_needed: bool) -> None:
+    def __init__(self, folder: str) -> None:
         self._folder = folder
-        self.is_needed = is_needed  # the code is known to name a folder on the student's machine
-        self._elsewhere = _elsewhere(os.path.expanduser("~"))
+        self.is_needed = False  # the code is known to name a folder on the student's machine
+        self._elsewhere = re.compile(f"{OWN_MACHINE}|{re.escape(os.path.expanduser('~'))}{_USUAL_FOLDERS}")
         self._bases: set[tuple[str, ...]] = set()  # the folders there that turned out to stand for this one
 
     def install(self) -> None:

@@ -24,20 +24,14 @@ _SCRIPT = re.compile(r"[\w./-]+\.(?:py|sh|bash|awk|pl)\b")
 _MAX_SCRIPTS, _MAX_TEXT = 5, 100_000
 
 
-def watch_processes(note: Callable[[Fault], None], *, calls_system: bool, has_less_memory: bool) -> None:
-    """From now on, pass each such fault to `note`. Watching `os.system` slows all code, so it must be asked for."""
+def watch_processes(note: Callable[[Fault], None], has_less_memory: Callable[[], bool]) -> None:
+    """From now on, pass each such fault that `subprocess` meets to `note`."""
     popen: Any = subprocess.Popen
     start, communicate = popen._execute_child, popen.communicate
 
-    def look_at_command(command: Any) -> None:
-        with suppress(TypeError, ValueError, OSError):  # no command at all, which its caller is about to learn
-            words = [command] if isinstance(command, str | bytes | os.PathLike) else command
-            if fault := _missing_path(_with_its_scripts(" ".join(map(os.fsdecode, words)))):
-                note(fault)
-
     @wraps(start)
     def starting(process: Any, command: Any, *arguments: Any) -> Any:
-        look_at_command(process.args if isinstance(process.args, list | tuple | str | bytes) else ())
+        _look_at(note, process.args if isinstance(process.args, list | tuple | str | bytes) else ())
         return start(process, command, *arguments)
 
     @wraps(communicate)
@@ -45,13 +39,23 @@ def watch_processes(note: Callable[[Fault], None], *, calls_system: bool, has_le
         output, errors = streams = communicate(process, *arguments, **options)
         said = (errors or (output if process.returncode else "") or "")[-2000:]
         text = said.decode(errors="replace") if isinstance(said, bytes) else said
-        if text and (fault := _missing_path(text) or _lack_told_in(text, has_less_memory)):
+        if text and (fault := _missing_path(text) or _lack_told_in(text, has_less_memory())):
             note(fault)
         return streams
 
     popen._execute_child, popen.communicate = starting, communicating
-    if calls_system:
-        sys.addaudithook(lambda event, arguments: look_at_command(arguments[0]) if event == "os.system" else None)
+
+
+def watch_system_calls(note: Callable[[Fault], None]) -> None:
+    """The same for `os.system`. This slows all code."""
+    sys.addaudithook(lambda event, arguments: _look_at(note, arguments[0]) if event == "os.system" else None)
+
+
+def _look_at(note: Callable[[Fault], None], command: Any) -> None:
+    with suppress(TypeError, ValueError, OSError):  # no command at all, which its caller is about to learn
+        words = [command] if isinstance(command, str | bytes | os.PathLike) else command
+        if fault := _missing_path(_with_its_scripts(" ".join(map(os.fsdecode, words)))):
+            note(fault)
 
 
 def _with_its_scripts(command: str) -> str:

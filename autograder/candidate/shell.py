@@ -25,7 +25,7 @@ from autograder.candidate.lineage import Lineage
 from autograder.candidate.outputs import Outputs
 from autograder.candidate.own_code import OwnCode
 from autograder.candidate.plan import CellMode, RunPlan, SourceCell
-from autograder.candidate.processes import watch_processes
+from autograder.candidate.processes import watch_processes, watch_system_calls
 from autograder.pysource.lexical import ASKS_FOR_A_GPU
 from autograder.pysource.statements import Statement, execute, statements
 
@@ -65,6 +65,7 @@ class Shell:
         self._next = 0
         self._lineage = Lineage(self.namespace)
         self._caught = CaughtFaults(self._fault_in)
+        self._redirection: PathRedirection | None = None
 
     @cached_property
     def ipython(self) -> Any:
@@ -132,10 +133,19 @@ class Shell:
             self.watch.note_given(self.namespace.keys() - self._fresh.keys())
         self._own_code = OwnCode(plan, os.getcwd(), self.watch)
         if plan.has_moved:
-            PathRedirection(os.getcwd(), plan.has_foreign_paths).install()
-            self._caught.start()
-            watch_processes(self._caught.note, calls_system=plan.calls_system, has_less_memory=plan.has_less_memory)
+            self.watch_for_machine_faults().is_needed = plan.has_foreign_paths
+            if plan.calls_system:
+                watch_system_calls(self._caught.note)
             self._own_code.start()
+
+    def watch_for_machine_faults(self) -> PathRedirection:
+        """From now on, for code that runs away from the student's own machine."""
+        if self._redirection is None:
+            self._redirection = PathRedirection(os.getcwd())
+            self._redirection.install()
+            self._caught.start()
+            watch_processes(self._caught.note, lambda: self._plan.has_less_memory)
+        return self._redirection
 
     def _statements(self, *modes: CellMode) -> list[tuple[int, Statement]]:
         return [

@@ -19,8 +19,9 @@ from autograder.errors import AutograderError
 from autograder.examiner import hooks
 from autograder.examiner.behaviour import short
 from autograder.examiner.context import Suite
+from autograder.examiner.endpoint import Bridge
 from autograder.examiner.messages import Calibration, Catalogue, Job, Setup, decode, encode, printable, write_event
-from autograder.examiner.run import NotebookRun
+from autograder.examiner.run import NotebookRun, open_bridge
 from autograder.framing import read_frame
 
 
@@ -60,15 +61,15 @@ class Examiners:
             linecache.getlines(str(file))  # for the tracebacks of every child
         return encode(Catalogue(self._suite.checks))
 
-    def settle(self, request: Any) -> None:
-        self._candidate_folder = request
+    def settle(self, candidate_folder: str, descriptors: list[int]) -> None:
+        self._bridge = open_bridge(self._setup, self._suite, descriptors[2], candidate_folder)
 
     def run(self, request: Any, descriptors: list[int]) -> None:
         """Run one job. The first descriptor stays open until this process exits, which tells the supervisor."""
-        _, journal, *bridge = descriptors
-        self.run_job(decode(request, Job), journal, bridge[0] if bridge else None)
+        job = decode(request, Job)
+        self.run_job(job, descriptors[1], None if job.unsealed else self._bridge)
 
-    def run_job(self, job: Job, journal: int, bridge: int | None) -> None:
+    def run_job(self, job: Job, journal: int, bridge: Bridge | None) -> None:
         """Without a bridge, the student's code runs in this very process."""
         suite = self._suite
         if job.search:
@@ -77,7 +78,7 @@ class Examiners:
             suite = suite_for(job.search, suite)
         run = NotebookRun(self._setup, suite, self._calibration, job, partial(write_event, journal))
         if bridge is not None:
-            run.run_sealed(bridge, self._candidate_folder)
+            run.run_sealed(bridge)
             return
         # Here, so that a sealed run never loads it. Where every student needs it, `prepare` has imported it.
         from autograder.candidate.requests import Requests

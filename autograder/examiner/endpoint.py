@@ -42,18 +42,11 @@ class _Argument(NamedTuple):
 
 
 class Bridge(Peer):
-    """`notes` takes the candidate's word on which statement it has reached, and `crossed` the bridge's time so far."""
-
-    def __init__(
-        self,
-        channel: Channel,
-        permits: Permits,
-        files: FileExchange,
-        notes: Callable[[Any], None] = lambda note: None,
-        crossed: Callable[[float], None] = lambda seconds: None,
-    ) -> None:
+    def __init__(self, channel: Channel, permits: Permits, files: FileExchange) -> None:
         super().__init__(channel)
-        self.permits, self.files, self._notes, self._crossed = permits, files, notes, crossed
+        self.permits, self.files = permits, files
+        self.notes: Callable[[Any], None] = lambda note: None  # takes the candidate's word on where it has got to
+        self.crossed: Callable[[float], None] = lambda seconds: None  # takes the bridge's time so far in a check
         self.lender = Lender(permits, files.is_secret)
         self.surroundings = TestSurroundings(permits, files.theirs)
         self.changed_inputs = ChangedInputs()
@@ -83,7 +76,7 @@ class Bridge(Peer):
         self._given: set[int] = set()
         self._test_errors: list[BaseException] = []  # raised into the student's code, and they may come back
         self._items.taken_in_a_row.clear()
-        self.clock = CrossingClock(self.permits, self._crossed)
+        self.clock = CrossingClock(self.permits, self.crossed)
 
     def begin(
         self,
@@ -293,7 +286,7 @@ class Bridge(Peer):
     def perform(self, operation: str, *arguments: Any) -> Any:
         """A request of the candidate's, made while the student's code runs."""
         if operation == "note":
-            return self._notes(*arguments)
+            return self.notes(*arguments)
         if operation == "loop":
             return self.judge_loop(LoopClaim(*map(plain, arguments, (str, int, bool, bool, bool))))
         self._items.taken_in_a_row.clear()

@@ -95,7 +95,13 @@ def students_frames(ask: Callable[..., Any]) -> list[traceback.FrameSummary]:
 
 def traceback_text(error: BaseException, is_test_file: Callable[[str], bool], own: list[traceback.FrameSummary]) -> str:
     """As Python prints it, but with only the test's frames and the student's `own`."""
-    tests = [frame for frame in traceback.extract_tb(error.__traceback__) if is_test_file(frame.filename)]
+    # Not `extract_tb`, which would read the source of the grader's and the libraries' frames too.
+    places = ((frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__))
+    tests = [
+        traceback.FrameSummary(code.co_filename, line, code.co_name)
+        for code, line in places
+        if is_test_file(code.co_filename)
+    ]
     lines = ["Traceback (most recent call last):"]
     for frame in [*(each for each in tests[-_MAX_FRAMES:] if each.line not in {o.line for o in own}), *own]:
         file = _CELLS.get(frame.filename[:5]) or os.path.basename(frame.filename)

@@ -26,10 +26,7 @@ _LIBRARY_FOLDERS = (".cache", ".config", ".ipython", HANDED_OVER)
 
 
 class FileExchange:
-    """Keeps the two folders alike during the checks that, in the reference's run, had anything to do with files.
-
-    `code_files` are the only files that cross although a library here might run them, or None in the reference's run.
-    """
+    """Keeps the two folders alike during the checks that, in the reference's run, had anything to do with files."""
 
     def __init__(
         self,
@@ -38,13 +35,14 @@ class FileExchange:
         given: Iterable[str] = (),
         hidden: Iterable[str] = (),
         test_folders: tuple[str, ...] = (),
-        code_files: frozenset[str] | None = frozenset(),
     ) -> None:
         self._permits, self._ours, self.theirs = permits, os.getcwd(), theirs
         self._given, self._hidden, self._test_folders = set(given), set(hidden), test_folders
         self._protected = self._given | self._hidden  # from what the student's code writes
         self._paths = PathTranslator(permits, self._ours, theirs, self._hidden, test_folders)
-        self._allowed_code, self.code_files = code_files, set[str]()
+        # The only files that cross although a library here might run them, or None in the reference's run.
+        self.allowed_code: frozenset[str] | None = frozenset()
+        self.code_files: set[str] = set()  # those that have crossed in that run
         self._seen: dict[str, Listing] = {}
         self._active, self._watched = False, list[str]()
         self._originals: dict[str, bytes] = {}  # of the given files that the student's code has edited in this check
@@ -164,9 +162,9 @@ class FileExchange:
         """This folder is also the examiner's home, where libraries look for settings and modules."""
         if not (name.endswith(CODE) or name.startswith(".") or "__pycache__" in name):
             return True
-        if self._allowed_code is None and "__pycache__" not in name and not name.startswith(_LIBRARY_FOLDERS):
+        if self.allowed_code is None and "__pycache__" not in name and not name.startswith(_LIBRARY_FOLDERS):
             self.code_files.add(name)
-        return name in (self._allowed_code or self.code_files)
+        return name in (self.allowed_code or self.code_files)
 
     def _follow(self, source: str, target: str, name: str, entry: tuple[int, int] | None) -> None:
         if entry is None:

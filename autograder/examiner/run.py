@@ -15,11 +15,12 @@ from typing import TYPE_CHECKING, Any
 import pytest
 from msgspec.structs import replace
 
+from autograder.bridge import OUT_OF_MEMORY
 from autograder.bridge.objects import library_name
 from autograder.bridge.policy import Permits, Refusal
 from autograder.bridge.proxy import is_proxy
 from autograder.bridge.types.rule import plain
-from autograder.bridge.wire import OUT_OF_MEMORY, BridgeBroken, Channel
+from autograder.bridge.wire import BridgeBroken, Channel
 from autograder.candidate.faults import MachineCause
 from autograder.examiner import behaviour
 from autograder.examiner.context import RUNNING, Context, MissingName, NothingRecorded, Suite
@@ -69,6 +70,13 @@ _OUR_NAME = re.compile(r"__our_(\w+?)__")
 _MODES = {Purpose.SHOW: "show", Purpose.ERRORS: "errors", Purpose.RECORD: "trace", Purpose.SURVEY: "trace"}
 
 
+def open_bridge(setup: Setup, suite: Suite, descriptor: int, candidate_folder: str) -> Bridge:
+    """For one run, of any job."""
+    permits, given = Permits(suite.is_test_file), set(setup.given_files) - set(setup.editable_files)
+    files = FileExchange(permits, candidate_folder, given, setup.hidden_files, setup.folders)
+    return Bridge(Channel(descriptor), permits, files)
+
+
 class NotebookRun:
     def __init__(
         self, setup: Setup, suite: Suite, calibration: Calibration, job: Job, report: Callable[[Event], None]
@@ -84,16 +92,14 @@ class NotebookRun:
         self._last_machine_fault: tuple[str, str] | None = None
         self._cell_seconds = 0.0
 
-    def run_sealed(self, descriptor: int, candidate_folder: str) -> None:
-        context = self._context
-        setup, permits = self._setup, Permits(self._suite.is_test_file)
-        given = set(setup.given_files) - set(setup.editable_files)
-        code_files = None if context.recording else context.calibration.code_files
-        files = FileExchange(permits, candidate_folder, given, setup.hidden_files, setup.folders, code_files)
-        bridge = Bridge(Channel(descriptor), permits, files, self._reached, self._crossed)
+    def run_sealed(self, bridge: Bridge) -> None:
+        context, files = self._context, bridge.files
         context.bridge = RUNNING.bridge = bridge
-        bridge.judge_loop = self._loops.should_stop
-        context.ask, context.candidate_folder = bridge.request, candidate_folder
+        context.ask, context.candidate_folder = bridge.request, files.theirs
+        bridge.permits.is_test_file = self._suite.is_test_file
+        bridge.notes, bridge.crossed, bridge.judge_loop = self._reached, self._crossed, self._loops.should_stop
+        files.allowed_code = None if context.recording else context.calibration.code_files
+        bridge.surroundings.begin_run()
         if context.recording:
             files.watch_tests(lambda: bridge.is_busy or not self._running_check)
         guard_pickles(context)

@@ -44,6 +44,10 @@ class TestSurroundings:
         self._isolated = False
         self.bent = False  # the test has gone on with a setting that only this student's code has changed
 
+    def begin_run(self) -> None:
+        """This was built before the fork, and what has changed since is not the test's doing."""
+        self._state.mark()
+
     def begin_check(self, isolated: bool, lasting: bool) -> None:
         """Unless state is `lasting`, what the student's code did in one check cannot steer the next."""
         for name, value in () if lasting else self._displaced.items():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 import struct
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ _CAPABILITY_VERSION_3 = 0x20080522
 _OPENAT2, _MOUNT_SETATTR = 437, 442  # the same on every processor
 _MFD_CLOEXEC, _RESOLVE_NO_MAGICLINKS, _AT_EMPTY_PATH = 1, 2, 0x1000
 _STATX_BASIC_STATS_AND_BTIME = 0xFFF
+_MADV_COLLAPSE, _HUGE_PAGE = 25, 2 << 20
 _CLONE_NEWUSER, _CLONE_NEWNS, _MS_BIND, _AT_RECURSIVE = 0x10000000, 0x20000, 0x1000, 0x8000
 
 
@@ -60,6 +62,19 @@ def capabilities() -> int:
 def bare_fork() -> int:
     """Like `os.fork`, for a process with one thread. Python's handlers, which touch many pages, do not run."""
     return _call("fork")
+
+
+def use_huge_pages() -> None:
+    """Move this process's heap to huge pages, where the kernel can. Each fork and exit then has far fewer to count."""
+    with open("/proc/self/maps") as maps:
+        areas = [fields[0] for fields in map(str.split, maps) if fields[1] == "rw-p" and fields[5:] in ([], ["[heap]"])]
+    in_memory = (ctypes.c_ubyte * (_HUGE_PAGE // os.sysconf("SC_PAGE_SIZE")))()
+    for start, end in ((int(part, 16) for part in area.split("-")) for area in areas):
+        for page in range(start + -start % _HUGE_PAGE, end - _HUGE_PAGE + 1, _HUGE_PAGE):
+            with suppress(OSError):  # before Linux 6.1, or there is no free huge page
+                _call("mincore", page, _HUGE_PAGE, in_memory)
+                if sum(in_memory) > 0.8 * len(in_memory):  # or it would take more memory
+                    _call("madvise", page, _HUGE_PAGE, _MADV_COLLAPSE)
 
 
 def drop_capabilities() -> None:

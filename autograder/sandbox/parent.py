@@ -78,6 +78,7 @@ class Spawner:
         self.child_pid = 0
         # While a copy is open here, the monitor's death leaves the child's calls waiting. Else they would fail.
         self._listeners: list[int] = []
+        self._unwatched: list[int] = []  # the monitor's orders, until they are sent
 
     def settled(self) -> Any:
         """Wait for the answer of `ForkedService.settle`."""
@@ -89,15 +90,26 @@ class Spawner:
     def begin_child(self, request: object, descriptors: Sequence[int], runs_student_code: bool) -> None:
         self._link.send([request, runs_student_code], descriptors)
 
-    def watch_child(self, given_size: int) -> None:
-        """Wait until the child is confined, and hand it to the monitor. `given_size` is that of its folder's files."""
+    def await_child(self, given_size: int) -> None:
+        """Wait until the child is confined. `given_size` is that of its folder's files."""
         pid, self._listeners = self._link.receive()
         if isinstance(pid, str):
             raise CannotConfine(pid)
-        self.child_pid = pid
-        self._monitor.send([pid, given_size], self._listeners)
+        self.child_pid, self._unwatched = pid, [pid, given_size]
+
+    @property
+    def unanswered(self) -> list[int]:
+        """If one of these descriptors becomes readable, the child is waiting for `watch_child`."""
+        return self._listeners if self._unwatched else []
+
+    def watch_child(self) -> None:
+        """Hand the child to the monitor. Most children end before they need it."""
+        if orders := self._unwatched:
+            self._unwatched = []
+            self._monitor.send(orders, self._listeners)
 
     def usage(self) -> Usage:
+        self.watch_child()
         self._monitor.send("usage")
         return Usage(*self._monitor.receive()[0])
 
@@ -113,7 +125,7 @@ class Spawner:
         return status
 
     def _forget_child(self) -> None:
-        self.child_pid = 0
+        self.child_pid, self._unwatched = 0, []
         while self._listeners:
             os.close(self._listeners.pop())
 

@@ -45,11 +45,11 @@ def adapt_multiprocessing() -> None:
     _adapt_managers()
 
 
-def reserve_addresses_at_each_fork() -> None:
-    """So that a pool can reach a manager that starts after it. Call it only in a process that is one student's."""
+def reserve_addresses_at_each_fork(but_not_in: int = 0) -> None:
+    """So that a pool can reach a manager that starts after it. `but_not_in` is the process that students share."""
 
     def reserve() -> None:
-        while len(_SPARE_ADDRESSES) < _SPARES:
+        while len(_SPARE_ADDRESSES) < _SPARES and os.getpid() != but_not_in:
             _SPARE_ADDRESSES.append(_new_address())
 
     os.register_at_fork(before=reserve, after_in_child=_SPARE_ADDRESSES.clear)

@@ -22,11 +22,12 @@ import msgspec
 from autograder.sandbox import ParentLost
 from autograder.sandbox.confinement import Access, AnyConfinement, Confinement, Entered
 from autograder.sandbox.folder import remove
-from autograder.sandbox.kernel import PR_SET_CHILD_SUBREAPER, PR_SET_PDEATHSIG, bare_fork, prctl
+from autograder.sandbox.kernel import PR_SET_CHILD_SUBREAPER, PR_SET_PDEATHSIG, bare_fork, prctl, use_huge_pages
 from autograder.sandbox.link import Link
 from autograder.sandbox.private_multiprocessing import adapt_multiprocessing, reserve_addresses_at_each_fork
 from autograder.sandbox.ticks import tick_for_good
 
+_CHILDS_DESCRIPTORS = 3  # at most
 _MORE_DESCRIPTORS = 64  # far more than are opened to start one child, and each takes the lowest free number
 
 
@@ -36,8 +37,11 @@ class ForkedService(Protocol):
     def prepare(self, request: Any) -> Any:
         """Runs in the warm parent."""
 
-    def settle(self, request: Any) -> Any:
-        """Runs once in each spawner, in its folder."""
+    def settle(self, request: Any, descriptors: list[int]) -> Any:
+        """Runs once in each spawner, in its folder. Each child's descriptors will have these numbers, in order.
+
+        What it builds here, no child need build. A child pays for each page of memory that it writes to.
+        """
 
     def run(self, request: Any, descriptors: list[int]) -> None:
         """Runs in a confined child."""
@@ -50,6 +54,7 @@ def serve(program: ForkedService) -> NoReturn:
     # To word a ModuleNotFoundError, Python 3.15 lists each folder on sys.path, and fails where one may not be read.
     vars(traceback)["_find_incompatible_extension_module"] = lambda name: None
     gc.disable()
+    spawners = 0
     with suppress(ParentLost):
         while True:
             (command, request), descriptors = link.receive()
@@ -62,6 +67,8 @@ def serve(program: ForkedService) -> NoReturn:
                 _exit_after(_start_worker, program, descriptors, request)
             for descriptor in descriptors:
                 os.close(descriptor)
+            if (spawners := spawners + 1) == 1:  # while the reference runs
+                use_huge_pages()
     _reap_all()
     remove(scratch)
     os._exit(0)
@@ -109,11 +116,13 @@ def _spawn(program: ForkedService, link: Link, confinement: Confinement, access:
     os.chdir(folder)
     os.environ.update(HOME=folder, TMPDIR=folder)
     tempfile.tempdir, sys.dont_write_bytecode = folder, True
-    link.send(program.settle(request))
+    places = [os.open(os.devnull, os.O_RDWR) for _ in range(_CHILDS_DESCRIPTORS)]
+    link.send(program.settle(request, places))
     enter = confinement.prepare(access)
     fork = bare_fork if threading.active_count() == 1 else os.fork
     # Before Linux 5.9 a range of descriptors is closed one by one, so the range must be short.
     past_descriptors = max(map(int, os.listdir("/proc/self/fd"))) + _MORE_DESCRIPTORS
+    reserve_addresses_at_each_fork(but_not_in=os.getpid())
     gc.freeze()
     while True:
         (request, runs_student_code), descriptors = link.receive()
@@ -124,10 +133,8 @@ def _spawn(program: ForkedService, link: Link, confinement: Confinement, access:
             ours.close()
             if runs_student_code:
                 tick_for_good()
-            confine = partial(enter, runs_student_code)
-            _exit_after(
-                _confine_and_run, program, Link(theirs), confine, folder, request, descriptors, past_descriptors
-            )
+            confine, own = partial(enter, runs_student_code), list(map(os.dup2, descriptors, places))
+            _exit_after(_confine_and_run, program, Link(theirs), confine, folder, request, own, past_descriptors)
         try:
             with suppress(OSError):
                 os.setpgid(child, child)
@@ -203,6 +210,5 @@ def _confine_and_run(
         os.closerange(start, descriptor)
         start = descriptor + 1
     os.closerange(start, past_descriptors)
-    reserve_addresses_at_each_fork()
     gc.enable()
     program.run(request, own)

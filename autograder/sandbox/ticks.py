@@ -15,6 +15,7 @@ from contextlib import contextmanager
 from threading import current_thread, main_thread
 from time import sleep
 from types import FrameType
+from typing import Any
 
 # No program has a use for this one, and it is ignored where there is no handler.
 TICK: signal.Signals = vars(signal).get("SIGURG") or vars(signal)["SIGBREAK"]
@@ -57,15 +58,21 @@ def tick_for_good() -> None:
     _ticking_for_good.add(os.getpid())
 
 
+def at_each_tick(handler: Callable[[int, FrameType | None], object]) -> Any:
+    """Set the handler, without starting any ticks. Returns the one that it replaces."""
+    usual = signal.signal(TICK, handler)
+    if sys.platform == "linux":  # or a call that waits for the monitor, such as `stat`, could fail with EINTR
+        signal.siginterrupt(TICK, False)
+    return usual
+
+
 @contextmanager
 def ticking(handler: Callable[[int, FrameType | None], object]) -> Iterator[None]:
     """Call the handler at each tick. Only the main thread gets signals, so in any other this does nothing."""
     if current_thread() is not main_thread():
         yield
         return
-    usual = signal.signal(TICK, handler)
-    if sys.platform == "linux":  # or a call that waits for the monitor, such as `stat`, could fail with EINTR
-        signal.siginterrupt(TICK, False)
+    usual = at_each_tick(handler)
     stop = None if os.getpid() in _ticking_for_good else _start()
     try:
         yield

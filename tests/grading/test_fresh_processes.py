@@ -52,3 +52,15 @@ def test_a_right_answer_passes_however_many_came_before(tmp_path):
     native_course(tmp_path, [answer("f")], stack, HEAD + tests)
     with grader_for(tmp_path) as grader:
         assert [grader.grade(script(stack)).points for _ in range(30)] == [1] * 30
+
+
+def test_the_spawners_own_settings_are_not_taken_for_the_tests(tmp_path):
+    """It forks with the garbage collector off."""
+    tests = (
+        "import gc\ndef test_f(student):\n    assert student.f()\n    gc.disable()\n    assert not student.f()\n"
+        "    gc.enable()\n    assert student.f()"
+    )
+    right = "import gc\ndef f(): return gc.isenabled()"
+    native_course(tmp_path, [answer("f")], right, HEAD + tests)
+    with grader_for(tmp_path) as grader:
+        assert grader.grade(script(right)).points == 1

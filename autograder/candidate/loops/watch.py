@@ -60,9 +60,9 @@ class LoopWatch:
         self._refused: set[LoopClaim] = set()
 
     def watching(self) -> AbstractContextManager[None]:
-        return ticking(self._on_tick)
+        return ticking(self.on_tick)
 
-    def _on_tick(self, number: int, frame: FrameType | None) -> None:
+    def on_tick(self, number: int, frame: FrameType | None) -> None:
         self._ticks += 1
         if self._ticks < self._next_look or self._is_looking or sys.gettrace() or sys.getprofile():
             return

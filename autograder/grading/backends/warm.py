@@ -7,11 +7,12 @@ import os
 import select
 import signal
 import socket
+import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from itertools import takewhile
 
-from autograder.bridge.wire import OUT_OF_MEMORY, OUT_OF_MEMORY_STATUS
+from autograder.bridge import OUT_OF_MEMORY, OUT_OF_MEMORY_STATUS
 from autograder.candidate.plan import CellMode, RunPlan
 from autograder.course.model import Files, Role
 from autograder.examiner.messages import Calibration, Catalogue, Job, decode, encode
@@ -164,7 +165,8 @@ class WarmWorker(Worker):
         with ours:
             with theirs:
                 self._candidates.begin_child(request, [theirs.fileno()], runs_student_code=True)
-            self._candidates.watch_child(self.folder.given_size)
+            self._candidates.await_child(self.folder.given_size)
+            self._candidates.watch_child()
             for _ in range(_SANDBOX_TEST_SECONDS):
                 if _is_readable(ours.fileno(), 1):
                     break
@@ -188,12 +190,23 @@ class WarmWorker(Worker):
                 self._candidates.begin_child(None, [candidates_end.fileno()], runs_student_code=True)
             descriptors = [held_by_examiner, self._journal, *([] if job.unsealed else [examiners_end.fileno()])]
             self._examiners.begin_child(encode(job), descriptors, runs_student_code=job.unsealed)
-        self._examiners.watch_child(self._examiners_folder.given_size)
+        self._examiners.await_child(self._examiners_folder.given_size)
         if not job.unsealed:
-            self._candidates.watch_child(self.folder.given_size)
+            self._candidates.await_child(self.folder.given_size)
 
     def wait(self, seconds: float) -> bool:
-        return _is_readable(self._exited, seconds)
+        watch, deadline = select.poll(), time.monotonic() + seconds
+        sides = {listener: side for side in self._sides() for listener in side.unanswered}
+        for descriptor in (self._exited, *sides):
+            watch.register(descriptor, select.POLLIN)
+        while happened := dict(watch.poll(max(0, deadline - time.monotonic()) * 1000)):
+            if self._exited in happened:
+                return True
+            for listener, events in happened.items():
+                watch.unregister(listener)
+                if events & select.POLLIN:
+                    sides[listener].watch_child()
+        return False
 
     def journal(self, offset: int) -> bytes:
         return os.pread(self._journal, os.fstat(self._journal).st_size - offset, offset)
