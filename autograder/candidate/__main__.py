@@ -15,6 +15,7 @@ from autograder.bridge.ambient import fix_entropy
 from autograder.bridge.objects import is_installed
 from autograder.bridge.wire import BridgeBroken, Channel
 from autograder.candidate.endpoint import CandidateEndpoint
+from autograder.candidate.figures import close_fonts
 from autograder.candidate.preload import preload, silence_self_checks
 from autograder.candidate.requests import Requests
 from autograder.candidate.shell import Shell
@@ -53,12 +54,13 @@ class Candidates:
 
     def settle(self, request: Any, descriptors: list[int]) -> bool:
         """Run the leading given cells once. Returns whether children may start from the state that they leave."""
-        cells, seed, plan, packages = request
+        cells, seed, plan, packages, shows = request
         preload(packages)
         sys.argv[:] = ["notebook"]
         sys.path.insert(0, "")
         before = _unforkable_state()
-        problems = self._shell.run_prelude([tuple(cell) for cell in cells], seed, plan)
+        problems = self._shell.run_prelude([tuple(cell) for cell in cells], seed, plan, shows)
+        close_fonts()
         is_forkable = not problems and _unforkable_state() == before
         self._random = random.getstate()  # which a fork would seed anew
         sys.stdout, sys.stderr = self._shell.outputs.stdout, self._shell.outputs.stderr

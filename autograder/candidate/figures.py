@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import io
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -35,6 +37,12 @@ def png_of(figure: Any) -> bytes:
     cut = pixels[rows[0] - padding : rows[-1] + 1 + padding, columns[0] - padding : columns[-1] + 1 + padding]
     Image.fromarray(cut).save(picture := io.BytesIO(), "png")
     return picture.getvalue()
+
+
+def close_fonts() -> None:
+    """Matplotlib keeps their files open, which children cannot share. It does this itself after an ordinary fork."""
+    with suppress(KeyError, AttributeError):
+        sys.modules["matplotlib.font_manager"]._get_font.cache_clear()
 
 
 def _anchors(figure: Any) -> Iterator[Any]:

@@ -49,7 +49,7 @@ class Requests:
         return [(each.filename.removeprefix(folder), each.lineno or 0, each.name, each.line or "") for each in own]
 
     def shown(self) -> str:
-        return json.dumps(self.outputs.take_as_notebook())
+        return json.dumps(self._shell.shown())
 
     def own_errors(self, modules: Sequence[str]) -> str:
         """As JSON, the errors of the cells that have run, and of importing these modules."""

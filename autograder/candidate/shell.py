@@ -58,7 +58,9 @@ class Shell:
         self.watch: Watch | None = None  # where the assignment forbids anything
         self.raised: list[tuple[BaseException, int]] | None = None  # in a run for errors, each with its cell
         self._fresh = dict(self.namespace)
-        self._prelude: Sequence[SourceCell] = ()
+        self._prelude: list[SourceCell] = []
+        self._starts_after_prelude = False
+        self._prelude_outputs: list[list[dict[str, Any]]] = []  # of each cell, if it ran for them
         self._cells: Sequence[SourceCell] = ()
         self._skipped: set[tuple[int, int]] = set()
         self._wanted_try_its: set[int] = set()
@@ -82,12 +84,22 @@ class Shell:
         self.load(cells, seed, plan=plan)
         return self.run(len(cells))
 
-    def run_prelude(self, cells: Sequence[SourceCell], seed: int, plan: bytes) -> list[Problem]:
-        """Run the cells that most notebooks begin with, so that `load` can pass over them."""
-        self._fresh = dict(self.namespace)
-        problems = self.run_all(cells, seed, plan)
+    def run_prelude(self, cells: list[SourceCell], seed: int, plan: bytes, shows: bool) -> list[Problem]:
+        """Run the cells that most notebooks begin with, so that `load` can pass over them. `shows` keeps outputs."""
+        self._fresh, problems = dict(self.namespace), []
+        self.load(cells, seed, mode="show" if shows else "", plan=plan)
+        for position in range(len(cells)):
+            problems += self.run(position + 1)
+            self._prelude_outputs += [self.outputs.take_as_notebook()] if shows else []
         self._prelude = cells
         return problems
+
+    def shown(self) -> list[dict[str, Any]]:
+        """The outputs of the cell that `run` has just got past."""
+        position = self._next - 1
+        if self._starts_after_prelude and position < len(self._prelude_outputs):
+            return self._prelude_outputs[position]
+        return self.outputs.take_as_notebook()
 
     def load(
         self,
@@ -105,8 +117,11 @@ class Shell:
             self.origins = {}
             self.namespace.clear()
             self.namespace.update(self._fresh)
-        usual = [position for position, (_, how) in enumerate(cells) if how != CellMode.TRY_IT][: len(self._prelude)]
-        if self._prelude and mode in ("", "errors") and [cells[at] for at in usual] == list(self._prelude):
+        usual = [at for at, (_, how) in enumerate(cells) if how != CellMode.TRY_IT or mode == "show"]
+        del usual[len(self._prelude) :]
+        is_for_this_mode = mode in (("show",) if self._prelude_outputs else ("", "errors"))
+        self._starts_after_prelude = bool(usual) and is_for_this_mode and [cells[at] for at in usual] == self._prelude
+        if self._starts_after_prelude:
             self._skipped.update((position, -1) for position in usual)
         else:
             del self.namespace["In"][1:]

@@ -16,7 +16,7 @@ from autograder.course.model import Assignment, Files, Variant
 from autograder.errors import AutograderError, NothingToGrade, UnclearSubmission
 from autograder.examiner.messages import Search
 from autograder.grading import machine
-from autograder.grading.backends.base import Backend, Worker
+from autograder.grading.backends.base import Backend, Worker, WorkerKind
 from autograder.grading.backends.cold import ColdBackend
 from autograder.grading.backends.stage import Stage
 from autograder.grading.base_grader import BaseGrader
@@ -215,14 +215,14 @@ class Grader(BaseGrader):
         """The work with fresh outputs and figures, from a run that meets no test."""
         self.outline  # noqa: B018 - reports an assignment that cannot be prepared
         try:
-            return self._at_a_worker(read_work(self.assignment, files), show_notebooks)
+            return self._at_a_worker(read_work(self.assignment, files), show_notebooks, shows=True)
         except GraderFault as fault:
             raise AutograderError(f"The notebook could not be run: {fault}") from fault
 
-    def _at_a_worker(self, work: Work, action: Callable[[PreparedAssignment, Worker, Work], T]) -> T:
+    def _at_a_worker(self, work: Work, action: Callable[[PreparedAssignment, Worker, Work], T], shows: bool = False) -> T:
         def borrow_and_act(running: _Running) -> T:
             prepared, _ = running.preparation.result()
-            with running.pool.worker(prepared.packages_for(work)) as worker:
+            with running.pool.worker(WorkerKind(prepared.packages_for(work), shows)) as worker:
                 return action(prepared, worker, work)
 
         return self._with_restarts(borrow_and_act)

@@ -6,13 +6,13 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from autograder.grading.backends.base import Backend, Worker
+from autograder.grading.backends.base import FOR_GRADING, Backend, Worker, WorkerKind
 from autograder.sandbox import ParentLost
 
 _WORKERS_PER_SLOT = 3  # each holds its own copy of the packages that it has loaded
 
-# Runs one job at a time. It has numbered workers by the packages that they have loaded, the last used last.
-_Slot = dict[tuple[str, ...], tuple[int, Worker]]
+# Runs one job at a time. It has numbered workers by their kind, the last used last.
+_Slot = dict[WorkerKind, tuple[int, Worker]]
 
 
 class WorkerPool:
@@ -26,8 +26,8 @@ class WorkerPool:
         self._idle = list(reversed(range(size)))
         self._dismissed = False
 
-    def _start_worker(self, number: int, packages: tuple[str, ...] = ()) -> Worker:
-        worker = self.backend.worker(number, packages)
+    def _start_worker(self, number: int, kind: WorkerKind = FOR_GRADING) -> Worker:
+        worker = self.backend.worker(number, kind)
         with self._changed:
             self._workers.append(worker)
             if self._dismissed:
@@ -41,32 +41,32 @@ class WorkerPool:
             yield worker
 
     @contextmanager
-    def worker(self, packages: tuple[str, ...] = ()) -> Iterator[Worker]:
-        """Borrow a worker that has loaded just these extra packages, waiting until one is free."""
+    def worker(self, kind: WorkerKind = FOR_GRADING) -> Iterator[Worker]:
+        """Borrow a worker of this kind, waiting until one is free."""
         with self._changed:
             self._changed.wait_for(lambda: self._dismissed or self._idle)
             if self._dismissed:
                 raise ParentLost("the pool is closed")
-            self._idle.remove(place := max(reversed(self._idle), key=lambda place: packages in self._slots[place]))
+            self._idle.remove(place := max(reversed(self._idle), key=lambda place: kind in self._slots[place]))
         try:
-            yield self._worker_in(place, packages)
+            yield self._worker_in(place, kind)
         finally:
             with self._changed:
                 self._idle.append(place)
                 self._changed.notify_all()
 
-    def _worker_in(self, place: int, packages: tuple[str, ...]) -> Worker:
+    def _worker_in(self, place: int, kind: WorkerKind) -> Worker:
         slot, size = self._slots[place], len(self._slots)
-        if packages not in slot:
+        if kind not in slot:
             if len(slot) == _WORKERS_PER_SLOT:
                 _, oldest = slot.pop(next(iter(slot)))
                 with self._changed:
                     self._workers.remove(oldest)
                 oldest.close()
             free = set(range(place, size * _WORKERS_PER_SLOT, size)) - {number for number, _ in slot.values()}
-            slot[packages] = min(free), self._start_worker(min(free), packages)
-        slot[packages] = slot.pop(packages)
-        return slot[packages][1]
+            slot[kind] = min(free), self._start_worker(min(free), kind)
+        slot[kind] = slot.pop(kind)
+        return slot[kind][1]
 
     def dismiss(self) -> None:
         """Cut every job short, and wait until every borrowed worker is back. Safe from any thread."""

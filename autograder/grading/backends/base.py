@@ -4,12 +4,23 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from pathlib import Path
+from typing import NamedTuple
 
 from autograder.course.model import Files
 from autograder.examiner.messages import Calibration, Catalogue, Job
 from autograder.grading.backends.stage import Stage
 from autograder.sandbox import Usage
 from autograder.sandbox.folder import Folder, remove
+
+
+class WorkerKind(NamedTuple):
+    """What a worker does once, where it can, so that none of its jobs need."""
+
+    packages: tuple[str, ...] = ()  # to load, beyond the reference's
+    shows: bool = False  # its jobs run notebooks for their outputs, so it draws those of the opening cells
+
+
+FOR_GRADING = WorkerKind()
 
 
 class Worker(ABC):
@@ -71,8 +82,8 @@ class Backend(ABC):
         """Workers started from now on go by the reference's run, and have its modules imported."""
 
     @abstractmethod
-    def worker(self, number: int, packages: tuple[str, ...] = ()) -> Worker:
-        """Start a worker, with these loaded if it can. No two that are open at once have the same number."""
+    def worker(self, number: int, kind: WorkerKind = FOR_GRADING) -> Worker:
+        """Start a worker. No two that are open at once have the same number."""
 
     def test_sandbox(self, worker: Worker) -> dict[str, bool]:
         """Each promise about a student's code, and whether it held when tried. Empty where there is no sandbox."""

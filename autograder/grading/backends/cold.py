@@ -14,7 +14,7 @@ from autograder.course.model import Files
 from autograder.examiner.messages import Calibration, Catalogue, Job, decode, encode
 from autograder.framing import frame
 from autograder.grading import machine
-from autograder.grading.backends.base import Backend, Worker
+from autograder.grading.backends.base import FOR_GRADING, Backend, Worker, WorkerKind
 from autograder.grading.backends.stage import Stage
 from autograder.sandbox import MEGABYTE, ParentLost, Usage
 from autograder.sandbox.folder import Folder
@@ -39,7 +39,7 @@ class ColdBackend(Backend):
     def adopt(self, calibration: Calibration, candidate_modules: list[str]) -> None:
         self.calibration = Calibration(calibration.policies)
 
-    def worker(self, number: int, packages: tuple[str, ...] = ()) -> ColdWorker:
+    def worker(self, number: int, kind: WorkerKind = FOR_GRADING) -> ColdWorker:
         if number == 0 and self._first:  # its process is waiting, with the tests collected
             first, self._first = self._first, None
             return first

@@ -17,7 +17,7 @@ from autograder.candidate.plan import CellMode, RunPlan
 from autograder.course.model import Files, Role
 from autograder.examiner.messages import Calibration, Catalogue, Job, decode, encode
 from autograder.grading import machine
-from autograder.grading.backends.base import Backend, Worker
+from autograder.grading.backends.base import FOR_GRADING, Backend, Worker, WorkerKind
 from autograder.grading.backends.stage import Stage
 from autograder.pysource.statements import imported_modules
 from autograder.sandbox import MEGABYTE, Limits, ParentLost, Usage
@@ -56,7 +56,8 @@ class WarmBackend(Backend):
         self._canaries = Canaries(stage.path)
         self._examiners = WarmParent("autograder.examiner", environment, scratch)
         self._candidates = WarmParent("autograder.candidate", environment, scratch)
-        self._prelude: list[tuple[str, str]] = []  # the leading given cells, which each spawner runs once
+        # The leading given cells, which each spawner runs once, by whether its worker shows outputs.
+        self._preludes: dict[bool, list[tuple[str, str]]] = {}
 
     def catalogue(self) -> Catalogue:
         templates = self.assignment.templates
@@ -69,11 +70,10 @@ class WarmBackend(Backend):
         modules[:0] = self.assignment.settings.preload  # first, since one may stand in for a package
         self._candidates.begin_preparing([modules, [cell.source for cell in cells if cell.role is not Role.TEST]])
         self._examiners.begin_preparing(["setup", encode(self.stage.setup)])
-        if len(templates) == 1:
-            leading = takewhile(lambda cell: cell.role is Role.GIVEN, (c for c in cells if c.role is not Role.TRY_IT))
-            self._prelude = (
-                [] if self.assignment.editable else [(cell.source, CellMode.GIVEN.value) for cell in leading]
-            )
+        if len(templates) == 1 and not self.assignment.editable:
+            modes = {Role.GIVEN: CellMode.GIVEN.value, Role.TRY_IT: CellMode.TRY_IT.value}
+            leading = [(cell.source, modes[cell.role]) for cell in takewhile(lambda cell: cell.role in modes, cells)]
+            self._preludes = {True: leading, False: [cell for cell in leading if cell[1] == CellMode.GIVEN]}
         self._candidates.prepared()
         catalogue: Catalogue = decode(self._examiners.prepared(), Catalogue)
         self._ready = True
@@ -95,7 +95,7 @@ class WarmBackend(Backend):
         folders = tuple(str(folder.path) for folder in writable)
         return Access((*self._readable, *readable), folders, limits, str(self.scratch), who)
 
-    def worker(self, number: int, packages: tuple[str, ...] = ()) -> WarmWorker:
+    def worker(self, number: int, kind: WorkerKind = FOR_GRADING) -> WarmWorker:
         home = self.scratch / f"worker-{number}"
         candidate, examiner = self._jail.identities(home) if self._jail else (None, None)
         theirs, ours = (
@@ -110,14 +110,15 @@ class WarmBackend(Backend):
 
             access = self._access(examiner, [str(self.stage.path)], [ours, theirs], _EXAMINERS_EXTRA)
             examiners = start(self._examiners, access, str(theirs.path))
+            packages, shows = kind
             while True:
-                prelude, plan = self._prelude, encode(RunPlan(reseeding=self.assignment.reseeding))
+                prelude, plan = self._preludes.get(shows, []), encode(RunPlan(reseeding=self.assignment.reseeding))
                 access = self._access(candidate, [], [theirs])
-                candidates = start(self._candidates, access, [prelude, self.stage.setup.seed, plan, packages])
+                candidates = start(self._candidates, access, [prelude, self.stage.setup.seed, plan, packages, shows])
                 if (candidates.settled() and theirs.is_pristine()) or not prelude:
                     break
                 if not packages:
-                    self._prelude = []  # it leaves files, threads or errors, so each student runs it afresh
+                    self._preludes[shows] = []  # it leaves files, threads or errors, so each student runs it afresh
                 packages = ()
                 candidates.close()
                 theirs.reset({})
