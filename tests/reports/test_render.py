@@ -1,3 +1,4 @@
+import random
 import re
 from base64 import b64decode, b64encode
 from html.parser import HTMLParser
@@ -5,8 +6,10 @@ from html.parser import HTMLParser
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pygments.lexers.python import PythonLexer
 
 from autograder.reports.render import MarkdownDocument, code_lines, render_markdown, render_outputs, render_phrase
+from autograder.reports.render import code as code_module
 from autograder.reports.render import markdown as markdown_module
 from tests.reports.markup import HOSTILE_HTML, PNG
 
@@ -207,3 +210,12 @@ def test_highlighting_changes_no_text(source):
     lines = code_lines(source)
     assert [Parsed(line).text for line in lines] == source.split("\n")
     assert all(len(re.findall("<span", line)) == line.count("</span>") for line in lines)
+
+
+def test_the_quick_rules_highlight_as_pygments_own_do(monkeypatch):
+    pieces = 'match |case |x|é|f"|"|\'|\n|  | |1|.|e5|=|:|_|__init__|def |yield from|@|-|>|\\|(|)|{|}|#|rb|import |is'
+    choose = random.Random(1).choices
+    sources = ["".join(choose(pieces.split("|"), k=14)) for _ in range(2000)]
+    quick = list(map(code_lines, sources))
+    monkeypatch.setattr(code_module, "_LEXER", PythonLexer())
+    assert quick == list(map(code_lines, sources))

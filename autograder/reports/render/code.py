@@ -1,23 +1,43 @@
 """Highlighted Python, and plain text."""
 
+import keyword
 import re
 from collections.abc import Iterator
 from functools import cache
 from html import escape
 from itertools import groupby
+from typing import Any, ClassVar
 
 from markupsafe import Markup
+from pygments.lexer import inherit
 from pygments.lexers.python import PythonLexer
-from pygments.token import Comment, Keyword, Name, Number, Operator, String, _TokenType
+from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String, Text, _TokenType
 
 MAX_CODE = 100_000  # characters of one cell
 MAX_TEXT = 20_000  # characters of one output
 
-_LEXER = PythonLexer()
+_KEYWORDS = "|".join([*keyword.kwlist, *keyword.softkwlist, "lazy"])
 _BLANK_LINE = re.compile(r"^[^\S\n]+$", re.MULTILINE)
 _CLASSES = {Comment: "tok-c", String: "tok-s", Number: "tok-n", Keyword: "tok-k", Operator.Word: "tok-k"}
 _CLASSES |= {Name.Function: "tok-d", Name.Class: "tok-d"}
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+class _Lexer(PythonLexer):
+    """Pygments tries its rules in turn, and those for the most common tokens come last. These go first."""
+
+    tokens: ClassVar[dict[str, list[Any]]] = {
+        "root": [
+            (rf"(?!__|(?:{_KEYWORDS})\b)[A-Za-z_]\w*+(?![^\s\[\](),.:=])", Name),
+            (r"[][(){},]|:(?!=)", Punctuation),
+            (r"(?<=\S) +", Text),
+            (r"==?|[-+*/]|\.(?!\d)", Operator),
+            inherit,
+        ]
+    }
+
+
+_LEXER = _Lexer()
 
 
 def python_tokens(source: str) -> Iterator[tuple[int, _TokenType, str]]:
