@@ -79,6 +79,7 @@ class Reading:
         """With `as_written`, the answers do not get what the instructor has since corrected in their stubs."""
         self.index, self.document = index, document
         self._repairs: list[str] = []
+        self.may_have_corrections = False  # in its answers. If not, `as_written` makes no difference
         if index.is_free_form:
             self._matches = list(map(Match, document.cells))
             self._entries = [
@@ -89,6 +90,10 @@ class Reading:
         cells = scripts.plain_cells(index, document.code) if document.is_plain else document.cells
         self._matches = match_to_any_release(
             index, cells, document.is_script, document.is_plain, self._repairs, as_written
+        )
+        handed_in = set(map(id, cells))
+        self.may_have_corrections = any(
+            m.slot and m.slot.is_answer and id(m.raw) not in handed_in for m in self._matches
         )
         self._entries = restore(self._matches, self._repairs)
         if not self._is_in_order() or not all(e.answers for e in self._entries if e.cell.role is Role.ANSWER):

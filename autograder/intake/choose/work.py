@@ -232,7 +232,7 @@ def _allow_for_corrections(assignment: Assignment, work: Work, chosen: dict[Temp
     notebooks, files = list(work.notebooks), dict(work.files)
     work.files = with_corrected_starters(assignment, files, work.repairs)
     for index, reading in chosen.items():
-        if index.earlier:
+        if index.earlier and reading.may_have_corrections:
             position = [notebook.name for notebook in notebooks].index(index.name)
             notebooks[position] = Reading(index, reading.document, as_written=True).finish()[0]
         if assignment.has_unknown_releases:

@@ -90,9 +90,8 @@ def line_keys(source: str) -> frozenset[str]:
 def line_key(line: str) -> str:
     """A line without what a formatter or a trailing comment changes, but with its indentation."""
     code = line.lstrip()
-    if not code.startswith("#") and not {"'", '"'} & set(code.partition("#")[0]):
-        code = "".join(code.partition("#")[0].split())
-    return line[: len(line) - len(line.lstrip())] + code.rstrip()
+    indent, bare = line[: len(line) - len(code)], code.partition("#")[0]
+    return indent + ("".join(bare.split()) if bare and "'" not in bare and '"' not in bare else code.rstrip())
 
 
 def _changes(old: list[str], new: list[str]) -> Iterator[tuple[int, int, int, int]]:

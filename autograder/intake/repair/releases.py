@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import islice, takewhile
@@ -27,6 +28,7 @@ class _Version(Struct):
     index: TemplateIndex
     current: dict[Slot, Slot]  # what each of its cells has become; those that were removed are absent
     lines: frozenset[str]
+    given_lines: frozenset[str]  # outside the answers
 
 
 def match_to_any_release(
@@ -43,8 +45,7 @@ def match_to_any_release(
     labels = {grade_id(cell) for cell in cells}
     own = max(versions, key=lambda v: (fit(v.lines, written), len(labels & v.index.by_id.keys())))
     code = (line for cell in cells if cell.kind == "code" for line in lexical.lines(cell.source))
-    given = line_keys("\n".join(slot.cell.source for slot in own.index.slots if not slot.is_answer))
-    used = lexical.words("\n".join(line for line in code if line_key(line) not in given))  # by the student's own code
+    used = lexical.words("\n".join(line for line in code if line_key(line) not in own.given_lines))  # by their own code
     matches: list[Match] = []
     is_retired = False
     for match in match_cells(own.index, cells, is_script, plain):
@@ -79,7 +80,14 @@ def _versions(index: TemplateIndex) -> list[_Version]:
     for cells in index.earlier:
         old = TemplateIndex(Template(index.name, cells), frozenset(c.question for c in cells if c.question))
         found.append((old, _counterparts(old, index)))
-    return [_Version(each, slots, line_keys("\n".join(s.cell.source for s in each.slots))) for each, slots in found]
+    return [
+        _Version(each, slots, _lines_of(each.slots), _lines_of(slot for slot in each.slots if not slot.is_answer))
+        for each, slots in found
+    ]
+
+
+def _lines_of(slots: Iterable[Slot]) -> frozenset[str]:
+    return line_keys("\n".join(slot.cell.source for slot in slots))
 
 
 def _counterparts(old: TemplateIndex, new: TemplateIndex) -> dict[Slot, Slot]:
@@ -148,7 +156,9 @@ def _corrected(versions: list[_Version], slot: Slot, raw: RawCell, repairs: list
         return raw
     else:
         source = merged(base, slot.cell.source, raw.source, slot.is_answer)
-    if source != raw.source and slot.is_code:
+    if source == raw.source:
+        return raw
+    if slot.is_code:
         repairs.append(f"{slot.label} was from an earlier release and was brought up to date")
     return replace(raw, source=source)
 
