@@ -219,7 +219,9 @@ class Grader(BaseGrader):
         except GraderFault as fault:
             raise AutograderError(f"The notebook could not be run: {fault}") from fault
 
-    def _at_a_worker(self, work: Work, action: Callable[[PreparedAssignment, Worker, Work], T], shows: bool = False) -> T:
+    def _at_a_worker(
+        self, work: Work, action: Callable[[PreparedAssignment, Worker, Work], T], shows: bool = False
+    ) -> T:
         def borrow_and_act(running: _Running) -> T:
             prepared, _ = running.preparation.result()
             with running.pool.worker(WorkerKind(prepared.packages_for(work), shows)) as worker:

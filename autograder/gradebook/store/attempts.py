@@ -24,7 +24,7 @@ from autograder.gradebook.times import now
 from autograder.intake.model import Submission
 from autograder.results import load
 
-CHUNK_BYTES = 8 * 2**20  # of submissions in memory at once
+CHUNK_BYTES = 2 * 2**20  # of submissions in memory at once
 
 _FIELDS = attempts.c["id", "student", "digest", "submitted_at", "received_at", "late", "group", "source"]
 _last = gradings.alias()
