@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import pkgutil
 from importlib import import_module
@@ -120,3 +121,4 @@ class _Commands(click.Group):
 @click.version_option(package_name="sealed-autograder")
 def main() -> None:
     """Sealed, fair and fast grading of Python notebooks."""
+    gc.set_threshold(20_000)  # loading the libraries makes many objects, and no garbage

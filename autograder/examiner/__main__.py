@@ -11,25 +11,15 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from _pytest.assertion import rewrite
-
 from autograder.bridge.ambient import fix_entropy
 from autograder.candidate.preload import preload, silence_self_checks
 from autograder.errors import AutograderError
 from autograder.examiner import hooks
-from autograder.examiner.behaviour import short
 from autograder.examiner.context import Suite
 from autograder.examiner.endpoint import Bridge
 from autograder.examiner.messages import Calibration, Catalogue, Job, Setup, decode, encode, printable, write_event
 from autograder.examiner.run import NotebookRun, open_bridge
 from autograder.framing import read_frame
-
-
-def _operand_text(value: object) -> str:
-    try:
-        return printable(short(value), 240).replace("\n", "\\n")
-    except Exception:
-        return f"<{type(value).__name__}>"
 
 
 class Examiners:
@@ -50,8 +40,6 @@ class Examiners:
         os.chdir(self._setup.assignment_dir)
         sys.path.insert(0, self._setup.assignment_dir)
         warnings.filterwarnings("ignore", "(?s).*")  # unlike any filter that a test might look for
-        # pytest prints each operand of a failed assert in full before it shortens it, which costs more than the check.
-        vars(rewrite)["_saferepr"] = _operand_text
         hooks.install(self._setup)
         try:
             self._suite: Suite = suite_class(self._setup)

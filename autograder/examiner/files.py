@@ -21,6 +21,7 @@ _FOLDER = (0, -1)
 _LOOKS = frozenset({"open", "os.listdir", "os.scandir", "os.mkdir", "os.remove", "os.rename", "sqlite3.connect"})
 _REQUESTS_WATCHED = 100
 USES_FILES = "uses files"
+_SEEKS_A_MODULE = "seeks a module"
 READS_GIVEN = "reads the given "
 _LIBRARY_FOLDERS = (".cache", ".config", ".ipython", HANDED_OVER)
 
@@ -70,6 +71,11 @@ class FileExchange:
         sys.addaudithook(lambda event, arguments: look(arguments[0]) if event in _LOOKS else None)
         os.stat, os.lstat = looking(os.stat), looking(os.lstat)
 
+    def has_module(self, path: str) -> bool:
+        """Whether that file is here. A check that only asks this needs the folders alike only as it begins."""
+        self._permits.allow(_SEEKS_A_MODULE)
+        return os.access(path, os.F_OK)  # which `watch_tests` does not see
+
     def is_secret(self, path: str) -> bool:
         path = os.path.realpath(path)
         for home in filter(None, (self._ours, self.theirs, *self._test_folders[:1])):
@@ -87,7 +93,7 @@ class FileExchange:
         read = self._given if self._permits.recording else self._given & self._permits.named(READS_GIVEN)
         self._watched = [name for name in read if not name.endswith(CODE)]
         self._given_seen = self._given_now()
-        if self._active:
+        if self._active or (self.theirs and self._permits.expects(_SEEKS_A_MODULE)):
             self._copy(self.theirs, self._ours)
 
     @property

@@ -16,14 +16,13 @@ from importlib.machinery import SourceFileLoader
 from types import ModuleType
 from typing import Any
 
-from _pytest.assertion import rewrite
-
 from autograder.bridge.policy import Cause
 from autograder.bridge.proxy import is_proxy
 from autograder.examiner import probes, rewriting
+from autograder.examiner.behaviour import short
 from autograder.examiner.context import RUNNING
 from autograder.examiner.endpoint import Bridge
-from autograder.examiner.messages import Setup, module_names
+from autograder.examiner.messages import Setup, module_names, printable
 from autograder.examiner.patches import PATCHES, noting_delattr, noting_setattr
 
 # They measure the process that calls them, and would find the student's code to cost nothing.
@@ -122,6 +121,20 @@ def _source(bridge: Bridge, name: str, function: Any, value: Any) -> Any:
     return bridge.request("source", value) if is_proxy(value) or value is bridge.special.student else function(value)
 
 
+def _operand_text(value: object) -> str:
+    try:
+        return printable(short(value), 240).replace("\n", "\\n")
+    except Exception:
+        return f"<{type(value).__name__}>"
+
+
+def _adapt_pytests_asserts(rewrite: ModuleType) -> None:
+    rewrite_asserts = rewrite.rewrite_asserts
+    vars(rewrite)["rewrite_asserts"] = lambda tree, *more: rewrite_asserts(rewriting.rewrite_module(tree), *more)
+    # pytest prints each operand of a failed assert in full before it shortens it, which costs more than the check.
+    vars(rewrite)["_saferepr"] = _operand_text
+
+
 def _adapt(module: ModuleType) -> None:
     name = module.__name__
     if name in _METERS:
@@ -138,6 +151,8 @@ def _adapt(module: ModuleType) -> None:
         _wrap(module, "Handler", _log_handler, only_tests=False)
     if name == "autograder.testing.probing":
         vars(module).update(run_elsewhere=probes.run_in_candidate)
+    if name == "_pytest.assertion.rewrite":
+        _adapt_pytests_asserts(module)
     if name == "inspect":
         _wrap(module, "getsourcelines", _source, only_tests=False)
     if name in ("unittest.mock", "mock.mock", "_pytest.monkeypatch"):
@@ -164,7 +179,5 @@ def install(setup: Setup) -> None:
             data = rewriting.rewrite_module(ast.parse(data, path))
         return to_code(loader, data, path, *more, **options)
 
-    rewrite_asserts = rewrite.rewrite_asserts
-    vars(rewrite)["rewrite_asserts"] = lambda tree, *more: rewrite_asserts(rewriting.rewrite_module(tree), *more)
     SourceFileLoader.exec_module = exec_module  # type: ignore[method-assign,assignment]
     SourceFileLoader.source_to_code = source_to_code  # type: ignore[method-assign,assignment]

@@ -12,7 +12,6 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-import pytest
 from msgspec.structs import replace
 
 from autograder.bridge import OUT_OF_MEMORY
@@ -362,6 +361,8 @@ def _status(error: BaseException) -> Status:
         return Status.GRADER_ERROR
     if isinstance(error, NotImplementedError | MissingName):
         return Status.UNANSWERED
-    if isinstance(error, AssertionError | pytest.fail.Exception) and "from_student" not in vars(error):
+    pytest = sys.modules.get("pytest")  # only where the tests use it, since it makes each fork slower
+    is_failure = isinstance(error, AssertionError) or (pytest and isinstance(error, pytest.fail.Exception))
+    if is_failure and "from_student" not in vars(error):
         return Status.FAILED
     return Status.ERROR

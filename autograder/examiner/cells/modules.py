@@ -69,7 +69,9 @@ class LocalModules:
         # Or it was written by an answer, or lies in a subfolder that has been put on the path.
         near = ["", *(folder for folder in sys.path if not os.path.isabs(folder) or folder.startswith(self._home))]
         files = (os.path.abspath(os.path.join(folder, top + ending)) for folder in near for ending in _MODULE_ENDINGS)
-        return any(os.path.relpath(file, self._home) not in self._given and os.path.isfile(file) for file in files)
+        own = (file for file in files if os.path.relpath(file, self._home) not in self._given)
+        assert self._context.bridge
+        return any(map(self._context.bridge.files.has_module, own))
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         return ModuleSpec(name, self, is_package=True) if self.is_students(name) else None  # type: ignore[arg-type]
