@@ -90,8 +90,8 @@ def _published_names(folder: Path) -> set[str]:
         origin, lists = info / "direct_url.json", (info / "RECORD", info / "top_level.txt")
         if b"dir_info" in _read(origin) and b"conda" not in _read(info / "INSTALLER"):
             continue
-        text = b"\n".join([info.name.encode(), *map(_read, lists)]).decode(errors="replace")
-        names.update(re.findall(r"^\w+", text.lower(), re.MULTILINE))
+        text = b"\n".join([b"", info.name.encode(), *map(_read, lists)]).decode(errors="replace")
+        names.update(map(str.lower, set(re.findall(r"\n(\w+)", text))))
     return names
 
 
