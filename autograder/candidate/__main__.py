@@ -13,6 +13,7 @@ from typing import Any
 from autograder.bridge import OUT_OF_MEMORY_STATUS
 from autograder.bridge.ambient import fix_entropy
 from autograder.bridge.objects import is_installed
+from autograder.bridge.warm_up import warm_up
 from autograder.bridge.wire import BridgeBroken, Channel
 from autograder.candidate.endpoint import CandidateEndpoint
 from autograder.candidate.figures import close_fonts
@@ -97,4 +98,5 @@ class Candidates:
                 os._exit(OUT_OF_MEMORY_STATUS)
 
 
+warm_up()
 serve(Candidates())

@@ -12,14 +12,21 @@ from pkgutil import resolve_name
 from typing import Any
 
 from autograder.bridge.ambient import fix_entropy
+from autograder.bridge.warm_up import warm_up
 from autograder.candidate.preload import preload, silence_self_checks
 from autograder.errors import AutograderError
-from autograder.examiner import hooks
+from autograder.examiner import behaviour, hooks
 from autograder.examiner.context import Suite
+from autograder.examiner.differences import difference, wrong_entries
 from autograder.examiner.endpoint import Bridge
 from autograder.examiner.messages import Calibration, Catalogue, Job, Setup, decode, encode, printable, write_event
 from autograder.examiner.run import NotebookRun, open_bridge
 from autograder.framing import read_frame
+
+
+def _explain_a_difference(actual: Any, expected: Any) -> None:
+    difference(actual, expected), list(wrong_entries(actual, expected, 10))
+    behaviour.short(actual), behaviour.digest([(("call",), actual)], AssertionError())
 
 
 class Examiners:
@@ -114,4 +121,5 @@ if __name__ == "__main__":
     else:
         from autograder.sandbox.server import serve
 
+        warm_up(_explain_a_difference)
         serve(Examiners())

@@ -85,7 +85,7 @@ def _unpublished(folder: Path) -> list[Path]:
 @cache
 def _published_names(folder: Path) -> set[str]:
     """The top-level names of the packages that a registry or the system installed. Not all of them have a RECORD."""
-    names = set()
+    names: set[str] = set()
     for info in folder.glob("*-info"):
         origin, lists = info / "direct_url.json", (info / "RECORD", info / "top_level.txt")
         if b"dir_info" in _read(origin) and b"conda" not in _read(info / "INSTALLER"):
