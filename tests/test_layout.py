@@ -66,6 +66,7 @@ def test_a_sealed_examiner_loads_only_what_it_needs(kind, not_needed, modules):
     sealed, unsealed = (set(line.split()) for line in output.splitlines())
     unwanted = {f"autograder.{name}" for name in f"{LAUNCHER} {BESIDE_A_STUDENT} testing {not_needed}".split()}
     assert unwanted <= modules.keys() and not unwanted & sealed
+    assert ("pytest" in sealed) == (kind != "cells")
     # By the time an unsealed run imports the rest, an assignment's own file could hide a module that is not yet loaded.
     assert {name.partition(".")[0] for name in unsealed - sealed} - {*sys.builtin_module_names, "runpy"} == {
         "autograder"

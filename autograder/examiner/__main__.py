@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json  # noqa: F401 - an unsealed run needs it, and by then an assignment's own file could hide it
 import linecache
 import os
 import sys
