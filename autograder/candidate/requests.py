@@ -18,6 +18,7 @@ from autograder.candidate import forbidden  # noqa: F401 - loaded now, so that n
 from autograder.candidate.own_errors import ErrorFinder
 from autograder.candidate.program import Program
 from autograder.candidate.shell import CheckRemarks, Shell
+from autograder.candidate.strays import may_read
 from autograder.pysource.statements import remember
 
 
@@ -69,6 +70,10 @@ class Requests:
 
     def names(self) -> list[str]:
         return list(self.namespace)
+
+    def reads_globals(self, names: Sequence[str]) -> bool:
+        """Whether the notebook's code may yet read what these names stand for now."""
+        return may_read(set(names), *self._shell.statements_so_far_and_to_come())
 
     def bind(self, name: str, value: Any) -> None:
         self.namespace[name] = value

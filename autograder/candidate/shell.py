@@ -170,6 +170,10 @@ class Shell:
             for statement in statements(source)
         ]
 
+    def statements_so_far_and_to_come(self) -> tuple[list[Statement], list[Statement]]:
+        found = [(position, each) for position, (source, _) in enumerate(self._cells) for each in statements(source)]
+        return [each for at, each in found if at < self._next], [each for at, each in found if at >= self._next]
+
     def run(self, stop: int) -> list[Problem]:
         """Run on, up to the cell at this position."""
         problems: list[Problem] = []

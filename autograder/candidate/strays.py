@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import ast
 import builtins
 from collections.abc import Iterable
 from typing import Any
 
 from autograder.candidate.plan import RunPlan
+from autograder.pysource.lexical import words
+from autograder.pysource.names import REFLECTIVE, globals_read, nested_code
 from autograder.pysource.statements import Statement
 
 
@@ -23,6 +26,22 @@ def try_its_relied_on(optional: list[tuple[int, Statement]], usual: list[Stateme
         wanted |= more
         used.update(*(statement.reads for position, statement in optional if position in more))
     return wanted
+
+
+def may_read(names: set[str], so_far: list[Statement], to_come: list[Statement]) -> bool:
+    """Whether a function reads one of these global names, or a statement to come does before it binds that anew."""
+    for statement in (each for each in (*so_far, *to_come) if each.code):
+        if statement.mentions & REFLECTIVE and names & words(statement.text):
+            return True
+        inner = (each for each in nested_code(statement.code) if each is not statement.code)
+        if statement.mentions & names and any(globals_read(code) & names for code in inner):
+            return True
+    for statement in to_come:
+        binds_first = isinstance(statement.node, ast.With | ast.For)
+        if names & statement.reads - (statement.binds if binds_first else set()):
+            return True
+        names = names - statement.binds
+    return False
 
 
 def is_demonstration(statement: Statement, others: list[Statement], answers: frozenset[str]) -> bool:

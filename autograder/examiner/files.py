@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import stat
 import sys
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import PurePath
 from typing import Any
 
@@ -48,7 +48,7 @@ class FileExchange:
         self._active, self._watched = False, list[str]()
         self._originals: dict[str, bytes] = {}  # of the given files that the student's code has edited in this check
         self._isolated = self.bent = False
-        self._requests = 0
+        self._requests, self._takes_edits = 0, True
 
     def watch_tests(self, is_busy: Callable[[], bool]) -> None:
         """In the reference's run: note which checks look into their folder, even for what is not there."""
@@ -114,7 +114,25 @@ class FileExchange:
             self._copy(self._ours, self.theirs)
         return self._paths.translate_call(request) if request[0] == "call" else request
 
+    @contextmanager
+    def edits_undone(self) -> Iterator[None]:
+        """For a statement that has run here, and now runs there too. It must not append to a file twice."""
+        self._takes_edits = False
+        try:
+            yield
+        finally:
+            self._takes_edits = True
+        if self._active:
+            now, before = self._listing(self.theirs), self._seen[self.theirs]
+            for name, entry in self._seen[self._ours].items():
+                if name in before and now.get(name) != before[name]:
+                    with suppress(OSError):
+                        self._follow(self._ours, self.theirs, name, entry)
+        self._given_seen = self._given_now()
+
     def after(self) -> None:
+        if not self._takes_edits:
+            return
         if self._active:
             self._copy(self.theirs, self._ours)
         if self._watched and (now := self._given_now()) != self._given_seen:

@@ -11,6 +11,8 @@ from types import CodeType
 from typing import NamedTuple
 
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+# Code that uses one of these may name things in its strings.
+REFLECTIVE = frozenset({"eval", "exec", "globals", "locals", "vars", "get_ipython", "patch", "__main__"})
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _OWN_SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _GROWING_METHODS = frozenset({"add", "append", "extend", "insert", "setdefault", "update"})

@@ -59,8 +59,8 @@ def look(frame):
 
 
 class BriefWatch(LoopWatch):
-    def _on_tick(self, number, frame):
-        super()._on_tick(number, frame)
+    def on_tick(self, number, frame):
+        super().on_tick(number, frame)
         if self._ticks > 4 and frame.f_code.co_filename.startswith("<cell") and not sys.gettrace():
             raise StillRunning
 

@@ -13,8 +13,7 @@ from typing import Any
 
 from autograder.bridge.frozen import freeze
 from autograder.bridge.objects import ABSENT
-from autograder.bridge.policy import Refusal
-from autograder.bridge.wire import BridgeBroken
+from autograder.bridge.policy import Cause, Refusal
 from autograder.examiner.cells.names import Names, digest
 from autograder.examiner.cells.source import Line, words
 from autograder.examiner.context import Context
@@ -53,15 +52,20 @@ class Mirror:
 
     def _after_visible(self, line: Line) -> None:
         if self._unsent or (line.defines and not line.binds.isdisjoint(self._students_words | {"*"})):
-            try:  # students have this statement's text, so their process can make its own
-                self._context.ask("evaluate", "exec", line.statement.text, (), {})
-            except BridgeBroken:
-                raise
-            except Exception:
-                pass
+            self._run_there_too(line)
         for name in () if line.asserts else (line.reads - line.binds) & self.pushed.keys() & self._names.globals.keys():
             if self.pushed[name] and digest(freeze(self._names.globals[name])) != self.pushed[name]:
                 self._bind(name, self._names.globals[name])
+
+    def _run_there_too(self, line: Line) -> None:
+        """Students have a visible statement's text, so their process can make its own of what cannot be sent."""
+        if not (line.defines or self._context.ask("reads_globals", sorted(self._unsent))):
+            return
+        permits = self._bridge.permits
+        if not (line.defines or permits.allow(f"runs {line.statement.text}")):
+            permits.distrust_failure(Cause.ONE_PROCESS, "A statement of the test had to run again beside the code.")
+        with self._bridge.files.edits_undone(), suppress(Exception):
+            self._context.ask("evaluate", "exec", line.statement.text, (), {})
 
     def _catch_up(self) -> None:
         watched, self._watched = self._watched, {}  # the requests below come back here

@@ -8,10 +8,8 @@ from collections.abc import Iterator
 
 from autograder.course.model import TemplateCell
 from autograder.examiner.rewriting import rewrite_statement
+from autograder.pysource.names import REFLECTIVE
 from autograder.pysource.statements import Statement, statements
-
-# Code that uses one of these may name things in its strings.
-_REFLECTIVE = frozenset({"eval", "exec", "globals", "locals", "vars", "get_ipython", "patch", "__main__"})
 
 
 def words(text: str) -> set[str]:
@@ -25,7 +23,7 @@ def nodes(line: Statement) -> Iterator[ast.AST]:
 def names_used(line: Statement) -> set[str]:
     """`Statement.reads`, with the names that it deletes and those that its strings may stand for."""
     found = _deleted(line) | line.reads
-    if not _REFLECTIVE.isdisjoint(line.mentions):
+    if not REFLECTIVE.isdisjoint(line.mentions):
         found.update(*(words(n.value) for n in nodes(line) if isinstance(n, ast.Constant) and type(n.value) is str))
     return found
 
