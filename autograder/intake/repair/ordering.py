@@ -161,21 +161,26 @@ def _stubs_before_answers(entries: list[CellToGrade]) -> list[CellToGrade]:
 
 
 def _leading_givens_first(index: TemplateIndex, entries: list[CellToGrade]) -> list[CellToGrade]:
-    """Run the opening given cells first, up to one that the student changed or whose data they changed."""
+    """Run the opening given cells first, up to one that the student changed, or put a cell of their own before."""
     positions = {entry.slot: position for position, entry in enumerate(entries)}
     given: set[str] = set()
+    to_come = {name for slot in index.leading for name in slot.bindings | slot.imports}
     changed: set[str] = set()
     hoisted: list[CellToGrade] = []
     end = 0
     for slot in index.leading:
-        entry = entries[positions[slot]]
+        entry, is_after_a_step = entries[positions[slot]], False
         for other in entries[end : positions[slot]]:
-            if other.slot is None:
-                changed |= other.bindings & given
-        if entry.cell.edited or slot.mentions & changed:
+            if other.slot is None and other.runs:
+                # One that needs a later given cell cannot work where it stands.
+                is_early = bool(other.mentions & to_come - given - other.bindings - other.imports)
+                changed |= other.bindings & given if is_early else other.bindings
+                is_step = not all(map(lexical.is_import, lexical.statements(other.cell.source)))
+                is_after_a_step |= bool(hoisted) and is_step and not is_early
+        if entry.cell.edited or is_after_a_step or slot.mentions & changed:
             break
         hoisted.append(entry)
-        given |= slot.bindings
+        given |= slot.bindings | slot.imports
         end = max(end, positions[slot] + 1)
     waiting = iter(hoisted)
     leading = {entry.slot for entry in hoisted}
