@@ -25,6 +25,7 @@ from autograder import export
 Scores = dict[tuple[str, str], float]  # by student and question
 ENVIRONMENT = os.environ | {
     "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"],
+    "PYTHONDONTWRITEBYTECODE": "",  # an installed package is compiled already, as the rivals are
     **{f"{pool}_NUM_THREADS": "1" for pool in ("OMP", "OPENBLAS", "MKL")},
 }
 _MARK = ".benchmark"

@@ -16,6 +16,7 @@ from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
+from autograder.candidate.figures import png_of
 from autograder.candidate.outputs import MAX_TEXT, Outputs
 from autograder.candidate.own_code import compile_own
 
@@ -84,6 +85,9 @@ def start(module: ModuleType, outputs: Outputs) -> Any:
     shell.compile = _Compiler()
     shell.db = {}  # %cd keeps its history here, and the folder of the usual one cannot be written
     shell.outputs, shell.display_pub = outputs, _Publisher(parent=shell, shell=shell)
+    shell.display_formatter.formatters["image/png"].for_type(
+        "matplotlib.figure.Figure", lambda figure: png_of(figure) if outputs.showing else None
+    )
     sys.modules["__main__"] = main
     # Python's own `exit` raises SystemExit, which ends a loop. IPython's `open` would hide a patched one.
     for name in ("exit", "quit", "open"):

@@ -7,6 +7,7 @@ cannot pass on a hidden value in it.
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from autograder.candidate.loops import LoopClaim
@@ -20,6 +21,7 @@ from autograder.results import QuestionResult, Status
 
 _MAX_SOURCE = 200_000  # characters
 _MAX_NAMES = 6
+_WRITES_A_MODULE = re.compile(r"\s*%%(?:write)?file +([\w/]+\.py) *\n")
 
 
 def add_loop_notes(
@@ -33,6 +35,16 @@ def add_loop_notes(
             claims += [claim for claim in in_cells if _may_have_cost(claim, work, question)]
         if claims and (note := loop_note(claims[0], work)):
             question.notes.append(note)
+
+
+def show_loop_notes(work: Work, claims: Iterable[LoopClaim]) -> None:
+    """Among the outputs of a notebook that was run, say why each loop was stopped, in place of the interrupt."""
+    cells = [cell for notebook in work.notebooks for cell in notebook.cells]
+    interrupts = (output for cell in cells for output in cell.outputs if output.get("ename") == "KeyboardInterrupt")
+    notes = [loop_note(claim, work) for claim in claims]
+    if len(found := list(interrupts)) == len(notes):  # or it cannot be told which is which
+        for output, note in zip(found, notes, strict=True):
+            output.update(traceback=[note] if note else output.get("traceback"))
 
 
 def _may_have_cost(claim: LoopClaim, work: Work, question: QuestionResult) -> bool:
@@ -81,6 +93,8 @@ def _sources_named(filename: str, work: Work) -> Iterator[tuple[str, str]]:
         for position, cell in enumerate(notebook.cells):
             if cell_filename(cell.source) == filename:
                 yield cell.source, "its cell" if notebook.is_script else f"cell {position + 1}"
+            elif (written := _WRITES_A_MODULE.match(cell.source)) and f"/{filename}".endswith(f"/{written[1]}"):
+                yield cell.source[written.end() :], written[1]
     for name in sorted(work.files, key=len, reverse=True):
         if f"/{filename}".endswith(f"/{name}"):
             yield lexical.python_text(work.files[name]), name

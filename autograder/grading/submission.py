@@ -10,7 +10,7 @@ from autograder.candidate.loops import LoopClaim
 from autograder.course.model import Assignment
 from autograder.examiner.messages import Outcome, Purpose
 from autograder.grading.backends.base import Worker
-from autograder.grading.loop_notes import add_loop_notes, loop_note
+from autograder.grading.loop_notes import add_loop_notes, loop_note, show_loop_notes
 from autograder.grading.pass_mark import apply_pass_mark
 from autograder.grading.reruns import run_with_reruns
 from autograder.grading.runs import PreparedAssignment, outcomes_of, run_checks
@@ -114,6 +114,7 @@ def show_notebooks(prepared: PreparedAssignment, worker: Worker, work: Work) -> 
             with suppress(ValueError, TypeError, RecursionError):  # the candidate wrote this JSON
                 outputs = json.loads(log.shown.get(number, "[]"))
                 notebook.cells[position or 0].outputs = [output for output in outputs if isinstance(output, dict)]
+    show_loop_notes(work, [loop for log in logs for loop in log.loops])
     return work
 
 

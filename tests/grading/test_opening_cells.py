@@ -40,3 +40,27 @@ def test_one_that_writes_a_file_runs_for_each_student(tmp_path):
         first, second = (outputs(grader, GIVEN, writes, own) for _ in range(2))
     assert first[0] != second[0]
     assert "made" in second[2][0]["text"]
+
+
+@pytest.mark.parametrize(
+    ("above", "between"),
+    [("", "xs.reverse()"), ("", "xs[0] = 9\ndel xs[0]\nxs.append(3)"), ("", "ys = []"), ("ys = []", "")],
+)
+@pytest.mark.parametrize("tags", [(), ["try-it"]])
+def test_a_students_cell_among_them_runs_where_it_stands(tmp_path, above, between, tags):
+    first, second, right = cell("xs = [3, 1, 2]"), cell("xs = ys = sorted(xs)"), "def f(): return xs[0] * ys[0]"
+    native_course(tmp_path, [first, cell("print(xs)", tags=["try-it"]), second, answer("f")], right, TESTS)
+    work = notebook(cell(above), first, cell(between, tags=tags), second, answer("f", right))
+    with grader_for(tmp_path) as grader:
+        assert grader.grade({f"{NAME}.ipynb": work}).points == 1
+
+
+def test_a_figure_can_be_shown_again_and_a_loop_is_explained(tmp_path):
+    native_course(tmp_path, [GIVEN, answer("f")], RIGHT, TESTS)
+    own = [cell("figure = plt.figure()\nplt.plot([1]);"), cell("figure"), cell("k = 1\nwhile k > 0:\n    pass")]
+    own += [cell("%%writefile mine.py\nn = 1\nwhile n:\n    pass"), cell("import mine")]
+    with grader_for(tmp_path) as grader:
+        _, _, made, again, in_cell, _, in_module = outputs(grader, GIVEN, answer("f", RIGHT), *own)
+    assert again[0]["data"]["image/png"] == made[0]["data"]["image/png"]
+    assert "`while k > 0` on line 2 of cell 5 never ends" in in_cell[0]["traceback"][0]
+    assert "`while n` on line 2 of mine.py never ends" in in_module[0]["traceback"][0]
