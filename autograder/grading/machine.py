@@ -141,6 +141,12 @@ def default_jobs(cgroups: Path = Path("/sys/fs/cgroup")) -> int:
     return max(1, min(most))
 
 
+def has_spare_memory(cgroups: Path = Path("/sys/fs/cgroup")) -> bool:
+    """Whether some hundred megabytes may be spent on speed. For Linux only."""
+    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return min(installed, container_memory(cgroups) or installed) >= 3 * _MEMORY_PER_WORKER
+
+
 def _search_path(variable: str, secrets: Sequence[str]) -> list[str]:
     """The folders that an environment variable lists, but for any that holds a secret."""
     folders = [Path(entry).resolve() for entry in os.environ.get(variable, "").split(os.pathsep) if entry]

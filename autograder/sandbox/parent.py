@@ -46,6 +46,11 @@ class WarmParent:
     def prepared(self) -> Any:
         return self._link.receive()[0]
 
+    def use_huge_pages(self) -> None:
+        """It does so in the background. The heap then takes twice its memory, until the present spawners end."""
+        with self._lock:
+            self._link.send(["use huge pages", None])
+
     def spawner(self, confinement: Confinement, access: Access, core: int | None, request: object) -> Spawner:
         """Start a spawner and its monitor, on one core if `core` is given. `request` is for `ForkedService.settle`."""
         (to_spawner, spawners_end), (to_monitor, monitors_end) = socket.socketpair(), socket.socketpair()

@@ -54,12 +54,14 @@ def serve(program: ForkedService) -> NoReturn:
     # To word a ModuleNotFoundError, Python 3.15 lists each folder on sys.path, and fails where one may not be read.
     vars(traceback)["_find_incompatible_extension_module"] = lambda name: None
     gc.disable()
-    spawners = 0
     with suppress(ParentLost):
         while True:
             (command, request), descriptors = link.receive()
             if command == "prepare":
                 link.send(program.prepare(request))
+                continue
+            if command == "use huge pages":
+                use_huge_pages()
                 continue
             gc.freeze()  # so that no child's collector writes to the pages that it shares
             if os.fork() == 0:
@@ -67,8 +69,6 @@ def serve(program: ForkedService) -> NoReturn:
                 _exit_after(_start_worker, program, descriptors, request)
             for descriptor in descriptors:
                 os.close(descriptor)
-            if (spawners := spawners + 1) == 1:  # while the reference runs
-                use_huge_pages()
     _reap_all()
     remove(scratch)
     os._exit(0)

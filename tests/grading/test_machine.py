@@ -10,6 +10,7 @@ import pytest
 
 from autograder.examiner.messages import Began, Crossing, Job, Step, encode
 from autograder.framing import frame
+from autograder.grading import machine
 from autograder.grading.supervisor import CELLS, Supervisor
 from autograder.sandbox import Usage
 from tests.grading.courses import NAME, answer, grader_for, native_course, notebook, script, statuses, write
@@ -164,3 +165,8 @@ def test_looking_through_a_students_many_files_does_not_use_up_their_time(tmp_pa
     deep = "import os\nhome = os.getcwd()\nfor _ in range(1100): os.mkdir('d'); os.chdir('d')\nos.chdir(home)\n"
     with grader_for(tmp_path) as grader:
         assert statuses(grader.grade(script(deep + RIGHT))) == {"f": "passed"}
+
+
+def test_a_small_container_spends_no_memory_on_speed(tmp_path):
+    (tmp_path / "memory.max").write_text(str(768 << 20))
+    assert not machine.has_spare_memory(tmp_path)

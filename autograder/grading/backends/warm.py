@@ -46,6 +46,7 @@ class WarmBackend(Backend):
         self._confinement, self._secrets, self._ready = confinement, secrets, False
         # An examiner and its candidate take turns, and do so faster on one core. Fewer workers are left free to move.
         self._cores = machine.cores() if jobs >= len(machine.cores()) else []
+        self._wants_huge_pages = machine.has_spare_memory()
         private = [*secrets, str(scratch)]
         environment = machine.environment(scratch, private)
         machine.provide_font_list(environment)
@@ -125,6 +126,10 @@ class WarmBackend(Backend):
             examiners.settled()
             if self._jail:
                 self._jail.take_in(theirs, ours)
+            if self._wants_huge_pages:  # while this first worker runs the reference
+                self._wants_huge_pages = False
+                self._examiners.use_huge_pages()
+                self._candidates.use_huge_pages()
             undo.pop_all()
         return WarmWorker(candidates, theirs, examiners, ours)
 
