@@ -35,11 +35,13 @@ def carry_out(
     notes: Callable[[Plan[T]], list[str]] = lambda _: [],
     unchanged: str = forms.ALREADY_SO,
     then: Callable[[], ResponseReturnValue] = forms.back,
+    previewed: Plan[T] | None = None,
 ) -> ResponseReturnValue:
     """Apply an action and return to its form's page, asking the `question` first if a score or a student would move.
 
     `done` is called once the action is applied, and says what it did. The page then offers to undo it.
     `notes` go with the question, `unchanged` is said if it changed nothing, and `then` is the step that follows.
+    `previewed` is the action's plan, where the caller has it already.
     """
     book = site().book
 
@@ -59,7 +61,7 @@ def carry_out(
             return forms.confirm(question, choices, moves=_for_a_marker(shown.moves))
         return forms.confirm(question, choices, [*notes(shown), *_who_comes_and_goes(shown)], shown.moves)
 
-    first = plans.preview(book, action)
+    first = previewed or plans.preview(book, action)
     return ask(first) if always_ask or first.needs_consent else apply(first)
 
 

@@ -136,7 +136,9 @@ def deadline(name: str) -> ResponseReturnValue:
     zone = field("timezone") or ("UTC" if field("due") else None)
     plan = decisions.deadline(name, timezone=zone, dry_run=True, who=visitor().name, course=site().course, **parts).plan
     assert plan  # since something was given to change
-    return carry_out(plan.action, "Change the deadline?", lambda done: f"Saved: {done.outcome.describe()}.")
+    return carry_out(
+        plan.action, "Change the deadline?", lambda done: f"Saved: {done.outcome.describe()}.", previewed=plan
+    )
 
 
 @pages.post("/<name>/renamed")
