@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import resolve_name
+from itertools import chain
 from types import ModuleType
 from typing import Any, NoReturn
 from zlib import crc32
@@ -112,7 +113,9 @@ class Importer:
             return None
         statements = self._statements(location.path)
         late = [each for each in statements if self.puts_off and self._imports_theirs(each.node, module)]
-        if self.puts_off and not inert.is_inert([each.node for each in statements], [each.node for each in late]):
+        put_off = [each.node for each in late]
+        names = {name for node in put_off for name in self._names_bound(node, module)}
+        if self.puts_off and not inert.is_inert([each.node for each in statements], put_off, names):
             self.met_active_module = True
             raise NotInert(module.__name__)
         for statement in late:
@@ -181,6 +184,19 @@ class Importer:
 
     def _imports_theirs(self, node: ast.stmt, module: ModuleType) -> bool:
         return any(location.is_students for location in self._locations(node, module))
+
+    def _names_bound(self, node: ast.stmt, module: ModuleType) -> set[str]:
+        """All that an import of the student's code can bind when sealed. A `*` among them means that it is unknown."""
+        names, places, project = set(bound_by(node)), self._locations(node, module), self._project
+        if "*" not in names or not places[0].is_students:
+            return names
+        origins = project.origins(places[0].path)
+        offered = set(origins).union(project.solved_names, *(project.defined_in(place.path) for place in places))
+        return names if inert.could_concern_pytest([*offered, *chain(*origins.values())]) else offered
+
+    @property
+    def has_put_off_a_star(self) -> bool:
+        return any("*" in bound_by(statement.node) for statement, _ in self._waiting)
 
     def catch_up(self) -> None:
         """Run the imports that were put off, now that the tests lie in a student's folder."""

@@ -7,7 +7,8 @@ to be harmless counts, so a wrong no costs nothing but time.
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
 from autograder.pysource.names import bound_by
 
@@ -20,6 +21,7 @@ _PURE_BUILTINS = frozenset(
 _PURE_MODULES = frozenset(
     "pytest unittest gradescope_utils math fractions decimal itertools collections typing dataclasses".split()  # noqa: SIM905
 )
+_OF_TESTS = re.compile("test|setup|teardown", re.IGNORECASE)
 _PLAIN = (ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
@@ -34,10 +36,14 @@ def imported(node: ast.stmt) -> list[ast.Import | ast.ImportFrom]:
     return found if only_rewords and len(found) == len(node.body) else []
 
 
-def is_inert(body: list[ast.stmt], put_off: list[ast.stmt]) -> bool:
-    """`put_off` are those of the statements that import the student's modules."""
+def could_concern_pytest(names: Iterable[str]) -> bool:
+    """Whether a module that defines or imports these could give pytest a test or a fixture."""
+    return any(map(_OF_TESTS.search, names))
+
+
+def is_inert(body: list[ast.stmt], put_off: list[ast.stmt], late: set[str]) -> bool:
+    """`put_off` are those of the statements that import the student's modules, and `late` is all that they can bind."""
     rest = [node for node in body if node not in put_off and not _is_idle(node)]
-    late = {name for node in put_off for name in bound_by(node)}
     bound = [name for node in rest for name in bound_by(node)]
     pure = set(_PURE_BUILTINS.difference(bound))
     for node in rest:
@@ -45,7 +51,8 @@ def is_inert(body: list[ast.stmt], put_off: list[ast.stmt]) -> bool:
             pure.update(name for each in node.names if _is_pure(each.name) for name in bound_by(each))
         elif isinstance(node, ast.ImportFrom) and _is_pure(node.module or "") and not node.level:
             pure.update(bound_by(node))
-    if "*" in late or late.intersection(bound) or not all(isinstance(node, _PLAIN) for node in rest):
+    # Another module's `*` could hide a name of the student's, or hand on one that is not there yet.
+    if "*" in {*late, *bound} or late.intersection(bound) or not all(isinstance(node, _PLAIN) for node in rest):
         return False
     return all(_is_harmless(part, late, pure) for node in rest for part in _run_on_import(node))
 

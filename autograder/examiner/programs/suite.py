@@ -178,6 +178,11 @@ class ProgramSuite(Collector):
         if not context.job.steps:
             return
         project, bridge = self._project, context.bridge
+        if bridge is None and self._importer.has_put_off_a_star:  # beside the code, it can bind any name
+            self._is_collected = False
+            self._importer.forget(project.stage)
+            sys.path[sys.path.index(project.stage)] = ""
+            self._prepare(project.stage)
         project.folder = os.getcwd()
         self._subjects.assignment_dir = Path(project.folder)
         for folder in {os.path.dirname(path) for path in project.tests} - {""}:
