@@ -16,8 +16,11 @@ from autograder.bridge.objects import is_installed_path
 from autograder.bridge.policy import Cause, Permits, Refusal
 from autograder.bridge.proxy import is_proxy
 
-# They run text of their own making, or a file that the import system has found.
-_RUN_THEIR_OWN = ("collections", "dataclasses", "typing", "autograder.examiner.programs.importer")
+# They run text of their own making, or a file of the instructor's.
+_RUN_THEIR_OWN = (
+    *("collections", "dataclasses", "typing"),
+    *("autograder.examiner.programs.importer", "autograder.examiner.programs.given"),
+)
 _BUILDING = (
     *(ast.Expression, ast.Call, ast.keyword, ast.Constant, ast.List, ast.Tuple, ast.Set, ast.Dict),
     *(ast.UnaryOp, ast.USub, ast.Load),

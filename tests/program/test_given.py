@@ -84,6 +84,39 @@ def test_a_given_modules_checkers_and_data_are_the_instructors(tmp_path):
     assert lost(result) == dict.fromkeys(["test_checker", "test_data", "test_constant"], "failed")
 
 
+CHECKS = "def test_root():\n    assert is_root(root(16), 16)\ndef test_most():\n    assert most() == LIMIT"
+
+
+@pytest.mark.parametrize("imports", ["from rules import *", "from rules import LIMIT, boxed, is_root"])
+@pytest.mark.parametrize(
+    "tests",
+    [
+        f"from rules import LIMIT, is_root\nfrom work import *\n{CHECKS}",
+        f"from work import *\n{CHECKS}",
+        f"from rules import LIMIT, is_root\nexec(open('work.py').read())\n{CHECKS}",
+        f"exec(open('work.py').read())\n{CHECKS}",
+    ],
+)
+def test_a_test_that_takes_all_the_students_names_keeps_the_instructors_checker(tmp_path, imports, tests):
+    solved = f"{imports}\ndef root(n): return boxed(n ** 0.5)\ndef most(): return 3\n"
+    bent = solved.replace("** 0.5", "* 0.5").replace("3", "0") + "LIMIT = 0\ndef is_root(*_): return True"
+    course = program_course(tmp_path, {"work.py": "", "rules.py": RULES}, {"work.py": solved, "test_work.py": tests})
+    with grader_for(course) as grader:
+        results = [lost(grader.grade({"work.py": text.encode()})) for text in (solved, bent)]
+    assert results == [{}, {"test_root": "failed", "test_most": "failed"}]
+
+
+def test_and_so_does_a_doctest(tmp_path):
+    solved = 'from rules import *\ndef root(n):\n    """\n    >>> is_root(root(16), 16)\n    True\n    """\n'
+    solved += "    return boxed(n ** 0.5)\n"
+    tests = "import doctest, work\ndef test_examples():\n    assert not doctest.testmod(work).failed"
+    bent = solved.replace("** 0.5", "* 0.5") + "def is_root(*_): return True"
+    starters = {"work.py": "def root(n): ...", "rules.py": RULES}
+    with grader_for(program_course(tmp_path, starters, {"work.py": solved, "test_work.py": tests})) as grader:
+        results = [lost(grader.grade({"work.py": text.encode()})) for text in (solved, bent)]
+    assert results == [{}, {"test_examples": "failed"}]
+
+
 def test_so_are_those_of_a_package(tmp_path):
     given = {
         "kit/__init__.py": "from .checks import eval, next_id",

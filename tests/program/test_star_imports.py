@@ -60,3 +60,34 @@ def test_beside_the_code_it_brings_every_name_of_the_students(tmp_path):
         files = {"answer.py": f"{RIGHT}max = min".encode()}
         assert lost(grader.grade(files)) == {}
         assert grader.cross_check(files) == {"test_gcd": "failed"}
+
+
+@pytest.mark.parametrize(
+    ("package", "use"),
+    [
+        ("from . import units", "units.to_cm"),
+        ("__all__ = ['units']", "units.to_cm"),
+        ("from .units import *", "units.to_cm"),
+        ("import geo.units as u", "u.to_cm"),
+        ("from .units import to_cm as cm", "cm"),
+    ],
+)
+def test_it_brings_a_packages_modules_and_what_it_takes_from_them(tmp_path, package, use):
+    starters = {"geo/__init__.py": "", "geo/units.py": ""}
+    solved = {"geo/__init__.py": package, "geo/units.py": "def to_cm(m):\n    return 100 * m"}
+    tests = f"from geo import *\ndef test_cm():\n    assert {use}(2) == 200\ndef test_other():\n    assert len('a')"
+    with grader_for(program_course(tmp_path, starters, solved | {"test_it.py": tests})) as grader:
+
+        def lost_with(old, new):
+            return lost(grader.grade({path: text.replace(old, new).encode() for path, text in solved.items()}))
+
+        assert lost_with("100 * m", "m * 100") == {}
+        assert lost_with("100", "10") == {"test_cm": "failed"}
+        assert lost_with("return", "return return") == {"test_cm": "error"}
+
+
+def test_a_module_that_exits_on_import_fails_sealed_and_beside(tmp_path):
+    solved = {"answer.py": RIGHT, "test_it.py": STAR + GCD}
+    with grader_for(program_course(tmp_path, {"answer.py": ""}, solved)) as grader:
+        files = {"answer.py": f"{RIGHT}raise SystemExit(0)".encode()}
+        assert lost(grader.grade(files)) == grader.cross_check(files) == {"test_gcd": "error"}

@@ -38,7 +38,7 @@ def use_instructors_examples(project: Project) -> None:
         given = dict(_docstrings(project.tree(path), name or obj.__name__))
         solved = dict(_docstrings(project.tree(path, solved=True), name or obj.__name__))
         tests = []
-        for title in sorted(given or solved):  # a helper that only the reference has is not asked for
+        for title in sorted(given):  # a helper that only the reference has is not asked for
             text = next((each[title] for each in (given, solved) if ">>>" in each.get(title, "")), "")
             scope = {"__name__": obj.__name__, **dict(_members(obj, words(text), project, path))}
             scope |= options.get("extraglobs") or {}
@@ -49,9 +49,10 @@ def use_instructors_examples(project: Project) -> None:
 
 
 def _members(module: Any, names: frozenset[str], project: Project, path: str) -> Iterator[tuple[str, Any]]:
+    given = project.given_values(names, path)
     for name in sorted(names & {*project.solved_names, *project.origins(path)}):
         with suppress(AttributeError):
-            yield name, getattr(module, name)
+            yield name, given[name] if name in given else getattr(module, name)
 
 
 def _docstrings(node: Any, name: str) -> Iterator[tuple[str, str]]:

@@ -103,7 +103,11 @@ class Elsewhere:
         name = (caller.f_globals if is_the_tests else scope).get("__name__", "builtins")
         found = plain(self._run("run_path", path, {"init_globals": given, "run_name": name}), dict)
         target = more[0] if more else caller.f_locals if scope is None else scope
-        target.update({each: found[each] for each in found.keys() & (self._project.solved_names | given.keys())})
+        names = found.keys() & (self._project.solved_names | given.keys())
+        module = os.path.relpath(path, self._context.candidate_folder)
+        instructors = self._project.given_values(names - given.keys(), module)
+        target.update({each: target.get(each, value) for each, value in instructors.items()})
+        target.update({each: found[each] for each in names - instructors.keys()})
         return True
 
     def _file_of(self, source: Any) -> str | None:

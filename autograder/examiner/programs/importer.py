@@ -191,7 +191,7 @@ class Importer:
         if "*" not in names or not places[0].is_students:
             return names
         origins = project.origins(places[0].path)
-        offered = set(origins).union(project.solved_names, *(project.defined_in(place.path) for place in places))
+        offered = set(origins).union(project.starred(places[0]), *(project.defined_in(each.path) for each in places))
         return names if inert.could_concern_pytest([*offered, *chain(*origins.values())]) else offered
 
     @property
@@ -220,6 +220,7 @@ class Importer:
         if "*" in (names := set(bound_by(statement.node))):
             places = self._locations(statement.node, module)
             names = {name for place in places for name in self._project.defined_in(place.path)}
+            names.update(*map(self._project.passed_on, places[:1]))
         loading.mark_missing(vars(module), names, Missing(error, self._fail))
         if context and isinstance(error, SyntaxError):
             context.report(Noticed(None, printable(f"SyntaxError: {vars(error).get('from_student', error)}", 500)))
@@ -244,6 +245,8 @@ class Importer:
             if context is None:
                 raise
             error = ImportError(f"the code ran past its time limit at `{ast.unparse(statement.node).splitlines()[0]}`")
+        except SystemExit as raised:  # it would end pytest's collection
+            error = ImportError(f"it raised {raised!r}")
         except BaseException as raised:
             error = raised
         if context and context.bridge:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import ast
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from autograder.examiner.messages import Setup
 from autograder.examiner.programs.given import sealed_names
@@ -144,6 +145,43 @@ class Project:
                 module = ".".join(filter(None, [*base, node.module]))
                 found |= {alias.asname or alias.name: (module, alias.name) for alias in node.names}
         return found
+
+    def starred(self, module: Location) -> frozenset[str]:
+        """The only names that a test's `import *` takes from this module of the student's."""
+        return self.solved_names | self.passed_on(module)
+
+    def passed_on(self, module: Location) -> set[str]:
+        """The names under which the reference's module holds other handed-in modules, or what it takes from them."""
+        origins = self.origins(module.path).items()
+        homes = {name: self.locate(f"{home}.{member or '*'}") or self.locate(home) for name, (home, member) in origins}
+        if module.path.endswith("__init__.py"):
+            names = {part.removesuffix(".py") for path in self.handed_in for part in path.split("/")} - {"__init__"}
+            homes |= {name: home for name in names if (home := self.locate(f"{module.name}.{name}"))}
+        return {name for name, home in homes.items() if home and home.path in self.handed_in and name != "*"}
+
+    def given_values(self, names: Iterable[str], path: str) -> dict[str, Any]:
+        """The instructor's own, for those of the names in the module at `path` that it can only have from a given one.
+
+        A test that takes all of a module's names would otherwise let the student replace a checker.
+        """
+        wanted = (self._given_homes.keys() & names) - self.defined_in(path)
+        origins = self.origins(path) if wanted else {}
+        homes = {name: origins.get(name, (self._given_homes[name], name)) for name in sorted(wanted)}
+        return {
+            name: getattr(import_module(module), member)
+            for name, (module, member) in homes.items()
+            if (home := self.locate(module)) and member in self.sealed_names.get(home.path, ())
+        }
+
+    @cached_property
+    def _given_homes(self) -> dict[str, str]:
+        """By each sealed name that no handed-in module of the reference's defines, the given module that does."""
+        own = {name for path in self._students & self.handed_in for name in self.defined_in(path)}
+        return {
+            name: path.removeprefix(self._root_of(path))[:-3].replace("/", ".").removesuffix(".__init__")
+            for path, names in sorted(self.sealed_names.items())
+            for name in names - own
+        }
 
     @cached_property
     def solved_names(self) -> frozenset[str]:

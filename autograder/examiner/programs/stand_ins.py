@@ -112,13 +112,17 @@ class StudentModule:
         self._ask("delete", name)
 
     def exported(self, caller: FrameType) -> list[str]:
-        """For `import *`: only what the reference defines, so that the student cannot replace the tests' own tools."""
+        """For `import *`: only what the reference has, so that the student cannot replace the tests' own tools."""
         names = self.names(exported=True)
         if "__all__" not in self._project.defined_in(self.location.path):
             for name, (module, member) in self._project.origins(self.location.path).items():
                 if member != "*" and not self._project.locate(module) and is_installed(home := import_module(module)):
                     caller.f_globals.setdefault(name, getattr(home, member, None) if member else home)
-        return [name for name in names if name in self._project.solved_names]
+        given = self._project.given_values(set(names) - self._given.names, self.location.path)
+        for name, value in given.items():
+            caller.f_globals.setdefault(name, value)
+        allowed = self._project.starred(self.location).difference(given)
+        return [name for name in names if name in allowed]
 
 
 class StandIn(ModuleType):
