@@ -135,7 +135,7 @@ def _text(value: Any) -> str:
     if type(value) is np.ndarray:
         return f"{value.shape}{[f'{number + 0.0:.5g}' for number in value.ravel()[:50].tolist()]}"
     if type(value) is list:
-        return str(list(map(_text, value)))
+        return f"[{', '.join(map(_text, value))}]"  # quoting the items' texts would double the escapes at each level
     return type(value).__name__ if type(value) in (object, _Unknown) else repr(value)
 
 

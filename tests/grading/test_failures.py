@@ -179,3 +179,14 @@ def test_a_hint_survives_small_differences_and_is_not_given_for_another_slip(tmp
     }
     with grader_for(native_course(tmp_path, cells, reference, tests, files=files)) as grader:
         assert [grader.grade(script(code)).questions[1].hint for code in answers] == list(answers.values())
+
+
+@pytest.mark.parametrize("link", ["(i, node)", "[node]", "[str(i), node]", "{'next': node}", "[{'next': node}]"])
+def test_explaining_a_deeply_nested_wrong_answer_leaves_its_verdict_alone(link, tmp_path):
+    chain = "def f(n):\n    node = 0\n    for i in range({}):\n        node = LINK\n    return node\n"
+    right, wrong = (chain.format(count).replace("LINK", link) for count in ("n", "n + 1"))
+    tests = f"{IMPORTS}@pytest.mark.question('f')\ndef test_f(student, reference):\n"
+    tests += "    assert student.f(70) == reference.f(70)\n"
+    with grader_for(native_course(tmp_path, [answer("f")], right, tests)) as grader:
+        statuses = [check.status for code in (right, wrong) for check in checks_of(grader.grade(script(code)))]
+    assert statuses == [Status.PASSED, Status.FAILED]
