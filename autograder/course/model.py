@@ -18,6 +18,11 @@ Files = dict[str, bytes]  # by relative POSIX path
 Positive = Annotated[float, Meta(gt=0)]
 
 
+def dotted_name(path: str) -> str:
+    """The name under which a `.py` file is imported, from the folder that its path starts in."""
+    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
 def is_test_module(path: str, *, for_unittest: bool = True) -> bool:
     """Whether a file is named as pytest, or else unittest, names its tests."""
     patterns = ("test_*.py", "*_test.py", *(("test.py", "tests.py", "test[A-Z0-9]*.py") if for_unittest else ()))

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from autograder.course import authored
 from autograder.course.authored import ALTERNATIVES, CONFIG, MISTAKES
 from autograder.course.findings import AuthoringErrors, unless_faulty
-from autograder.course.model import PROGRAM, Assignment, Files, Question, Rules, Variant, is_test_module
+from autograder.course.model import PROGRAM, Assignment, Files, Question, Rules, Variant, dotted_name, is_test_module
 from autograder.course.program.layout import empty_package_files, is_part_of_tests, modules_behind, students_files
 from autograder.course.program.pytest_config import unread_settings
 from autograder.pysource import lexical
@@ -118,8 +118,7 @@ def _with_fallback_tests(hidden: Files, visible: Files, reference: Files) -> Fil
     tests = {path: data for path, data in visible.items() if path not in replaced} | hidden
     texts = [path for path, data in tests.items() if PurePosixPath(path).match("test*.txt") and b">>>" in data]
     documented = (path for path, data in reference.items() if path.endswith(".py") and b">>>" in data)
-    modules = [path.removesuffix(".py").removesuffix("/__init__").replace("/", ".") for path in documented]
-    modules = [] if any(map(is_test_module, tests)) else modules
+    modules = [] if any(map(is_test_module, tests)) else list(map(dotted_name, documented))
     if modules or texts:
         tests.setdefault("test_doctests.py", _DOCTESTS.format(modules=modules, texts=texts).encode())
     return tests

@@ -18,6 +18,7 @@ from msgspec.structs import replace
 from autograder.bridge.objects import find_loaded
 from autograder.bridge.policy import Cause
 from autograder.candidate.preload import preload
+from autograder.course.model import dotted_name
 from autograder.examiner.cells.names import LIBRARY
 from autograder.examiner.cells.source import CellSource, nodes
 from autograder.examiner.context import Context
@@ -114,7 +115,7 @@ def _supplied_names(setup: Setup) -> dict[str, NameSource]:
     """The modules among the support files, and what they define."""
     names: dict[str, NameSource] = {}
     for file in (file for file in setup.given_files if file.endswith(".py") and file not in setup.editable_files):
-        module = file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+        module = dotted_name(file)
         text = lexical.python_text(Path(setup.assignment_dir, file).read_bytes())
         names |= {name: NameSource(LIBRARY, (module, name)) for name in lexical.definitions(text)}
         names[module] = NameSource(LIBRARY, (module, ""))

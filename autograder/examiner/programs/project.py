@@ -12,6 +12,7 @@ from importlib import import_module
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+from autograder.course.model import dotted_name
 from autograder.examiner.messages import Setup
 from autograder.examiner.programs.given import sealed_names
 from autograder.pysource import lexical
@@ -178,7 +179,7 @@ class Project:
         """By each sealed name that no handed-in module of the reference's defines, the given module that does."""
         own = {name for path in self._students & self.handed_in for name in self.defined_in(path)}
         return {
-            name: path.removeprefix(self._root_of(path))[:-3].replace("/", ".").removesuffix(".__init__")
+            name: dotted_name(path.removeprefix(self._root_of(path)))
             for path, names in sorted(self.sealed_names.items())
             for name in names - own
         }
